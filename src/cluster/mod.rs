@@ -51,6 +51,7 @@ pub struct EtcdCluster {
 pub struct Member {
     pub address: String,
     pub port: u16,
+    pub api: Api,
     pub tls: Option<Tls>,
     pub data_dir: Option<String>,
     pub log: Option<String>,
@@ -58,7 +59,16 @@ pub struct Member {
     pub certificates: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+/// The store in which Kubernetes' data lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Api {
+    #[default]
+    V3,
+    /// Such a member is only ever spoken to over HTTP.
+    V2,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tls {
     pub ca: String,
     /// Certificate and key.

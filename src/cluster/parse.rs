@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hyper::Uri;
 use indexmap::IndexMap;
 
-use super::{CONTROL_PLANE, Cluster, EVERY_HOST, EtcdCluster, Host, Member, SshSettings, Tls};
+use super::{Api, CONTROL_PLANE, Cluster, EVERY_HOST, EtcdCluster, Host, Member, SshSettings, Tls};
 use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{
     Diagnostic, Diagnostics, Fact, Facts, Fields, Node, Reader, Shape, Source, Template,
@@ -241,6 +241,7 @@ impl Parser {
     fn etcd(&mut self, node: &Node, hosts: &[&Host]) -> Option<EtcdCluster> {
         let keys = [
             "client_url",
+            "api",
             "tls",
             "data_dir",
             "log",
@@ -262,8 +263,13 @@ impl Parser {
             .get("commands")
             .and_then(|node| self.commands(node, hosts))
             .unwrap_or_default();
+        let apis = [("v3", Api::V3), ("v2", Api::V2)];
+        let api = fields
+            .get("api")
+            .and_then(|node| self.reader.choice(node, "api", &apis))
+            .unwrap_or_default();
         let member = |host: &&Host| {
-            let member = self.member(&fields, tls.as_ref(), &patterns, host)?;
+            let member = self.member(&fields, api, tls.as_ref(), &patterns, host)?;
             Some((host.name.clone(), member))
         };
         Some(EtcdCluster {
@@ -275,6 +281,7 @@ impl Parser {
     fn member(
         &mut self,
         fields: &Fields<'_>,
+        api: Api,
         tls: Option<&Fields<'_>>,
         patterns: &[Template],
         host: &Host,
@@ -314,6 +321,7 @@ impl Parser {
         Some(Member {
             address,
             port,
+            api,
             tls,
             data_dir,
             log,

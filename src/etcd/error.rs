@@ -15,6 +15,9 @@ pub enum EtcdError {
     /// The same for the TLS files on the host, which says nothing about the member.
     #[error("{0}")]
     Files(String),
+    /// The host does not show how the member is set up, as while it boots.
+    #[error("{0}")]
+    Unlocated(String),
     #[error("the connection ended ({0})")]
     Closed(String),
     #[error("no answer in time")]
@@ -57,8 +60,10 @@ impl EtcdError {
             "too many requests",
             "not enough started members",
         ];
-        matches!(self, Self::Ssh(_) | Self::Closed(_) | Self::TimedOut)
-            || passing.iter().any(|w| self.says(w))
+        matches!(
+            self,
+            Self::Ssh(_) | Self::Unlocated(_) | Self::Closed(_) | Self::TimedOut
+        ) || passing.iter().any(|w| self.says(w))
     }
 }
 

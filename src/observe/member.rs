@@ -1,23 +1,26 @@
 //! One member under observation: its client, and the difference between down and merely silent.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::cluster::Member;
+use crate::cluster::{Member, Tls};
 use crate::etcd::{Client, Credentials, EtcdError};
 use crate::model::text::one_line;
-use crate::model::{HostName, Masker, MemberStatus, MemberView, Obstacle, Reading};
+use crate::model::{EtcdName, HostName, Masker, MemberStatus, MemberView, Obstacle, Reading};
 use crate::platform::{Platform, Presence};
-use crate::ssh::{Link, SshError};
+use crate::ssh::{Connection, Link, Reply, SshError};
 
 const CONNECTING: Duration = Duration::from_secs(3);
+const LOCATING: Duration = Duration::from_secs(4);
 const ASKING_HOST: Duration = Duration::from_secs(2);
 
 pub struct Watched {
     pub(super) link: Arc<Link>,
-    pub(super) member: Member,
+    etcd: EtcdName,
+    /// Only its `log` and `port` are sure to hold. For the rest, see [`Self::located`].
+    pub(super) declared: Member,
     pub(super) platform: Arc<dyn Platform>,
     pub(super) masker: Masker,
     kept: Mutex<Kept>,
@@ -27,18 +30,23 @@ pub struct Watched {
 struct Kept {
     client: Option<Client>,
     credentials: Option<Arc<Credentials>>,
+    /// The files that `credentials` came from, and the connection through which they did.
+    source: (Option<Tls>, Weak<Connection>),
+    last_located: Option<Member>,
 }
 
 impl Watched {
     pub(super) fn new(
         link: Arc<Link>,
-        member: Member,
+        etcd: EtcdName,
+        declared: Member,
         platform: Arc<dyn Platform>,
         masker: Masker,
     ) -> Self {
         Self {
             link,
-            member,
+            etcd,
+            declared,
             platform,
             masker,
             kept: Mutex::default(),
@@ -57,9 +65,12 @@ impl Watched {
         if let Some(client) = self.kept().client.clone().filter(Client::is_connected) {
             return Ok(client);
         }
-        let client = timeout(CONNECTING, self.connect())
-            .await
-            .unwrap_or(Err(EtcdError::TimedOut));
+        let client = match self.locate().await {
+            Ok(member) => timeout(CONNECTING, self.connect(&member))
+                .await
+                .unwrap_or(Err(EtcdError::TimedOut)),
+            Err(error) => Err(error),
+        };
         let mut kept = self.kept();
         kept.client = client.as_ref().ok().cloned();
         if matches!(client, Err(EtcdError::Access(_))) {
@@ -69,16 +80,53 @@ impl Watched {
         client
     }
 
-    async fn connect(&self) -> Result<Client, EtcdError> {
+    async fn connect(&self, member: &Member) -> Result<Client, EtcdError> {
         let connection = self.link.connection().await?;
-        let mut credentials = self.credentials();
-        if let (None, Some(files)) = (&credentials, &self.member.tls) {
+        let source = (member.tls.clone(), Arc::downgrade(&connection));
+        // A new connection may lead to a new host, with other files under the same names.
+        let is_current = |kept: &Kept| kept.source.0 == source.0 && kept.source.1.ptr_eq(&source.1);
+        let mut credentials = Some(self.kept())
+            .filter(|kept| is_current(kept))
+            .and_then(|kept| kept.credentials.clone());
+        if let (None, Some(files)) = (&credentials, &member.tls) {
             credentials = Some(Arc::new(
-                Credentials::read(&connection, files, &self.member.address, &self.masker).await?,
+                Credentials::read(&connection, files, &member.address, &self.masker).await?,
             ));
-            self.kept().credentials.clone_from(&credentials);
         }
-        Client::connect(connection, &self.member, credentials).await
+        {
+            let mut kept = self.kept();
+            kept.credentials.clone_from(&credentials);
+            kept.source = source;
+        }
+        Client::connect(connection, member, credentials).await
+    }
+
+    /// The member as its host shows it now. [`SshError::Remote`] if the host does not.
+    pub async fn located(&self) -> Result<Member, SshError> {
+        self.locate().await.map_err(|error| match error {
+            EtcdError::Ssh(error) => error,
+            other => SshError::Remote(other.to_string()),
+        })
+    }
+
+    async fn locate(&self) -> Result<Member, EtcdError> {
+        let Some(script) = self.platform.locating_probe(&self.etcd) else {
+            return Ok(self.declared.clone());
+        };
+        let reply = self.reply_to(script, LOCATING).await?;
+        let member = self.platform.locate(&self.etcd, &self.declared, &reply);
+        let member = member.map_err(|reason| EtcdError::Unlocated(one_line(&reason)))?;
+        let mut kept = self.kept();
+        let last = kept.last_located.replace(member.clone());
+        if last.is_some_and(|last| last.api != member.api || last.tls != member.tls) {
+            kept.client = None;
+        }
+        Ok(member)
+    }
+
+    fn last_known(&self) -> Member {
+        let last = self.kept().last_located.clone();
+        last.unwrap_or_else(|| self.declared.clone())
     }
 
     pub fn credentials(&self) -> Option<Arc<Credentials>> {
@@ -120,8 +168,9 @@ impl Watched {
         let silent = |obstacle, reason| Reading::Silent { obstacle, reason };
         match (self.presence().await, error) {
             // Whatever accepts a connection is up, even where the host cannot show it, as in a container.
-(Ok(presence), EtcdError::Closed(_) | EtcdError::Files(_)) if presence.is_absent() => Reading::Down,
+            (Ok(presence), EtcdError::Closed(_) | EtcdError::Files(_) | EtcdError::Unlocated(_)) if presence.is_absent() => Reading::Down,
             (Err(error), _) | (_, EtcdError::Ssh(error)) => silent(Obstacle::Ssh, format!("ssh: {error}")),
+            (_, EtcdError::Unlocated(reason)) => silent(Obstacle::Busy, reason),
             (_, EtcdError::Access(reason) | EtcdError::Files(reason)) => silent(Obstacle::Access, reason),
             (_, error) if error.is_unauthorised() => silent(
                 Obstacle::Access,
@@ -132,7 +181,7 @@ impl Watched {
                 "sshd refuses to forward to etcd's port; allow that with `AllowTcpForwarding` or `PermitOpen`".to_owned(),
             ),
             (Ok(Presence { listener: None, process: Some(_) }), _) => {
-                silent(Obstacle::Busy, format!("its process runs, but nothing listens on port {}", self.member.port))
+                silent(Obstacle::Busy, format!("its process runs, but nothing listens on port {}", self.declared.port))
             }
             (Ok(_), error) => silent(Obstacle::Busy, format!("it does not answer: {error}")),
         }
@@ -153,16 +202,19 @@ impl Watched {
     }
 
     pub async fn presence(&self) -> Result<Presence, SshError> {
-        let output = self
-            .ask_host(self.platform.presence_probe(&self.member))
-            .await?;
+        let member = match self.locate().await {
+            Ok(member) => member,
+            Err(EtcdError::Ssh(error)) => return Err(error),
+            Err(_) => self.last_known(),
+        };
+        let output = self.ask_host(self.platform.presence_probe(&member)).await?;
         Presence::read(&output)
             .ok_or_else(|| SshError::Remote("its sockets cannot be listed".to_owned()))
     }
 
     /// The end of its own log, to go under an error. Empty if there is none to be had.
     pub async fn last_words(&self) -> String {
-        let Some(script) = self.platform.log_tail(&self.member, 4) else {
+        let Some(script) = self.platform.log_tail(&self.declared, 4) else {
             return String::new();
         };
         let log = self.ask_host(script).await.unwrap_or_default();
@@ -177,12 +229,13 @@ impl Watched {
     }
 
     async fn ask_host(&self, script: String) -> Result<String, SshError> {
-        let reply = timeout(ASKING_HOST, async {
-            self.link.connection().await?.ask(script).await
-        })
-        .await;
-        Ok(reply
-            .or(Err(SshError::Lost("the host does not answer".to_owned())))??
-            .text(0))
+        Ok(self.reply_to(script, ASKING_HOST).await?.text(0))
+    }
+
+    async fn reply_to(&self, script: String, limit: Duration) -> Result<Reply, SshError> {
+        let reply = async { self.link.connection().await?.ask(script).await };
+        timeout(limit, reply)
+            .await
+            .or(Err(SshError::Lost("the host does not answer".to_owned())))?
     }
 }

@@ -44,6 +44,7 @@ impl Observer {
             let watched = etcd.members.iter().map(|(host, member)| {
                 Ok(Watched::new(
                     fleet.link(host)?.clone(),
+                    name.clone(),
                     member.clone(),
                     platform.clone(),
                     masker.clone(),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::cluster::{Cluster, Member};
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
+use crate::ssh::Reply;
 use crate::syntax::{EvalError, Facts};
 
 /// A platform only says what to run; running it is the same for all of them.
@@ -22,6 +23,22 @@ pub trait Platform: Send + Sync {
 
     /// Whether its `restore` raises the revision when asked to.
     fn bumps_revision(&self, etcd: &EtcdName) -> bool;
+
+    /// A read-only script whose reply [`Self::locate`] understands, where a member's TLS files,
+    /// data directory or API can change.
+    fn locating_probe(&self, _etcd: &EtcdName) -> Option<String> {
+        None
+    }
+
+    /// The member as it is now, or why that cannot be told. Its `log` and `port` never change.
+    fn locate(
+        &self,
+        _etcd: &EtcdName,
+        declared: &Member,
+        _reply: &Reply,
+    ) -> Result<Member, String> {
+        Ok(declared.clone())
+    }
 
     /// A read-only script whose output [`Presence::read`] understands.
     fn presence_probe(&self, member: &Member) -> String;

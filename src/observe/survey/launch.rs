@@ -1,6 +1,7 @@
 //! How a running member was started: its flags, its variables and its configuration file.
 
 use super::{Probed, Prober};
+use crate::cluster::Member;
 use crate::etcd::Settings;
 use crate::model::quote;
 use crate::model::text::one_line;
@@ -25,8 +26,8 @@ impl Launch {
     }
 }
 
-pub(super) async fn read(prober: &Prober, watched: &Watched) -> Probed<Launch> {
-    let script = watched.platform.launch_probe(&watched.member);
+pub(super) async fn read(prober: &Prober, watched: &Watched, member: &Member) -> Probed<Launch> {
+    let script = watched.platform.launch_probe(member);
     let reply = prober.ask(script).await?;
     let (arguments, environment) = (reply.text(1), reply.text(2));
     let mut launch = Launch {

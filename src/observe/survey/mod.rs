@@ -105,9 +105,11 @@ impl Prober {
         clock: Probed<Clock>,
         logs: Logs,
     ) -> MemberSurvey {
+        let located = in_time(self.deadline, watched.located()).await;
         let on_host = async {
-            let launch = launch::read(self, watched).await;
-            let (known, member) = (launch.as_ref().ok(), &watched.member);
+            let member = located.as_ref();
+            let launch = launch::read(self, watched, member.unwrap_or(&watched.declared)).await;
+            let known = launch.as_ref().ok();
             let log = async {
                 match logs {
                     Logs::Read => self.log(watched).await,
@@ -118,8 +120,8 @@ impl Prober {
             let (log, certificates, storage) = tokio::join!(
                 biased;
                 log,
-                certificates::read(self, member, known),
-                storage::read(self, member, known)
+                async { certificates::read(self, member?, known).await },
+                async { storage::read(self, member?, known).await }
             );
             (launch, log, certificates, storage)
         };
@@ -135,14 +137,14 @@ impl Prober {
             clock,
             launch,
             certificates,
-            has_patterns: !watched.member.certificates.is_empty(),
+            has_patterns: located.is_ok_and(|member| !member.certificates.is_empty()),
             storage,
             log,
         }
     }
 
     async fn log(&self, watched: &Watched) -> Probed<String> {
-        let script = watched.platform.log_tail(&watched.member, LOG_LINES);
+        let script = watched.platform.log_tail(&watched.declared, LOG_LINES);
         let reply = self.ask(script.ok_or("the cluster file names no `log`")?);
         Ok(watched.masker.mask(&reply.await?.text(0)))
     }
