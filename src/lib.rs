@@ -13,6 +13,7 @@ mod journal;
 #[cfg(feature = "lab")]
 mod lab;
 mod library;
+mod manager;
 mod model;
 mod observe;
 mod platform;

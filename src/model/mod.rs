@@ -9,6 +9,7 @@ mod mask;
 mod member_op;
 mod path;
 mod picture;
+mod provider;
 mod recovery;
 mod sample;
 mod script;
@@ -32,6 +33,7 @@ pub use picture::sketch;
 pub use picture::{
     ClusterView, MemberState, MemberStatus, MemberView, Obstacle, Picture, Reading, RosterEntry,
 };
+pub use provider::Provider;
 pub use recovery::{Failed, Offer, Risk, Sign, Then};
 pub use sample::{Health, Role, Sample, Vitals};
 pub use script::{Exit, Script, Stream, quote};

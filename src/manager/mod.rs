@@ -1,0 +1,18 @@
+//! etcd-manager, which runs etcd under kops: its files, its backup store and its releases.
+
+mod manifest;
+mod pod;
+mod releases;
+mod state;
+
+pub use manifest::{ApiServer, ApiServerTls, Manifest, ManifestError};
+pub use releases::{
+    Image, default_etcd, default_provider, etcd_that_runs, forces_tls, oldest_kubernetes,
+};
+pub use state::{Node, State, StateError, with_version};
+
+#[cfg(test)]
+fn fixture(path: &str) -> Vec<u8> {
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    std::fs::read(fixtures.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}

@@ -1,0 +1,12 @@
+//! What each release of etcd-manager can do, and what each release of kops chooses.
+//!
+//! The tables come from the source of both projects. `None` means that they do not say, and must
+//! never be read as a yes.
+
+mod image;
+mod kops;
+#[cfg(test)]
+mod tests;
+
+pub use image::Image;
+pub use kops::{default_etcd, default_provider, etcd_that_runs, forces_tls, oldest_kubernetes};
