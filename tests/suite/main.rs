@@ -28,5 +28,6 @@ mod rolling;
 mod scene;
 mod screen;
 mod secrets;
+mod standins;
 mod sudo;
 mod upgrade;

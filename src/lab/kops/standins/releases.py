@@ -134,6 +134,9 @@ def bundled(image: str) -> list[str]:
         versions.remove("2.2.1")
     if date == 20211124:
         versions.remove("3.5.0")
+    if date >= 20260707:
+        # Older patches are links to the newest.
+        versions.update(accepted_etcd("1.36.2") or [])
     return sorted(versions, key=parse)
 
 
@@ -181,7 +184,7 @@ def default_etcd(kops: str, kubernetes: str, provider: str) -> str:
     minor = min(parse(kops), parse(kubernetes))[1]
     if minor >= 34:
         return _as_of(_DEFAULT_3_6, kops)
-    if minor >= 22:
+    if minor >= 22 or parse(kops) >= (1, 36, 0):
         return _as_of(_DEFAULT_3_5, kops)
     first_etcd3 = 11 if provider == "Manager" else 13
     ladder = [(19, "3.4.13"), (17, "3.4.3"), (14, "3.3.10"), (first_etcd3, "3.2.24")]
