@@ -2,6 +2,7 @@
 
 import json
 
+import yaml
 from fake_lab import MASTERS, LabTest, cluster_document, group_document
 from standins import releases
 
@@ -114,11 +115,8 @@ class Spec(LabTest):
     def test_replace_refuses_a_bad_file(self):
         self.version = "1.22.2"
         self.kops("replace -f absent.yaml", 1, "error reading file")
-        for text in (
-            "a: [",
-            "- 1",
-            "{kind: Cluster, apiVersion: kops/v1alpha2, metadata: {name: a}, spec: {kubernetesVersion: 1.2}}",
-        ):
+        mistyped = yaml.dump(cluster_document("1.22.2", kubernetesVersion=1.2))
+        for text in ("a: [", "- 1", mistyped):
             (self.lab / "bad.yaml").write_text(text)
             self.kops("replace --force -f bad.yaml", 1, "error parsing file")
 

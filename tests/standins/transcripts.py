@@ -61,14 +61,16 @@ def _line(line):
     return line
 
 
+def _is_host_row(line):
+    return line.startswith(("ID\t", "ip-HOST\t")) and "NODE-NAME" not in line
+
+
 def comparable(text):
-    """Lines without ids, addresses and times. Hosts are sorted, and a repeated retry counts once."""
+    """Lines without ids, addresses and times. Hosts are sorted, and retries count once."""
     lines = []
-    for is_host, run in itertools.groupby(
-        map(_line, text.split("\n")),
-        lambda line: line.startswith(("ID\t", "ip-HOST\t")) and "NODE-NAME" not in line,
-    ):
-        lines += sorted(run) if is_host else run
+    for is_host, run in itertools.groupby(map(_line, text.split("\n")), _is_host_row):
+        rows = list(run)
+        lines += sorted(rows) if is_host else rows
     return [
         line
         for before, line in zip([None, *lines], lines, strict=False)

@@ -173,9 +173,9 @@ def renews_certificates(image: str) -> bool:
     return image_date(image) >= 20200428
 
 
-def default_provider(kops: str, kubernetes: str) -> str:
+def default_provider(kubernetes: str) -> str:
     """The provider of an etcd cluster that names none."""
-    return "Manager" if min(parse(kops), parse(kubernetes)) >= (1, 12, 0) else "Legacy"
+    return "Manager" if parse(kubernetes) >= (1, 12, 0) else "Legacy"
 
 
 def default_etcd(kops: str, kubernetes: str, provider: str) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from .kops import files
 from .kops.files import Json
+from .kops.render import INDEX
 
 _PROGRAMS = {"terraform": ("Terraform", "1.9.8"), "tofu": ("OpenTofu", "1.8.5")}
 _STATE = "terraform.tfstate"
@@ -79,7 +80,7 @@ def _configured(directory: Path) -> Json:
     declared = {
         ".".join(found) for found in re.findall(r'^resource "(.+)" "(.+)"', text, re.MULTILINE)
     }
-    index = files.read_json(directory / "data/standin-index.json") or {}
+    index = files.read_json(directory / INDEX) or {}
     if foreign := declared - set(index):
         raise TerraformError(
             "Unknown resource", f"The stand-in applies only what kops rendered, not {min(foreign)}."

@@ -116,6 +116,6 @@ def terminate(call: Call, instance: Instance) -> None:
     while (call.lab / f"cloud/instances/{instance.id}.json").exists():
         if time.monotonic() > deadline:
             raise KopsError(
-                f"error deleting instance {quoted(instance.id)}: the lab's cloud did not terminate it"
+                f"error deleting instance {quoted(instance.id)}: the cloud did not answer"
             )
         time.sleep(0.05)

@@ -41,9 +41,9 @@ def load_all(text: str) -> list[Any]:
 
 def load_mapping(text: str) -> dict[str, Any]:
     first = (load_all(text) or [{}])[0]
-    if not isinstance(first, dict):
-        raise ValueError("yaml: the document is not a mapping")
-    return first
+    if isinstance(first, dict):
+        return first
+    raise ValueError("yaml: the document is not a mapping")
 
 
 def dump(value: object, *, bare_timestamps: bool = False) -> str:

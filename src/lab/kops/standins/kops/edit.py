@@ -62,7 +62,8 @@ def _replace_group(call: Call, root: Path, new: Json) -> None:
     name, labels = new["metadata"]["name"], new["metadata"].get("labels") or {}
     if objects.CLUSTER_LABEL not in labels:
         raise KopsError(
-            f'must specify "{objects.CLUSTER_LABEL}" label with cluster name to replace instanceGroup'
+            f'must specify "{objects.CLUSTER_LABEL}" label with cluster name '
+            "to replace instanceGroup"
         )
     cluster = store.Cluster(root / labels[objects.CLUSTER_LABEL])
     if not cluster.object:
@@ -136,7 +137,8 @@ def set_fields(call: Call) -> None:
     call.args = [word for word in call.args if "=" not in word]
     if not feature("SpecOverrideFlag"):
         raise KopsError(
-            "set cluster command is current feature gated; set `export KOPS_FEATURE_FLAGS=SpecOverrideFlag`"
+            "set cluster command is current feature gated; "
+            "set `export KOPS_FEATURE_FLAGS=SpecOverrideFlag`"
         )
     cluster = store.find(call, call.cluster_name())
     new = _changed(cluster.spec, [_assignment(call, field) for field in fields])

@@ -1,4 +1,4 @@
-"""The validation before and after each instance of a roll, which changed from release to release."""
+"""The validation before and after each instance of a roll, which differs by release."""
 
 import time
 
@@ -80,7 +80,8 @@ def wait(api: Api, group: str, occasion: str, count: int | None = None) -> None:
     klog(
         "W",
         _SOURCE,
-        f"Cluster validation failed{occasion}, proceeding since fail-on-validate is set to false: {error}",
+        f"Cluster validation failed{occasion}, "
+        f"proceeding since fail-on-validate is set to false: {error}",
     )
 
 

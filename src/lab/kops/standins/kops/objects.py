@@ -46,19 +46,23 @@ def knows(level: str, key: str) -> bool:
     return level not in _KEYS or key in _KEYS[level].split()
 
 
+def _mistyped(field: str, value: object) -> ValueError:
+    return ValueError(f"json: cannot unmarshal {value!r} into Go struct field {field}")
+
+
 def pruned(level: str, value: Any) -> Any:
     """Drops unknown and empty keys without a word. Raises ValueError for a wrong type."""
     if level not in _KEYS:
         return value
     if not isinstance(value, dict):
-        raise ValueError(f"json: cannot unmarshal {value!r} into Go struct field {level}")
+        raise _mistyped(level, value)
     kept = {}
     for key in _KEYS[level].split():
         child, below = value.get(key), f"{level}.{key}"
         if child is None or child == "":
             continue
         if not isinstance(child, _TYPES.get(key, object)):
-            raise ValueError(f"json: cannot unmarshal {child!r} into Go struct field {below}")
+            raise _mistyped(below, child)
         if isinstance(child, list):
             kept[key] = [pruned(below, item) for item in child]
         else:

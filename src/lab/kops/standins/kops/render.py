@@ -9,6 +9,12 @@ from .resources import Resource
 # For the Terraform stand-in: where in the lab each address lives, and what it depends on.
 INDEX = "data/standin-index.json"
 
+_HEADER = """# Rendered by the kops stand-in, for the Terraform stand-in.
+
+provider "aws" {
+  region = "us-east-1"
+}
+"""
 _TYPES = {
     "AutoscalingGroup": ("aws_autoscaling_group", "settings"),
     "LaunchConfiguration": ("aws_launch_configuration", "user_data"),
@@ -42,5 +48,4 @@ def render(call: Call, resources: list[Resource], out: Path) -> None:
         ]
         blocks.append("\n".join(lines))
     files.write_json(out / INDEX, index)
-    header = '# Rendered by the kops stand-in, for the Terraform stand-in.\n\nprovider "aws" {\n  region = "us-east-1"\n}\n'
-    files.write(out / "kubernetes.tf", "\n".join([header, *sorted(blocks)]))
+    files.write(out / "kubernetes.tf", "\n".join([_HEADER, *sorted(blocks)]))

@@ -53,7 +53,8 @@ def _launch(call: Call, spec: Json, group: str, role: str) -> Json:
     }
     if group not in members:
         raise KopsError(
-            f'InstanceGroup {quoted(group)} with role "Master" must have a member in etcd cluster "main"'
+            f'InstanceGroup {quoted(group)} with role "Master" '
+            'must have a member in etcd cluster "main"'
         )
     return {
         **launch,

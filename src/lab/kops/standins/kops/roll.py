@@ -42,7 +42,8 @@ def _drain(call: Call, instance: Instance) -> None:
         klog(
             "W",
             _SOURCE,
-            f'Skipping drain of instance "{instance.id}", because it is not registered in kubernetes',
+            f'Skipping drain of instance "{instance.id}", '
+            "because it is not registered in kubernetes",
         )
     else:
         klog("I", _SOURCE, f'Draining the node: "{node}".')
@@ -170,7 +171,8 @@ def rolling_update(call: Call) -> int:
         klog("I", _SOURCE, "User signaled to stop")
         return 3
     if call.minor >= 32:
-        done = f'Completed rolling update for cluster "{cluster.name}" instance groups [{" ".join(names)}]'
+        done = f'Completed rolling update for cluster "{cluster.name}" instance groups '
+        done += f"[{' '.join(names)}]"
     else:
         done = f'Rolling update completed for cluster "{cluster.name}"!'
     klog("I", "rollingupdate", done)

@@ -48,9 +48,8 @@ def _calico_problem(call: Call, spec: Json) -> str | None:
 def _problems(call: Call, spec: Json) -> list[str]:
     kubernetes, clusters = spec.get("kubernetesVersion", ""), spec.get("etcdClusters")
     if not _is_version(kubernetes):
-        return [
-            f"spec.kubernetesVersion: Invalid value: {quoted(kubernetes)}: unable to determine kubernetes version"
-        ]
+        reason = "unable to determine kubernetes version"
+        return [f"spec.kubernetesVersion: Invalid value: {quoted(kubernetes)}: {reason}"]
     if not clusters:
         return ["spec.etcdClusters: Required value"]
     found = []
@@ -70,7 +69,8 @@ def _problems(call: Call, spec: Json) -> list[str]:
             found.append(f"{field}.version: Forbidden: cannot have different storage versions")
         if etcd.get("enableEtcdTLS", False) != clusters[0].get("enableEtcdTLS", False):
             found.append(
-                f"{field}.enableEtcdTLS: Forbidden: both etcd clusters must have TLS enabled or none at all"
+                f"{field}.enableEtcdTLS: Forbidden: "
+                "both etcd clusters must have TLS enabled or none at all"
             )
     if problem := _calico_problem(call, spec):
         found.append(problem)
@@ -103,9 +103,7 @@ def _check_supported(call: Call, version: str) -> None:
 
 def _complete_etcd(call: Call, etcd: Json, kubernetes: str) -> None:
     # A `manager` section is enough to ask for etcd-manager.
-    implied = (
-        "Manager" if "manager" in etcd else releases.default_provider(call.version, kubernetes)
-    )
+    implied = "Manager" if "manager" in etcd else releases.default_provider(kubernetes)
     provider = etcd.get("provider", implied)
     version = etcd.setdefault("version", releases.default_etcd(call.version, kubernetes, provider))
     if call.minor < 23:

@@ -43,7 +43,8 @@ def _check_downgrade(call: Call, cluster: store.Cluster) -> None:
     ):
         notice(
             f"The cluster was last updated by kops version {last}",
-            f"To permit updating by the older version {call.version}, run with the --allow-kops-downgrade flag",
+            f"To permit updating by the older version {call.version}, "
+            "run with the --allow-kops-downgrade flag",
         )
         raise KopsError("kops version older than last used to update the cluster")
 
@@ -118,7 +119,7 @@ def update(call: Call) -> None:
             render.render(call, left, Path(out))
         except OSError as error:
             raise KopsError(
-                f"error closing target: error writing terraform data to {quoted(out)}: {error.strerror}"
+                f"error writing terraform data to {quoted(out)}: {error.strerror}"
             ) from error
     for resource in wanted:
         if resource not in left and not resource.is_applied():
