@@ -4,12 +4,14 @@ mod manifest;
 mod pod;
 mod releases;
 mod state;
+mod store;
 
 pub use manifest::{ApiServer, ApiServerTls, Manifest, ManifestError};
 pub use releases::{
     Image, default_etcd, default_provider, etcd_that_runs, forces_tls, oldest_kubernetes,
 };
 pub use state::{Node, State, StateError, with_version};
+pub use store::{Backup, ClusterSpec, Command, Contents, Store, StoreError, UidScanner};
 
 #[cfg(test)]
 fn fixture(path: &str) -> Vec<u8> {
