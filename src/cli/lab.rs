@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::lab_kops::{self, KopsLabArgs};
 use crate::lab::{self, Fault, Lab, LabError, LabOptions, Members, NEW_RELEASE, OLD_RELEASE};
 
 #[derive(Debug, Subcommand)]
@@ -37,6 +38,8 @@ pub(super) enum LabCommand {
         #[arg(required = true, value_name = "VERSION")]
         versions: Vec<String>,
     },
+    /// A kops cluster in namespaces: real sshd and etcd, and stand-ins for the rest. Needs root
+    Kops(KopsLabArgs),
     /// A lab's keeper, which `up` starts
     #[command(hide = true)]
     Keep {
@@ -131,6 +134,7 @@ pub(super) async fn execute(command: LabCommand) -> Result<(), LabError> {
         }
         LabCommand::Break(arguments) => unless_interrupted(cause_fault(arguments)).await,
         LabCommand::Fetch { versions } => unless_interrupted(fetch(&versions)).await,
+        LabCommand::Kops(arguments) => match lab_kops::execute(arguments)? {},
         LabCommand::Keep { dir, owner } => lab::keep(&dir, owner),
         LabCommand::Init {
             host_dir,

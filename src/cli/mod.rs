@@ -11,6 +11,8 @@ mod face;
 mod inspect;
 #[cfg(feature = "lab")]
 mod lab;
+#[cfg(feature = "lab")]
+mod lab_kops;
 mod load;
 mod run;
 mod runs;

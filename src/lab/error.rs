@@ -36,6 +36,14 @@ pub(crate) enum LabError {
         .0.display()
     )]
     NotALab(PathBuf),
+    #[error("{0} already holds a kops lab; remove it with `rollwright lab kops down --dir {0}`")]
+    KopsAlreadyUp(String),
+    #[error(
+        "{} is not a kops lab of yours, so nothing was touched; \
+         give `--dir` the directory that `lab kops up` made",
+        .0.display()
+    )]
+    NotAKopsLab(PathBuf),
     #[error("the lab has no host `{host}`; its hosts are {known}")]
     UnknownHost { host: String, known: String },
     #[error("the lab has no etcd cluster `{cluster}`; its clusters are {known}")]
@@ -111,6 +119,8 @@ impl LabError {
                 | Self::AlreadyUp(_)
                 | Self::Occupied(_)
                 | Self::NotALab(_)
+                | Self::KopsAlreadyUp(_)
+                | Self::NotAKopsLab(_)
                 | Self::UnknownHost { .. }
                 | Self::UnknownCluster { .. }
                 | Self::UnfitForFault(_)

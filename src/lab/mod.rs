@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod host;
 mod keeper;
+pub(crate) mod kops;
 mod layout;
 mod members;
 mod network;

@@ -15,6 +15,7 @@ mod etcd_actions;
 mod guard;
 mod interrupts;
 mod journals;
+mod kops;
 mod lab;
 mod language;
 mod lock;

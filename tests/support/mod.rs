@@ -8,6 +8,7 @@
 mod endpoint;
 mod etcd;
 mod hand_made;
+mod kops_lab;
 mod lab;
 mod member;
 mod operator;
@@ -22,6 +23,9 @@ pub(crate) use rustix::process::Signal;
 
 pub(crate) use self::etcd::{Etcd, Traffic};
 pub(crate) use self::hand_made::HandMade;
+pub(crate) use self::kops_lab::{
+    Instance, KOPS_CLUSTER, KOPS_STATE, KopsCall, KopsLab, MASTERS, Termination,
+};
 pub(crate) use self::lab::{Host, Lab};
 pub(crate) use self::member::Member;
 pub(crate) use self::operator::{BINARY, Invocation, Operator, Outcome, Running};

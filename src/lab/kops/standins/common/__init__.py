@@ -1,0 +1,1 @@
+"""What the lab and the programs on its hosts share."""

@@ -1,0 +1,1 @@
+"""Stand-ins for the programs on a master, apart from etcd-manager."""

@@ -1,0 +1,1 @@
+"""The lab as seen from outside: its commands, its keeper and its cloud."""

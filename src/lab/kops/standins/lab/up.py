@@ -1,0 +1,154 @@
+"""`lab kops up`: a healthy, seeded cluster, created by the first kops."""
+
+import compileall
+import os
+import secrets
+import shlex
+import subprocess
+from argparse import Namespace
+
+from .. import releases
+from ..common import files, pki
+from ..common.clusters import CLUSTER_NAME, CLUSTERS, played_by
+from ..common.pki import Pair
+from . import cgroups, image, keeper, keys, spec
+from .layout import PYTHON, BadRequest, Lab, LabError
+
+
+def up(lab: Lab, options: Namespace) -> None:
+    owner = _watch(options.owner)
+    description = {
+        "cgroup": str(cgroups.own() / f"rollwright-kops-{secrets.token_hex(4)}"),
+        "etcd_cache": options.etcd_cache,
+        "rollwright": options.rollwright,
+    }
+    files.write_json(lab.description, description)
+    # Hosts cannot write here, and would each compile it again.
+    compileall.compile_dir(lab.dir / "lib", quiet=1)
+    for directory in ("cloud/terminate", "cloud/status", "store", "pki"):
+        (lab.dir / directory).mkdir(parents=True)
+    image.create_key(lab.dir / "id_ed25519")
+    _create_authorities(lab)
+    _write_programs(lab, options.kops)
+    (lab.cloud / "hold-launches").touch()
+    cloud = keeper.spawn(lab, owner)
+    _create_cluster(lab, options)
+    _fetch_etcd(lab, options)
+    (lab.cloud / "hold-launches").unlink()
+
+    def is_ready() -> bool:
+        if cloud.poll() is not None or (lab.cloud / "terminations.log").exists():
+            logs = "\n".join(files.tail(log, 6) for log in lab.dir.glob("hosts/*/boot.log"))
+            raise LabError(f"the lab's hosts did not start:\n{logs}{lab.log_tails()}")
+        return not lab.unready_groups()
+
+    lab.wait_until("the cluster to become healthy", is_ready)
+    keys.seed(lab)
+    _write_access(lab, options)
+
+
+def _watch(owner: int | None) -> int | None:
+    try:
+        return None if owner is None else os.pidfd_open(owner)
+    except (OSError, OverflowError) as error:
+        raise BadRequest(f"no process has the id {owner}; give `--owner` a running one") from error
+
+
+def _create_authorities(lab: Lab) -> None:
+    names = {"ca", "etcd-manager-ca"}
+    for cluster in CLUSTERS.values():
+        names |= {cluster.peers_authority, cluster.clients_authority}
+    for name in names:
+        pki.create_authority(Pair.named(lab.dir / "pki", name), name)
+
+
+def _write_programs(lab: Lab, kops_releases: list[str]) -> None:
+    def wrap(name: str, module: str, **variables: str) -> None:
+        variables |= {"STANDIN_LAB": str(lab.dir), "PYTHONPATH": str(lab.dir / "lib")}
+        settings = " ".join(f"{key}={shlex.quote(value)}" for key, value in variables.items())
+        script = f'#!/bin/sh\n{settings} exec {PYTHON} -P -m standins.{module} "$@"\n'
+        files.write(lab.dir / "bin" / name, script, 0o755)
+
+    for release in kops_releases:
+        wrap(f"kops-{release}", "kops", STANDIN_KOPS_VERSION=release)
+    for program in ("terraform", "tofu"):
+        wrap(program, "terraform", STANDIN_PROGRAM=program)
+
+
+def _create_cluster(lab: Lab, options: Namespace) -> None:
+    def run(program: str, arguments: str, directory: str = ".") -> None:
+        done = subprocess.run(
+            [lab.dir / "bin" / program, *arguments.split()],
+            cwd=lab.dir / directory,
+            env={"KOPS_STATE_STORE": spec.STATE_STORE},
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        if done.returncode != 0:
+            raise BadRequest(f"`{program} {arguments}` failed: {done.stderr.strip()}")
+
+    kops = f"kops-{options.kops[0]}"
+    files.write(lab.dir / "first-spec.yaml", spec.documents(options))
+    run(kops, "replace --force -f first-spec.yaml")
+    if options.terraform:
+        run(kops, f"update cluster --name {CLUSTER_NAME} --target=terraform --out=tf")
+        run("terraform", "init", "tf")
+        run("terraform", "apply -auto-approve", "tf")
+    else:
+        run(kops, f"update cluster --name {CLUSTER_NAME} --yes")
+    # What is logged from here on is the operator's doing.
+    files.write(lab.dir / "calls.log", "")
+
+
+def _fetch_etcd(lab: Lab, options: Namespace) -> None:
+    """The first version, and each later kops's default. The keeper fetches others when asked."""
+    launches = (group["launch"] for group in lab.groups().values())
+    versions = {etcd["version"] for launch in launches for etcd in launch.get("etcd", [])}
+    later = {releases.default_etcd(kops, kops, "Manager") for kops in options.kops[1:]}
+    versions |= {version for version in later if releases.parse(version) < (3, 6, 0)}
+    fetch = [options.rollwright, "lab", "fetch", *sorted(set(map(played_by, versions)))]
+    done = subprocess.run(fetch, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise LabError(done.stderr.strip().removeprefix("error: "))
+
+
+def _write_access(lab: Lab, options: Namespace) -> None:
+    """known_hosts has the first bastion alone: an operator is never told a new host's key."""
+    known_hosts = jump = ""
+    for instance in lab.instances():
+        if instance["group"] == "bastions":
+            key = lab.host_dir(instance["id"]) / "root/etc/ssh/ssh_host_ed25519_key.pub"
+            known_hosts = f"{instance['public_ip']} {key.read_text()}"
+            jump = f", jump: admin@{instance['public_ip']}"
+    files.write(lab.dir / "known_hosts", known_hosts)
+    files.write(
+        lab.dir / "ssh_config",
+        f"""Host *
+  User admin
+  ProxyCommand "{lab.dir}/bin/connect" %h %p
+  IdentityFile "{lab.dir}/id_ed25519"
+  IdentitiesOnly yes
+  IdentityAgent none
+  UserKnownHostsFile "{lab.dir}/known_hosts"
+  GlobalKnownHostsFile /dev/null
+  StrictHostKeyChecking yes
+  UpdateHostKeys no
+""",
+    )
+    binaries = ", ".join(f"./bin/kops-{release}" for release in options.kops)
+    terraform = (
+        "  terraform: { dir: ./tf, program: ./bin/terraform }\n" if options.terraform else ""
+    )
+    files.write(
+        lab.dir / "cluster.yaml",
+        f"""schema: 1
+name: {CLUSTER_NAME}
+platform: kops
+ssh: {{ config: ./ssh_config, user: admin, sudo: true{jump} }}
+kops:
+  name: {CLUSTER_NAME}
+  state: {spec.STATE_STORE}
+  binaries: [{binaries}]
+{terraform}""",
+    )

@@ -1,0 +1,1 @@
+"""The stand-in for etcd-manager. Its etcd is real."""

@@ -1,0 +1,3 @@
+//! The kops paths, in the kops lab.
+
+mod lab;
