@@ -75,3 +75,26 @@ fn scan(unpacked: &mut impl Read) -> io::Result<Option<String>> {
         chunk = next()?;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manager::fixture;
+
+    #[test]
+    fn checks_a_snapshot_of_several_chunks_to_its_end() {
+        let mut small = Vec::new();
+        let packed = fixture("backups/etcd3-json.gz");
+        MultiGzDecoder::new(&packed[..])
+            .read_to_end(&mut small)
+            .unwrap();
+        for length in [2 * CHUNK - BLOCK, 2 * CHUNK] {
+            let mut large = small[..small.len() - 32].to_vec();
+            large.resize(length, 0);
+            large.extend(Sha256::digest(&large));
+            assert!(scan(&mut &large[..]).unwrap().is_some());
+            large[length - 1] = 1;
+            assert!(scan(&mut &large[..]).is_err());
+        }
+    }
+}

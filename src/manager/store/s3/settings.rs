@@ -59,8 +59,13 @@ impl Settings {
 
     /// An HTTP client that follows no redirect, since a signature holds for one host only.
     pub async fn agent(&self) -> Result<Agent, String> {
+        #[expect(
+            deprecated,
+            reason = "it lacks post-quantum key exchange, which would take a second crypto library"
+        )]
+        let provider = Arc::new(ring::default_provider());
         let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(ring::default_provider()))
+            .unversioned_rustls_crypto_provider(provider)
             .root_certs(self.roots().await?);
         let mut config = Agent::config_builder()
             .tls_config(tls.build())

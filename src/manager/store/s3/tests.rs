@@ -141,6 +141,7 @@ async fn trusts_a_server_only_through_a_known_authority() {
 
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = own.signing_key.serialize_der().try_into().unwrap();
+    #[expect(deprecated, reason = "only one crypto provider is built in")]
     let config = ServerConfig::builder().with_no_client_auth();
     let config = Arc::new(
         config
