@@ -94,7 +94,8 @@ impl KopsLab {
         stdout_of(&mut self.kops_command(release, arguments))
     }
 
-    /// The feature flag that `set cluster` and `edit cluster --set` need is on.
+    /// The feature flag that `set cluster` and `edit cluster --set` need is on. From kops 1.19,
+    /// `update cluster --yes` needs `--admin` if later calls are to reach the API.
     pub fn kops_command(&self, release: &str, arguments: &str) -> Command {
         let mut kops = Command::new(self.dir.join(format!("bin/kops-{release}")));
         kops.args(arguments.split_whitespace())

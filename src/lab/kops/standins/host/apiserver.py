@@ -1,6 +1,7 @@
 """The stand-in for kube-apiserver: uses etcd as its flags say, and serves nothing."""
 
 import json
+import ssl
 import time
 import uuid
 from pathlib import Path
@@ -31,7 +32,7 @@ class Storage:
         credentials = Credentials(*tls) if tls else None
         urls = (flags["etcd-servers"], flags["etcd-servers-overrides"].partition("#")[2])
         v2 = self.backend == "etcd2"
-        self.main, self.events = (etcd.client(url, v2, credentials, 3) for url in urls)
+        self.main, self.events = (etcd.client(url, v2, credentials) for url in urls)
 
     def check_protocol(self) -> None:
         for client in (self.main, self.events):
@@ -60,6 +61,20 @@ def _renew_lease(client: Client, address: str, seconds: int) -> None:
     client.put(MASTER_LEASES + address, json.dumps(endpoints).encode(), seconds)
 
 
+def _log_failure(error: EtcdError) -> None:
+    """With one master, this is the only log that names an expired certificate."""
+    if isinstance(cause := error.__cause__, ssl.SSLCertVerificationError):
+        expired = "expired" in cause.verify_message
+        why = "has expired or is not yet valid" if expired else "signed by unknown authority"
+        log.warning(
+            "clientconn.go:1251",
+            "grpc: addrConn.createTransport failed to connect to {127.0.0.1:4001 0  <nil>}. "
+            'Err :connection error: desc = "transport: authentication handshake failed: '
+            f'x509: certificate {why}". Reconnecting...',
+        )
+    log.warning("storage_decorator.go:57", f"Unable to create storage backend: {error}")
+
+
 def run(pod: Pod) -> None:
     storage, address = Storage(pod), files.read_json(paths.INSTANCE)["private_ip"]
     renew_at = 0.0
@@ -77,7 +92,7 @@ def run(pod: Pod) -> None:
             paths.API_SERVING.touch()
             time.sleep(1)
         except EtcdError as error:
-            log.warning("storage_decorator.go:57", f"Unable to create storage backend: {error}")
+            _log_failure(error)
             paths.API_SERVING.unlink(missing_ok=True)
             renew_at = 0
             time.sleep(0.5)

@@ -48,7 +48,7 @@ class Worker:
             self.pid = os.fork()
             if self.pid == 0:
                 _be_container(self.pod)
-            files.write(self._pid_file, str(self.pid))
+            files.write(self._pid_file, f"{self.pid}\n")
 
     def stop(self) -> None:
         if self.pid:

@@ -50,6 +50,8 @@ ln -s pts/ptmx dev/ptmx
 # The kernel's settings are the machine's, so the host may only read them.
 mount -n -t proc proc proc
 share ro proc/sys proc/sys
+cat /proc/sys/kernel/random/uuid >run/lab/boot-id
+mount -n --bind -o ro run/lab/boot-id proc/sys/kernel/random/boot_id
 mount -n -t sysfs -o ro sysfs sys
 mount -n -t cgroup2 cgroup2 sys/fs/cgroup
 

@@ -97,6 +97,8 @@ def _create_cluster(lab: Lab, options: Namespace) -> None:
         run("terraform", "apply -auto-approve", "tf")
     else:
         run(kops, f"update cluster --name {CLUSTER_NAME} --yes")
+    if releases.parse(options.kops[0]) >= (1, 19, 0):
+        run(kops, f"export kubecfg --name {CLUSTER_NAME} --admin")
     # What is logged from here on is the operator's doing.
     files.write(lab.dir / "calls.log", "")
 

@@ -6,7 +6,7 @@ from subprocess import SubprocessError
 from .. import releases
 from ..common import log
 from ..common.etcd import EtcdError
-from .operations import Operations, SlowRetry
+from .operations import Operations, UnreadableBackup
 from .peers import ManagerError, Peer, Peers
 from .settings import Settings
 from .store import Restore, Spec, Store
@@ -14,6 +14,8 @@ from .view import Observer, View
 
 _PASS_SECONDS = 1.0
 _HURRIED_PASS_SECONDS = 0.3
+# Each try forms a whole cluster, which at one a second would starve everything else.
+_FAILED_RESTORE_SECONDS = 4.0
 _BACKUP_SECONDS = 15 * 60
 
 
@@ -37,7 +39,8 @@ class Controller:
             except (ManagerError, EtcdError, OSError, SubprocessError) as error:
                 loop = "unexpected error running etcd cluster reconciliation loop"
                 log.warning("controller.go:149", f"{loop}: {error}")
-                pause = error.seconds if isinstance(error, SlowRetry) else pause
+                if isinstance(error, UnreadableBackup):
+                    pause = _FAILED_RESTORE_SECONDS
             time.sleep(pause)
 
     def _reread_store(self) -> None:

@@ -13,8 +13,10 @@ from .store import Restore, Spec, Store
 from .view import Observer, View
 
 _START_SECONDS = 30
-# Each try forms a whole cluster, which at one a second would starve everything else.
-_FAILED_RESTORE_SECONDS = 4
+
+
+class UnreadableBackup(ManagerError):
+    pass
 
 
 class Operations:
@@ -87,7 +89,7 @@ class Operations:
         try:
             keys = backups.read_keys(self._settings, *self._store.backup(command.backup))
         except ManagerError as error:
-            raise SlowRetry(str(error), _FAILED_RESTORE_SECONDS) from error
+            raise UnreadableBackup(str(error)) from error
         client = self._observer.patient_client(view.running[0])
         for key, value in keys.items():
             client.put(key, value)
@@ -130,9 +132,3 @@ class Operations:
         log.info("upgrade.go:71", f'backed up cluster as name:"{backup}"')
         self._store.queue_restore(spec, backup)
         self._stop_all(view)
-
-
-class SlowRetry(ManagerError):
-    def __init__(self, message: str, seconds: float) -> None:
-        super().__init__(message)
-        self.seconds = seconds

@@ -16,8 +16,9 @@ from ..common.files import Json
 from .settings import Settings
 from .state import State
 
-_SILENCE_SECONDS = 4
-_INFO_SECONDS = 1.5
+# Six passes, as in the real one.
+_SILENCE_SECONDS = 6
+_INFO_SECONDS = 2.5
 
 
 class ManagerError(Exception):

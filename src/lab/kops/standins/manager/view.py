@@ -9,7 +9,7 @@ from ..common.etcd import Client, Credentials, EtcdError, Member
 from .peers import Peer
 from .settings import Settings
 
-_PROBE_SECONDS = 2
+_PROBE_SECONDS = 3
 
 
 @dataclass(frozen=True)
