@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
+pub use crate::model::Api;
 use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{Fact, Template};
 
@@ -57,15 +58,6 @@ pub struct Member {
     pub log: Option<String>,
     /// Shell patterns.
     pub certificates: Vec<String>,
-}
-
-/// The store in which Kubernetes' data lives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Api {
-    #[default]
-    V3,
-    /// Such a member is only ever spoken to over HTTP.
-    V2,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

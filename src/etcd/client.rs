@@ -10,22 +10,28 @@ use etcd_client::{
 use tokio::sync::Mutex;
 
 use super::dial::{Dialer, Http};
+use super::status::Versions;
 use super::{Credentials, EtcdError};
 use crate::cluster::Member;
-use crate::model::{KeyHash, MemberId};
+use crate::model::{Api, KeyHash, MemberId, Minor, Version};
 use crate::ssh::Connection;
 
 /// For a call that goes through raft. A write that is in flight at a leader change may never be
 /// answered, so waiting longer gains nothing.
-const PROMPT: Duration = Duration::from_secs(8);
+pub(super) const PROMPT: Duration = Duration::from_secs(8);
 /// For a call that reads the whole database.
-const THOROUGH: Duration = Duration::from_secs(120);
+pub(super) const THOROUGH: Duration = Duration::from_secs(120);
+const MEMBERSHIP: &str = "guarded change of membership here; use etcdctl in an `ssh` step";
 
 #[derive(Clone)]
 pub struct Client {
-    pub(super) grpc: etcd_client::Client,
+    /// `None` for a v2 member, so that no gRPC can reach one.
+    grpc: Option<etcd_client::Client>,
     pub(super) dialer: Arc<Dialer>,
+    /// The connection on which `/version` is asked for.
     pub(super) http: Arc<Mutex<Option<Http>>>,
+    /// Those for the v2 API.
+    pub(super) idle: Arc<Mutex<Vec<Http>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,51 +63,84 @@ impl Client {
             credentials,
         };
         let mut http = None;
-        // gRPC would report a rejected certificate as a mere closed connection.
-        let (grpc, greeting) = tokio::join!(dialer.grpc(), dialer.get(&mut http, "/version"));
-        if let Err(error @ EtcdError::Access(_)) = greeting {
-            return Err(error);
-        }
+        let greeting = dialer.get(&mut http, "/version");
+        let grpc = match member.api {
+            Api::V2 => greeting.await.map(|_| None)?,
+            // gRPC would report a rejected certificate as a mere closed connection.
+            Api::V3 => match tokio::join!(dialer.grpc(), greeting) {
+                (_, Err(error @ EtcdError::Access(_))) => return Err(error),
+                (_, Ok(versions)) if Versions::are_of_etcd2(&versions) => {
+                    let advice = "it runs etcd 2, which has no v3 API; set `api: v2`";
+                    return Err(EtcdError::Access(advice.to_owned()));
+                }
+                (grpc, _) => Some(grpc?),
+            },
+        };
         Ok(Self {
-            grpc: grpc?,
+            grpc,
             dialer: Arc::new(dialer),
             http: Arc::new(http.into()),
+            idle: Arc::default(),
         })
     }
 
-    pub fn is_connected(&self) -> bool {
-        self.dialer.connection.is_open()
+    pub fn api(&self) -> Api {
+        self.grpc.as_ref().map_or(Api::V2, |_| Api::V3)
     }
 
-    /// The cluster's current revision, by a linearizable read.
+    /// `wanted` is what v2 would lack.
+    pub(super) fn grpc(&self, wanted: &'static str) -> Result<etcd_client::Client, EtcdError> {
+        self.grpc.clone().ok_or(EtcdError::NotInV2(wanted))
+    }
+
+    pub fn is_connected(&self) -> bool {
+        // HTTP would dial again by itself, and so miss that another etcd has taken over the port.
+        let is_same_process = || match self.http.try_lock() {
+            Ok(http) => http.as_ref().is_some_and(|http| !http.is_closed()),
+            Err(_) => true,
+        };
+        self.dialer.connection.is_open() && (self.api() == Api::V3 || is_same_process())
+    }
+
+    /// The cluster's current revision, or the v2 store's index, by a linearizable read.
     pub async fn revision(&mut self) -> Result<i64, EtcdError> {
+        if self.api() == Api::V2 {
+            return self.v2_index(PROMPT).await;
+        }
         let response = within(
             PROMPT,
-            self.grpc
+            self.grpc("revisions")?
                 .get("health", Some(GetOptions::new().with_count_only())),
         )
         .await?;
         Ok(response.header().map_or(0, |header| header.revision()))
     }
 
-    pub async fn count_keys(&mut self, revision: i64) -> Result<i64, EtcdError> {
-        let options = GetOptions::new()
-            .with_all_keys()
-            .with_count_only()
-            .with_revision(revision);
-        Ok(within(THOROUGH, self.grpc.get("", Some(options)))
-            .await?
-            .count())
+    pub async fn count_keys(&mut self, revision: i64) -> Result<u64, EtcdError> {
+        self.count_under("", revision).await
+    }
+
+    pub(super) async fn count_under(&self, prefix: &str, revision: i64) -> Result<u64, EtcdError> {
+        let options = GetOptions::new().with_count_only().with_revision(revision);
+        let options = match prefix {
+            "" => options.with_all_keys(),
+            _ => options.with_prefix(),
+        };
+        let response = within(THOROUGH, self.grpc("revisions")?.get(prefix, Some(options))).await?;
+        Ok(response.count().try_into().unwrap_or(0))
     }
 
     pub(super) async fn value(&mut self, key: &str) -> Result<Option<Vec<u8>>, EtcdError> {
-        let response = within(PROMPT, self.grpc.get(key, None)).await?;
+        let Some(grpc) = &mut self.grpc else {
+            return self.v2_value(key, PROMPT).await;
+        };
+        let response = within(PROMPT, grpc.get(key, None)).await?;
         Ok(response.kvs().first().map(|entry| entry.value().to_vec()))
     }
 
     /// From 3.3 on. Revision 0 means the member's current one, which is returned as well.
     pub async fn hash(&mut self, revision: i64) -> Result<(KeyHash, i64), EtcdError> {
-        let response = within(THOROUGH, self.grpc.hash_kv(revision)).await?;
+        let response = within(THOROUGH, self.grpc("hashes")?.hash_kv(revision)).await?;
         let hash = KeyHash {
             value: response.hash(),
             compacted: response.compact_version(),
@@ -114,15 +153,18 @@ impl Client {
 
     /// Must go to the leader, and name a live member: aimed at a dead one, it stalls all writes.
     pub async fn move_leader(&mut self, to: MemberId) -> Result<(), EtcdError> {
-        within(Duration::from_secs(3), self.grpc.move_leader(to.0))
-            .await
-            .map(drop)
+        within(
+            Duration::from_secs(3),
+            self.grpc("call to move leadership")?.move_leader(to.0),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn compact(&mut self, revision: i64) -> Result<(), EtcdError> {
         within(
             THOROUGH,
-            self.grpc
+            self.grpc("history to compact")?
                 .compact(revision, Some(CompactionOptions::new().with_physical())),
         )
         .await
@@ -131,13 +173,16 @@ impl Client {
 
     /// The member serves nothing meanwhile.
     pub async fn defragment(&mut self, limit: Duration) -> Result<(), EtcdError> {
-        within(limit, self.grpc.defragment()).await.map(drop)
+        within(limit, self.grpc("database to defragment")?.defragment())
+            .await
+            .map(drop)
     }
 
     pub async fn alarms(&mut self) -> Result<Vec<(MemberId, AlarmType)>, EtcdError> {
         let response = within(
             PROMPT,
-            self.grpc.alarm(AlarmAction::Get, AlarmType::None, None),
+            self.grpc("alarms")?
+                .alarm(AlarmAction::Get, AlarmType::None, None),
         )
         .await?;
         Ok(response
@@ -156,7 +201,7 @@ impl Client {
             options.with_member(member.0);
             within(
                 PROMPT,
-                self.grpc
+                self.grpc("alarms")?
                     .alarm(AlarmAction::Deactivate, *alarm, Some(options)),
             )
             .await?;
@@ -167,19 +212,22 @@ impl Client {
     /// A cluster below 3.4 ignores `learner` and adds a voter, so the caller must check first.
     pub async fn add_member(&mut self, peer_url: &str, learner: bool) -> Result<(), EtcdError> {
         let options = learner.then(|| MemberAddOptions::new().with_is_learner());
-        within(PROMPT, self.grpc.member_add([peer_url], options))
-            .await
-            .map(drop)
+        within(
+            PROMPT,
+            self.grpc(MEMBERSHIP)?.member_add([peer_url], options),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn promote_member(&mut self, id: MemberId) -> Result<(), EtcdError> {
-        within(PROMPT, self.grpc.member_promote(id.0))
+        within(PROMPT, self.grpc("learners")?.member_promote(id.0))
             .await
             .map(drop)
     }
 
     pub async fn remove_member(&mut self, id: MemberId) -> Result<(), EtcdError> {
-        within(PROMPT, self.grpc.member_remove(id.0))
+        within(PROMPT, self.grpc(MEMBERSHIP)?.member_remove(id.0))
             .await
             .map(drop)
     }
@@ -187,7 +235,16 @@ impl Client {
     /// Never asked by AuthStatus. A read shows it only to a certificate whose user lacks the right
     /// to read; a login without a name shows it to all, and fails before it reaches raft.
     pub async fn auth(&mut self) -> Result<Auth, EtcdError> {
-        let mut auth = self.grpc.auth_client();
+        let mut grpc = self.grpc("v3 authentication")?;
+        let release = within(PROMPT, grpc.status()).await?.version().parse();
+        // Before 3.2 that login fails either way, and a certificate is no user.
+        if release.is_ok_and(|release: Version| release.minor() < Minor(3, 2)) {
+            return match self.revision().await {
+                Err(error) if error.is_unauthorised() => Ok(Auth::Enabled),
+                read => read.map(|_| Auth::Disabled),
+            };
+        }
+        let mut auth = grpc.auth_client();
         match within(PROMPT, auth.authenticate(String::new(), String::new())).await {
             Err(error) if error.says("authentication is not enabled") => Ok(Auth::Disabled),
             Err(error) if error.says("authentication failed") => Ok(Auth::Enabled),

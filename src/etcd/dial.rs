@@ -6,8 +6,9 @@ use std::error::Error;
 use std::sync::Arc;
 
 use http_body_util::{BodyExt, Empty, Limited};
-use hyper::body::Bytes;
+use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::{self, SendRequest};
+use hyper::{Method, Response};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::transport::Endpoint;
@@ -87,9 +88,38 @@ impl Dialer {
         Ok(etcd_client::Client::from_channel(etcd_client::Channel::Tonic(channel), None).await?)
     }
 
-    /// Reuses the connection in `kept`, and leaves one there only if it is still good.
     pub async fn get(&self, kept: &mut Option<Http>, path: &str) -> Result<Bytes, EtcdError> {
-        let (mut http, driver) = match kept.take().filter(|http| !http.is_closed()) {
+        Ok(self.fetch(kept, Method::GET, path).await?.into_body())
+    }
+
+    /// Reuses the connection in `kept`, and leaves one there only if it is still good.
+    pub async fn fetch(
+        &self,
+        kept: &mut Option<Http>,
+        method: Method,
+        path: &str,
+    ) -> Result<Response<Bytes>, EtcdError> {
+        let (http, response) = self.send(kept.take(), method, path).await?;
+        let response = self.gather(response).await?;
+        *kept = Some(http);
+        Ok(response)
+    }
+
+    pub async fn gather(&self, response: Response<Incoming>) -> Result<Response<Bytes>, EtcdError> {
+        let (head, body) = response.into_parts();
+        let body = Limited::new(body, 1 << 20).collect().await;
+        let body = body.map_err(|error| self.explain(&*error))?;
+        Ok(Response::from_parts(head, body.to_bytes()))
+    }
+
+    /// The body is still to be read from the connection that comes with it.
+    pub async fn send(
+        &self,
+        kept: Option<Http>,
+        method: Method,
+        path: &str,
+    ) -> Result<(Http, Response<Incoming>), EtcdError> {
+        let (mut http, driver) = match kept.filter(|http| !http.is_closed()) {
             Some(http) => (http, None),
             None => {
                 let (http, driver) = http1::handshake(self.dial(b"http/1.1").await?)
@@ -98,8 +128,9 @@ impl Dialer {
                 (http, Some(tokio::spawn(driver)))
             }
         };
-        let request = hyper::Request::get(path).header(hyper::header::HOST, self.authority());
+        let request = hyper::Request::builder().method(method).uri(path);
         let request = request
+            .header(hyper::header::HOST, self.authority())
             .body(Empty::new())
             .map_err(|error| self.explain(&error))?;
         let response = match async {
@@ -120,9 +151,6 @@ impl Dialer {
                 return Err(self.explain(&alert.unwrap_or(error)));
             }
         };
-        let body = Limited::new(response.into_body(), 1 << 20).collect().await;
-        let body = body.map_err(|error| self.explain(&*error))?.to_bytes();
-        *kept = Some(http);
-        Ok(body)
+        Ok((http, response))
     }
 }

@@ -24,6 +24,8 @@ pub enum EtcdError {
     TimedOut,
     #[error("this etcd is too old to know the call")]
     Unimplemented,
+    #[error("its data is in etcd's v2 store, which has no {0}")]
+    NotInV2(&'static str),
     /// etcd's own words.
     #[error("{0}")]
     Rejected(String),

@@ -1,10 +1,12 @@
-//! The one thing that is read from Kubernetes' own data: which cluster it is.
+//! What tells one cluster's data from another's: the UID of `kube-system`, and the number of keys.
 
 use prost::Message;
 
 use super::{Client, EtcdError};
+use crate::model::{Api, KeyCount};
 
-const KUBE_SYSTEM: &str = "/registry/namespaces/kube-system";
+pub(super) const KUBE_SYSTEM: &str = "/registry/namespaces/kube-system";
+const EVENTS: &str = "/registry/events/";
 
 /// `runtime.Unknown`, the envelope of every stored object.
 #[derive(Message)]
@@ -30,9 +32,27 @@ impl Client {
     pub async fn kube_system_uid(&mut self) -> Result<Option<String>, EtcdError> {
         Ok(self.value(KUBE_SYSTEM).await?.and_then(|value| uid(&value)))
     }
+
+    /// The current revision or v2 index, and the keys at it.
+    pub async fn census(&mut self) -> Result<(i64, KeyCount), EtcdError> {
+        if self.api() == Api::V2 {
+            let (all, events) = (self.v2_tree("/").await?, self.v2_tree(EVENTS).await?);
+            let count = KeyCount {
+                all: all.keys,
+                events: events.keys,
+            };
+            return Ok((all.index, count));
+        }
+        let revision = self.revision().await?;
+        let count = KeyCount {
+            all: self.count_keys(revision).await?,
+            events: self.count_under(EVENTS, revision).await?,
+        };
+        Ok((revision, count))
+    }
 }
 
-fn uid(stored: &[u8]) -> Option<String> {
+pub(super) fn uid(stored: &[u8]) -> Option<String> {
     let object = match stored.strip_prefix(b"k8s\0") {
         Some(protobuf) => Envelope::decode(protobuf).ok()?.object?,
         None => serde_json::from_slice(stored).ok()?,

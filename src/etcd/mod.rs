@@ -3,16 +3,19 @@
 //! Two calls are deliberately absent. AuthStatus kills the 3.4 members of a mixed cluster, and
 //! Downgrade leaves 3.5 members unable to start.
 
+pub mod archive;
 mod client;
 mod dial;
 mod error;
 mod kubernetes;
+mod master_leases;
 mod quota;
 mod settings;
 mod snapshot;
 mod status;
 mod tls;
 pub mod trial;
+mod v2;
 
 pub use client::{Auth, Client};
 pub use error::EtcdError;

@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use super::Client;
+use crate::model::Api;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
 impl Client {
     /// From its metrics, which tell it whether a flag, a variable, a file or the default set it.
     pub async fn quota(&self) -> Option<u64> {
+        if self.api() == Api::V2 {
+            return None;
+        }
         let mut http = None;
         let metrics = tokio::time::timeout(PATIENCE, self.dialer.get(&mut http, "/metrics"));
         let metrics = metrics.await.ok()?.ok()?;

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::client::within;
 use super::{Client, EtcdError};
+use crate::model::{HostName, RestoreCheck, SnapshotRecord};
 
 const TRAILER: usize = 32;
 const SILENCE: Duration = Duration::from_secs(20);
@@ -16,6 +17,21 @@ const SILENCE: Duration = Duration::from_secs(20);
 pub struct Saved {
     pub bytes: u64,
     pub sha256: String,
+}
+
+impl Saved {
+    /// Before any trial.
+    pub fn record(self, path: &Path, host: &HostName, revision: i64) -> SnapshotRecord {
+        SnapshotRecord {
+            path: path.to_owned(),
+            taken_from: host.clone(),
+            bytes: self.bytes,
+            sha256: self.sha256,
+            revision,
+            restore: RestoreCheck::Unchecked,
+            restore_detail: String::new(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +42,8 @@ pub enum SnapshotError {
     Disk(#[from] io::Error),
     #[error("the snapshot does not match its SHA-256 trailer")]
     Corrupt,
+    #[error("it is no sound archive of a data directory ({0})")]
+    BadArchive(String),
 }
 
 /// Hashes all but the last 32 bytes, without knowing in advance where the stream ends.
@@ -76,7 +94,7 @@ impl Client {
         mut draft: &File,
         progress: &dyn Fn(u64, u64),
     ) -> Result<Saved, SnapshotError> {
-        let mut stream = within(SILENCE, self.grpc.snapshot()).await?;
+        let mut stream = within(SILENCE, self.grpc("snapshot call")?.snapshot()).await?;
         let mut verifier = Verifier::default();
         // To the end of the stream: the trailer comes after `remaining_bytes` has reached zero.
         while let Some(message) = within(SILENCE, stream.message()).await? {

@@ -7,19 +7,44 @@ use serde::Deserialize;
 
 use super::client::within;
 use super::{Client, EtcdError};
-use crate::model::{ClusterId, MemberId, MemberStatus, Minor, RosterEntry, Version};
+use crate::model::{Api, ClusterId, MemberId, MemberStatus, Minor, RosterEntry, Version};
 
 /// Short, because the guard judges by the slowest answer and asks again anyway.
-const GLANCE: Duration = Duration::from_secs(2);
+pub(super) const GLANCE: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
-struct Versions {
+pub(super) struct Versions {
+    etcdserver: String,
     etcdcluster: String,
+}
+
+impl Versions {
+    pub fn are_of_etcd2(body: &[u8]) -> bool {
+        serde_json::from_slice::<Self>(body)
+            .is_ok_and(|versions| versions.etcdserver.starts_with("2."))
+    }
+
+    pub fn server(&self) -> Result<Version, EtcdError> {
+        self.etcdserver.parse().map_err(|_| unreadable_version())
+    }
+
+    /// `None` until the members have agreed on one.
+    pub fn cluster(&self) -> Option<Minor> {
+        Minor::try_from(self.etcdcluster.clone()).ok()
+    }
+}
+
+fn unreadable_version() -> EtcdError {
+    EtcdError::Rejected("its version is unreadable".to_owned())
 }
 
 impl Client {
     pub async fn status(&self) -> Result<MemberStatus, EtcdError> {
-        let mut clients = [self.grpc.clone(), self.grpc.clone(), self.grpc.clone()];
+        if self.api() == Api::V2 {
+            return self.v2_status().await;
+        }
+        let grpc = self.grpc("status call")?;
+        let mut clients = [grpc.clone(), grpc.clone(), grpc];
         let [for_status, for_read, for_roster] = &mut clients;
         // Status and the member list are answered even without quorum. Only this read proves health.
         let read = within(
@@ -27,19 +52,17 @@ impl Client {
             for_read.get("health", Some(GetOptions::new().with_count_only())),
         );
         let status = within(GLANCE, for_status.status());
-        let (status, read, roster, cluster_version) = tokio::join!(
+        let (status, read, roster, versions) = tokio::join!(
             status,
             read,
             within(GLANCE, for_roster.member_list()),
-            self.cluster_version()
+            self.versions()
         );
         let status = status?;
         let header = status
             .header()
             .ok_or_else(|| EtcdError::Rejected("its status has no header".to_owned()))?;
-        let version: Version = status.version().parse().or(Err(EtcdError::Rejected(
-            "its version is unreadable".to_owned(),
-        )))?;
+        let version: Version = status.version().parse().map_err(|_| unreadable_version())?;
         let leader = Some(MemberId(status.leader())).filter(|leader| leader.0 != 0);
         let read_error = match read {
             // etcd checks permissions only after it has confirmed the read with its quorum.
@@ -70,17 +93,18 @@ impl Client {
             learner: member.is_learner(),
         };
         Ok(MemberStatus {
+            api: Api::V3,
             id: MemberId(header.member_id()),
             cluster_id: ClusterId(header.cluster_id()),
             version,
-            cluster_version,
+            cluster_version: versions.ok().and_then(|versions| versions.cluster()),
             leader,
             learner: status.is_learner(),
             read_error,
             raft_index: status.raft_index(),
             applied_index: modern.then(|| status.raft_applied_index()),
             revision: header.revision(),
-            db_size: status.db_size().try_into().unwrap_or(0),
+            db_size: status.db_size().try_into().ok(),
             alarms,
             roster: roster
                 .ok()
@@ -88,15 +112,16 @@ impl Client {
         })
     }
 
-    /// Only HTTP tells it.
-    async fn cluster_version(&self) -> Option<Minor> {
+    /// Only HTTP tells the cluster's.
+    pub(super) async fn versions(&self) -> Result<Versions, EtcdError> {
         let ask = async {
             self.dialer
                 .get(&mut *self.http.lock().await, "/version")
                 .await
         };
-        let body = tokio::time::timeout(GLANCE, ask).await.ok()?.ok()?;
-        Minor::try_from(serde_json::from_slice::<Versions>(&body).ok()?.etcdcluster).ok()
+        let body = tokio::time::timeout(GLANCE, ask).await;
+        serde_json::from_slice(&body.or(Err(EtcdError::TimedOut))??)
+            .map_err(|_| unreadable_version())
     }
 
     async fn alarms_through_raft(&self) -> Option<Vec<String>> {

@@ -9,8 +9,8 @@ pub const IMPOSSIBLE: i32 = 3;
 pub struct Trial {
     /// The release series that can serve the snapshot.
     series: String,
-    /// Searched before `PATH`.
-    pub tools_dir: String,
+    /// A running member's directory in `/proc`. The tools beside its binary come before `PATH`.
+    pub process: String,
 }
 
 impl Trial {
@@ -21,7 +21,7 @@ impl Trial {
                 "{cluster_version} {}",
                 Minor(major, minor.saturating_add(1))
             ),
-            tools_dir: String::new(),
+            process: String::new(),
         }
     }
 
@@ -31,7 +31,7 @@ impl Trial {
             &self.series,
             &needed_bytes.to_string(),
             directory,
-            &self.tools_dir,
+            &self.process,
         ])
     }
 
@@ -42,11 +42,11 @@ impl Trial {
             &self.series,
             file,
             &revision.to_string(),
-            &self.tools_dir,
+            &self.process,
         ])
     }
 
-    pub fn keys_in(output: &str) -> Option<i64> {
+    pub fn keys_in(output: &str) -> Option<u64> {
         output
             .lines()
             .find_map(|line| line.strip_prefix("keys ")?.parse().ok())

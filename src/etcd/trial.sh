@@ -1,12 +1,13 @@
 # shellcheck shell=sh
 # Restores a snapshot into a scratch directory and reads it back from a real etcd.
-#   find SERIES BYTES DIR [PATH]  prints the tools, if there are any for one of the release series
-#                                 (such as "3.4 3.5") and DIR has room for BYTES
-#   try SERIES FILE REVISION [PATH]  prints the number of keys at REVISION
+#   find SERIES BYTES DIR [PROCESS]     prints the tools, if there are any for one of the release
+#                                       series (such as "3.4 3.5") and DIR has room for BYTES
+#   try SERIES FILE REVISION [PROCESS]  prints the number of keys at REVISION
 # Exit 3 means that it cannot be checked here, with the reason.
 # The server listens on Unix sockets in a private directory, so no port ever shows the data.
 
-[ -z "$5" ] || PATH=$5:$PATH
+# In a container, the member's binary and its tools lie under a root of their own.
+if [ "$5" ] && binary=$(readlink "$5/exe"); then PATH=$5/root${binary%/*}:${binary%/*}:$PATH; fi
 
 find_tools() {
     IFS=:
@@ -41,7 +42,8 @@ mkdir "$scratch" && cd "$scratch" || exit
 trap '[ -z "$pid" ] || { kill -KILL "$pid"; wait "$pid"; } 2>/dev/null; cd / && rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
-peer=unix://peer:1 client=unix://client:1
+# These name files. Old releases would still try to resolve a peer's name.
+peer=unix://127.0.0.1:1 client=unix://client:1
 control() { env -i ETCDCTL_API=3 "$control" --endpoints "$client" --dial-timeout 1s --command-timeout 60s "$@"; }
 fail() { tail -n 3 log >&2 && exit 1; }
 
@@ -55,7 +57,7 @@ until [ -S client:1 ]; do
     kill -0 "$pid" 2>/dev/null || fail
     sleep 0.02 2>/dev/null || sleep 1
 done
-until answer=$(control get '' --prefix --keys-only --limit 1 --rev "$4" -w fields 2>&1); do
+until answer=$(control get '' --prefix --keys-only --limit 1 --rev "$4" -w json 2>&1); do
     case $answer in
         *"user name is empty"*) echo "it starts, but authentication keeps its keys from being read" && exit 3 ;;
         *compacted*) echo "it starts, but was compacted past the revision to compare" && exit 3 ;;
@@ -64,4 +66,6 @@ until answer=$(control get '' --prefix --keys-only --limit 1 --rev "$4" -w field
     kill -0 "$pid" 2>/dev/null || fail
     sleep 0.1 2>/dev/null || sleep 1
 done
-echo "$answer" | sed -n 's/^"Count" : /keys /p'
+# 3.1 has no other format that tells the count, and this one leaves it out when it is zero.
+count=$(echo "$answer" | sed -n 's/.*"count":\([0-9]*\).*/\1/p')
+echo "keys ${count:-0}"

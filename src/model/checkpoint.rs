@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterId, EtcdName, HostName, MemberId, MemberState, Minor, Picture, Version};
+use super::{Api, ClusterId, EtcdName, HostName, MemberId, MemberState, Minor, Picture, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -23,7 +23,13 @@ pub struct ClusterRecord {
     /// Names and peer URLs, as `--initial-cluster` takes them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initial_cluster: Option<String>,
+    /// The store that the data was read from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api: Option<Api>,
+    /// Under v2, the store's index.
     pub revision: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_count: Option<KeyCount>,
     /// The UID of the `kube-system` namespace, which tells one Kubernetes cluster from another.
     pub kube_system_uid: Option<String>,
     /// The run's latest verified snapshot.
@@ -40,6 +46,13 @@ pub struct MemberRecord {
     pub hash: Option<KeyHash>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyCount {
+    pub all: u64,
+    /// How many of them are Kubernetes' events, which expire.
+    pub events: u64,
+}
+
 /// etcd's HashKV. It covers the history since the last compaction, so two hashes are comparable
 /// only if that is the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +66,7 @@ pub struct SnapshotRecord {
     pub path: PathBuf,
     pub taken_from: HostName,
     pub bytes: u64,
-    /// The trailer: SHA-256 of the database that precedes it.
+    /// The trailer: SHA-256 of the database that precedes it. Of a v2 archive, the whole file's.
     pub sha256: String,
     /// The snapshot holds at least this revision.
     pub revision: i64,
@@ -76,7 +89,9 @@ impl ClusterRecord {
             cluster_version: view.cluster_version(),
             members: view.members.iter().map(MemberRecord::new).collect(),
             initial_cluster: Self::initial_cluster(view),
+            api: None,
             revision: None,
+            key_count: None,
             kube_system_uid: None,
             snapshot: None,
         };

@@ -20,7 +20,7 @@ mod version;
 
 pub use check::{Check, CheckResult, Verdict};
 pub use checkpoint::{
-    Checkpoint, ClusterRecord, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
+    Checkpoint, ClusterRecord, KeyCount, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
 };
 pub use finding::{Diagnosis, Finding, Sighting, Standing, TellingLine};
 pub use ids::{Cause, ClusterId, EtcdName, HostName, JobId, MemberId, RunId, StepId};
@@ -31,7 +31,8 @@ pub use path::{StepPath, Task};
 #[cfg(test)]
 pub use picture::sketch;
 pub use picture::{
-    ClusterView, MemberState, MemberStatus, MemberView, Obstacle, Picture, Reading, RosterEntry,
+    Api, ClusterView, MemberState, MemberStatus, MemberView, Obstacle, Picture, Reading,
+    RosterEntry,
 };
 pub use provider::Provider;
 pub use recovery::{Failed, Offer, Risk, Sign, Then};

@@ -47,8 +47,19 @@ pub enum Obstacle {
     Busy,
 }
 
+/// The store in which Kubernetes' data lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    #[default]
+    V3,
+    /// Such a member is only ever spoken to over HTTP.
+    V2,
+}
+
 #[derive(Clone, Debug)]
 pub struct MemberStatus {
+    pub api: Api,
     pub id: MemberId,
     pub cluster_id: ClusterId,
     pub version: Version,
@@ -60,8 +71,11 @@ pub struct MemberStatus {
     pub raft_index: u64,
     /// Reported from 3.4 on.
     pub applied_index: Option<u64>,
+    /// Under v2, the store's index.
     pub revision: i64,
-    pub db_size: u64,
+    /// The v2 store has no database.
+    pub db_size: Option<u64>,
+    /// `None` if they could not be read, and under v2, which has none.
     pub alarms: Option<Vec<String>>,
     pub roster: Option<Vec<RosterEntry>>,
 }
@@ -86,6 +100,15 @@ pub enum MemberState {
     Unhealthy,
     Down,
     Unknown,
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::V3 => "v3",
+            Self::V2 => "v2",
+        })
+    }
 }
 
 impl fmt::Display for MemberState {
@@ -204,6 +227,16 @@ impl MemberStatus {
     pub fn leads(&self) -> bool {
         self.leader == Some(self.id)
     }
+
+    /// The release series that its data is fit for.
+    pub fn series(&self) -> Minor {
+        self.cluster_version.unwrap_or(self.version.minor())
+    }
+
+    /// HashKV and MoveLeader came together.
+    pub fn can_hash_and_hand_over(&self) -> bool {
+        self.api == Api::V3 && self.version.minor() >= Minor(3, 3)
+    }
 }
 
 impl MemberView {
@@ -240,6 +273,7 @@ impl MemberView {
             Reading::Silent { .. } => MemberState::Unknown,
             Reading::Answered(status) => match (&status.read_error, &status.alarms) {
                 (None, Some(alarms)) if alarms.is_empty() => MemberState::Healthy,
+                (None, None) if status.api == Api::V2 => MemberState::Healthy,
                 (None, Some(_)) => MemberState::Alarmed,
                 _ => MemberState::Unhealthy,
             },
@@ -253,6 +287,7 @@ impl MemberView {
             Reading::Silent { reason, .. } => Some(reason.clone()),
             Reading::Answered(status) => match (&status.read_error, &status.alarms) {
                 (Some(error), _) => Some(format!("cannot serve a read: {error}")),
+                (None, None) if status.api == Api::V2 => None,
                 (None, None) => Some("its alarms could not be read".to_owned()),
                 (None, Some(alarms)) if alarms.is_empty() => None,
                 (None, Some(alarms)) => Some(format!("alarm {}", alarms.join(", "))),
@@ -289,6 +324,7 @@ pub mod sketch {
                 reason: "unreachable".into(),
             },
             _ => Reading::Answered(Box::new(MemberStatus {
+                api: Api::V3,
                 id: id(index),
                 cluster_id: ClusterId(7),
                 version: if word.contains('n') {
@@ -305,7 +341,7 @@ pub mod sketch {
                 raft_index: 10,
                 applied_index: Some(10),
                 revision: 5,
-                db_size: 1,
+                db_size: Some(1),
                 alarms: Some(Vec::new()),
                 roster: Some(roster.clone()),
             })),

@@ -128,7 +128,7 @@ impl Vitals {
                 _ => Role::Follower,
             }),
             voters: roster.map(|roster| roster.iter().filter(|entry| !entry.learner).count()),
-            db_size: Some(status.db_size),
+            db_size: status.db_size,
             alarms: status.alarms.clone().unwrap_or_default(),
             ..Self::of_version(status.version.clone())
         }

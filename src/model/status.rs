@@ -148,7 +148,7 @@ impl MemberFacts {
             learner: status.map(|status| status.learner),
             revision: status.map(|status| status.revision),
             raft_index: status.map(|status| status.raft_index),
-            db_size: status.map(|status| status.db_size),
+            db_size: status.and_then(|status| status.db_size),
             problem: member.problem().unwrap_or_default(),
         }
     }

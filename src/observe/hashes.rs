@@ -9,7 +9,7 @@ use tokio::time::{sleep, timeout};
 use super::Observer;
 use crate::etcd::{Client, EtcdError};
 use crate::model::text::list;
-use crate::model::{ClusterView, EtcdName, HostName, KeyHash, Picture};
+use crate::model::{Api, ClusterView, EtcdName, HostName, KeyHash, Picture};
 
 const ATTEMPTS: usize = 8;
 const PAUSE: Duration = Duration::from_millis(250);
@@ -40,12 +40,7 @@ impl Hashes {
     pub fn agreement(&self) -> Agreement {
         let Self { revision, by_host } = self;
         let hosts = || by_host.iter().map(|(host, _)| host.clone());
-        let hash_of = |host: &HostName| by_host.iter().find(|(h, _)| h == host).map(|e| e.1.value);
-        let is_outvoted = |host: &HostName| {
-            let alike = hosts().filter(|other| hash_of(other) == hash_of(host));
-            2 * alike.count() <= by_host.len()
-        };
-        let suspects: Vec<_> = hosts().filter(is_outvoted).collect();
+        let suspects = outvoted(by_host, |hash| hash.value);
         if suspects.is_empty() {
             return Agreement::Equal {
                 revision: *revision,
@@ -90,8 +85,15 @@ impl Observer {
             Some(_) => String::new(),
         };
         for _ in 0..ATTEMPTS {
-            why = match self.hashes(etcd, view).await {
-                Ok(Some(hashes)) => return hashes.agreement(),
+            let compared = match self.without_hashes(etcd, view).await {
+                Some(counted) => counted.map(Some),
+                None => self
+                    .hashes(etcd, view)
+                    .await
+                    .map(|hashes| Some(hashes?.agreement())),
+            };
+            why = match compared {
+                Ok(Some(agreement)) => return agreement,
                 Ok(None) => "the members are not at the same compaction".to_owned(),
                 Err(error) if error.is_passing() => error.to_string(),
                 Err(error) => return Agreement::Unknown(error.to_string()),
@@ -102,6 +104,42 @@ impl Observer {
             sleep(PAUSE).await;
         }
         Agreement::Unknown(why)
+    }
+
+    /// What can be told where a voter has no hashes to give, which is never that they are equal.
+    /// `None` if all have.
+    pub async fn without_hashes(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+    ) -> Option<Result<Agreement, EtcdError>> {
+        let voters = || view.serving_voters().map(|(_, status)| status);
+        if voters().all(|status| status.can_hash_and_hand_over()) {
+            None
+        } else if voters().any(|status| status.api == Api::V2) {
+            Some(Ok(Agreement::Unknown(
+                EtcdError::NotInV2("hashes").to_string(),
+            )))
+        } else {
+            Some(self.compare_counts(etcd, view).await)
+        }
+    }
+
+    /// The older Hash call covers the whole file, which differs between healthy members.
+    async fn compare_counts(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+    ) -> Result<Agreement, EtcdError> {
+        let revision = newest(&self.revisions(etcd, view).await?);
+        if let Some(diverged) = apart(revision, &self.revisions(etcd, view).await?) {
+            return Ok(diverged);
+        }
+        let count = async |client: &mut Client| client.count_keys(revision).await;
+        Ok(by_count(
+            revision,
+            &self.ask_voters(etcd, view, count).await?,
+        ))
     }
 
     /// At the newest revision. `None` if the answers cannot be compared with each other.
@@ -179,6 +217,36 @@ impl Observer {
     }
 }
 
+/// Those whose answer no majority shares.
+fn outvoted<T, K: PartialEq>(answers: &[(HostName, T)], key: impl Fn(&T) -> K) -> Vec<HostName> {
+    let is_outvoted = |(_, own): &&(HostName, T)| {
+        let alike = answers.iter().filter(|(_, other)| key(other) == key(own));
+        2 * alike.count() <= answers.len()
+    };
+    let outvoted = answers.iter().filter(is_outvoted);
+    outvoted.map(|(host, _)| host.clone()).collect()
+}
+
+fn by_count(revision: i64, counts: &[(HostName, u64)]) -> Agreement {
+    let suspects = outvoted(counts, |count| *count);
+    let each = counts
+        .iter()
+        .map(|(host, keys)| format!("{host} has {keys} keys"));
+    if suspects.is_empty() {
+        let hosts = list(counts.iter().map(|(host, _)| host));
+        return Agreement::Unknown(format!(
+            "etcd has no hashes before 3.3; the number of keys at revision {revision} is the same on {hosts}"
+        ));
+    }
+    Agreement::Diverged {
+        evidence: format!(
+            "the members' data differs at revision {revision}: {}",
+            list(each)
+        ),
+        suspects,
+    }
+}
+
 fn newest(revisions: &[(HostName, i64)]) -> i64 {
     let numbers = revisions.iter().map(|(_, revision)| *revision);
     numbers.max().unwrap_or(0)
@@ -231,6 +299,13 @@ mod tests {
         assert_eq!(by_hash(&[1, 1, 1]), "nobody");
         assert_eq!(by_hash(&[1, 2, 1]), "b");
         assert_eq!(by_hash(&[1, 2]), "a, b");
+    }
+
+    #[test]
+    fn equal_counts_are_no_proof_and_unequal_ones_are() {
+        let counted = |counts: [u64; 3]| by_count(9, &Vec::from_iter((0..).map(host).zip(counts)));
+        assert!(matches!(counted([5, 5, 5]), Agreement::Unknown(_)));
+        assert_eq!(suspects(Some(counted([5, 5, 4]))), "c");
     }
 
     #[test]

@@ -3,8 +3,9 @@
 use indexmap::IndexMap;
 
 use super::tally::Tally;
+use crate::etcd::EtcdError;
 use crate::model::text::{bytes, list};
-use crate::model::{Check, CheckResult, EtcdName, Picture, Verdict};
+use crate::model::{Api, Check, CheckResult, EtcdName, Picture, Verdict};
 use crate::observe::Agreement;
 use crate::observe::survey::MemberSurvey;
 
@@ -46,6 +47,10 @@ pub fn hashes(picture: &Picture, agreements: &IndexMap<EtcdName, Agreement>) -> 
 pub fn quota(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
     let (mut tally, mut fullest) = (Tally::new(Check::Quota), 0);
     for member in members {
+        if is_v2(picture, member) {
+            tally.unchecked(member.task(), EtcdError::NotInV2("quota"));
+            continue;
+        }
         let Some((size, quota)) = database_size(picture, member).zip(member.quota) else {
             tally.unchecked(member.task(), "its size or its quota cannot be read");
             continue;
@@ -71,7 +76,11 @@ pub fn disk_room(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
         let Some(storage) = tally.known(who, &member.storage) else {
             continue;
         };
-        let Some((free, size)) = storage.free.zip(database_size(picture, member)) else {
+        let size = match is_v2(picture, member) {
+            true => storage.raft_snapshot,
+            false => database_size(picture, member),
+        };
+        let Some((free, size)) = storage.free.zip(size) else {
             tally.unchecked(who, "its size or its disk's room cannot be read");
             continue;
         };
@@ -102,5 +111,11 @@ pub fn disk_room(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
 
 fn database_size(picture: &Picture, member: &MemberSurvey) -> Option<u64> {
     let view = picture.member(&member.etcd, &member.host)?;
-    Some(view.status()?.db_size)
+    view.status()?.db_size
+}
+
+fn is_v2(picture: &Picture, member: &MemberSurvey) -> bool {
+    let view = picture.member(&member.etcd, &member.host);
+    view.and_then(|view| view.status())
+        .is_some_and(|status| status.api == Api::V2)
 }

@@ -1,7 +1,7 @@
 //! Is the cluster in a state to be changed?
 
 use super::{block, grouped, pass, unchecked};
-use crate::model::{Check, CheckResult, Picture, Task};
+use crate::model::{Api, Check, CheckResult, Picture, Task};
 
 pub fn members(picture: &Picture) -> CheckResult {
     let mut faults = Vec::new();
@@ -66,6 +66,14 @@ pub fn alarms(picture: &Picture) -> CheckResult {
             raised,
             "remove the cause, then disarm the alarm",
         ),
+        _ if picture
+            .etcd
+            .values()
+            .flat_map(|view| view.answers())
+            .any(|(_, s)| s.api == Api::V2) =>
+        {
+            unchecked(Check::Alarms, "etcd's v2 store has none")
+        }
         _ if by_cluster.iter().any(|(_, alarms)| alarms.is_none()) => {
             unchecked(Check::Alarms, "they cannot be read")
         }

@@ -114,6 +114,11 @@ pub enum EtcdOp {
     },
     CompareCheckpoint {
         checkpoint: String,
+        /// Gives a boolean.
+        restored: Option<Template>,
+    },
+    CleanMasterLeases {
+        keep: Items,
     },
     Compact {
         revision: Option<Template>,
@@ -311,6 +316,7 @@ impl EtcdOp {
             Self::VerifySnapshot { .. } => "verify-snapshot",
             Self::CompareHashes { .. } => "compare-hashes",
             Self::CompareCheckpoint { .. } => "compare-checkpoint",
+            Self::CleanMasterLeases { .. } => "clean-master-leases",
             Self::Compact { .. } => "compact",
             Self::Defragment => "defragment",
             Self::Alarms => "alarms",

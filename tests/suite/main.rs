@@ -11,6 +11,7 @@ mod checkpoints;
 mod commands;
 mod diagnose;
 mod diagnose_live;
+mod etcd2;
 mod etcd_actions;
 mod guard;
 mod interrupts;

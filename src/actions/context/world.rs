@@ -276,7 +276,7 @@ impl World<'_> {
                 Value::Array(items) if items.len() <= MOST_ITEMS => Ok(items),
                 _ => Err(Unresolved::invalid(
                     &template.span,
-                    format!("`for_each` needs a list of up to {MOST_ITEMS} items"),
+                    format!("this must be a list of up to {MOST_ITEMS} items"),
                 )),
             },
         }

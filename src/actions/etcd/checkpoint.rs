@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use super::{Etcd, Setback, failed, pending};
+use super::{Etcd, Setback, failed, lineage, pending};
 use crate::actions::{At, Halt, Run};
+use crate::etcd::{Client, EtcdError};
 use crate::journal::Event;
 use crate::model::text::list;
-use crate::model::{Checkpoint, ClusterRecord, ClusterView};
+use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, KeyCount};
+use crate::syntax::{Template, parse_bool};
 
 /// A checkpoint never fails: what cannot be read in this time is recorded as unread.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -49,7 +51,15 @@ impl Etcd<'_> {
         }
         let mut client = self.leader(view).await?;
         record.kube_system_uid = client.kube_system_uid().await?;
-        record.revision = Some(client.revision().await?);
+        let (revision, count) = census(&mut client).await?;
+        (record.api, record.revision, record.key_count) =
+            (Some(client.api()), Some(revision), Some(count));
+        if !view
+            .serving_voters()
+            .all(|(_, status)| status.can_hash_and_hand_over())
+        {
+            return Ok(());
+        }
         let hashes = self.hashes(view).await?;
         record.revision = Some(hashes.revision);
         for member in &mut record.members {
@@ -63,7 +73,19 @@ impl Etcd<'_> {
     }
 
     /// By the data and not by etcd's ids, which a restore changes.
-    pub async fn compare_checkpoint(&self, name: &str) -> Result<String, Halt> {
+    pub async fn compare_checkpoint(
+        &self,
+        name: &str,
+        restored: Option<&Template>,
+    ) -> Result<String, Halt> {
+        let restored = match restored {
+            Some(given) => {
+                self.run
+                    .resolve(|world| world.parsed(&self.at.scope, None, given, parse_bool))
+                    .await?
+            }
+            None => false,
+        };
         let then = self
             .run
             .recorder
@@ -79,28 +101,66 @@ impl Etcd<'_> {
         self.persist(async |view| {
             let mut client = self.leader(view).await?;
             let mut proofs = Vec::new();
-            if let Some(uid) = &then.kube_system_uid {
-                match client.kube_system_uid().await? {
-                    Some(now) if now == *uid => proofs.push("the UID of kube-system".to_owned()),
-                    now => return failed(format!("kube-system had the UID {uid}, and has {}", now.as_deref().unwrap_or("none"))),
-                }
+            if let Some(uid) = then.kube_system_uid.as_deref() {
+                let now = client.kube_system_uid().await?;
+                proofs.push(lineage::by_uid(uid, now.as_deref()).or_else(failed)?);
             }
-            let now = client.revision().await?;
-            if now < revision {
-                return failed(format!("the revision was {revision}, and has gone back to {now}"));
+            let has_hash = then.members.iter().any(|member| member.hash.is_some());
+            // Ids prove little: a cluster that starts empty from the same settings has the same.
+            if let Some(count) = then.key_count.filter(|_| restored || proofs.is_empty() && !has_hash) {
+                let (_, now) = census(&mut client).await?;
+                proofs.extend(lineage::by_keys(count, now).or_else(failed)?);
             }
-            if self.same_history(view, &then, revision).await? {
-                proofs.push(format!("the hash at revision {revision}"));
+            if !restored {
+                proofs.extend(self.continuity(view, &mut client, &then, revision).await?);
             }
-            if then.cluster_id.is_some() && then.cluster_id == view.cluster_id() {
-                proofs.push("the cluster id".to_owned());
+            match proofs.is_empty() {
+                false => Ok(format!("as at checkpoint `{name}`, by {}", list(proofs))),
+                true if restored => Ok(format!("unchecked: checkpoint `{name}` has no kube-system, and too few keys to tell by")),
+                true => failed("nothing is left to compare: the history is compacted, and the cluster id is new"),
             }
-            if proofs.is_empty() {
-                return failed("nothing is left to compare: the history is compacted, and the cluster id is new");
-            }
-            Ok(format!("as at checkpoint `{name}`, by {}", list(proofs)))
         })
         .await
+    }
+
+    /// The proofs that hold only as long as nobody has copied the keys into a new cluster.
+    async fn continuity(
+        &self,
+        view: &ClusterView,
+        client: &mut Client,
+        then: &ClusterRecord,
+        revision: i64,
+    ) -> Result<Vec<String>, Setback> {
+        const IF_MEANT: &str = "next: if that is as intended, compare `with: { restored: true }`";
+        let (was, api) = (then.api.unwrap_or_default(), client.api());
+        if was != api {
+            return failed(format!(
+                "the data was in the {was} store, and is now in {api}\n  {IF_MEANT}"
+            ));
+        }
+        let ids = then.cluster_id.zip(view.cluster_id());
+        if let Some((was, now)) = ids.filter(|(was, now)| api == Api::V2 && was != now) {
+            return failed(format!(
+                "the cluster id was {was}, and is {now}\n  {IF_MEANT}"
+            ));
+        }
+        let now = client.revision().await?;
+        if now < revision {
+            let counter = if api == Api::V2 { "index" } else { "revision" };
+            return failed(format!(
+                "the {counter} was {revision}, and has gone back to {now}"
+            ));
+        }
+        let mut proofs = Vec::new();
+        if self.same_history(view, then, revision).await? {
+            proofs.push(format!("the hash at revision {revision}"));
+        } else if api == Api::V3 && same_count(client, then, revision).await? {
+            proofs.push(format!("the number of keys at revision {revision}"));
+        }
+        if ids.is_some_and(|(was, now)| was == now) {
+            proofs.push("the cluster id".to_owned());
+        }
+        Ok(proofs)
     }
 
     /// `false` where a compaction has made it impossible to tell.
@@ -115,6 +175,7 @@ impl Etcd<'_> {
         };
         let hashes = match self.run.observer.hashes_at(self.name, view, revision).await {
             Err(error) if error.says("compacted") => return Ok(false),
+            Err(EtcdError::Unimplemented) => return Ok(false),
             hashes => hashes?,
         };
         let Some(hashes) = hashes else {
@@ -134,5 +195,32 @@ impl Etcd<'_> {
             )),
             None => Ok(comparable),
         }
+    }
+}
+
+async fn census(client: &mut Client) -> Result<(i64, KeyCount), Setback> {
+    match client.census().await {
+        Err(error) if error.says("compacted") => pending("a compaction is under way"),
+        census => Ok(census?),
+    }
+}
+
+/// For a checkpoint without hashes. `false` where there is no telling.
+async fn same_count(
+    client: &mut Client,
+    then: &ClusterRecord,
+    revision: i64,
+) -> Result<bool, Setback> {
+    let has_hash = then.members.iter().any(|member| member.hash.is_some());
+    let Some(KeyCount { all: had, .. }) = then.key_count.filter(|_| !has_hash) else {
+        return Ok(false);
+    };
+    match client.count_keys(revision).await {
+        Err(error) if error.says("compacted") => Ok(false),
+        Err(error) => Err(error.into()),
+        Ok(has) if has == had => Ok(true),
+        Ok(has) => failed(format!(
+            "it had {had} keys at revision {revision}, and has {has} there"
+        )),
     }
 }

@@ -16,11 +16,19 @@ impl Etcd<'_> {
             if let (Some(ailing), Among::All) = (absent.first(), among) {
                 return pending(format!("{}: {}", ailing.host, ailing.problem().unwrap_or_default()));
             }
+            let diverged = |evidence| failed(format!(
+                "{evidence}\n  next: restart nothing; find out which member is wrong, and replace it"
+            ));
+            match self.run.observer.without_hashes(self.name, &view).await {
+                None => {}
+                Some(Ok(Agreement::Diverged { evidence, .. })) => return diverged(evidence),
+                Some(Ok(Agreement::Unknown(why))) => return Ok(format!("hashes unchecked: {why}")),
+                Some(Err(error)) if !error.says("compacted") => return Err(error.into()),
+                Some(_) => return pending("a compaction is under way"),
+            }
             let hashes = self.hashes(&view).await?;
             if let Agreement::Diverged { evidence, .. } = hashes.agreement() {
-                return failed(format!(
-                    "{evidence}\n  next: restart nothing; find out which member is wrong, and replace it"
-                ));
+                return diverged(evidence);
             }
             let Hashes { revision, by_host } = hashes;
             let learners = match view.members.len() - absent.len() - by_host.len() {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Etcd, failed, pending};
 use crate::actions::guard::move_leader;
 use crate::actions::{Guard, Halt};
+use crate::etcd::EtcdError;
 use crate::journal::TaskResult;
 use crate::model::HostName;
 use crate::model::text::{bytes, list};
@@ -95,7 +96,10 @@ impl Etcd<'_> {
             let size = async || {
                 self.persist(
                     async |view| match view.member(&host).and_then(|m| m.status()) {
-                        Some(status) if status.serving() => Ok(bytes(status.db_size)),
+                        Some(status) if status.serving() => match status.db_size {
+                            Some(size) => Ok(bytes(size)),
+                            None => failed(EtcdError::NotInV2("database to defragment")),
+                        },
                         _ => pending(format!("{host} does not serve")),
                     },
                 )
@@ -146,10 +150,10 @@ impl Etcd<'_> {
             // Above its quota, the next write would raise it again.
             for (host, status) in view.serving_voters() {
                 let quota = self.client(host).await?.quota().await;
-                if let Some(quota) = quota.filter(|quota| status.db_size >= *quota) {
+                if let Some((size, quota)) = status.db_size.zip(quota).filter(|(size, quota)| size >= quota) {
                     return failed(format!(
                         "the database on {host} has {}, and its quota is {}\n  next: delete keys, then compact and defragment; or raise --quota-backend-bytes",
-                        bytes(status.db_size), bytes(quota)
+                        bytes(size), bytes(quota)
                     ));
                 }
             }

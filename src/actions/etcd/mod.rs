@@ -1,12 +1,16 @@
 //! `etcd`: operations on each etcd cluster. All of them converge, so a resumed run repeats them.
 
+mod archive;
 mod checkpoint;
 mod examine;
 mod hashes;
+mod lineage;
 mod maintenance;
+mod master_leases;
 mod membership;
 mod snapshot;
 mod trial;
+mod verify;
 mod waits;
 
 use std::time::Duration;
@@ -16,7 +20,7 @@ pub use checkpoint::checkpoint;
 use super::{At, Awaited, Halt, Run, tasks};
 use crate::etcd::{Client, EtcdError};
 use crate::journal::TaskResult;
-use crate::model::{ClusterView, EtcdName, HostName, Task};
+use crate::model::{Api, ClusterView, EtcdName, HostName, Task};
 use crate::runbook::{EtcdOp, EtcdStep};
 use crate::syntax::Template;
 
@@ -43,7 +47,14 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &EtcdStep) -> Result<(), Halt
             EtcdOp::Examine => etcd.examine().await?,
             EtcdOp::VerifySnapshot { file } => etcd.verify_snapshot(file).await?,
             EtcdOp::CompareHashes { among } => etcd.compare_hashes(*among).await?,
-            EtcdOp::CompareCheckpoint { checkpoint } => etcd.compare_checkpoint(checkpoint).await?,
+            EtcdOp::CompareCheckpoint {
+                checkpoint,
+                restored,
+            } => {
+                etcd.compare_checkpoint(checkpoint, restored.as_ref())
+                    .await?
+            }
+            EtcdOp::CleanMasterLeases { keep } => etcd.clean_master_leases(keep).await?,
             EtcdOp::Compact { revision } => etcd.compact(revision.as_ref()).await?,
             EtcdOp::Defragment => etcd.defragment().await?,
             EtcdOp::Alarms => return etcd.alarms().await,
@@ -138,7 +149,9 @@ impl Etcd<'_> {
 
     /// The leader has applied every change of membership that it has answered.
     async fn leader(&self, view: &ClusterView) -> Result<Client, Setback> {
-        match view.leader().or_else(|| view.serving_voters().next()) {
+        // While only some members have moved to v3, the data is still in the v2 store.
+        let voters = view.serving_voters();
+        match voters.min_by_key(|(_, status)| (status.api != Api::V2, !status.leads())) {
             Some((host, _)) => Ok(self.client(host).await?),
             None => pending("no member serves"),
         }

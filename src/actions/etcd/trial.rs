@@ -10,7 +10,7 @@ use crate::actions::{Halt, job};
 use crate::etcd::trial::{IMPOSSIBLE, Trial};
 use crate::journal::{Captured, Progress};
 use crate::model::text::joined;
-use crate::model::{Exit, Minor, SnapshotRecord, quote};
+use crate::model::{Exit, HostName, Minor, Script, SnapshotRecord, quote};
 use crate::ssh::Destination;
 
 const LOOKING: Duration = Duration::from_secs(30);
@@ -20,7 +20,7 @@ const LOG_BYTES: u64 = 160 << 20;
 /// What the live member said of the snapshot's revision.
 pub struct Expected {
     /// Unknown for a file from elsewhere.
-    pub keys: Option<i64>,
+    pub keys: Option<u64>,
     pub series: Minor,
 }
 
@@ -35,12 +35,8 @@ impl Etcd<'_> {
         expected: &Expected,
         limit: Duration,
     ) -> Result<Checked, Halt> {
-        let Self { run, at, .. } = *self;
-        run.recorder.progress(Progress::Waiting {
-            step: &at.path,
-            what: "the trial restore has not ended",
-            left: limit,
-        });
+        let run = self.run;
+        self.announce_trial(limit);
         let trial = Trial::new(expected.series);
         let find = trial.find_tools(
             snapshot.bytes + LOG_BYTES,
@@ -64,6 +60,14 @@ impl Etcd<'_> {
         }))
     }
 
+    pub(super) fn announce_trial(&self, limit: Duration) {
+        self.run.recorder.progress(Progress::Waiting {
+            step: &self.at.path,
+            what: "the trial restore has not ended",
+            left: limit,
+        });
+    }
+
     async fn trial_on_host(
         &self,
         mut trial: Trial,
@@ -73,21 +77,10 @@ impl Etcd<'_> {
     ) -> Result<Checked, Halt> {
         let Self { run, at, name } = *self;
         let (host, sudo) = (&snapshot.taken_from, run.cluster.ssh.sudo);
-        let presence = run
-            .observer
-            .member(name, host)
-            .map_err(Halt::failed)?
-            .presence()
-            .await;
-        let binary = presence
-            .ok()
-            .and_then(|presence| presence.process)
-            .unwrap_or_default();
-        trial.tools_dir = Path::new(&binary)
-            .parent()
-            .unwrap_or(Path::new(""))
-            .to_string_lossy()
-            .into_owned();
+        let member = run.observer.member(name, host).map_err(Halt::failed)?;
+        if let Ok(launch) = member.launch().await {
+            trial.process = launch.process().unwrap_or_default().to_owned();
+        }
 
         let connection = job::hold(run, &at.path, host).await?.connection;
         let directory = format!("{}/runs/{}", connection.home, run.id());
@@ -96,7 +89,23 @@ impl Etcd<'_> {
         if let Err(why) = found(job::probe(run, &at.path, host, find, sudo, LOOKING).await?) {
             return Ok(Err(why));
         }
-        let path = format!("{directory}/{name}.db");
+        let restore = |path: &str| trial.restore(path, snapshot.revision);
+        let probed = self.try_on(host, &snapshot.path, restore, limit).await?;
+        judge(probed, snapshot, expected, host.as_str())
+    }
+
+    /// Runs a trial on a copy of `file`, whose path on the host it is given.
+    pub(super) async fn try_on(
+        &self,
+        host: &HostName,
+        file: &Path,
+        trial: impl Fn(&str) -> Script,
+        limit: Duration,
+    ) -> Result<Probed, Halt> {
+        let Self { run, at, name } = *self;
+        let connection = job::hold(run, &at.path, host).await?.connection;
+        let path = format!("{}/runs/{}/{name}.backup", connection.home, run.id());
+        let sudo = run.cluster.ssh.sudo;
         let to = Destination {
             path: &path,
             mode: 0o600,
@@ -106,24 +115,16 @@ impl Etcd<'_> {
             run,
             at,
             host,
-            &Payload::File(snapshot.path.clone()),
+            &Payload::File(file.to_owned()),
             &to,
             None,
             limit,
         )
         .await?;
-        let probed = job::probe(
-            run,
-            &at.path,
-            host,
-            trial.restore(&path, snapshot.revision),
-            sudo,
-            limit,
-        )
-        .await;
+        let probed = job::probe(run, &at.path, host, trial(&path), sudo, limit).await;
         // If this does not get through, the file goes with the run's directory.
         let _ = connection.ask(format!("rm -f {}", quote(&path))).await;
-        judge(probed?, snapshot, expected, host.as_str())
+        probed
     }
 }
 

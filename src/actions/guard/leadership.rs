@@ -3,7 +3,7 @@
 use super::Guard;
 use crate::actions::{At, Halt, Run};
 use crate::etcd::EtcdError;
-use crate::model::{EtcdName, HostName, MemberId, Minor, Picture};
+use crate::model::{EtcdName, HostName, MemberId, Picture};
 use crate::safety::order;
 use crate::safety::quorum::Ruling;
 use std::time::Duration;
@@ -22,9 +22,8 @@ impl Guard<'_> {
             else {
                 continue;
             };
-            // Before 3.3 there is no such call; a leader that is stopped hands over by itself.
-            let possible =
-                status.version.minor() >= Minor(3, 3) && self.ruling(picture) == Ruling::Safe;
+            // Without the call, a leader that is stopped hands over by itself, from 3.1 on.
+            let possible = status.can_hash_and_hand_over() && self.ruling(picture) == Ruling::Safe;
             let Some(successor) =
                 order::successor(view, &self.hosts, &self.done).filter(|_| possible)
             else {

@@ -1,11 +1,18 @@
 //! How a running member was started: its flags, its variables and its configuration file.
 
-use super::{Probed, Prober};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Probed, Prober, in_time};
 use crate::cluster::Member;
 use crate::etcd::Settings;
 use crate::model::quote;
 use crate::model::text::one_line;
 use crate::observe::Watched;
+
+pub(super) const NO_DATA_DIR: &str = "the cluster file names no `data_dir`";
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Launch {
     pub settings: Settings,
@@ -15,7 +22,47 @@ pub struct Launch {
     working_dir: String,
 }
 
+impl Watched {
+    pub async fn launch(&self) -> Probed<Launch> {
+        let prober = Prober::open(self, Instant::now() + PATIENCE).await;
+        read(
+            &prober,
+            self,
+            &in_time(prober.deadline, self.located()).await?,
+        )
+        .await
+    }
+
+    /// The host's way to it.
+    pub async fn data_dir(&self) -> Probed<String> {
+        match in_time(Instant::now() + PATIENCE, self.located())
+            .await?
+            .data_dir
+        {
+            Some(data_dir) => Ok(data_dir),
+            None => Ok(self.launch().await?.data_dir().ok_or(NO_DATA_DIR)?),
+        }
+    }
+}
+
 impl Launch {
+    /// Its directory in `/proc`.
+    pub fn process(&self) -> Option<&str> {
+        self.root.strip_suffix("/root")
+    }
+
+    /// The running binary, even if it is in a container or has been replaced on disk.
+    pub fn executable(&self) -> Probed<String> {
+        Ok(format!(
+            "{}/exe",
+            self.process().ok_or("its process is not known")?
+        ))
+    }
+
+    pub(super) fn data_dir(&self) -> Option<String> {
+        Some(self.locate(&self.settings.get("data-dir")?.value))
+    }
+
     /// The host's way to a file that the member's settings name.
     pub(super) fn locate(&self, path: &str) -> String {
         if path.starts_with('/') {

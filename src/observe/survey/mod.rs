@@ -17,7 +17,7 @@ pub use self::launch::Launch;
 pub use self::storage::{Contents, Storage};
 use super::{Observer, Watched};
 use crate::model::text::one_line;
-use crate::model::{EtcdName, HostName, MemberView, Picture, Task};
+use crate::model::{Api, EtcdName, HostName, MemberView, Picture, Task};
 use crate::ssh::{Reply, SideShell};
 
 const LOG_LINES: usize = 2000;
@@ -133,7 +133,9 @@ impl Prober {
         MemberSurvey {
             etcd: etcd.clone(),
             host: view.host.clone(),
-            quota: quota.or_else(|| launch.as_ref().ok()?.settings.quota()),
+            quota: quota
+                .or_else(|| launch.as_ref().ok()?.settings.quota())
+                .filter(|_| located.as_ref().is_ok_and(|member| member.api == Api::V3)),
             clock,
             launch,
             certificates,

@@ -1,5 +1,6 @@
 //! A member's data directory, and the room on its disk.
 
+use super::launch::NO_DATA_DIR;
 use super::{Launch, Probed, Prober};
 use crate::cluster::Member;
 use crate::model::quote;
@@ -11,6 +12,8 @@ pub struct Storage {
     pub mode: Option<u32>,
     /// In bytes.
     pub free: Option<u64>,
+    /// The bytes of its newest raft snapshot, which holds the whole v2 store. Zero before the first.
+    pub raft_snapshot: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +39,8 @@ pub(super) async fn read(
     member: &Member,
     launch: Option<&Launch>,
 ) -> Probed<Storage> {
-    let configured = || Some(launch?.locate(&launch?.settings.get("data-dir")?.value));
-    let dir = member.data_dir.clone().or_else(configured);
-    let dir = dir.ok_or("the cluster file names no `data_dir`")?;
+    let dir = member.data_dir.clone().or_else(|| launch?.data_dir());
+    let dir = dir.ok_or(NO_DATA_DIR)?;
     let script = format!("set -- {}\n{}", quote(&dir), include_str!("storage.sh"));
     let reply = prober.ask(script).await?;
     Ok(Storage {
@@ -52,6 +54,7 @@ pub(super) async fn read(
         },
         mode: u32::from_str_radix(&reply.text(1), 8).ok(),
         free: free_in(&reply.text(2)),
+        raft_snapshot: reply.text(3).parse().ok(),
     })
 }
 

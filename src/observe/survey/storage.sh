@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# Prints three parts for the data directory $1: what it holds, its mode, and its disk's room.
+# Prints four parts for the data directory $1: what it holds, its mode, its disk's room, and the
+# size of its newest raft snapshot.
 
 export LC_ALL=C
 exists() { [ -e "$1" ]; }
@@ -27,3 +28,11 @@ rw_next_part
 dir=$1
 until [ -e "$dir" ] || [ "$dir" = / ] || [ "$dir" = . ]; do dir=$(dirname -- "$dir"); done
 df -Pk -- "$dir" 2>/dev/null || :
+
+rw_next_part
+for newest in "$1"/member/snap/*.snap; do :; done
+if [ -e "$newest" ]; then
+    stat -L -c %s -- "$newest" 2>/dev/null || :
+elif ! is_hidden "$1/member/snap"; then
+    echo 0
+fi

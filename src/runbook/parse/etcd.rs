@@ -7,10 +7,10 @@ use super::variables::Place;
 use crate::model::text::suggestion;
 use crate::model::{MemberOp, Version};
 use crate::runbook::{Among, EtcdOp, EtcdStep, MemberStep, TrialRestore};
-use crate::syntax::{Content, Fields, Node, Template};
+use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `cluster`.
-const OPERATIONS: [(&str, &[&str]); 16] = [
+const OPERATIONS: [(&str, &[&str]); 17] = [
     ("snapshot", &["trial_restore"]),
     ("move-leader", &["to"]),
     ("wait-healthy", &[]),
@@ -19,7 +19,8 @@ const OPERATIONS: [(&str, &[&str]); 16] = [
     ("examine", &[]),
     ("verify-snapshot", &["file"]),
     ("compare-hashes", &["among"]),
-    ("compare-checkpoint", &["checkpoint"]),
+    ("compare-checkpoint", &["checkpoint", "restored"]),
+    ("clean-master-leases", &["keep"]),
     ("compact", &["revision"]),
     ("defragment", &[]),
     ("alarms", &[]),
@@ -83,8 +84,21 @@ impl Parser<'_, '_> {
                 }
             }
             "compare-checkpoint" => EtcdOp::CompareCheckpoint {
+                restored: self
+                    .optional(&with, "restored", place)
+                    .and_then(|template| self.literal_parses(template, parse_bool)),
                 checkpoint: self.earlier_checkpoint(node, &with)?,
             },
+            "clean-master-leases" => {
+                let keep = self.argument(node, &with, "keep")?;
+                if matches!(&keep.content, Content::List(items) if items.is_empty()) {
+                    let help = "list the IP address of every current master";
+                    self.reader.error(&keep.span, "`keep` is empty", help);
+                }
+                EtcdOp::CleanMasterLeases {
+                    keep: self.items(keep, place)?,
+                }
+            }
             "compact" => EtcdOp::Compact {
                 revision: self.optional(&with, "revision", place),
             },

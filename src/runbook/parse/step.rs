@@ -264,7 +264,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn items(&mut self, node: &Node, place: &Place) -> Option<Items> {
+    pub fn items(&mut self, node: &Node, place: &Place) -> Option<Items> {
         let Content::List(nodes) = &node.content else {
             return self
                 .expression(node, place, Sight::Public)

@@ -95,7 +95,9 @@ pub fn always_there() -> Shape {
         "revision",
         "kube_system_uid",
         "initial_cluster",
+        "api",
     ])
+    .with("key_count", Shape::leaves(["all", "events"]))
     .with(
         "members",
         Shape::leaves(["host", "state", "id", "version", "hash"]).each(),

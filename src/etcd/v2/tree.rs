@@ -1,0 +1,105 @@
+//! Counts the keys of the v2 store while its tree streams past.
+
+use http_body_util::BodyExt;
+use hyper::Method;
+use memchr::memmem;
+use tokio::time::timeout;
+
+use super::{SWITCHED_OFF, excuse_absence, header};
+use crate::etcd::client::{PROMPT, THOROUGH};
+use crate::etcd::error::root_cause;
+use crate::etcd::{Client, EtcdError};
+
+/// Every key has it once, and no directory. Inside a string, its quotes would be escaped.
+const LEAF: &[u8] = br#""value":"#;
+
+/// A directory at one moment. Keys whose name starts with `_` are hidden from every listing.
+#[derive(Default)]
+pub struct Tree {
+    pub keys: u64,
+    pub index: i64,
+    /// What the member had applied.
+    pub raft_index: u64,
+}
+
+#[derive(Default)]
+struct Leaves {
+    count: u64,
+    /// Too short to hold a whole [`LEAF`].
+    tail: Vec<u8>,
+}
+
+impl Leaves {
+    fn push(&mut self, chunk: &[u8]) {
+        self.tail.extend_from_slice(chunk);
+        self.count += memmem::find_iter(&self.tail, LEAF).count() as u64;
+        self.tail
+            .drain(..self.tail.len().saturating_sub(LEAF.len() - 1));
+    }
+}
+
+impl Client {
+    /// Up to date as of this call. `directory` starts with a slash.
+    pub async fn v2_tree(&self, directory: &str) -> Result<Tree, EtcdError> {
+        // As a quorum read, the listing itself would be built on every member.
+        self.v2_index(PROMPT).await?;
+        let counted = timeout(THOROUGH, self.count_tree(directory)).await;
+        counted.or(Err(EtcdError::TimedOut))?
+    }
+
+    /// What a v3 member holds in its v2 store, where it serves that at all.
+    pub async fn keys_left_in_v2(&self) -> Result<u64, EtcdError> {
+        match self.v2_tree("/").await {
+            Err(error) if error.says(SWITCHED_OFF) => Ok(0),
+            tree => Ok(tree?.keys),
+        }
+    }
+
+    /// Returns once all that the member has applied is marked as committed in its log on disk. It
+    /// writes that mark out only along with later entries, and each quorum read is one.
+    pub async fn flush_v2_log(&self) -> Result<(), EtcdError> {
+        self.v2_index(PROMPT).await?;
+        self.v2_index(PROMPT).await.map(drop)
+    }
+
+    async fn count_tree(&self, directory: &str) -> Result<Tree, EtcdError> {
+        let path = format!("/v2/keys{directory}?recursive=true");
+        let (_http, response) = self.dialer.send(None, Method::GET, &path).await?;
+        if !response.status().is_success() {
+            excuse_absence(&self.dialer.gather(response).await?)?;
+            return Ok(Tree::default());
+        }
+        let index = header(&response, "X-Etcd-Index")?;
+        let raft_index = header(&response, "X-Raft-Index")?;
+        let (mut body, mut leaves) = (response.into_body(), Leaves::default());
+        while let Some(frame) = body.frame().await {
+            let frame = frame.map_err(|error| EtcdError::Closed(root_cause(&error)))?;
+            leaves.push(frame.data_ref().map_or(&[], |data| data));
+        }
+        Ok(Tree {
+            keys: leaves.count,
+            index,
+            raft_index,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_keys_but_no_directory_and_nothing_inside_a_value_however_it_is_cut_up() {
+        let tree = serde_json::json!({"node": {"dir": true, "nodes": [
+            {"key": "/value", "value": r#"{"value":"inner"}"#},
+            {"key": "/d", "dir": true, "nodes": [{"key": "/d/empty", "value": ""}]},
+        ]}});
+        for size in [1, 3, 7, 8, 4096] {
+            let mut leaves = Leaves::default();
+            for chunk in tree.to_string().as_bytes().chunks(size) {
+                leaves.push(chunk);
+            }
+            assert_eq!(leaves.count, 2);
+        }
+    }
+}
