@@ -1,5 +1,6 @@
 """The static pods of a master, as each kops release writes them."""
 
+import shlex
 from pathlib import Path
 
 import yaml
@@ -77,7 +78,7 @@ def legacy(launch: Json, cluster: EtcdCluster, etcd: Json) -> str:
 
 def manager(cluster: EtcdCluster, etcd: Json) -> str:
     flags = {
-        "backup-store": etcd["backup_store"],
+        "backup-store": shlex.quote(etcd["backup_store"]),
         "client-urls": f"{scheme(etcd)}://__name__:{cluster.client_port}",
         "cluster-name": cluster.prefix,
         "containerized": "true",

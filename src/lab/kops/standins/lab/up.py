@@ -16,6 +16,7 @@ from .layout import PYTHON, BadRequest, Lab, LabError
 
 
 def up(lab: Lab, options: Namespace) -> None:
+    _check_image(options.manager_image)
     owner = _watch(options.owner)
     description = {
         "cgroup": str(cgroups.own() / f"rollwright-kops-{secrets.token_hex(4)}"),
@@ -45,6 +46,14 @@ def up(lab: Lab, options: Namespace) -> None:
     lab.wait_until("the cluster to become healthy", is_ready)
     keys.seed(lab)
     _write_access(lab, options)
+
+
+def _check_image(name: str | None) -> None:
+    try:
+        if name:
+            releases.image_date(name)
+    except ValueError as error:
+        raise BadRequest(f"{error}; give one like kopeio/etcd-manager:3.0.20190516") from error
 
 
 def _watch(owner: int | None) -> int | None:
