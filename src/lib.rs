@@ -10,6 +10,7 @@ mod diagnosis;
 mod engine;
 mod etcd;
 mod journal;
+mod kops;
 #[cfg(feature = "lab")]
 mod lab;
 mod library;

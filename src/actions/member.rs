@@ -139,13 +139,7 @@ pub fn member_script(
             )))
         }
         None if step.op == MemberOp::Stage => Ok(None),
-        None => Err(Unresolved::invalid(
-            span,
-            format!(
-                "this step needs `etcd.{etcd}.commands.{}`; add it to the cluster file",
-                step.op
-            ),
-        )),
+        None => Err(Unresolved::invalid(span, platform.lack(step.op, etcd))),
     }
 }
 

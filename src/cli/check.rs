@@ -32,7 +32,9 @@ impl Preflight {
     ) -> Result<Self, Failure> {
         let (fleet, observer) = procedure.site.links(&procedure.masker)?;
         let unreachable = fleet.connect().await;
-        let picture = observer.look_settled(PATIENCE).await;
+        let picture = observer
+            .complete(observer.look_settled(PATIENCE).await)
+            .await;
         let mut forecast = procedure.forecast(Some(&picture));
         std::mem::take(&mut forecast.errors).into_result(Some(()))?;
         let needs = &forecast.needs;
@@ -58,7 +60,7 @@ impl Preflight {
 }
 
 pub async fn check(args: CheckArgs) -> Result<(), Failure> {
-    let procedure = Procedure::read(&args.run)?;
+    let procedure = Procedure::read(&args.run).await?;
     let staging = if args.stage {
         Staging::Try
     } else {

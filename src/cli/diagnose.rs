@@ -86,7 +86,8 @@ async fn examine(
             headless: true,
             ..SittingArgs::default()
         },
-    })?;
+    })
+    .await?;
     let Procedure { site, masker, .. } = &procedure;
     let (fleet, observer) = site.links(masker)?;
     // The attempts go on. A host that swallows them is not worth their whole timeout.

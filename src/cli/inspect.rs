@@ -10,6 +10,7 @@ use super::args::{Format, LintArgs, PlanArgs, ShowArgs, StatusArgs};
 use super::check::{Preflight, Staging};
 use super::exit::{Exit, Failure, print, tell};
 use super::load::{self, Procedure, Site};
+use crate::cluster::Cluster;
 use crate::library::{self, Files};
 use crate::model::text::printable;
 use crate::model::{Masker, StatusDocument};
@@ -37,7 +38,9 @@ pub fn lint(args: &LintArgs) -> Result<(), Failure> {
     let mut errors = Diagnostics::default();
     for file in &args.files {
         errors.absorb(match kind_of(file) {
-            FileKind::Cluster => Site::read(Path::new(file)).map(drop),
+            FileKind::Cluster(source) => {
+                Cluster::parse(&source, &load::directory_of(Path::new(file))).map(drop)
+            }
             FileKind::Theme(source) => Theme::parse(&source, Depth::True).map(drop),
             FileKind::Hazards(source) => library::lint_hazards(&source),
             FileKind::Recovery(source) => Recovery::parse(&source, &mut Files::default()).map(drop),
@@ -66,7 +69,7 @@ pub fn lint(args: &LintArgs) -> Result<(), Failure> {
 enum FileKind {
     Runbook,
     Recovery(Arc<Source>),
-    Cluster,
+    Cluster(Arc<Source>),
     Theme(Arc<Source>),
     Hazards(Arc<Source>),
 }
@@ -86,7 +89,7 @@ fn kind_of(file: &str) -> FileKind {
     } else if has(&["steps"]) {
         FileKind::Runbook
     } else if has(&["platform", "hosts", "etcd"]) {
-        FileKind::Cluster
+        FileKind::Cluster(source)
     } else if has(&["hazards", "harmless"]) {
         FileKind::Hazards(source)
     } else if has(&["styles", "base"]) {
@@ -98,7 +101,7 @@ fn kind_of(file: &str) -> FileKind {
 
 /// Exits 4 where `run` would be refused at the start, after showing all that it can.
 pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
-    let procedure = Procedure::read(&args.run)?;
+    let procedure = Procedure::read(&args.run).await?;
     let Preflight {
         picture,
         forecast,
@@ -117,10 +120,16 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
 }
 
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
-    let site = Site::read(&args.cluster)?;
+    let site = Site::read(&args.cluster).await?;
     let (fleet, observer) = site.links(&Masker::default())?;
     let reachability = preflight::reachability(&fleet.connect().await, &[]);
-    let document = StatusDocument::new(&site.cluster.name, &observer.look().await);
+    let mut picture = observer.look().await;
+    match observer.kops_facts(&picture).await {
+        Some(Ok(facts)) => picture.kops = Some(Arc::new(facts)),
+        Some(Err(why)) => tell("warning", &why),
+        None => {}
+    }
+    let document = StatusDocument::new(&site.cluster.name, &picture);
     answer(&args.format, &document, || report::status(&document))?;
     if let Some(fix) = reachability.fix {
         tell(

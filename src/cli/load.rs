@@ -42,33 +42,44 @@ pub struct Procedure {
 }
 
 impl Site {
-    pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        let absolute = std::path::absolute(path).unwrap_or_default();
-        Self::parse(Source::read(path)?, absolute.parent().unwrap_or(&absolute))
+    pub async fn read(path: &Path) -> Result<Self, Diagnostics> {
+        let (source, directory) = (Source::read(path)?, directory_of(path));
+        Self::open(Cluster::parse(&source, &directory)?, source, directory).await
     }
 
-    fn parse(source: Arc<Source>, directory: &Path) -> Result<Self, Diagnostics> {
-        let cluster = Arc::new(Cluster::parse(&source, directory)?);
+    /// It asks kops for the hosts, where that is the platform.
+    async fn open(
+        cluster: Cluster,
+        source: Arc<Source>,
+        directory: PathBuf,
+    ) -> Result<Self, Diagnostics> {
+        let (cluster, platform) = platform::open(cluster).await.map_err(|error| {
+            Diagnostic::new(error.to_string()).help(format!(
+                "check `kops` in {}, and your cloud credentials",
+                source.name
+            ))
+        })?;
         Ok(Self {
             source,
-            directory: directory.to_owned(),
-            platform: platform::of(&cluster),
+            directory,
             cluster,
+            platform,
         })
     }
 
     /// The run's own, or a colleague's file for the same cluster.
-    pub fn of_run(header: &Header, own_file: Option<&Path>) -> Result<Self, Diagnostics> {
-        let original = Self::parse(header.cluster.clone(), &header.cluster_dir)?;
+    pub async fn of_run(header: &Header, own_file: Option<&Path>) -> Result<Self, Diagnostics> {
+        let original = Cluster::parse(&header.cluster, &header.cluster_dir)?;
         let Some(path) = own_file else {
             return match original
-                .cluster
                 .ssh
                 .config
                 .as_ref()
                 .filter(|config| !config.exists())
             {
-                None => Ok(original),
+                None => {
+                    Self::open(original, header.cluster.clone(), header.cluster_dir.clone()).await
+                }
                 Some(config) => Err(Diagnostic::new(format!(
                     "the run's `ssh.config`, {}, is not on this machine",
                     config.display()
@@ -77,11 +88,14 @@ impl Site {
                 .into()),
             };
         };
-        let own = Self::read(path)?;
-        let outline = |site: &Self| {
+        let own = Self::read(path).await?;
+        let outline = |cluster: &Cluster| {
             let Cluster {
                 name, hosts, etcd, ..
-            } = &*site.cluster;
+            } = cluster;
+            if let Some(kops) = &cluster.kops {
+                return format!("`{name}`, which is {} in {}", kops.name, kops.state);
+            }
             let hosts: std::collections::BTreeSet<_> = hosts.keys().collect();
             format!(
                 "`{name}` with the hosts [{}] and the etcd clusters [{}]",
@@ -89,12 +103,12 @@ impl Site {
                 list(etcd.keys())
             )
         };
-        if outline(&own) != outline(&original) {
+        if outline(&own.cluster) != outline(&original) {
             let message = format!(
                 "the run is on {}, but {} describes {}",
                 outline(&original),
                 path.display(),
-                outline(&own)
+                outline(&own.cluster)
             );
             return Err(Diagnostic::new(message)
                 .help("pass the file of the run's own cluster")
@@ -105,10 +119,15 @@ impl Site {
 
     /// No host is contacted until one of them is used.
     pub fn links(&self, masker: &Masker) -> Result<(Fleet, Observer), Failure> {
-        let fleet = Fleet::new(&self.cluster)?;
+        let fleet = Fleet::new(&self.cluster, self.platform.directory())?;
         let observer = Observer::new(&self.cluster, &fleet, &self.platform, masker)?;
         Ok((fleet, observer))
     }
+}
+
+pub fn directory_of(file: &Path) -> PathBuf {
+    let absolute = std::path::absolute(file).unwrap_or_default();
+    absolute.parent().unwrap_or(&absolute).to_owned()
 }
 
 pub fn runbook(reference: &str) -> Result<(Runbook, Vec<UsedRunbook>), Diagnostics> {
@@ -118,23 +137,28 @@ pub fn runbook(reference: &str) -> Result<(Runbook, Vec<UsedRunbook>), Diagnosti
 }
 
 impl Procedure {
-    pub fn read(args: &RunArgs) -> Result<Self, Diagnostics> {
+    pub async fn read(args: &RunArgs) -> Result<Self, Diagnostics> {
         Self::assemble(
             runbook(&args.runbook),
-            Site::read(&args.cluster),
+            Site::read(&args.cluster).await,
             None,
             &args.sitting,
         )
     }
 
-    pub fn of_run(
+    pub async fn of_run(
         header: &Header,
         own_file: Option<&Path>,
         args: &SittingArgs,
     ) -> Result<Self, Diagnostics> {
         let runbook = Runbook::parse(&header.runbook, &mut Journaled(&header.used));
         let runbook = runbook.map(|runbook| (runbook, header.used.clone()));
-        Self::assemble(runbook, Site::of_run(header, own_file), Some(header), args)
+        Self::assemble(
+            runbook,
+            Site::of_run(header, own_file).await,
+            Some(header),
+            args,
+        )
     }
 
     fn assemble(

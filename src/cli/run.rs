@@ -10,7 +10,7 @@ use crate::library;
 use crate::model::{Masker, RunId};
 
 pub async fn run(args: RunArgs) -> Result<(), Failure> {
-    let procedure = Procedure::read(&args)?;
+    let procedure = Procedure::read(&args).await?;
     let preparations = Preparations::new(&procedure, &args.sitting)?;
     let Procedure {
         runbook,
@@ -113,7 +113,8 @@ pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
         .clone()
         .filter(|dir| dir.parent().is_some_and(|parent| parent.is_dir()));
     args.sitting.snapshot_dir = args.sitting.snapshot_dir.or(began_with);
-    let procedure = Procedure::of_run(&state.header, args.cluster.as_deref(), &args.sitting)?;
+    let procedure =
+        Procedure::of_run(&state.header, args.cluster.as_deref(), &args.sitting).await?;
     for (flag, names) in [("--it-ran", &args.it_ran), ("--run-again", &args.run_again)] {
         for name in names {
             load::check_step(

@@ -38,7 +38,8 @@ pub async fn abandon(args: AbandonArgs) -> Result<(), Failure> {
     if !state.is_resumable() {
         return print(format!("Run {} is already closed.", state.header.run));
     }
-    let (fleet, observer) = Site::of_run(&state.header, args.cluster.as_deref())?.links(&masker)?;
+    let site = Site::of_run(&state.header, args.cluster.as_deref()).await?;
+    let (fleet, observer) = site.links(&masker)?;
     let lock = Lock::new(fleet.clone(), sitting::owner(&recorder), false);
     let on_all = async |dry| {
         join_all(fleet.links().map(|link| lock.abandon_on(link, dry)))
@@ -60,6 +61,14 @@ pub async fn abandon(args: AbandonArgs) -> Result<(), Failure> {
     })?;
     recorder.sync()?;
     for error in on_all(false).await {
+        tell(
+            "warning",
+            &format!("{error}; if the run held the lock there, the next one needs --take-over"),
+        );
+    }
+    if let Some(deployment) = site.platform.deployment()
+        && let Err(error) = async { deployment.anchor(lock.owner())?.abandon().await }.await
+    {
         tell(
             "warning",
             &format!("{error}; if the run held the lock there, the next one needs --take-over"),

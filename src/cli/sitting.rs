@@ -158,6 +158,7 @@ impl<'a> Preparations<'a> {
                 ".".into()
             },
             interrupt: CancellationToken::new(),
+            anchored: Cell::default(),
             stopping: Cell::default(),
             last_waited: Cell::default(),
         };

@@ -10,9 +10,15 @@ use crate::ssh::Fleet;
 use crate::tui::Screen;
 
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
-    let (site, look) = (Site::read(&args.cluster)?, look::choose(&args.screen)?);
+    let (site, look) = (
+        Site::read(&args.cluster).await?,
+        look::choose(&args.screen)?,
+    );
     need_terminal("--watch", "leave it out to print the members once")?;
-    let (fleet, signals) = (Fleet::new(&site.cluster)?, Signals::listen()?);
+    let (fleet, signals) = (
+        Fleet::new(&site.cluster, site.platform.directory())?,
+        Signals::listen()?,
+    );
     let display = Display::open(
         Screen::of_cluster(screen::scene_of(&site.cluster), look),
         false,

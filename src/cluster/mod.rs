@@ -1,6 +1,9 @@
 //! The cluster file: where things are, with no procedure. See `docs/cluster-file.md`.
 
+mod kops;
 mod parse;
+
+pub use kops::{KopsSettings, SpecTemplate, Terraform};
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -20,6 +23,8 @@ pub struct Cluster {
     pub ssh: SshSettings,
     pub hosts: IndexMap<HostName, Host>,
     pub etcd: IndexMap<EtcdName, EtcdCluster>,
+    /// With it, `hosts` and `etcd` are empty until the platform has found them.
+    pub kops: Option<KopsSettings>,
 }
 
 #[derive(Clone, Debug, Default)]

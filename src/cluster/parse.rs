@@ -1,7 +1,7 @@
 //! Turns a cluster file's text into a checked [`Cluster`], or into all of its errors.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hyper::Uri;
@@ -24,8 +24,22 @@ impl Cluster {
     }
 }
 
-struct Parser {
-    reader: Reader,
+pub(super) struct Parser {
+    pub(super) reader: Reader,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PlatformKind {
+    Commands,
+    Kops,
+}
+
+/// A path on this machine, as the file in `directory` spells it.
+pub(super) fn local_path(path: &str, directory: &Path) -> PathBuf {
+    match path.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => directory.join(path).components().collect(),
+    }
 }
 
 fn variables(more: &[&str]) -> Shape {
@@ -45,7 +59,7 @@ impl Parser {
             .reader
             .required(&fields, "name")
             .and_then(|n| self.reader.name_in(n, "-_."));
-        self.platform(&fields)?;
+        let platform = self.platform(&fields)?;
         let ssh = fields.get("ssh");
         let ssh = ssh.and_then(|node| {
             self.reader
@@ -55,6 +69,23 @@ impl Parser {
             .as_ref()
             .map(|ssh| self.ssh(ssh, directory))
             .unwrap_or_default();
+        if platform == PlatformKind::Kops {
+            if let Some(span) = ssh.as_ref().and_then(|ssh| ssh.key("state_dir")) {
+                self.reader.error(
+                    span,
+                    "`state_dir` means nothing to this platform",
+                    "remove it",
+                );
+            }
+            let kops = self.kops(&fields, directory)?;
+            return Some(Cluster {
+                name: name?,
+                ssh: settings,
+                hosts: IndexMap::new(),
+                etcd: IndexMap::new(),
+                kops: Some(kops),
+            });
+        }
         let hosts = self
             .reader
             .required(&fields, "hosts")
@@ -88,45 +119,46 @@ impl Parser {
             ssh: settings,
             hosts,
             etcd,
+            kops: None,
         })
     }
 
     /// `None` for a platform whose other keys would only raise misleading errors.
-    fn platform(&mut self, fields: &Fields<'_>) -> Option<()> {
+    fn platform(&mut self, fields: &Fields<'_>) -> Option<PlatformKind> {
         let platforms = [
-            ("commands", true),
-            ("systemd", false),
-            ("kubeadm", false),
-            ("kops", false),
+            ("commands", Some(PlatformKind::Commands)),
+            ("systemd", None),
+            ("kubeadm", None),
+            ("kops", Some(PlatformKind::Kops)),
         ];
-        if let Some(node) = self.reader.required(fields, "platform")
-            && self.reader.choice(node, "platform", &platforms) == Some(false)
-        {
-            let help = "use `commands`, which is told how to stop and start a member";
-            self.reader.error(
-                &node.span,
-                "this platform is not supported by this release",
-                help,
-            );
-            return None;
+        let node = self.reader.required(fields, "platform");
+        let chosen = node.and_then(|node| self.reader.choice(node, "platform", &platforms));
+        match (chosen, fields.key("kops")) {
+            (Some(None), _) => {
+                let help = "use `commands`, which is told how to stop and start a member";
+                self.reader.error(
+                    &node?.span,
+                    "this platform is not supported by this release",
+                    help,
+                );
+                None
+            }
+            (Some(Some(PlatformKind::Commands)), Some(span)) => {
+                self.reader
+                    .error(span, "`kops` means nothing to this platform", "remove it");
+                Some(PlatformKind::Commands)
+            }
+            (Some(platform), _) => platform,
+            (None, Some(_)) => Some(PlatformKind::Kops),
+            (None, None) => Some(PlatformKind::Commands),
         }
-        if let Some(span) = fields.key("kops") {
-            self.reader
-                .error(span, "`kops` means nothing to this platform", "remove it");
-        }
-        Some(())
     }
 
     fn ssh(&mut self, ssh: &Fields<'_>, directory: &Path) -> SshSettings {
         let config = ssh
             .get("config")
             .and_then(|node| self.reader.text(node))
-            .map(
-                |path| match path.strip_prefix("~/").zip(std::env::home_dir()) {
-                    Some((rest, home)) => home.join(rest),
-                    None => directory.join(path),
-                },
-            );
+            .map(|path| local_path(path, directory));
         let hops = ssh
             .get("jump")
             .map_or(&[][..], |node| self.reader.one_or_more(node));

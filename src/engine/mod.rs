@@ -252,6 +252,12 @@ pub async fn close(run: &Run, result: Result<(), Halt>, hurry: bool) -> Ending {
     warn(unfreed, &|hosts| {
         format!("the lock on {hosts} could not be freed; another run will need --take-over")
     });
+    if tokio::time::timeout(patience, run.free_anchor()).await != Ok(true) {
+        warnings.push(
+            "the lock in the backup store could not be freed; another run will need --take-over"
+                .to_owned(),
+        );
+    }
     let recorded = run.recorder.record(Event::RunStopped {
         outcome,
         message: message.clone(),

@@ -25,7 +25,11 @@ pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
     let needs = forecast(run, root, None).needs;
     let mut reachability = preflight::reachability(&unreachable, &needs.hosts);
     // A resumed run is never blocked by the fault that it may have come to repair.
-    if (under_way || root.runbook.is_repair()) && unreachable.len() < run.cluster.hosts.len() {
+    // Where hosts get replaced, it may even find none.
+    let may_find_none = run.platform.directory().is_some();
+    if (under_way || root.runbook.is_repair())
+        && (may_find_none || unreachable.len() < run.cluster.hosts.len())
+    {
         reachability.verdict = reachability.verdict.min(Verdict::Warn);
     }
     judge(run, vec![reachability], &[])
@@ -44,7 +48,7 @@ pub async fn begin(
     if sitting == Sitting::Resumed {
         resume(run, root, &picture, keeps_failure(run, root, pilot))?;
     }
-    let picture = run.journal_changes(picture)?;
+    let picture = run.observer.complete(run.journal_changes(picture)?).await;
     let forecast = forecast(run, root, Some(&picture));
     let is_checked = !run.recorder.state().under_way && !root.runbook.is_repair();
     if is_checked {
@@ -84,6 +88,7 @@ fn forecast(run: &Run, root: &Scope<'_>, picture: Option<&Picture>) -> Forecast 
 }
 
 async fn lock(run: &Run) -> Result<(), Halt> {
+    run.look_at_anchor().await?;
     let mut reachable: Vec<HostName> = run.cluster.hosts.keys().cloned().collect();
     for (link, _) in run.fleet.connect().await {
         reachable.retain(|host| *host != link.host.name);
@@ -116,7 +121,10 @@ async fn lock(run: &Run) -> Result<(), Halt> {
         unreachable,
         taken_over,
     })?;
-    let Some(what) = shortfall else { return Ok(()) };
+    run.take_anchor().await?;
+    let Some(what) = shortfall.filter(|_| !run.anchored.get()) else {
+        return Ok(());
+    };
     // Asked anew in each sitting.
     let subject = run.recorder.state().last_seq.to_string();
     match run
@@ -193,7 +201,13 @@ pub fn resume(
     let next = decide::next(root, &state);
     let strangers = drift::other_clusters(&then, &now);
     // A restore, which is an outage, gives the cluster a new id on purpose.
-    if !strangers.is_empty() && next.at().is_none_or(|at| at.scope.outage.is_none()) {
+    let by_manager = run.platform.deployment().is_some()
+        && state
+            .consents
+            .iter()
+            .any(|it| it.kind == ConsentKind::Outage);
+    if !strangers.is_empty() && !by_manager && next.at().is_none_or(|at| at.scope.outage.is_none())
+    {
         let fix = "check that the hosts' names lead where they did; if the cluster was restored, pass --waive same-cluster";
         let result = CheckResult {
             check: Check::SameCluster,

@@ -31,6 +31,7 @@ pub async fn choose_turn(
         &leaders_known(run, &at.path).await?,
         remaining,
         batch as usize,
+        run.platform.goes_last(),
     );
     let turn = |hosts: &[HostName]| {
         (
@@ -208,7 +209,8 @@ async fn after(run: &Run, gate: &GateAt<'_>, mut soak: Soak, limit: Duration) ->
                 .zip(expected.versions.get(etcd))
                 .filter(|(status, wanted)| !status.version.satisfies(wanted));
             match (alive.contains(&who), other) {
-                (true, _) if member.is_down() => {
+                // etcd-manager restarts members of its own accord, also the ones that it has just started.
+                (true, _) if member.is_down() && run.platform.deployment().is_none() => {
                     let log = run
                         .observer
                         .member(etcd, &member.host)

@@ -121,7 +121,7 @@ impl Model {
                 None
             }
             Next::ChooseTurn(roll) => {
-                let hosts = order::next_turn(&picture, &roll.remaining, 1);
+                let hosts = order::next_turn(&picture, &roll.remaining, 1, None);
                 self.begin(&roll.at.path.indexed(&hosts[0]), &hosts);
                 None
             }

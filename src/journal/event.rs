@@ -87,6 +87,11 @@ pub enum Event {
         step: StepPath,
         hosts: Vec<HostName>,
     },
+    /// The instances that a kops roll found when it first began. It forces no others out.
+    RollBegun {
+        step: StepPath,
+        instances: Vec<String>,
+    },
     /// Written and synced before the command is sent.
     TaskStarted {
         step: StepPath,

@@ -38,6 +38,8 @@ pub struct RunState {
     /// The one that is under way, or has failed.
     pub recovery: Option<Recovering>,
     pub recoveries_started: u32,
+    /// The instances that each kops roll began with, which also survive retries.
+    pub rolls: HashMap<StepPath, Vec<String>>,
     /// Survives retries, so that no job id is ever given out twice.
     starts: HashMap<(StepPath, Task), u32>,
 }
@@ -69,6 +71,7 @@ impl RunState {
             members: HashMap::new(),
             recovery: None,
             recoveries_started: 0,
+            rolls: HashMap::new(),
             starts: HashMap::new(),
         }
     }
@@ -258,6 +261,9 @@ impl RunState {
                 self.open_step(step)?
                     .tasks
                     .insert(task.clone(), TaskRecord::Finished(result.clone()));
+            }
+            Event::RollBegun { step, instances } => {
+                self.rolls.insert(step.clone(), instances.clone());
             }
             Event::SnapshotSaved { etcd, snapshot, .. } => {
                 self.snapshots.insert(etcd.clone(), snapshot.clone());

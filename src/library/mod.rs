@@ -15,40 +15,31 @@ pub use hazards::{catalogue, lint_hazards};
 /// The runbook behind the command of the same name.
 pub const RECOVER: &str = "recover";
 
-const BUNDLED: [(&str, &str); 2] = [
-    (
-        "etcd-3.4-to-3.5",
-        include_str!("../../runbooks/etcd-3.4-to-3.5.yaml"),
-    ),
-    (RECOVER, include_str!("../../runbooks/recover.yaml")),
-];
+/// Each name with the text of its file in `runbooks/`.
+macro_rules! bundle {
+    ($folder:literal: $($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!("../../runbooks/", $folder, $name, ".yaml")))),+]
+    };
+}
 
-const RECOVERIES: [(&str, &str); 6] = [
-    (
-        "start-member",
-        include_str!("../../runbooks/recoveries/start-member.yaml"),
-    ),
-    (
-        "new-binary",
-        include_str!("../../runbooks/recoveries/new-binary.yaml"),
-    ),
-    (
-        "previous-binary",
-        include_str!("../../runbooks/recoveries/previous-binary.yaml"),
-    ),
-    (
-        "replace-member",
-        include_str!("../../runbooks/recoveries/replace-member.yaml"),
-    ),
-    (
-        "clear-nospace",
-        include_str!("../../runbooks/recoveries/clear-nospace.yaml"),
-    ),
-    (
-        "restore-cluster",
-        include_str!("../../runbooks/recoveries/restore-cluster.yaml"),
-    ),
-];
+const BUNDLED: &[(&str, &str)] = bundle!("":
+    "etcd-3.4-to-3.5",
+    "kops-legacy-to-manager",
+    "kops-etcd-version",
+    "kops-1.11-to-1.12",
+    "kops-1.21-to-1.22",
+    "kops-upgrade",
+    "recover",
+);
+
+const RECOVERIES: &[(&str, &str)] = bundle!("recoveries/":
+    "start-member",
+    "new-binary",
+    "previous-binary",
+    "replace-member",
+    "clear-nospace",
+    "restore-cluster",
+);
 
 pub fn bundled_recoveries() -> impl Iterator<Item = Arc<Source>> {
     RECOVERIES
@@ -72,7 +63,7 @@ pub fn find(reference: &str, directory: &Path) -> Result<Arc<Source>, Diagnostic
     Err(
         Diagnostic::new(format!("there is no runbook named `{reference}`")).help(format!(
             "give a file's path, or a bundled name: {}",
-            suggestion(reference, BUNDLED.map(|(name, _)| name))
+            suggestion(reference, BUNDLED.iter().map(|(name, _)| name))
         )),
     )
 }
@@ -112,7 +103,10 @@ impl Resolver for Files {
     }
 
     fn recovery_names(&self) -> Vec<String> {
-        RECOVERIES.map(|(name, _)| name.to_owned()).into()
+        RECOVERIES
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .collect()
     }
 }
 

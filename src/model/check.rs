@@ -27,10 +27,16 @@ pub enum Check {
     PatchLevel,
     Flags,
     TargetBinary,
+    KopsRelease,
+    KopsValidates,
+    ManagerImage,
+    EtcdVolumes,
+    BackupStore,
+    EtcdOutage,
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 17] = [
+    pub const ALL: [(Self, &str); 23] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -48,6 +54,12 @@ impl Check {
         (Self::PatchLevel, "patch-level"),
         (Self::Flags, "flags"),
         (Self::TargetBinary, "target-binary"),
+        (Self::KopsRelease, "kops-release"),
+        (Self::KopsValidates, "kops-validates"),
+        (Self::ManagerImage, "manager-image"),
+        (Self::EtcdVolumes, "etcd-volumes"),
+        (Self::BackupStore, "backup-store"),
+        (Self::EtcdOutage, "etcd-outage"),
     ];
 }
 

@@ -4,6 +4,7 @@ mod check;
 mod checkpoint;
 mod finding;
 mod ids;
+mod kops;
 mod log_entry;
 mod mask;
 mod member_op;
@@ -24,6 +25,9 @@ pub use checkpoint::{
 };
 pub use finding::{Diagnosis, Finding, Sighting, Standing, TellingLine};
 pub use ids::{Cause, ClusterId, EtcdName, HostName, JobId, MemberId, RunId, StepId};
+pub use kops::{
+    Installation, KopsEtcd, KopsFacts, KopsMember, QueuedRestore, StateFile, StoreFacts, Volume,
+};
 pub use log_entry::{Level, LogEntry};
 pub use mask::{MASK, Masker};
 pub use member_op::MemberOp;

@@ -11,6 +11,8 @@ use super::{ClusterId, EtcdName, HostName, MemberId, Minor, Version};
 pub struct Picture {
     pub at: jiff::Timestamp,
     pub etcd: IndexMap<EtcdName, ClusterView>,
+    /// Slow to read, so only where it was asked for.
+    pub kops: Option<std::sync::Arc<super::KopsFacts>>,
 }
 
 /// One etcd cluster, with an entry for every host that the cluster file gives it.
@@ -364,6 +366,7 @@ pub mod sketch {
         Picture {
             at: jiff::Timestamp::UNIX_EPOCH,
             etcd,
+            kops: None,
         }
     }
 

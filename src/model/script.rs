@@ -33,6 +33,23 @@ impl Script {
         }
     }
 
+    /// One command with these arguments, quoted only where they need it.
+    pub fn of_words(words: &[String]) -> Self {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./=:,@".contains(c);
+        let word = |(index, word): (usize, &String)| {
+            // A first word with `=` would be an assignment.
+            match !word.is_empty()
+                && word.chars().all(is_plain)
+                && (index > 0 || !word.contains('='))
+            {
+                true => word.clone(),
+                false => quote(word),
+            }
+        };
+        let text = super::text::joined(words.iter().enumerate().map(word), " ");
+        Self::new(text.clone(), text)
+    }
+
     pub fn export(&mut self, name: &str, value: &str) {
         self.exports.push((name.to_owned(), value.into()));
     }

@@ -14,6 +14,8 @@ pub struct StatusDocument {
     pub cluster: String,
     pub observed_at: jiff::Timestamp,
     pub etcd: IndexMap<EtcdName, ClusterFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kops: Option<std::sync::Arc<super::KopsFacts>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -61,6 +63,7 @@ impl StatusDocument {
             cluster: cluster.to_owned(),
             observed_at: picture.at,
             etcd: etcd.collect(),
+            kops: picture.kops.clone(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod examine;
 mod hashes;
+mod kops;
 mod logs;
 mod member;
 mod monitor;
@@ -30,6 +31,8 @@ const STALE: Duration = Duration::from_millis(500);
 pub struct Observer {
     members: IndexMap<EtcdName, Vec<Watched>>,
     masker: Masker,
+    fleet: Fleet,
+    platform: Arc<dyn Platform>,
 }
 
 impl Observer {
@@ -55,6 +58,8 @@ impl Observer {
         Ok(Self {
             members,
             masker: masker.clone(),
+            fleet: fleet.clone(),
+            platform: platform.clone(),
         })
     }
 
@@ -107,6 +112,7 @@ impl Observer {
         Picture {
             at: jiff::Timestamp::now(),
             etcd,
+            kops: None,
         }
     }
 

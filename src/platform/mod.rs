@@ -1,12 +1,17 @@
 //! How members are found, stopped, started and changed on each kind of installation.
 
 mod commands;
+pub mod kops;
+mod probes;
+
+pub use kops::Deployment;
 
 use std::sync::Arc;
 
 use crate::cluster::{Cluster, Member};
+use crate::kops::KopsError;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
-use crate::ssh::Reply;
+use crate::ssh::{Directory, Reply};
 use crate::syntax::{EvalError, Facts};
 
 /// A platform only says what to run; running it is the same for all of them.
@@ -20,6 +25,23 @@ pub trait Platform: Send + Sync {
         arguments: Facts,
         masker: &Masker,
     ) -> Option<Result<Script, EvalError>>;
+
+    /// What to tell a runbook that asks for a [`Self::command`] that there is not.
+    fn lack(&self, op: MemberOp, etcd: &EtcdName) -> String;
+
+    fn deployment(&self) -> Option<&Deployment> {
+        None
+    }
+
+    /// The host that a roll leaves for the end.
+    fn goes_last(&self) -> Option<&HostName> {
+        self.deployment()?.leading_manager()
+    }
+
+    /// Where hosts get replaced.
+    fn directory(&self) -> Option<Arc<dyn Directory>> {
+        None
+    }
 
     /// Whether its `restore` raises the revision when asked to.
     fn bumps_revision(&self, etcd: &EtcdName) -> bool;
@@ -46,19 +68,31 @@ pub trait Platform: Send + Sync {
     /// A read-only script that fails with the reason, or prints four parts after the first: the
     /// member's arguments and its `ETCD_` variables, one to a line, and what to put before its
     /// absolute and its relative paths to reach them from the host.
-    fn launch_probe(&self, member: &Member) -> String;
+    fn launch_probe(&self, member: &Member) -> String {
+        probes::launch(&self.presence_probe(member))
+    }
 
     /// A read-only script that prints the last lines of the member's log.
-    fn log_tail(&self, member: &Member, lines: usize) -> Option<String>;
+    fn log_tail(&self, member: &Member, lines: usize) -> Option<String> {
+        probes::log_tail(member, lines)
+    }
 
     /// A read-only script that prints what the member has logged since `cursor`, or of late if
     /// that is empty. Its parts are the next cursor and, if there is news: the bytes, the host's
     /// offset from UTC, and a word if bytes were passed over before them.
-    fn log_since(&self, member: &Member, cursor: &str) -> Option<String>;
+    fn log_since(&self, member: &Member, cursor: &str) -> Option<String> {
+        probes::log_since(member, cursor)
+    }
 }
 
-pub fn of(cluster: &Arc<Cluster>) -> Arc<dyn Platform> {
-    Arc::new(commands::Commands(cluster.clone()))
+/// The cluster's platform, and the cluster with whatever that has found of it.
+pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platform>), KopsError> {
+    let Some(settings) = cluster.kops.clone() else {
+        let cluster = Arc::new(cluster);
+        return Ok((cluster.clone(), Arc::new(commands::Commands(cluster))));
+    };
+    let deployment = Deployment::discover(settings, &mut cluster).await?;
+    Ok((Arc::new(cluster), Arc::new(deployment)))
 }
 
 /// What the host itself shows of a member, whether or not that answers.

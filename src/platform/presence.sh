@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2034
 # Looks for a member on its host. $1 matches its client address as /proc/net/tcp spells it, and $2
-# is its data directory, if known. It leaves `owner` and `holder` for launch.sh.
+# is its data directory, if known. It leaves `owner` and `holder` for launch.sh. A platform
+# sets `holder` beforehand, to the process if it knows that by other signs.
 
 [ -r /proc/net/tcp ] || exit
 socket=$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -E "^ *[0-9]+: $1 [0-9A-F:]+ 0A ")
@@ -11,7 +12,7 @@ inode=$([ -z "$socket" ] || (set -- $socket && echo "${10}"))
 
 # A member that is starting or stopping holds its data without listening. Its open files show
 # that whether it was configured by flag, variable or file; failing those, its arguments do.
-owner='' holder=''
+owner=''
 if [ "$2$inode" ]; then
     real=$(cd "$2" 2>/dev/null && pwd -P) || real=$2
     for process in /proc/[0-9]*; do

@@ -7,6 +7,7 @@ mod clocks;
 mod data;
 mod flags;
 mod health;
+mod kops;
 mod needs;
 mod tally;
 mod versions;
@@ -45,10 +46,13 @@ pub async fn cluster_checks(
     let wanted = needs.checks();
     let any_of = |checks: &[Check]| checks.iter().any(|check| wanted.contains(check));
     let on_hosts = any_of(&[Quota, DiskRoom, Certificates, Clocks, TargetRelease, Flags]);
-    let (members, agreements, sudo, auth) = tokio::join!(
+    let (members, agreements, sudo, validation, auth) = tokio::join!(
         OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
         OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
         OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(fleet, &needs.sudo_on))),
+        OptionFuture::from(
+            any_of(&[KopsValidates]).then(|| kops::validates(observer.deployment()))
+        ),
         auth_states(needs, picture, observer),
     );
     let (members, agreements) = (members.unwrap_or_default(), agreements.unwrap_or_default());
@@ -59,6 +63,13 @@ pub async fn cluster_checks(
         Ssh | SameCluster => None,
         Sudo => sudo.clone(),
         EtcdAccess => Some(access.clone()),
+        KopsValidates => validation.clone(),
+        KopsRelease | ManagerImage | EtcdVolumes | BackupStore | EtcdOutage => {
+            Some(needs.kops.judge(check))
+        }
+        TargetRelease if target.is_none() && !needs.kops.transitions.is_empty() => {
+            Some(needs.kops.judge(check))
+        }
         TargetRelease => Some(versions::target_release(picture, &members, target)),
         _ if picture.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
@@ -74,7 +85,10 @@ pub async fn cluster_checks(
         DiskRoom => Some(data::disk_room(picture, &members)),
         VersionHop => Some(versions::hop(picture, target)),
         PatchLevel => Some(versions::patch_level(picture, &auth, target)),
-        Auth => Some(versions::auth(&auth, target)),
+        Auth => Some(versions::auth(
+            &auth,
+            target.or(needs.kops.etcd_target().as_ref()),
+        )),
         Flags => Some(flags::accepted(picture, &members, target)),
     };
     wanted.into_iter().filter_map(make).collect()
@@ -91,8 +105,8 @@ pub fn passing_fault(needs: &Needs, picture: &Picture) -> Option<String> {
 
 async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> AuthStates {
     let concerned = picture.etcd.iter().filter(|(_, view)| {
-        let target = needs.target.as_ref();
-        target.is_some_and(|target| versions::depends_on_auth(view.cluster_version(), target))
+        let target = needs.target.clone().or(needs.kops.etcd_target());
+        target.is_some_and(|target| versions::depends_on_auth(view.cluster_version(), &target))
     });
     let states = concerned.map(async |(name, view)| {
         let state = match view.serving_voters().min_by_key(|(_, s)| &s.version) {

@@ -1,10 +1,12 @@
 //! What a run is going to need, which decides the checks.
 
 use super::Install;
+use super::kops::KopsNeeds;
 use crate::model::{Check, HostName, Task, Version};
+use crate::platform::kops::Transition;
 
 /// In the order in which they are reported.
-const OF_THE_CLUSTER: [Check; 15] = [
+const OF_THE_CLUSTER: [Check; 21] = [
     Check::Sudo,
     Check::EtcdAccess,
     Check::MembersHealthy,
@@ -20,6 +22,12 @@ const OF_THE_CLUSTER: [Check; 15] = [
     Check::Auth,
     Check::Flags,
     Check::TargetBinary,
+    Check::KopsRelease,
+    Check::KopsValidates,
+    Check::ManagerImage,
+    Check::EtcdVolumes,
+    Check::BackupStore,
+    Check::EtcdOutage,
 ];
 
 #[derive(Debug, Default)]
@@ -35,12 +43,28 @@ pub struct Needs {
     pub staged: Vec<(Task, Version)>,
     /// These are added, and block even if they cannot be checked.
     pub required: Vec<Check>,
+    pub kops: KopsNeeds,
 }
 
 impl Needs {
+    /// For a second look, right before `kops: update` arms a change.
+    pub fn before_update(transition: Transition) -> Self {
+        let is_news = !transition.armed().is_empty();
+        Self {
+            kops: KopsNeeds {
+                transitions: Vec::from_iter(is_news.then_some(transition)),
+                is_second_look: true,
+                ..KopsNeeds::default()
+            },
+            ..Self::default()
+        }
+    }
+
     pub(super) fn checks(&self) -> Vec<Check> {
         let is_implied = |check| match check {
             Check::Sudo => !self.sudo_on.is_empty(),
+            _ if self.kops.implies(check) => true,
+            _ if KopsNeeds::CHECKS.contains(&check) => false,
             _ if self.target.is_some() => true,
             Check::EtcdAccess => self.talks_to_etcd,
             Check::Certificates => self.disrupts_members,

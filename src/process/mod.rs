@@ -1,5 +1,9 @@
 //! Commands on this machine.
 
+mod capture;
+
+pub use capture::{Answer, capture};
+
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;

@@ -189,6 +189,7 @@ pub fn narrate(record: &Record, state: &RunState) -> String {
         Event::TaskFinished { .. }
         | Event::Observed { .. }
         | Event::Disrupting { .. }
+        | Event::RollBegun { .. }
         | Event::SnapshotSaved { .. } => String::new(),
     }
 }

@@ -1,6 +1,7 @@
 //! The runbook format: what to do, with no addresses. See `docs/runbooks.md`.
 
 mod inputs;
+mod kops;
 mod parse;
 mod recovery;
 mod step;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
+pub use kops::{Edit, KopsOp, KopsStep, Manner};
 pub use parse::Resolver;
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
 pub use step::{
@@ -29,6 +31,8 @@ pub struct Runbook {
     pub inputs: IndexMap<String, Input>,
     /// The etcd release that the runbook leads to.
     pub target: Option<Template>,
+    /// The Kubernetes release that it leads to, which chooses the kops binary.
+    pub kubernetes: Option<Template>,
     pub requires: Vec<Check>,
     pub steps: Vec<Step>,
     /// Where each of its own steps lies.
@@ -45,6 +49,7 @@ impl Runbook {
             description: None,
             inputs: IndexMap::new(),
             target: None,
+            kubernetes: None,
             requires: Vec::new(),
             steps: Vec::new(),
             places: IndexMap::new(),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
-use super::{Remedy, Runbook};
+use super::{KopsOp, KopsStep, Remedy, Runbook};
 use crate::model::{MemberOp, StepId};
 use crate::syntax::{Span, Template};
 
@@ -39,6 +39,7 @@ pub enum Action {
     Local(Template),
     Etcd(EtcdStep),
     Member(MemberStep),
+    Kops(KopsStep),
     Upload(Upload),
     Assert {
         that: Condition,
@@ -251,6 +252,10 @@ impl Step {
             || matches!(
                 self.action,
                 Action::Rolling(_)
+                    | Action::Kops(KopsStep {
+                        op: KopsOp::RollControlPlane { .. },
+                        ..
+                    })
                     | Action::Etcd(EtcdStep {
                         op: EtcdOp::Defragment | EtcdOp::MemberRemove { .. },
                         ..
@@ -336,6 +341,7 @@ impl fmt::Display for Action {
             Self::Local(_) => write!(f, "local"),
             Self::Etcd(etcd) => write!(f, "etcd: {}", etcd.op.name()),
             Self::Member(member) => write!(f, "member: {}", member.op),
+            Self::Kops(kops) => write!(f, "kops: {}", kops.op.name()),
             Self::Upload(_) => write!(f, "upload"),
             Self::Assert { .. } => write!(f, "assert"),
             Self::Wait { .. } => write!(f, "wait"),

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use crate::model::{EtcdName, HostName, Picture, Version};
+use crate::model::{ClusterId, EtcdName, HostName, Picture, Version};
 
 #[derive(Debug, Default)]
 pub struct Expectation {
     /// The release that the turn installed, by etcd cluster.
     pub versions: HashMap<EtcdName, Version>,
-    /// The leaders' commit indexes from when the gate first saw them.
-    pub commits: HashMap<EtcdName, u64>,
+    /// The leaders' commit indexes from when the gate first saw them. A restore starts them anew.
+    pub commits: HashMap<(EtcdName, ClusterId), u64>,
 }
 
 impl Expectation {
@@ -17,7 +17,7 @@ impl Expectation {
         for (name, view) in &picture.etcd {
             if let Some((_, leader)) = view.leader() {
                 self.commits
-                    .entry(name.clone())
+                    .entry((name.clone(), leader.cluster_id))
                     .or_insert(leader.raft_index);
             }
         }
@@ -40,7 +40,10 @@ pub fn objection(picture: &Picture, hosts: &[HostName], expected: &Expectation) 
             return Some(format!("{who} runs {}, not {wanted}", status.version));
         }
         // Before 3.4 there is no applied index; the linearizable read alone shows it caught up.
-        let (applied, commit) = (status.applied_index?, *expected.commits.get(name)?);
+        let (applied, commit) = (
+            status.applied_index?,
+            *expected.commits.get(&(name.clone(), status.cluster_id))?,
+        );
         (applied < commit)
             .then(|| format!("{who} is {} entries behind the leader", commit - applied))
     });

@@ -5,8 +5,13 @@ use crate::model::{ClusterView, HostName, MemberId, Picture};
 /// The next turn's hosts. Asked afresh for each turn, because leadership moves.
 ///
 /// A host whose member is already down goes first, as that costs nothing and may bring it back.
-/// Leaders follow all other members, and hosts without members come last, `batch` at a time.
-pub fn next_turn(picture: &Picture, remaining: &[HostName], batch: usize) -> Vec<HostName> {
+/// Leaders follow the other members, `last` follows even them, and hosts without members come last, `batch` at a time.
+pub fn next_turn(
+    picture: &Picture,
+    remaining: &[HostName],
+    batch: usize,
+    last: Option<&HostName>,
+) -> Vec<HostName> {
     let rank = |host: &HostName| {
         let members: Vec<_> = picture
             .members_on(std::slice::from_ref(host))
@@ -16,7 +21,13 @@ pub fn next_turn(picture: &Picture, remaining: &[HostName], batch: usize) -> Vec
             .iter()
             .filter(|m| m.status().is_some_and(|s| s.leads()))
             .count();
-        (!members.is_empty()).then(|| (!members.iter().all(|member| member.is_down()), leads))
+        (!members.is_empty()).then(|| {
+            (
+                !members.iter().all(|member| member.is_down()),
+                last == Some(host),
+                leads,
+            )
+        })
     };
     let with_members = remaining
         .iter()
@@ -57,7 +68,7 @@ mod tests {
         let mut remaining: Vec<_> = (0..7).rev().map(host).collect();
         let mut turns = Vec::new();
         while !remaining.is_empty() {
-            let turn = next_turn(&picture, &remaining, 2);
+            let turn = next_turn(&picture, &remaining, 2, None);
             remaining.retain(|host| !turn.contains(host));
             turns.push(crate::model::text::joined(turn, ""));
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use openssh::{ControlPersist, KnownHosts, SessionBuilder};
 use tempfile::TempDir;
 
-use super::SshError;
+use super::{Machine, SshError};
 use crate::cluster::SshSettings;
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -84,6 +84,35 @@ impl Workspace {
             dir,
             _in_use: in_use,
         })
+    }
+
+    /// The usual configuration, after a section for this machine alone, which no jump host matches.
+    pub fn builder_for(
+        &self,
+        machine: &Machine,
+        settings: &SshSettings,
+    ) -> Result<SessionBuilder, SshError> {
+        let Machine {
+            instance, address, ..
+        } = machine;
+        let known_hosts = machine.known_hosts.display().to_string().replace('%', "%%");
+        let section = format!(
+            "Host {address}\nHostKeyAlias {instance}\nUserKnownHostsFile {known_hosts:?}\n\
+             CheckHostIP no\nHashKnownHosts no\nUpdateHostKeys no\nHost *\n"
+        );
+        let path = self.dir.path().join(format!("config-{instance}"));
+        let usual = fs::read(self.dir.path().join("config"));
+        let written =
+            usual.and_then(|usual| fs::write(&path, [section.as_bytes(), &usual].concat()));
+        written.map_err(|error| {
+            SshError::Local(format!("cannot write {}: {error}", path.display()))
+        })?;
+        let mut builder = self.builder(settings);
+        builder.config_file(path);
+        if machine.learns_key {
+            builder.known_hosts_check(KnownHosts::Add);
+        }
+        Ok(builder)
     }
 
     pub fn builder(&self, settings: &SshSettings) -> SessionBuilder {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -10,11 +11,12 @@ use openssh::{ForwardType, Session, Socket};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, timeout};
 
-use super::SshError;
 use super::config::{CONNECT_TIMEOUT, Workspace};
 use super::shell::{Reply, SILENCE, Shell, lost, silent};
+use super::{Machine, SshError};
 use crate::cluster::SshSettings;
 use crate::model::quote;
+use crate::model::text::one_line;
 
 const COMMON: &str = include_str!("scripts/common.sh");
 const WRAPPER: &str = include_str!("scripts/wrapper.sh");
@@ -32,6 +34,9 @@ pub struct Connection {
     uptime: Mutex<(u64, Instant)>,
     /// Differs after every reboot.
     pub boot: String,
+    /// The machine's id, where hosts get replaced.
+    pub instance: Option<String>,
+    retired: AtomicBool,
     /// Where jobs and the lock live.
     pub home: String,
     pub(super) umask: String,
@@ -46,10 +51,14 @@ impl Connection {
     pub(super) async fn open(
         workspace: Arc<Workspace>,
         settings: &SshSettings,
-        address: &str,
+        (address, machine): (&str, Option<&Machine>),
         home: &str,
     ) -> Result<Self, SshError> {
-        let (builder, sudo) = (workspace.builder(settings), settings.sudo);
+        let (builder, address) = match machine {
+            Some(machine) => (workspace.builder_for(machine, settings)?, &*machine.address),
+            None => (workspace.builder(settings), address),
+        };
+        let sudo = settings.sudo;
         // Each jump has a connect timeout of its own.
         let session = match timeout(3 * CONNECT_TIMEOUT, builder.connect_mux(address)).await {
             Ok(Ok(session)) => Arc::new(session),
@@ -73,6 +82,16 @@ impl Connection {
         let (shell, hello) =
             Shell::open(session.clone(), sudo, &setup, "rw_hello", SILENCE).await?;
         let hello = hello.checked()?;
+        let (instance, found) = (machine.map(|it| it.instance.clone()), hello.text(6));
+        if let Some(instance) = instance
+            .as_ref()
+            .filter(|it| !found.is_empty() && **it != found)
+        {
+            return Err(SshError::Unreachable(format!(
+                "{address} leads to the instance {}, not to {instance}",
+                one_line(&found)
+            )));
+        }
         tracing::debug!(address, boot = hello.text(1), "connected");
         Ok(Self {
             session,
@@ -80,6 +99,8 @@ impl Connection {
             tunnels: Default::default(),
             uptime: hello.uptime.into(),
             boot: hello.text(1),
+            instance,
+            retired: AtomicBool::new(false),
             home: hello.text(2),
             umask: hello.text(3),
             is_root: hello.text(4) == "0",
@@ -89,7 +110,12 @@ impl Connection {
     }
 
     pub fn is_open(&self) -> bool {
-        self.shell.is_open()
+        self.shell.is_open() && !self.retired.load(Ordering::Relaxed)
+    }
+
+    /// Makes everyone who holds it connect anew.
+    pub(super) fn retire(&self) {
+        self.retired.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn logs_in_as_root(&self) -> bool {

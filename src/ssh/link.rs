@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::config::Workspace;
 use super::shell::SILENCE;
-use super::{Connection, SideShell, SshError};
+use super::{Connection, Directory, SideShell, SshError};
 use crate::cluster::{CONTROL_PLANE, Cluster, Host, SshSettings};
 use crate::model::HostName;
 use crate::model::time::brief;
@@ -26,6 +26,7 @@ pub struct Link {
     settings: SshSettings,
     attempt: Mutex<Option<Attempt>>,
     workspace: Arc<Workspace>,
+    directory: Option<Arc<dyn Directory>>,
 }
 
 #[derive(Clone)]
@@ -36,19 +37,28 @@ impl Link {
     pub async fn connection(&self) -> Result<Arc<Connection>, SshError> {
         let attempt = {
             let mut current = self.attempt.lock().unwrap_or_else(PoisonError::into_inner);
+            let again = current.is_some();
             let usable = current.take().filter(|attempt| match attempt.peek() {
                 None => true,
-                Some((Ok(connection), _)) => connection.is_open(),
+                Some((Ok(connection), _)) => self.is_current(connection),
                 Some((Err(SshError::Denied(_) | SshError::Sudo(_)), at)) => {
                     at.elapsed() < PAUSE_AFTER_REFUSAL
                 }
                 Some((Err(_), at)) => at.elapsed() < PAUSE_AFTER_FAILURE,
             });
             current
-                .insert(usable.unwrap_or_else(|| self.connect()))
+                .insert(usable.unwrap_or_else(|| self.connect(again)))
                 .clone()
         };
         attempt.await.0
+    }
+
+    fn is_current(&self, connection: &Connection) -> bool {
+        let known = self.directory.as_ref().zip(connection.instance.as_ref());
+        if known.is_some_and(|(directory, instance)| directory.has_left(instance)) {
+            connection.retire();
+        }
+        connection.is_open()
     }
 
     /// Under sudo if the cluster file says so.
@@ -75,12 +85,20 @@ impl Link {
         }
     }
 
-    fn connect(&self) -> Attempt {
+    fn connect(&self, again: bool) -> Attempt {
         let (workspace, settings) = (self.workspace.clone(), self.settings.clone());
         let address = self.host.address.clone();
         let home = self.host.state_dir(settings.sudo).to_owned();
+        let (name, directory) = (self.host.name.clone(), self.directory.clone());
         let attempt = async move {
-            let connection = Connection::open(workspace, &settings, &address, &home).await;
+            let connection = async {
+                let machine = match &directory {
+                    Some(directory) => Some(directory.find(&name, again).await?),
+                    None => None,
+                };
+                Connection::open(workspace, &settings, (&address, machine.as_ref()), &home).await
+            };
+            let connection = connection.await;
             let connection =
                 connection.inspect_err(|error| tracing::debug!(address, %error, "cannot connect"));
             (connection.map(Arc::new), Instant::now())
@@ -103,12 +121,18 @@ impl Link {
             (!jump.is_empty()).then(|| format!("-J {} ", jump.join(","))),
         ];
         let options: String = options.into_iter().flatten().collect();
-        error.advice(&format!("ssh {options}{}", self.host.address))
+        match (&self.directory, error) {
+            (None, _) => error.advice(&format!("ssh {options}{}", self.host.address)),
+            (_, SshError::HostKeyChanged) => "someone may be intercepting the connection: an instance \
+                keeps its key for life. The keys are filed by instance id in rollwright/kops of the XDG state directory"
+                .to_owned(),
+            _ => error.advice(&format!("ssh {options}ITS-ADDRESS")),
+        }
     }
 }
 
 impl Fleet {
-    pub fn new(cluster: &Cluster) -> Result<Self, SshError> {
+    pub fn new(cluster: &Cluster, directory: Option<Arc<dyn Directory>>) -> Result<Self, SshError> {
         let workspace = Arc::new(Workspace::new(&cluster.ssh)?);
         let link = |host: &Host| {
             let (settings, workspace) = (cluster.ssh.clone(), workspace.clone());
@@ -119,6 +143,7 @@ impl Fleet {
                     settings,
                     attempt: Mutex::default(),
                     workspace,
+                    directory: directory.clone(),
                 }),
             )
         };

@@ -3,6 +3,7 @@
 
 mod config;
 mod connection;
+mod directory;
 mod error;
 mod job;
 mod link;
@@ -12,6 +13,7 @@ mod side;
 mod upload;
 
 pub use connection::Connection;
+pub use directory::{Directory, Machine};
 pub use error::SshError;
 pub use job::{Job, JobState};
 pub use link::{Fleet, Link};

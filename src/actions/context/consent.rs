@@ -69,6 +69,16 @@ impl Question {
         Self::about_step(ConsentKind::Outage, &StepPath::default(), what.to_owned())
     }
 
+    /// etcd-manager will stop the cluster, although the masters go one at a time.
+    pub fn restore_outage(reason: &str) -> Self {
+        Self {
+            kind: ConsentKind::Outage,
+            subject: "etcd-manager".to_owned(),
+            what: format!("{reason}, and etcd is out of service meanwhile"),
+            steps: Vec::new(),
+        }
+    }
+
     /// The flag that gives it, and whether `orders` hold it.
     fn flag(&self, orders: &Orders) -> (String, bool) {
         let names_it = |name: &&String| self.steps.iter().any(|step| step.answers_to(name));

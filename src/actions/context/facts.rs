@@ -105,6 +105,7 @@ impl World<'_> {
             ),
             "observed_at" => live(&|picture| Fact::data(picture.at)),
             "etcd" => live(&etcd),
+            "kops" if self.cluster.kops.is_some() => live(&|picture| Fact::observed(&picture.kops)),
             "versions" => live(&|picture| {
                 let each: Option<Vec<_>> = picture
                     .etcd

@@ -1,5 +1,6 @@
 //! What every action works with: the run, its place in the runbook, and the facts it may see.
 
+mod anchor;
 mod consent;
 mod examination;
 mod facts;

@@ -30,6 +30,8 @@ pub struct Run {
     pub observer: Observer,
     pub catalogue: Catalogue,
     pub lock: Lock,
+    /// Whether the lock is held in the backup store too.
+    pub anchored: Cell<bool>,
     pub recorder: Recorder,
     pub masker: Masker,
     pub orders: Orders,
@@ -89,7 +91,8 @@ impl Run {
     pub async fn before_effect(&self, at: &At<'_>) -> Result<(), Halt> {
         self.recorder.sync()?;
         // An outage may well have taken the hosts themselves away.
-        let may_be_alone = at.scope.outage.is_some() || self.accepted_minority();
+        let may_be_alone =
+            self.confirm_anchor().await? || at.scope.outage.is_some() || self.accepted_minority();
         let confirmed = self.try_until(&at.path, CONFIRMING, async || {
             let confirmed = self.lock.confirm().await? || may_be_alone;
             Ok(Awaited::unless((!confirmed).then(|| {
@@ -146,7 +149,7 @@ impl Run {
         evaluate: impl Fn(&World<'_>) -> Result<T, Unresolved>,
     ) -> Result<Result<T, Unresolved>, Halt> {
         let (began, mut picture) = (Instant::now(), None::<Picture>);
-        let mut unreachable = None::<Vec<HostName>>;
+        let (mut unreachable, mut completed) = (None::<Vec<HostName>>, false);
         loop {
             let result = self.with_world(picture.as_ref(), |world| {
                 evaluate(&World {
@@ -154,6 +157,11 @@ impl Run {
                     ..*world
                 })
             });
+            let wants_kops = result.as_ref().is_err_and(Unresolved::wants_kops);
+            if let Some(plain) = picture.take_if(|_| wants_kops && !completed) {
+                (picture, completed) = (Some(self.observer.complete(plain).await), true);
+                continue;
+            }
             let may_clear = picture.as_ref().is_none_or(|picture| {
                 began.elapsed() < patience
                     && picture
@@ -166,7 +174,7 @@ impl Run {
             if picture.is_some() {
                 sleep(Duration::from_millis(200)).await;
             }
-            picture = Some(self.look().await?);
+            (picture, completed) = (Some(self.look().await?), false);
             if self.recorder.state().recovery.is_some() {
                 unreachable = Some(self.fleet.unreachable().await);
             }

@@ -53,6 +53,11 @@ impl Unresolved {
         matches!(self.error, EvalError::Unreadable(_))
     }
 
+    /// Whether it lacks the facts that are read only on demand.
+    pub fn wants_kops(&self) -> bool {
+        matches!(&self.error, EvalError::Unreadable(path) if path.split('.').next() == Some("kops"))
+    }
+
     pub fn diagnostic(&self, masker: &Masker) -> Diagnostic {
         Diagnostic::at(&self.span, masker.mask(&self.error.to_string()))
     }
@@ -122,6 +127,12 @@ impl World<'_> {
         template
             .map(|template| self.parsed(scope, None, template, time::parse_duration))
             .transpose()
+    }
+
+    pub fn switch(&self, scope: &Scope<'_>, template: Option<&Template>) -> Resolved<bool> {
+        template.map_or(Ok(false), |template| {
+            self.parsed(scope, None, template, crate::syntax::parse_bool)
+        })
     }
 
     pub fn count(&self, scope: &Scope<'_>, template: Option<&Template>) -> Resolved<Option<u32>> {

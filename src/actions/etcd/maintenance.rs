@@ -91,7 +91,7 @@ impl Etcd<'_> {
             .cloned()
             .collect();
         let mut sizes = Vec::new();
-        while let Some(host) = order::next_turn(&run.look().await?, &remaining, 1).pop() {
+        while let Some(host) = order::next_turn(&run.look().await?, &remaining, 1, None).pop() {
             run.stop_if_interrupted().await?;
             let size = async || {
                 self.persist(

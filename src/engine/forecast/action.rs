@@ -44,6 +44,9 @@ impl Walker<'_> {
                 .commands
                 .extend(command.map(|command| PlannedCommand { task, command }));
         }
+        if let Action::Kops(kops) = &step.action {
+            self.kops(at, kops, planned);
+        }
         match &step.action {
             Action::Rolling(_) => planned.guarded = true,
             Action::Etcd(etcd) if matches!(etcd.op, EtcdOp::MemberRemove { .. }) => {

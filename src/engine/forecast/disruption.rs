@@ -31,7 +31,12 @@ impl Walker<'_> {
             .map(|skip_when| format!("unless {skip_when}"));
         while !remaining.is_empty() {
             let hosts = match world.picture {
-                Some(picture) => order::next_turn(picture, &remaining, batch as usize),
+                Some(picture) => order::next_turn(
+                    picture,
+                    &remaining,
+                    batch as usize,
+                    self.platform.goes_last(),
+                ),
                 None => remaining[..1].to_vec(),
             };
             remaining.retain(|host| !hosts.contains(host));

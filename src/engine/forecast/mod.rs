@@ -3,6 +3,7 @@
 
 mod action;
 mod disruption;
+mod kops;
 mod planned;
 
 pub use planned::{Planned, Prospect};
@@ -36,6 +37,7 @@ struct Walker<'a> {
     projected: Option<Picture>,
     /// A step so far may have changed what conditions see.
     disturbed: bool,
+    course: Option<kops::Course>,
 }
 
 impl Forecast {
@@ -47,7 +49,9 @@ impl Forecast {
             forecast: Self::default(),
             projected,
             disturbed: false,
+            course: None,
         };
+        walker.course = kops::Course::of(&walker);
         walker.forecast.needs.target = walker.settle(world.version(root, None, None)).flatten();
         walker
             .forecast

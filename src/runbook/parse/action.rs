@@ -22,6 +22,7 @@ impl Parser<'_, '_> {
             "local" => self.command(node, place).map(Action::Local),
             "etcd" => self.etcd(node, with, place).map(Action::Etcd),
             "member" => self.member(node, with, place).map(Action::Member),
+            "kops" => self.kops(node, with, place).map(Action::Kops),
             "upload" => self.upload(node, &place.with_host()).map(Action::Upload),
             "assert" => self.assert(node, place),
             "wait" => self.wait(node, place),

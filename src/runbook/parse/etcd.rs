@@ -158,7 +158,12 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn optional(&mut self, with: &Fields<'_>, key: &str, place: &Place) -> Option<Template> {
+    pub(super) fn optional(
+        &mut self,
+        with: &Fields<'_>,
+        key: &str,
+        place: &Place,
+    ) -> Option<Template> {
         self.text(with.get(key)?, place)
     }
 
@@ -209,7 +214,7 @@ impl Parser<'_, '_> {
     }
 }
 
-fn no_arguments(op: &Node) -> Node {
+pub(super) fn no_arguments(op: &Node) -> Node {
     Node {
         span: op.span.clone(),
         content: Content::Map(IndexMap::new()),

@@ -2,6 +2,7 @@
 
 mod action;
 mod etcd;
+mod kops;
 mod recovery;
 mod step;
 mod variables;
@@ -129,7 +130,10 @@ impl Parser<'_, '_> {
             .and_then(|node| self.inputs(node))
             .unwrap_or_default();
         self.has_target = fields.get("target").is_some();
-        let target = fields.get("target").and_then(|node| self.target(node));
+        let [kubernetes, target] = fields
+            .get("target")
+            .and_then(|node| self.target(node))
+            .unwrap_or_default();
         let required = fields
             .get("requires")
             .map_or(&[][..], |node| self.reader.one_or_more(node));
@@ -149,6 +153,7 @@ impl Parser<'_, '_> {
             description,
             inputs,
             target,
+            kubernetes,
             requires,
             steps,
             places,
@@ -167,17 +172,6 @@ impl Parser<'_, '_> {
 
     fn prose(&mut self, fields: &Fields<'_>, key: &str) -> Option<String> {
         Some(self.reader.text(fields.get(key)?)?.trim().to_owned())
-    }
-
-    /// Ignoring these would run a different procedure from the one that was written.
-    fn refuse_unsupported(&mut self, fields: &Fields<'_>, keys: &[&str]) {
-        for (key, span) in keys.iter().filter_map(|key| Some((key, fields.key(key)?))) {
-            self.reader.error(
-                span,
-                format!("`{key}` is not supported by this release"),
-                "remove it",
-            );
-        }
     }
 
     fn inputs(&mut self, node: &Node) -> Option<IndexMap<String, Input>> {
@@ -235,15 +229,14 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn target(&mut self, node: &Node) -> Option<Template> {
+    /// Of Kubernetes, and of etcd.
+    fn target(&mut self, node: &Node) -> Option<[Option<Template>; 2]> {
         let fields = self.reader.fields(node, &["etcd", "kubernetes"])?;
         let variables = Shape::fields([("inputs", self.input_shape(Sight::Public))]);
-        let mut version = |key| {
+        let version = |key| {
             let template = self.reader.template(fields.get(key)?, &variables)?;
             self.literal_parses(template, str::parse::<Version>)
         };
-        // No check reads the Kubernetes version, so it only has to be well formed.
-        version("kubernetes");
-        version("etcd")
+        Some(["kubernetes", "etcd"].map(version))
     }
 }

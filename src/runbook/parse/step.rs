@@ -9,9 +9,10 @@ use crate::syntax::{Content, Fields, Node, Template};
 
 const MOST_STEPS: usize = 10_000;
 
-const ACTIONS: [&str; 12] = [
+const ACTIONS: [&str; 13] = [
     "ssh",
     "local",
+    "kops",
     "etcd",
     "member",
     "upload",
@@ -35,13 +36,13 @@ const FOR_ALL: [&str; 9] = [
     "on_failure",
 ];
 const TIMED: &[&str] = &[
-    "ssh", "local", "etcd", "member", "upload", "assert", "wait", "steps", "rolling", "use",
+    "ssh", "local", "kops", "etcd", "member", "upload", "assert", "wait", "steps", "rolling", "use",
 ];
 /// The other modifiers, each with the actions that it means something to.
 const FOR_SOME: [(&str, &[&str]); 9] = [
     ("timeout", TIMED),
     ("retry", TIMED),
-    ("with", &["etcd", "member", "use"]),
+    ("with", &["kops", "etcd", "member", "use"]),
     ("run_on", &["ssh", "assert", "wait"]),
     (
         "sudo",
@@ -58,11 +59,10 @@ const FOR_SOME: [(&str, &[&str]); 9] = [
     ("exit_codes", &["ssh", "local"]),
     (
         "disrupts",
-        &["ssh", "local", "member", "upload", "steps", "use"],
+        &["ssh", "local", "kops", "member", "upload", "steps", "use"],
     ),
     ("reboots", &["ssh", "local"]),
 ];
-const UNSUPPORTED: [&str; 1] = ["kops"];
 
 impl Parser<'_, '_> {
     pub fn steps(&mut self, node: &Node, place: &Place) -> Option<Vec<Step>> {
@@ -88,15 +88,8 @@ impl Parser<'_, '_> {
     }
 
     fn step(&mut self, node: &Node, outer: &Place) -> Option<Step> {
-        let keys = [
-            &FOR_ALL[..],
-            &ACTIONS,
-            &FOR_SOME.map(|(key, _)| key),
-            &UNSUPPORTED,
-        ]
-        .concat();
+        let keys = [&FOR_ALL[..], &ACTIONS, &FOR_SOME.map(|(key, _)| key)].concat();
         let fields = self.reader.fields(node, &keys)?;
-        self.refuse_unsupported(&fields, &UNSUPPORTED);
         let id_node = self.reader.required(&fields, "id");
         let id = id_node
             .and_then(|node| self.reader.name_in(node, "-_"))
@@ -209,8 +202,7 @@ impl Parser<'_, '_> {
                 let message = format!("this step has two actions, `{first}` and `{second}`");
                 self.reader.error(span, message, "make it two steps");
             }
-            [] if fields.key("kops").is_some()
-                || ACTIONS.iter().any(|key| fields.was_misspelt(key)) => {}
+            [] if ACTIONS.iter().any(|key| fields.was_misspelt(key)) => {}
             [] => self.reader.error(
                 fields.span,
                 "this step has no action",

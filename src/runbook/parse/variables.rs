@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Parser;
 use crate::model::text::suggestion;
-use crate::model::{ClusterFacts, MemberFacts, StepPath, time};
+use crate::model::{ClusterFacts, KopsFacts, MemberFacts, StepPath, time};
 use crate::runbook::{Condition, InputKind};
 use crate::syntax::{Content, Diagnostic, Node, Shape, Template, parse_count};
 
@@ -79,6 +79,16 @@ fn cluster() -> Shape {
     Shape::leaves(ClusterFacts::FIELDS).with("members", member().each())
 }
 
+fn kops() -> Shape {
+    let installed = Shape::leaves(KopsFacts::INSTALLED_FIELDS)
+        .with("volume", Shape::leaves(KopsFacts::VOLUME_FIELDS));
+    let member = Shape::leaves(KopsFacts::MEMBER_FIELDS).with("installed", installed);
+    let etcd = Shape::leaves(KopsFacts::ETCD_FIELDS)
+        .with("store", Shape::leaves(KopsFacts::STORE_FIELDS))
+        .with("members", member.each());
+    Shape::leaves(KopsFacts::FIELDS).with("etcd", etcd.each())
+}
+
 pub fn always_there() -> Shape {
     let snapshot = Shape::leaves([
         "path",
@@ -106,6 +116,7 @@ pub fn always_there() -> Shape {
     let result = Shape::leaves(["stdout", "exit", "json"]);
     Shape::leaves(["cluster", "observed_at"])
         .with("etcd", cluster().each())
+        .with("kops", kops())
         .with("versions", Shape::leaves(["oldest", "newest", "cluster"]))
         .with("point_of_no_return", Shape::leaves(["passed", "accepted"]))
         .with("run", Shape::leaves(["id", "directory"]))

@@ -20,7 +20,10 @@ impl Lock {
         let host = link.host.name.clone();
         let connection = link.connection().await.map_err(on(&host))?;
         let seen = self.inspect(&connection).await.map_err(on(&host))?;
-        let ours_before = self.slot(link).and_then(Slot::get).map(|hold| hold.number);
+        // A new machine counts its owners from the start.
+        let before = self.slot(link).and_then(Slot::get);
+        let before = before.filter(|hold| hold.connection.instance == connection.instance);
+        let ours_before = before.map(|hold| hold.number);
         match seen.claim(&self.0.us, ours_before, take_over) {
             Ok(Claim::AlreadyOurs) => Ok(Bid {
                 host,

@@ -90,6 +90,14 @@ impl Lock {
         }))
     }
 
+    pub fn owner(&self) -> &Owner {
+        &self.0.us
+    }
+
+    pub fn takes_over(&self) -> bool {
+        self.0.take_over
+    }
+
     /// Locks all of `hosts` or none: a refusal on one leaves the others as they were.
     pub async fn acquire(&self, hosts: &[HostName]) -> Result<Acquired, LockError> {
         let links = self

@@ -25,7 +25,9 @@ rw_hello() {
         command -v "$rw_tool" >/dev/null || { echo "$rw_tool is not installed" && return 1; }
     done
     [ "$rw_boot" ] || { echo "/proc is not readable" && return 1; }
-    for rw_value in "$rw_boot" "$rw_home" "$rw_umask" "$(id -u)" "${SUDO_USER:-}"; do
+    rw_instance=
+    read -r rw_instance 2>/dev/null </var/lib/cloud/data/instance-id
+    for rw_value in "$rw_boot" "$rw_home" "$rw_umask" "$(id -u)" "${SUDO_USER:-}" "$rw_instance"; do
         rw_next_part
         printf '%s' "$rw_value"
     done

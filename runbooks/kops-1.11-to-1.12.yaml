@@ -1,0 +1,119 @@
+schema: 1
+name: kops-1.11-to-1.12
+title: Upgrade Kubernetes from 1.11 to 1.12, with etcd-manager, etcd3 and TLS
+description: >
+  etcd2 has no rolling path to etcd3, so all masters are replaced together and the API is away
+  until they are back. With Calico or Cilium, old and new hosts cannot reach each other's pods, so
+  the nodes go at the same time. The bastion is left alone. The provider and etcd's version stay
+  pinned in the spec.
+
+inputs:
+  to:
+    type: version
+    default: 1.12.10
+    description: The exact Kubernetes release
+  kops:
+    type: string
+    default: ""
+    description: The kops release or series to use, in place of the one that goes with Kubernetes
+  soak:
+    type: duration
+    default: 30s
+    description: How long etcd, and then the cluster, must stay healthy before the next move
+  patience:
+    type: duration
+    default: 20m
+    description: How long a new master, etcd-manager or validation may take
+
+target:
+  kubernetes: "{{ inputs.to }}"
+
+steps:
+  - id: hop
+    title: This is a move to Kubernetes 1.12
+    assert:
+      that: inputs.to | minor == '1.12' and kops.kubernetes < '1.13'
+      message: this runbook leads to Kubernetes 1.12, not from {{ kops.kubernetes }} to {{ inputs.to }}
+
+  - id: backup
+    title: Back etcd up, and verify that
+    when: kops.kubernetes < '1.12' or kops.provider != 'Manager' or not kops.settled
+    steps:
+      - id: snapshot
+        etcd: snapshot
+      - id: volumes
+        kops: snapshot-volumes
+      - id: prepared
+        checkpoint: before-migration
+
+  - id: migrate
+    title: Move the control plane to {{ inputs.to }}
+    when: kops.kubernetes < '1.12' or kops.provider != 'Manager' or not kops.settled
+    steps:
+      # Without a pin, kops refuses Calico v3, for which it assumes etcd 2.2.1.
+      - id: edit
+        title: Choose Kubernetes {{ inputs.to }}, etcd-manager and etcd3
+        kops: edit
+        with:
+          kubernetes: "{{ inputs.to }}"
+          provider: Manager
+          etcd: "{{ [kops.etcd.main.version, '3.2.24'] | max }}"
+          release: "{{ inputs.kops }}"
+      - id: apply
+        title: Apply it
+        kops: update
+        with: { release: "{{ inputs.kops }}" }
+      - id: together
+        title: Replace the masters together
+        outage: >-
+          the API is away until every master is back and etcd-manager has moved the data; with
+          Calico or Cilium every node is replaced at the same time, and workloads stop too
+        kops: roll-control-plane
+        with:
+          cloudonly: true
+          nodes_too: "{{ kops.networking in ['calico', 'cilium'] }}"
+          release: "{{ inputs.kops }}"
+        timeout: "{{ inputs.patience }}"
+
+  - id: migrated
+    title: etcd-manager has moved the data to etcd3, with TLS
+    kops: wait-etcd
+    with: { for: "{{ inputs.soak }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: same
+    title: The data is still the same cluster's
+    when: not steps.backup.skipped
+    etcd: compare-checkpoint
+    with:
+      checkpoint: before-migration
+      restored: "{{ etcd.main.cluster_id != checkpoints['before-migration'].etcd.main.cluster_id }}"
+
+  # A restore drops leases, so the old masters would stay in the `kubernetes` Endpoints for ever.
+  - id: leases
+    title: No old master keeps a lease
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: validate
+    title: The cluster validates, and keeps doing so
+    kops: validate
+    with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: masters-done
+    checkpoint: control-plane-upgraded
+
+  - id: nodes
+    title: Replace the nodes
+    kops: roll-nodes
+    with: { release: "{{ inputs.kops }}" }
+
+  - id: validate-nodes
+    title: The cluster validates, and keeps doing so
+    kops: validate
+    with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: done
+    checkpoint: after-upgrade

@@ -1,0 +1,132 @@
+//! Changes the spec, which changes nothing else until it is applied.
+
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+
+use super::{Operation, arguments};
+use crate::actions::Halt;
+use crate::cluster::SpecTemplate;
+use crate::journal::create_private_dir;
+use crate::kops::{Call, Kops, Spec, SpecEdit};
+use crate::model::text::joined;
+use crate::runbook::Edit;
+
+impl Operation<'_> {
+    pub(super) async fn edit(&self, edit: &Edit) -> Result<String, Halt> {
+        let edit = self
+            .run
+            .resolve(|world| arguments::edit(world, &self.at.scope, edit))
+            .await?;
+        let kops = self
+            .kops_for(&self.specs().await?.written.edited(&edit)?)
+            .await?;
+        let current = kops.spec().await?;
+        self.refuse_to_drop_fields(kops, &current).await?;
+        let (wanted, file) = match &self.deployment.settings.template {
+            Some(template) => self.rendered(kops, template, &edit).await?,
+            None => {
+                let wanted = current.edited(&edit)?;
+                let file = wanted.to_json();
+                (wanted, file)
+            }
+        };
+        if current.changes_to(&current.edited(&edit)?).is_empty() {
+            return Ok("the spec says so already".to_owned());
+        }
+        let saved = self.keep("spec-before.yaml", &kops.ask(Call::SpecAsYaml).await?)?;
+        self.note(format!("the spec is saved in {}", saved.display()))?;
+        for change in current.changes_to(&wanted) {
+            self.note(change)?;
+        }
+        self.execute(kops.script(&Call::Replace(self.keep("spec-after.yaml", &file)?)))
+            .await?;
+        // kops drops what it does not know without a word.
+        let now = kops.spec().await?;
+        let missing = match self.deployment.settings.template {
+            Some(_) => now.changes_to(&now.edited(&edit)?),
+            None => now.changes_to(&wanted),
+        };
+        match missing.is_empty() {
+            true => Ok(format!(
+                "kops {} has stored the spec; it is not applied yet",
+                kops.release
+            )),
+            false => Err(Halt::Failed(format!(
+                "kops exited 0, but the spec still lacks: {}\n  next: compare it with {}",
+                joined(missing, "; "),
+                saved.display()
+            ))),
+        }
+    }
+
+    /// `replace` would store only what this release has read.
+    async fn refuse_to_drop_fields(&self, kops: &Kops, read: &Spec) -> Result<(), Halt> {
+        let unknown = read.changes_to(&self.specs().await?.written);
+        let unknown: Vec<_> = unknown
+            .into_iter()
+            .filter(|change| change.contains("(not set) ->"))
+            .collect();
+        match unknown.is_empty() {
+            true => Ok(()),
+            false => Err(Halt::Refused(format!(
+                "kops {} would drop fields that a newer kops reads: {}\n  next: have the step use the newer one, with `release`",
+                kops.release,
+                joined(unknown, "; ")
+            ))),
+        }
+    }
+
+    /// The template owns the spec, and would undo an edit at its next use.
+    async fn rendered(
+        &self,
+        kops: &Kops,
+        template: &SpecTemplate,
+        edit: &SpecEdit,
+    ) -> Result<(Spec, String), Halt> {
+        let SpecTemplate { file, values } = template.clone();
+        let text = kops.ask(Call::Template { file, values }).await?;
+        let (spec, name) = (Spec::in_yaml(&text)?, &self.deployment.settings.name);
+        if spec.name() != Some(name) {
+            return Err(Halt::Failed(format!(
+                "{} is not a template for {name}",
+                template.file.display()
+            )));
+        }
+        match spec.changes_to(&spec.edited(edit)?) {
+            needed if needed.is_empty() => Ok((spec, text)),
+            needed => Err(Halt::Waiting(format!(
+                "{} owns the spec, and needs this edit:\n    {}\n  next: make it there or in its values",
+                template.file.display(),
+                joined(needed, "\n    ")
+            ))),
+        }
+    }
+
+    /// Beside the snapshots, since a spec can hold secrets. No earlier file is overwritten.
+    pub(super) fn keep(&self, name: &str, text: &str) -> Result<PathBuf, Halt> {
+        let directory = &self.run.orders.snapshot_dir;
+        let serial = self.run.recorder.state().last_seq;
+        let path = directory.join(format!(
+            "{}-{}-{serial}-{name}",
+            self.run.cluster.name,
+            self.run.id()
+        ));
+        let written = create_private_dir(directory).and_then(|()| {
+            let mut file = std::fs::File::options()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(&path)?;
+            file.write_all(text.as_bytes())
+                .and_then(|()| file.sync_all())
+        });
+        written.map_err(|error| {
+            Halt::Failed(format!(
+                "cannot write {}: {error}; choose another --snapshot-dir",
+                path.display()
+            ))
+        })?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,134 @@
+//! `kops`: each operation looks at what is left to do, does that, and checks its effect. So a
+//! resumed run repeats them. Only raw arguments and the operator's own commands are run just once.
+
+pub mod arguments;
+mod edit;
+mod execute;
+mod masters;
+mod nodes;
+mod once;
+mod progress;
+mod update;
+mod waits;
+
+use std::sync::Arc;
+
+use super::{At, Halt, Run, tasks};
+use crate::journal::TaskResult;
+use crate::kops::{Kops, KopsError};
+use crate::model::KopsFacts;
+use crate::platform::Deployment;
+use crate::platform::kops::{Specs, Transition};
+use crate::runbook::{KopsOp, KopsStep};
+
+pub const WRONG_PLATFORM: &str = "this step needs `platform: kops` in the cluster file";
+
+pub async fn perform(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<(), Halt> {
+    let operation = Operation::new(run, at, step)?;
+    match &step.op {
+        KopsOp::Raw(words) => return operation.raw(words).await,
+        KopsOp::SnapshotVolumes => return operation.snapshot_volumes().await,
+        _ => {}
+    }
+    tasks::run_all(run, at, &at.tasks(), async |_| {
+        operation.await_earlier_command().await?;
+        operation.deployment.forget();
+        let seen = match &step.op {
+            KopsOp::Edit(edit) => operation.edit(edit).await?,
+            KopsOp::Update { .. } => operation.update(arguments::extent(&step.op)).await?,
+            KopsOp::RollControlPlane { manner, nodes_too } => {
+                operation
+                    .roll_control_plane(manner, nodes_too.as_ref())
+                    .await?
+            }
+            KopsOp::RollNodes {
+                manner,
+                apiservers,
+                interval,
+            } => {
+                operation
+                    .roll_nodes(manner, *apiservers, interval.as_ref())
+                    .await?
+            }
+            KopsOp::Validate { hold } => operation.validate(hold.as_ref()).await?,
+            KopsOp::WaitEtcd { hold } => operation.wait_etcd(hold.as_ref()).await?,
+            KopsOp::Raw(_) | KopsOp::SnapshotVolumes => String::new(),
+        };
+        Ok(TaskResult::noting(seen))
+    })
+    .await
+}
+
+/// What `kops: update` would set off, by the facts of this moment.
+pub async fn transition(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<Transition, Halt> {
+    let operation = Operation::new(run, at, step)?;
+    operation.deployment.forget();
+    operation.transition().await
+}
+
+/// One step's work. Each operation returns what it saw, in a few words.
+struct Operation<'a> {
+    run: &'a Run,
+    at: &'a At<'a>,
+    step: &'a KopsStep,
+    deployment: &'a Deployment,
+}
+
+impl From<KopsError> for Halt {
+    fn from(error: KopsError) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl<'a> Operation<'a> {
+    fn new(run: &'a Run, at: &'a At<'a>, step: &'a KopsStep) -> Result<Self, Halt> {
+        let deployment = run
+            .platform
+            .deployment()
+            .ok_or(Halt::failed(WRONG_PLATFORM))?;
+        Ok(Self {
+            run,
+            at,
+            step,
+            deployment,
+        })
+    }
+
+    async fn specs(&self) -> Result<Arc<Specs>, Halt> {
+        Ok(self.deployment.specs().await?)
+    }
+
+    async fn facts(&self) -> Result<KopsFacts, Halt> {
+        let picture = self.run.look().await?;
+        Ok(self.deployment.facts(&self.run.fleet, &picture).await?)
+    }
+
+    /// The binary for the spec as it is written.
+    async fn kops(&self) -> Result<&'a Kops, Halt> {
+        self.kops_for(&self.specs().await?.written).await
+    }
+
+    async fn kops_for(&self, spec: &crate::kops::Spec) -> Result<&'a Kops, Halt> {
+        let choice = self
+            .run
+            .resolve(|world| arguments::choice(world, &self.at.scope, self.step))
+            .await?;
+        Ok(choice.among(&self.deployment.releases, spec)?)
+    }
+
+    async fn transition(&self) -> Result<Transition, Halt> {
+        let (facts, specs) = (self.facts().await?, self.specs().await?);
+        let kops = self.kops_for(&specs.written).await?;
+        Ok(Transition::new(facts, specs.written.clone(), &kops.release))
+    }
+
+    async fn switch(&self, template: Option<&crate::syntax::Template>) -> Result<bool, Halt> {
+        self.run
+            .resolve(|world| world.switch(&self.at.scope, template))
+            .await
+    }
+
+    fn note(&self, text: String) -> Result<(), Halt> {
+        self.run.note(&self.at.path, text)
+    }
+}

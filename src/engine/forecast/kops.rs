@@ -1,0 +1,159 @@
+//! Follows the spec through a runbook's `kops` steps, so that preflight can judge each update.
+
+use super::planned::PlannedCommand;
+use super::{Planned, Walker};
+use crate::actions::kops::{WRONG_PLATFORM, arguments};
+use crate::actions::{At, Question, Unresolved};
+use crate::kops::{Call, Kops, Spec, Target, terraform};
+use crate::model::text::list;
+use crate::model::{HostName, KopsFacts, Task};
+use crate::platform::Deployment;
+use crate::platform::kops::change::Way;
+use crate::platform::kops::{Rolled, Transition};
+use crate::runbook::{KopsOp, KopsStep};
+
+/// The cluster as the steps so far will have left it.
+pub struct Course {
+    facts: KopsFacts,
+    spec: Spec,
+    /// The masters that are replaced after the latest update.
+    replaced: Vec<HostName>,
+}
+
+impl Course {
+    pub(super) fn of(walker: &Walker<'_>) -> Option<Self> {
+        Some(Self {
+            facts: KopsFacts::clone(walker.world.picture?.kops.as_ref()?),
+            spec: walker.platform.deployment()?.last_specs()?.written.clone(),
+            replaced: Vec::new(),
+        })
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn kops(&mut self, at: &At<'_>, step: &KopsStep, planned: &mut Planned) {
+        let Some(deployment) = self.platform.deployment() else {
+            self.settle::<()>(Err(Unresolved::invalid(&at.step.span, WRONG_PLATFORM)));
+            return;
+        };
+        let mut lines = Vec::new();
+        let foreseen = self.foresee(at, step, deployment, planned, &mut lines);
+        if let Err(why) = foreseen {
+            self.forecast.needs.kops.obstacles.insert(why);
+        }
+        let command = |command| PlannedCommand {
+            task: Task::default(),
+            command,
+        };
+        planned.commands.extend(lines.into_iter().map(command));
+    }
+
+    fn foresee(
+        &mut self,
+        at: &At<'_>,
+        step: &KopsStep,
+        deployment: &Deployment,
+        planned: &mut Planned,
+        lines: &mut Vec<String>,
+    ) -> Result<(), String> {
+        let (world, scope) = (self.world, &at.scope);
+        let choice = self.settle(arguments::choice(&world, scope, step));
+        let (edit, words) = match &step.op {
+            KopsOp::Edit(edit) => (
+                Some(self.settle(arguments::edit(&world, scope, edit))),
+                None,
+            ),
+            KopsOp::Raw(words) => (None, self.settle(arguments::raw(&world, at, words))),
+            _ => (None, None),
+        };
+        let needs_api = match &step.op {
+            KopsOp::RollControlPlane { manner, .. } | KopsOp::RollNodes { manner, .. } => {
+                self.settle(world.switch(scope, manner.force.as_ref()));
+                self.settle(world.switch(scope, manner.cloudonly.as_ref())) == Some(false)
+            }
+            _ => false,
+        };
+        let needs = &mut self.forecast.needs.kops;
+        needs.is_used = true;
+        needs.rolls_with_api |= needs_api;
+        let course = self
+            .course
+            .as_mut()
+            .ok_or("kops does not answer; `rollwright status` says why")?;
+        if let Some(edit) = edit {
+            // One that depends on an earlier step is judged when it is applied.
+            needs.is_incomplete |= edit.is_none();
+            let edited = course
+                .spec
+                .edited(&edit.unwrap_or_default())
+                .map_err(|error| error.to_string())?;
+            lines.extend(course.spec.changes_to(&edited));
+            course.spec = edited;
+            self.disturbed |= needs.is_incomplete || !lines.is_empty();
+        }
+        let Some(choice) = choice else {
+            needs.is_incomplete = true;
+            return Ok(());
+        };
+        let kops = choice
+            .among(&deployment.releases, &course.spec)
+            .map_err(|error| error.to_string())?;
+        match &step.op {
+            KopsOp::Update { .. } => {
+                if let Some(earlier) = needs.transitions.last() {
+                    course.facts = earlier.after(&std::mem::take(&mut course.replaced));
+                }
+                let transition =
+                    Transition::new(course.facts.clone(), course.spec.clone(), &kops.release);
+                let armed = transition.armed();
+                self.disturbed |= !armed.is_empty();
+                planned.point_of_no_return = (!armed.is_empty())
+                    .then(|| format!("this arms {}", list(armed)))
+                    .or(planned.point_of_no_return.take());
+                if let Way::Restore(reason) = transition.way() {
+                    let question = Question::restore_outage(&reason);
+                    planned.outage = Some(question.what.clone());
+                    self.forecast.outages.push(question);
+                }
+                needs.transitions.push(transition);
+                lines.extend(update_commands(deployment, kops, step));
+            }
+            KopsOp::RollControlPlane { .. } => {
+                course.replaced.extend(scope.hosts.iter().cloned());
+                if let Some(latest) = needs.transitions.last_mut() {
+                    latest.rolled = latest.rolled.max(if scope.outage.is_some() {
+                        Rolled::Together
+                    } else {
+                        Rolled::OneByOne
+                    });
+                }
+                lines.push(format!(
+                    "kops {} rolling-update, for {} if outdated",
+                    kops.release,
+                    list(&scope.hosts)
+                ));
+            }
+            KopsOp::Validate { .. } => lines.push(kops.script(&Call::Validate).shown),
+            _ => lines.extend(
+                words
+                    .inspect(|_| self.disturbed = true)
+                    .map(|words| kops.script(&Call::Raw(words)).shown),
+            ),
+        }
+        Ok(())
+    }
+}
+
+fn update_commands(deployment: &Deployment, kops: &Kops, step: &KopsStep) -> Vec<String> {
+    let update = |target| kops.script(&Call::Update(target, arguments::extent(&step.op)));
+    let scripts = match &deployment.settings.terraform {
+        None => vec![update(Target::Cloud)],
+        Some(it) => vec![
+            update(Target::Terraform(it.dir.clone())),
+            terraform::init(it),
+            terraform::plan(it, "PLAN".as_ref(), &[]),
+            terraform::apply(it, "PLAN".as_ref()),
+        ],
+    };
+    scripts.into_iter().map(|script| script.shown).collect()
+}

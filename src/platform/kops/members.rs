@@ -1,0 +1,91 @@
+//! How a member is found, stopped and started. Under either provider it is a static pod.
+
+use std::sync::Arc;
+
+use super::Deployment;
+use super::installation::{self, Sighting};
+use super::layout::{self, Layout};
+use crate::cluster::Member;
+use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
+use crate::platform::{Platform, probes};
+use crate::ssh::{Directory, Reply};
+use crate::syntax::{EvalError, Facts};
+
+const PROCESS: &str = include_str!("process.sh");
+
+impl Platform for Deployment {
+    fn command(
+        &self,
+        op: MemberOp,
+        etcd: &EtcdName,
+        _host: &HostName,
+        _arguments: Facts,
+        _masker: &Masker,
+    ) -> Option<Result<Script, EvalError>> {
+        let (script, shown) = match op {
+            MemberOp::Stop => (
+                include_str!("stop.sh"),
+                "to /etc/kubernetes/manifests-stopped, and under Legacy stop protokube",
+            ),
+            MemberOp::Start => (
+                include_str!("start.sh"),
+                "back to /etc/kubernetes/manifests, and under Legacy start protokube",
+            ),
+            _ => return None,
+        };
+        let text = Layout::of(etcd)?.variables() + script;
+        Some(Ok(Script::new(
+            text,
+            format!("(move the manifest of {etcd} {shown})"),
+        )))
+    }
+
+    fn lack(&self, op: MemberOp, _etcd: &EtcdName) -> String {
+        format!("`member: {op}` is kops' own work on this platform; use the `kops-` runbooks")
+    }
+
+    fn deployment(&self) -> Option<&Deployment> {
+        Some(self)
+    }
+
+    fn directory(&self) -> Option<Arc<dyn Directory>> {
+        Some(self.inventory.clone())
+    }
+
+    fn bumps_revision(&self, _etcd: &EtcdName) -> bool {
+        false
+    }
+
+    fn locating_probe(&self, etcd: &EtcdName) -> Option<String> {
+        Some(
+            [
+                &Layout::of(etcd)?.variables(),
+                PROCESS,
+                include_str!("installation.sh"),
+            ]
+            .concat(),
+        )
+    }
+
+    fn locate(&self, etcd: &EtcdName, declared: &Member, reply: &Reply) -> Result<Member, String> {
+        self.sighting(etcd, reply)?.member(declared)
+    }
+
+    fn presence_probe(&self, member: &Member) -> String {
+        let layout = layout::ALL.iter().find(|it| it.client_port == member.port);
+        let variables = layout.map(Layout::variables).unwrap_or_default();
+        let held = "[ -z \"$holder\" ] || echo \"process=$(readlink \"$holder/exe\")\"\n";
+        [&variables, PROCESS, held, &probes::presence(member, None)].concat()
+    }
+}
+
+impl Deployment {
+    pub(super) fn sighting(&self, etcd: &EtcdName, reply: &Reply) -> Result<Sighting, String> {
+        let managed = self
+            .clusters
+            .get(etcd)
+            .ok_or("kops has no such etcd cluster")?;
+        let names: Vec<_> = managed.members.values().map(String::as_str).collect();
+        installation::read(&managed.layout, &names, &reply.parts)
+    }
+}

@@ -1,0 +1,161 @@
+//! Would the changes that a runbook has kops apply end well? Each is judged against the cluster as
+//! the ones before it will have left it.
+
+mod image;
+mod outage;
+mod release;
+mod store;
+#[cfg(test)]
+mod tests;
+mod volumes;
+
+use indexmap::IndexSet;
+
+use super::tally::Tally;
+use super::{block, pass, unchecked};
+use crate::kops::Kops;
+use crate::model::text::joined;
+use crate::model::{Check, CheckResult, EtcdName, Installation, Task, Verdict, Version};
+use crate::platform::Deployment;
+use crate::platform::kops::Transition;
+use crate::platform::kops::change::Goal;
+
+#[derive(Debug, Default)]
+pub struct KopsNeeds {
+    pub is_used: bool,
+    pub transitions: Vec<Transition>,
+    /// What makes a step impossible, such as a missing binary.
+    pub obstacles: IndexSet<String>,
+    /// Some step's arguments are not known before the run.
+    pub is_incomplete: bool,
+    pub rolls_with_api: bool,
+    /// Preflight has been through already, so only what is quick and may have changed is checked.
+    pub is_second_look: bool,
+}
+
+impl KopsNeeds {
+    pub const CHECKS: [Check; 6] = [
+        Check::KopsRelease,
+        Check::KopsValidates,
+        Check::ManagerImage,
+        Check::EtcdVolumes,
+        Check::BackupStore,
+        Check::EtcdOutage,
+    ];
+
+    pub(super) fn implies(&self, check: Check) -> bool {
+        use Check::*;
+        let updates = !self.transitions.is_empty();
+        match check {
+            KopsRelease => self.is_used || updates,
+            KopsValidates => self.rolls_with_api,
+            MembersHealthy | TargetRelease | ManagerImage | EtcdVolumes | BackupStore => updates,
+            EtcdAccess | Alarms | Hashes | Quota | DiskRoom | Certificates | Clocks
+            | EtcdOutage => updates && !self.is_second_look,
+            Auth => !self.is_second_look && self.etcd_target().is_some(),
+            _ => false,
+        }
+    }
+
+    /// Where the last change that moves etcd takes it.
+    pub(super) fn etcd_target(&self) -> Option<Version> {
+        let moves = self
+            .transitions
+            .iter()
+            .flat_map(|it| members(it).filter_map(|(_, member, goal)| goal.moves(member)));
+        moves.last().map(|(_, to)| to.clone())
+    }
+
+    pub(super) fn judge(&self, check: Check) -> CheckResult {
+        if check == Check::KopsRelease && !self.obstacles.is_empty() {
+            return block(
+                check,
+                joined(&self.obstacles, "; "),
+                "put that right, in the cluster file or on this machine",
+            );
+        } else if check != Check::KopsRelease && self.transitions.is_empty() {
+            return unchecked(check, "the runbook has no `kops: update`");
+        }
+        let (judge, clean): (fn(&Transition, &mut Tally), _) = match check {
+            Check::KopsRelease => (release::of_kops, "the kops releases at hand suit each step"),
+            Check::TargetRelease => (
+                release::of_etcd,
+                "etcd goes to no release that is to be avoided",
+            ),
+            Check::ManagerImage => (
+                image::judge,
+                "each member can start, and reach the wanted version",
+            ),
+            Check::EtcdVolumes => (
+                volumes::judge,
+                "each volume has its data where the provider will look",
+            ),
+            Check::BackupStore => (
+                store::judge,
+                "no restore is queued, and no other change is armed",
+            ),
+            _ => (outage::judge, "the masters can go one at a time"),
+        };
+        let mut tally = Tally::new(check);
+        self.transitions
+            .iter()
+            .for_each(|transition| judge(transition, &mut tally));
+        if self.is_incomplete {
+            tally.unchecked(
+                "the spec",
+                "an edit depends on an earlier step, and is judged before it is applied",
+            );
+        }
+        tally.result(clean)
+    }
+}
+
+/// Those that were read.
+fn members(transition: &Transition) -> impl Iterator<Item = (Task, &Installation, &Goal)> {
+    transition
+        .clusters()
+        .flat_map(|(name, etcd, goal): (&EtcdName, _, _)| {
+            etcd.members.iter().filter_map(move |it| {
+                Some((Task::member(&it.host, name), it.installed.as_ref()?, goal))
+            })
+        })
+}
+
+/// A member that cannot be read may hold anything.
+fn block_unread(transition: &Transition, tally: &mut Tally) {
+    for (name, member) in transition
+        .before
+        .members()
+        .filter(|(_, it)| it.installed.is_none())
+    {
+        tally.add(
+            Verdict::Block,
+            Task::member(&member.host, name),
+            &member.problem,
+            "make the host readable",
+        );
+    }
+}
+
+/// Old releases of kops would end a healthy master while another is not ready.
+pub(super) async fn validates(deployment: Option<&Deployment>) -> CheckResult {
+    let check = Check::KopsValidates;
+    let Some(deployment) = deployment else {
+        return unchecked(check, "the platform is not kops");
+    };
+    let objections = async {
+        let specs = deployment.specs().await?;
+        specs.outdated.clone()?;
+        let kops: &Kops = deployment
+            .releases
+            .choose(None, specs.applied.kubernetes.minor())?;
+        kops.objections().await
+    };
+    let fix = "make `kops validate cluster` pass. Up to 1.30 it needs a context named after the cluster, \
+               which `kops export kubecfg` writes (from 1.19 with --admin)";
+    match objections.await {
+        Ok(none) if none.is_empty() => pass(check, "the API answers, and every node is ready"),
+        Ok(objections) => block(check, joined(objections.iter().take(5), "; "), fix),
+        Err(error) => block(check, error.to_string(), fix),
+    }
+}

@@ -1,0 +1,118 @@
+//! Reads the `kops` action: an operation's name with its arguments, or a list of kops' own.
+
+use super::Parser;
+use super::etcd::no_arguments;
+use super::variables::Place;
+use crate::runbook::{Edit, KopsOp, KopsStep, Manner};
+use crate::syntax::{Content, Fields, Node, Template, parse_bool};
+
+/// Each operation with its arguments, beside `release`.
+const OPERATIONS: [(&str, &[&str]); 7] = [
+    ("edit", &["kubernetes", "provider", "etcd", "manager_image"]),
+    ("update", &["only", "prune"]),
+    ("roll-control-plane", &["cloudonly", "force", "nodes_too"]),
+    ("roll-nodes", &["cloudonly", "force", "role", "interval"]),
+    ("validate", &["for"]),
+    ("wait-etcd", &["for"]),
+    ("snapshot-volumes", &[]),
+];
+
+impl Parser<'_, '_> {
+    pub fn kops(&mut self, node: &Node, with: Option<&Node>, place: &Place) -> Option<KopsStep> {
+        let arguments = match &node.content {
+            Content::List(_) => &[],
+            _ => self.reader.choice(node, "kops operation", &OPERATIONS)?,
+        };
+        let none = no_arguments(node);
+        let with = self
+            .reader
+            .fields(with.unwrap_or(&none), &[arguments, &["release"]].concat())?;
+        let release = self.optional(&with, "release", place);
+        let op = match &node.content {
+            Content::List(words) => {
+                if words.is_empty() {
+                    self.reader.error(
+                        &node.span,
+                        "there are no arguments here",
+                        "write them like [get, secrets]",
+                    );
+                }
+                KopsOp::Raw(
+                    words
+                        .iter()
+                        .filter_map(|word| self.text(word, place))
+                        .collect(),
+                )
+            }
+            _ => self.kops_operation(node, &with, place)?,
+        };
+        Some(KopsStep { release, op })
+    }
+
+    fn kops_operation(&mut self, node: &Node, with: &Fields<'_>, place: &Place) -> Option<KopsOp> {
+        let [hold, interval] = ["for", "interval"].map(|key| self.duration(with.get(key)?, place));
+        let [cloudonly, force, nodes_too] =
+            ["cloudonly", "force", "nodes_too"].map(|key| self.switch(with.get(key)?, place));
+        let manner = Manner { cloudonly, force };
+        Some(match self.reader.text(node)? {
+            "edit" => {
+                let keys = ["kubernetes", "provider", "etcd", "manager_image"];
+                if keys
+                    .iter()
+                    .all(|key| with.get(key).is_none() && !with.was_misspelt(key))
+                {
+                    self.reader.error(
+                        &node.span,
+                        "this does not say what to change",
+                        "add `with: { kubernetes: ... }` or another field",
+                    );
+                }
+                let [kubernetes, provider, etcd, image] =
+                    keys.map(|key| self.optional(with, key, place));
+                KopsOp::Edit(Box::new(Edit {
+                    kubernetes,
+                    provider,
+                    etcd,
+                    image,
+                }))
+            }
+            "update" => {
+                let only = with
+                    .get("only")
+                    .and_then(|node| self.reader.choice(node, "part", &[("control-plane", true)]));
+                let prune = with.get("prune").and_then(|node| self.reader.boolean(node));
+                if only.and(prune) == Some(true) {
+                    self.reader.error(
+                        with.span,
+                        "pruning needs the whole cluster",
+                        "keep `only` or `prune`",
+                    );
+                }
+                KopsOp::Update {
+                    only_control_plane: only.is_some(),
+                    prune: prune == Some(true),
+                }
+            }
+            "roll-control-plane" => KopsOp::RollControlPlane { manner, nodes_too },
+            "roll-nodes" => {
+                let roles = [("node", false), ("apiserver", true)];
+                let role = with
+                    .get("role")
+                    .and_then(|node| self.reader.choice(node, "role", &roles));
+                KopsOp::RollNodes {
+                    manner,
+                    apiservers: role == Some(true),
+                    interval,
+                }
+            }
+            "validate" => KopsOp::Validate { hold },
+            "wait-etcd" => KopsOp::WaitEtcd { hold },
+            _ => KopsOp::SnapshotVolumes,
+        })
+    }
+
+    fn switch(&mut self, node: &Node, place: &Place) -> Option<Template> {
+        let template = self.text(node, place)?;
+        self.literal_parses(template, parse_bool)
+    }
+}
