@@ -154,6 +154,7 @@ pub fn narrate(record: &Record, state: &RunState) -> String {
         Event::CheckpointReached { step, checkpoint } => {
             format!("{step}: reached checkpoint {}", checkpoint.name)
         }
+        Event::Noted { step, text } if *step == StepPath::default() => text.clone(),
         Event::Noted { step, text } => format!("{step}: {text}"),
         Event::Diagnosed { step, diagnosis }
             if diagnosis.findings.is_empty() && diagnosis.telling_lines.is_empty() =>

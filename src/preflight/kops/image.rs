@@ -166,7 +166,7 @@ fn under_manager(who: Task, member: &Installation, goal: &Goal, image: &Image, t
             format!("etcd-manager {tag} never renews the one-year certificates on its volume");
         tally.add(
             Verdict::Warn,
-            &who,
+            Task { host: None, ..who },
             evidence,
             "move on to kops 1.15.3, 1.16.2 or 1.17 before they expire",
         );

@@ -1,6 +1,7 @@
 """The Cluster and InstanceGroup objects from which the first kops creates the cluster."""
 
 from argparse import Namespace
+from pathlib import Path
 
 import yaml
 
@@ -11,7 +12,7 @@ from ..releases import parse
 STATE_STORE = "s3://lab-state"
 
 
-def documents(options: Namespace) -> str:
+def documents(options: Namespace, stores: Path) -> str:
     kops = parse(options.kops[0])
     members = "abc"[: options.masters]
     zones = [f"us-east-1{member}" for member in members]
@@ -21,7 +22,7 @@ def documents(options: Namespace) -> str:
         groups["bastions"] = _group("Bastion", 1, f"utility-{zones[0]}")
     labels = {"kops.k8s.io/cluster": CLUSTER_NAME}
     objects: list[tuple[str, Json, Json]] = [
-        ("Cluster", {"name": CLUSTER_NAME}, _cluster(options, zones)),
+        ("Cluster", {"name": CLUSTER_NAME}, _cluster(options, zones, stores)),
         *(("InstanceGroup", {"name": n, "labels": dict(labels)}, g) for n, g in groups.items()),
     ]
     api = "kops.k8s.io/v1alpha2" if kops >= (1, 15, 0) else "kops/v1alpha2"
@@ -36,10 +37,12 @@ def _group(role: str, size: int, subnet: str) -> Json:
     return {"role": role, "machineType": "m4.large", "subnets": [subnet], **sizes}
 
 
-def _etcd(options: Namespace, name: str, zones: list[str]) -> Json:
+def _etcd(options: Namespace, name: str, zones: list[str], stores: Path) -> Json:
     etcd = {
         "name": name,
         "etcdMembers": [{"instanceGroup": f"master-{zone}", "name": zone[-1]} for zone in zones],
+        # The default would lie under s3://lab-state, which could be somebody's real bucket.
+        "backups": {"backupStore": f"file://{stores / name}"},
         "provider": options.provider,
         "version": options.etcd,
         "manager": options.manager_image and {"image": options.manager_image},
@@ -47,7 +50,7 @@ def _etcd(options: Namespace, name: str, zones: list[str]) -> Json:
     return {key: value for key, value in etcd.items() if value}
 
 
-def _cluster(options: Namespace, zones: list[str]) -> Json:
+def _cluster(options: Namespace, zones: list[str], stores: Path) -> Json:
     cilium_etcd = options.networking == "cilium" and parse(options.kops[0]) >= (1, 18, 0)
     etcd_names = ["main", "events", *(["cilium"] if cilium_etcd else [])]
     kind = "Private" if options.bastion else "Public"
@@ -66,7 +69,7 @@ def _cluster(options: Namespace, zones: list[str]) -> Json:
         "channel": "stable",
         "cloudProvider": "aws",
         "configBase": f"{STATE_STORE}/{CLUSTER_NAME}",
-        "etcdClusters": [_etcd(options, name, zones) for name in etcd_names],
+        "etcdClusters": [_etcd(options, name, zones, stores) for name in etcd_names],
         "iam": {"legacy": False},
         "kubelet": {"anonymousAuth": False},
         "kubernetesApiAccess": ["192.0.2.0/24"],

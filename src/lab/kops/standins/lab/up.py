@@ -98,7 +98,10 @@ def _create_cluster(lab: Lab, options: Namespace) -> None:
             raise BadRequest(f"`{program} {arguments}` failed: {done.stderr.strip()}")
 
     kops = f"kops-{options.kops[0]}"
-    files.write(lab.dir / "first-spec.yaml", spec.documents(options))
+    stores = lab.dir / "store/backups/etcd"
+    for name in ("main", "events", "cilium"):
+        (stores / name).mkdir(parents=True, exist_ok=True)
+    files.write(lab.dir / "first-spec.yaml", spec.documents(options, stores))
     run(kops, "replace --force -f first-spec.yaml")
     if options.terraform:
         run(kops, f"update cluster --name {CLUSTER_NAME} --target=terraform --out=tf")
