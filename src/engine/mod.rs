@@ -252,6 +252,10 @@ pub async fn close(run: &Run, result: Result<(), Halt>, hurry: bool) -> Ending {
     warn(unfreed, &|hosts| {
         format!("the lock on {hosts} could not be freed; another run will need --take-over")
     });
+    if outcome != Outcome::Succeeded {
+        let edit = tokio::time::timeout(patience, actions::kops::unapplied_edit(run));
+        warnings.extend(edit.await.ok().flatten());
+    }
     if tokio::time::timeout(patience, run.free_anchor()).await != Ok(true) {
         warnings.push(
             "the lock in the backup store could not be freed; another run will need --take-over"

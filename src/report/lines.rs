@@ -32,8 +32,16 @@ pub fn waiting(step: &StepPath, what: &str) -> String {
 }
 
 pub fn check(result: &CheckResult) -> String {
+    // A refusal says its own next move.
+    let advice = result
+        .fix
+        .as_ref()
+        .filter(|_| result.verdict == Verdict::Warn);
+    let advice = advice
+        .map(|fix| format!("; next: {fix}"))
+        .unwrap_or_default();
     format!(
-        "check {}: {}: {}",
+        "check {}: {}: {}{advice}",
         result.check, result.verdict, result.evidence
     )
 }

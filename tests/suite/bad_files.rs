@@ -110,10 +110,9 @@ fn each_fault_of_a_runbook_is_named_once() {
             "`retry` means nothing to `confirm`",
         ),
         ("  - { id: x, ssh: ls, outage: true }", "takes a reason"),
-        (
-            "  - { id: x, kops: version }",
-            "not supported by this release",
-        ),
+        ("  - { id: x, kops: updat }", "update"),
+        ("  - { id: x, kops: edit }", "does not say what to change"),
+        ("  - { id: x, kops: update }", "needs `platform: kops`"),
         (
             "  - { id: x, etcd: snapshot }",
             "add `etcd` to the cluster file",
@@ -160,8 +159,12 @@ fn each_fault_of_a_cluster_file_is_named() {
         ),
         (format!("{CLUSTER}  - name: a\n"), "list each host once"),
         (
-            CLUSTER.replace("commands", "kops"),
+            CLUSTER.replace("commands", "kubeadm"),
             "not supported by this release",
+        ),
+        (
+            CLUSTER.replace("commands", "kops"),
+            "`hosts` means nothing to this platform",
         ),
         (etcd("client_url: 'localhost:2379'"), "is not a client URL"),
         (etcd("client_url: 'https://127.0.0.1:2379'"), "needs `tls`"),

@@ -17,6 +17,7 @@ use super::{At, Halt, Run, tasks};
 use crate::journal::TaskResult;
 use crate::kops::{Kops, KopsError};
 use crate::model::KopsFacts;
+use crate::model::text::list;
 use crate::platform::Deployment;
 use crate::platform::kops::{Specs, Transition};
 use crate::runbook::{KopsOp, KopsStep};
@@ -64,6 +65,18 @@ pub async fn transition(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<Trans
     let operation = Operation::new(run, at, step)?;
     operation.deployment.forget();
     operation.transition().await
+}
+
+/// A warning for a run that stops between `edit` and `update`.
+pub async fn unapplied_edit(run: &Run) -> Option<String> {
+    let deployment = run
+        .platform
+        .deployment()
+        .filter(|_| run.recorder.state().under_way)?;
+    let edits = deployment.specs().await.ok()?.unapplied();
+    (!edits.is_empty()).then(|| {
+        format!("the spec asks for {}, which is not applied; anybody's `kops update cluster --yes` would arm that", list(edits))
+    })
 }
 
 /// One step's work. Each operation returns what it saw, in a few words.
