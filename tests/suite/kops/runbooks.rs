@@ -118,7 +118,7 @@ fn calico_masters_go_together_behind_a_bastion_and_neither_a_kill_nor_a_rival_ge
     run.kill();
 
     let mut run = site.operator.resume().arg("--yes").spawn();
-    run.wait_for_line("has no running instance");
+    run.wait_for_line("together/arrive-3: ");
     run.kill();
     fs::remove_file(hold).unwrap();
     // Every host that held the lock is gone.
