@@ -34,6 +34,8 @@ pub enum Command {
     Runs(RunsArgs),
     /// Step through a past run on the screen, event by event
     Replay(ReplayArgs),
+    /// Find a cluster and write its cluster file
+    Init(super::init::InitArgs),
     /// Check runbooks, cluster files, hazards and themes without touching a host
     Lint(LintArgs),
     /// Make a run's preflight checks alone, changing nothing

@@ -8,6 +8,7 @@ mod demo;
 mod diagnose;
 mod exit;
 mod face;
+mod init;
 mod inspect;
 #[cfg(feature = "lab")]
 mod lab;
@@ -57,6 +58,7 @@ async fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Abandon(args) => runs::abandon(args).await,
         Command::Runs(args) => runs::list(&args),
         Command::Replay(args) => watch::replay(&args).await,
+        Command::Init(args) => init::init(&args).await,
         Command::Lint(args) => inspect::lint(&args),
         Command::Check(args) => check::check(args).await,
         Command::Plan(args) => inspect::plan(args).await,

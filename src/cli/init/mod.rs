@@ -1,0 +1,139 @@
+//! `init`: finds a cluster, writes its cluster file, and tries that out.
+
+mod access;
+mod file;
+mod kops;
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+
+use super::exit::{Failure, print};
+use super::load::directory_of;
+use crate::cluster::SshSettings;
+use crate::model::text::printable;
+use crate::syntax::Source;
+use file::Draft;
+
+#[derive(Debug, Args)]
+#[command(group(ArgGroup::new("platform").required(true)))]
+pub struct InitArgs {
+    /// Ask kops about the cluster of this name
+    #[arg(long, value_name = "NAME", group = "platform")]
+    kops: Option<String>,
+    #[command(flatten)]
+    of_kops: kops::KopsArgs,
+    /// An ssh configuration to use in place of your own
+    #[arg(long, value_name = "FILE")]
+    ssh_config: Option<PathBuf>,
+    /// The login on the hosts [default: found out]
+    #[arg(long, value_name = "USER")]
+    user: Option<String>,
+    /// The way to the hosts, as for `ssh -J` [default: the bastion, if they need one]
+    #[arg(long, value_name = "DEST")]
+    jump: Option<String>,
+    /// The file to write, which must not exist; `-` prints it
+    #[arg(long, value_name = "FILE", default_value = "cluster.yaml")]
+    out: PathBuf,
+}
+
+/// Exits 0 once the file is written, whatever the hosts then say.
+pub async fn init(args: &InitArgs) -> Result<(), Failure> {
+    let out = Some(args.out.as_path()).filter(|out| *out != Path::new("-"));
+    out.map(check_free).transpose()?;
+    let config = args.ssh_config.as_deref();
+    let ssh = SshSettings {
+        config: config.map(|it| existing("--ssh-config", it)).transpose()?,
+        user: args.user.clone(),
+        jump: args.jump.iter().cloned().collect(),
+        sudo: true,
+    };
+    let Some(name) = &args.kops else {
+        return Err(Failure::bad_input("say which cluster, with `--kops NAME`"));
+    };
+    let mut draft = Draft {
+        directory: out.map(directory_of),
+        ssh,
+        kops: args.of_kops.settings(name)?,
+    };
+    let mut lines = kops::complete(&mut draft).await?;
+
+    let text = draft.text()?;
+    let mut cluster = draft.read_back(&Source::new(file::UNWRITTEN, &text))?;
+    match out {
+        None => print(text.trim_end())?,
+        Some(out) => {
+            create(out, &text)?;
+            cluster = draft.read_back(&Source::read(out)?)?;
+            lines.insert(0, format!("Wrote {}.", out.display()));
+        }
+    }
+    // Trying the hosts may take a while, and the file is there already.
+    let say = |lines: &[String]| {
+        let words = printable(&lines.join("\n"));
+        match out {
+            _ if words.is_empty() => Ok(()),
+            Some(_) => print(words),
+            None => {
+                let _ = writeln!(std::io::stderr(), "{words}");
+                Ok(())
+            }
+        }
+    };
+    say(&lines)?;
+    let mut lines = access::try_out(cluster).await;
+    let file = out.map_or("FILE".into(), Path::to_string_lossy);
+    let file = shlex::try_quote(&file).unwrap_or_default();
+    lines.push(format!(
+        "See the members with `rollwright status --cluster {file}`."
+    ));
+    say(&lines)
+}
+
+fn taken(out: &Path) -> Failure {
+    Failure::bad_input(format!(
+        "{} exists, and is left as it is; choose another file with `--out`",
+        out.display()
+    ))
+}
+
+/// Before kops is asked, which takes a while.
+fn check_free(out: &Path) -> Result<(), Failure> {
+    let directory = directory_of(out);
+    match out.symlink_metadata() {
+        Ok(_) => Err(taken(out)),
+        Err(_) if directory.is_dir() => Ok(()),
+        Err(_) => Err(Failure::bad_input(format!(
+            "--out: there is no directory {}; make it first",
+            directory.display()
+        ))),
+    }
+}
+
+fn create(out: &Path, text: &str) -> Result<(), Failure> {
+    let written = File::create_new(out).and_then(|mut file| {
+        // Half a file would pass for a whole one, and stand in the way of the next try.
+        file.write_all(text.as_bytes())
+            .inspect_err(|_| drop(std::fs::remove_file(out)))
+    });
+    written.map_err(|error| match error.kind() {
+        std::io::ErrorKind::AlreadyExists => taken(out),
+        _ => Failure::bad_input(format!(
+            "cannot write {}: {error}; choose another file with `--out`",
+            out.display()
+        )),
+    })
+}
+
+/// As an absolute path. Links stay, since a program may go by the name of its link.
+fn existing(flag: &str, path: &Path) -> Result<PathBuf, Failure> {
+    let found = path.metadata().and_then(|_| std::path::absolute(path));
+    found.map_err(|error| {
+        Failure::bad_input(format!(
+            "{flag}: {}: {error}; check the path",
+            path.display()
+        ))
+    })
+}
