@@ -86,7 +86,9 @@ impl SampleFile {
         for sample in samples {
             let member = (sample.etcd.clone(), sample.host.clone());
             let is_news = self.written.get(&member).is_none_or(|last| {
-                last.outline() != sample.outline() || between(last.at, sample.at) >= QUIET_PERIOD
+                last.outline() != sample.outline()
+                    || last.kops != sample.kops
+                    || between(last.at, sample.at) >= QUIET_PERIOD
             });
             if is_news && serde_json::to_writer(&mut lines, sample).is_ok() {
                 lines.push(b'\n');

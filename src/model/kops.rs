@@ -57,7 +57,7 @@ pub struct StoreFacts {
     pub latest_backup: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QueuedRestore {
     pub backup: String,
     /// Its own copy of the wanted version, which overrides the store's.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     EtcdName, HostName, MemberId, MemberState, MemberStatus, MemberView, Minor, Obstacle, Reading,
-    Version,
+    Setup, Version,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Sample {
     pub problem: Option<String>,
     /// Absent if the member gave no answer.
     pub vitals: Option<Vitals>,
+    /// Absent on other platforms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kops: Option<Setup>,
 }
 
 /// From best to worst.
@@ -91,6 +94,7 @@ impl Sample {
             },
             problem: member.problem(),
             vitals: member.status().map(Vitals::new),
+            kops: None,
         }
     }
 

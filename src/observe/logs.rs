@@ -13,6 +13,8 @@ use crate::platform::Platform;
 use crate::ssh::{Link, SideShell, SshError};
 
 const PERIOD: Duration = Duration::from_secs(1);
+/// A cursor in a file that there is not, after which the log is read from its start.
+const BEFORE_THE_START: &str = "0:0";
 
 pub enum LogNews<'a> {
     Line {
@@ -30,6 +32,9 @@ pub struct LogFollower {
     pub platform: Arc<dyn Platform>,
     pub masker: Masker,
 }
+
+/// A shell and, where hosts get replaced, the instance that it is on.
+type Way = (SideShell, Option<String>);
 
 struct Place<'a> {
     etcd: &'a EtcdName,
@@ -61,12 +66,22 @@ impl LogFollower {
                 None => {}
             }
         }
-        let mut kept = None;
+        let (mut kept, mut instance) = (None, None);
         while !places.is_empty() {
             let shell = self.shell(&mut kept).await;
+            if let Ok((_, Some(id))) = &shell
+                && instance.replace(id.clone()).is_some_and(|old| old != *id)
+            {
+                let notice = format!("the host is now {id}, whose log follows from its start");
+                for place in &mut places {
+                    place.cursor = BEFORE_THE_START.to_owned();
+                    (place.lines, place.broken) = (OutputLog::unstored(&self.masker), false);
+                    publish(place.etcd, LogNews::Notice(&notice));
+                }
+            }
             for place in &mut places {
                 let result = match &shell {
-                    Ok(shell) => self.read(shell, place, &mut publish).await,
+                    Ok((shell, _)) => self.read(shell, place, &mut publish).await,
                     Err(error) => Err(error.clone()),
                 };
                 let notice = match (&result, place.broken) {
@@ -81,12 +96,19 @@ impl LogFollower {
         }
     }
 
-    async fn shell<'k>(&self, kept: &'k mut Option<SideShell>) -> Result<&'k SideShell, SshError> {
-        let shell = match kept.take().filter(SideShell::is_open) {
-            Some(shell) => shell,
-            None => self.link.side_shell().await?,
-        };
-        Ok(kept.insert(shell))
+    async fn shell<'k>(&self, kept: &'k mut Option<Way>) -> Result<&'k Way, SshError> {
+        // An instance that has left its place may go on answering.
+        let is_there = |id: &String| !self.platform.directory().is_some_and(|it| it.has_left(id));
+        let is_usable = |(shell, id): &Way| shell.is_open() && id.as_ref().is_none_or(is_there);
+        if let Some(way) = kept.take().filter(is_usable) {
+            return Ok(kept.insert(way));
+        }
+        let instance = self.link.connection().await?.instance.clone();
+        let shell = self.link.side_shell().await?;
+        match self.link.connection().await?.instance == instance {
+            true => Ok(kept.insert((shell, instance))),
+            false => Err(SshError::Lost("the host has been replaced".to_owned())),
+        }
     }
 
     async fn read(

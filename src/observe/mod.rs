@@ -6,6 +6,7 @@ mod kops;
 mod logs;
 mod member;
 mod monitor;
+mod setups;
 pub mod survey;
 
 use std::sync::Arc;

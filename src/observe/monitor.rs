@@ -8,6 +8,7 @@ use futures_util::stream::FuturesUnordered;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
+use super::setups::Setups;
 use super::{Observer, Watched};
 use crate::model::{EtcdName, Masker, Role, Sample};
 
@@ -41,6 +42,22 @@ struct Commits(HashMap<EtcdName, (Instant, u64)>);
 impl Observer {
     /// Never returns.
     pub async fn monitor(self, masker: Masker, mut publish: impl FnMut(Vec<Sample>)) {
+        let Some(setups) = Setups::of(&self) else {
+            return self.poll(masker, publish).await;
+        };
+        let with_setups = |mut samples: Vec<Sample>| {
+            for sample in &mut samples {
+                let mut setup = setups.of_member(&sample.etcd, &sample.host);
+                // The member has arrived, though its host has yet to be read again.
+                setup.replacing &= sample.vitals.is_none();
+                sample.kops = Some(setup);
+            }
+            publish(samples);
+        };
+        tokio::join!(self.poll(masker, with_setups), setups.follow());
+    }
+
+    async fn poll(&self, masker: Masker, mut publish: impl FnMut(Vec<Sample>)) {
         let mut idle = Vec::new();
         for (etcd, members) in &self.members {
             idle.extend(members.iter().map(|watched| Probe {

@@ -5,6 +5,7 @@ mod bars;
 mod checks;
 mod diagnosis;
 mod events;
+mod kops;
 mod lines;
 mod plain;
 mod plan;

@@ -10,7 +10,10 @@ use crate::model::text::{bytes, joined, one_line, printable};
 use crate::model::{StatusDocument, time};
 use crate::runbook::{Runbook, Step};
 
-fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+pub(super) fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)
@@ -68,7 +71,8 @@ pub fn status(document: &StatusDocument) -> String {
             ),
         )
     });
-    joined(clusters, "\n\n")
+    let setups = document.kops.as_deref().map(super::kops::setups);
+    joined(clusters.chain(setups), "\n\n")
 }
 
 #[derive(Serialize)]

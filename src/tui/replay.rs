@@ -20,6 +20,7 @@ pub struct Moment {
 
 pub struct Replay {
     cluster: String,
+    pub is_kops: bool,
     moments: Vec<Moment>,
     samples: Vec<Sample>,
     /// How many moments have been played.
@@ -30,6 +31,7 @@ impl Replay {
     pub fn new(cluster: &str, moments: Vec<Moment>, samples: Vec<Sample>) -> Self {
         Self {
             cluster: cluster.to_owned(),
+            is_kops: false,
             moments,
             samples,
             place: 1,
@@ -46,6 +48,9 @@ impl Replay {
         let members = self.members();
         let mut scene = Scene::new(&self.cluster, members.iter().copied());
         scene.members.recorded = true;
+        scene.is_kops = self.is_kops;
+        // A headless run has none to show.
+        scene.members.has_setups = self.samples.iter().any(|sample| sample.kops.is_some());
         self.play(&mut scene, 0, 1);
         scene.plan(&self.steps(), self.target());
         self.play(&mut scene, 1, self.place);

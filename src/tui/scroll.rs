@@ -42,7 +42,10 @@ impl Screen {
                 *offset = direction.apply(*offset, members.clusters.len(), room);
             }
             Pane::Members => {
-                let (offset, room) = (&mut self.view.offsets.hosts, room.saturating_sub(2));
+                let (offset, room) = (
+                    &mut self.view.offsets.hosts,
+                    draw::hosts_in_view(members, room),
+                );
                 *offset = direction.apply(*offset, members.hosts.len(), room);
             }
             Pane::Steps | Pane::Timeline if sideways => {}

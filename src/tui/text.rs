@@ -71,6 +71,13 @@ impl Text {
         joined.unwrap_or_default()
     }
 
+    pub fn replace(mut self, from: &str, to: &str) -> Self {
+        for piece in &mut self.0 {
+            piece.words = piece.words.replace(from, &clean(to));
+        }
+        self
+    }
+
     pub fn pieces(&self) -> &[Piece] {
         &self.0
     }

@@ -34,7 +34,11 @@ impl Listener for Handle {
 pub fn scene_of(cluster: &Cluster) -> Scene {
     let members = cluster.etcd.iter();
     let members = members.flat_map(|(etcd, all)| all.members.keys().map(move |host| (etcd, host)));
-    Scene::new(&cluster.name, members)
+    let mut scene = Scene::new(&cluster.name, members);
+    if cluster.kops.is_some() {
+        scene.under_kops();
+    }
+    scene
 }
 
 /// Watches the members and follows their logs for as long as the tasks are kept.
@@ -145,10 +149,10 @@ pub fn replay_of(dir: &RunDir) -> Result<Replay, Failure> {
             output,
         });
     }
-    let cluster = state.map(|state| state.header.cluster_name);
-    Ok(Replay::new(
-        &cluster.unwrap_or_default(),
-        moments,
-        history.samples,
-    ))
+    let header = state.as_ref().map(|state| &state.header);
+    let name = header.map_or("", |header| &header.cluster_name);
+    let mut replay = Replay::new(name, moments, history.samples);
+    let cluster = header.and_then(|it| Cluster::parse(&it.cluster, &it.cluster_dir).ok());
+    replay.is_kops = cluster.is_some_and(|cluster| cluster.kops.is_some());
+    Ok(replay)
 }

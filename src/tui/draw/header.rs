@@ -22,6 +22,7 @@ pub fn draw(screen: &Screen, canvas: &mut Canvas<'_>, area: Rect) {
     ];
     if let Some(run) = &screen.scene.run {
         let (what, left) = now(screen, run);
+        let what = words::abridged(&screen.scene, what, width.saturating_sub(left.width() + 1));
         lines.push(what.between(left, width));
     }
     canvas.lines(area, lines);

@@ -2,6 +2,7 @@
 
 use ratatui::layout::{Position, Rect};
 
+use super::members::lines_per_host;
 use super::{panel, room_in};
 use crate::tui::{Pane, Screen};
 
@@ -63,8 +64,9 @@ impl Areas {
 
         let mut timeline = 0;
         if !members.hosts.is_empty() {
-            let most = (body.height * 2 / 5).max(9).min(body.height);
-            let height = rows(members.hosts.len() + 4).min(most);
+            let each = lines_per_host(members);
+            let most = (body.height * 2 / 5).max(rows(8 + each)).min(body.height);
+            let height = rows(members.hosts.len() * each + 4).min(most);
             areas.members = take_top(&mut body, height);
             let count: usize = members.clusters.values().map(|cluster| cluster.len()).sum();
             timeline = rows(count + 4);

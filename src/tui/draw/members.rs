@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 
 use super::canvas::overflow;
-use super::{Canvas, room_in, words};
+use super::{Canvas, masters, room_in, words};
 use crate::model::{EtcdName, Health, Role, Sample, Vitals};
 use crate::tui::scene::{Member, Members, Quorum};
 use crate::tui::text::{Text, text, width_of};
@@ -18,7 +18,7 @@ const AGE: usize = 4;
 
 /// How much is said of a member, by the width that it takes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Detail {
+pub enum Detail {
     Least = 22,
     More = 36,
     Full = 62,
@@ -63,14 +63,31 @@ impl Grid {
 }
 
 pub fn clusters_in_view(members: &Members, width: usize) -> usize {
-    Grid::of(members, width).clusters
+    match members.has_setups {
+        true => masters::clusters_in_view(members, width),
+        false => Grid::of(members, width).clusters,
+    }
+}
+
+pub fn lines_per_host(members: &Members) -> usize {
+    1 + usize::from(members.has_setups)
+}
+
+pub fn hosts_in_view(members: &Members, height: usize) -> usize {
+    height.saturating_sub(2) / lines_per_host(members)
 }
 
 pub fn draw(screen: &Screen, canvas: &mut Canvas<'_>, area: Rect) {
     let (members, offsets, now) = (&screen.scene.members, &screen.view.offsets, screen.now);
+    if members.has_setups {
+        return masters::draw(screen, canvas, area);
+    }
     let (width, height) = room_in(area);
     let grid = Grid::of(members, width);
-    let hidden = members.hosts.len().saturating_sub(height.saturating_sub(2));
+    let hidden = members
+        .hosts
+        .len()
+        .saturating_sub(hosts_in_view(members, height));
     let beside = members.clusters.len().saturating_sub(grid.clusters);
     let (above, before) = (offsets.hosts.min(hidden), offsets.clusters.min(beside));
 
@@ -111,7 +128,7 @@ fn legend(members: &Members) -> Text {
     Text::join([leader, new.unwrap_or_default()], "  ")
 }
 
-fn standing(members: &Members, etcd: &EtcdName, detail: Detail, now: Timestamp) -> Text {
+pub fn standing(members: &Members, etcd: &EtcdName, detail: Detail, now: Timestamp) -> Text {
     let version = members.cluster_version(etcd, now);
     let version = version.map_or("?".to_owned(), |version| version.to_string());
     let quorum = match members.quorum(etcd, now) {
@@ -231,7 +248,7 @@ fn answer(members: &Members, sample: &Sample, vitals: &Vitals, detail: Detail) -
     }
 }
 
-fn lag(vitals: &Vitals) -> Text {
+pub fn lag(vitals: &Vitals) -> Text {
     match vitals.lag {
         None => text(Tone::Dim, '–'),
         Some(0) => text(Tone::Dim, 0),
@@ -242,7 +259,7 @@ fn lag(vitals: &Vitals) -> Text {
 }
 
 /// The database against its quota and, where there is room, the read's latency.
-fn figures(vitals: &Vitals, trouble: Option<String>, detail: Detail) -> Text {
+pub fn figures(vitals: &Vitals, trouble: Option<String>, detail: Detail) -> Text {
     let Some(size) = vitals.db_size else {
         return text(Tone::Bad, trouble.unwrap_or_default());
     };

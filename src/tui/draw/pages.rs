@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{diagnosis, members, steps, words};
+use super::{diagnosis, masters, members, steps, words};
 use crate::journal::{StepStatus, TaskRecord};
 use crate::model::text::{joined, list};
 use crate::model::{StepPath, Task, Vitals};
@@ -79,6 +79,10 @@ fn keys(screen: &Screen, width: usize) -> Vec<Text> {
         ("✓ – ✗ ■", "done, skipped, failed, left unfinished"),
         ("◆ +5", "a checkpoint; five steps folded away"),
     ];
+    let of_kops = ("≠ Q ○", "not the wanted version; quarantined; replaced");
+    let signs = signs
+        .into_iter()
+        .chain(screen.scene.members.has_setups.then_some(of_kops));
     let signs = signs.map(|(signs, meaning)| row(text(Tone::Accent, signs), meaning));
     sections.push(
         [text(Tone::New, "Signs")]
@@ -289,6 +293,7 @@ fn about_members(screen: &Screen) -> Vec<Text> {
                 .into_iter()
                 .chain(current.and_then(|sample| sample.problem.clone()));
             lines.extend(block(tone, "    ", &joined(remarks, "; ")));
+            lines.extend(member.setup(now).into_iter().flat_map(masters::particulars));
         }
     }
     lines

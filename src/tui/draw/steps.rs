@@ -6,10 +6,10 @@ use super::canvas::overflow;
 use super::{Areas, Canvas, room_in, words};
 use crate::engine::{Planned, Prospect};
 use crate::journal::StepStatus;
-use crate::model::StepPath;
 use crate::model::time::{between, brief};
+use crate::model::{HostName, StepPath};
 use crate::tui::scene::{Activity, Node, RunScene};
-use crate::tui::text::{Text, text};
+use crate::tui::text::{Text, text, width_of};
 use crate::tui::theme::Tone;
 use crate::tui::{Decision, Pane, Screen};
 
@@ -181,11 +181,37 @@ fn line(screen: &Screen, run: &RunScene, node: &Node, folded: bool, width: usize
         elapsed(screen, run, step).map(|elapsed| text(Tone::Dim, elapsed)),
     ];
     let end = Text::join(end.into_iter().flatten(), " ");
-    // A few letters of a title say nothing.
-    if line.width() + end.width() + 10 <= width {
+    let room = width.saturating_sub(end.width() + 1);
+    line = words::abridged(&screen.scene, line, room);
+    let room = room.saturating_sub(line.width() + 2);
+    // A roll's stages differ only in their master.
+    let master = master_of_stage(screen, run, step).filter(|_| about.width() > room);
+    if let Some(master) = master.filter(|_| room >= 3) {
+        let room = match width_of(master.as_str()) <= room {
+            true => room,
+            false => room.min(words::END_OF_HOST),
+        };
+        line = line.gap(2).and(Tone::Dim, words::host(master, room));
+    } else if line.width() + end.width() + 10 <= width {
+        // With less room, a few letters of a title would say nothing.
         line = Text::join([line, about], "  ");
     }
     line.between(end, width)
+}
+
+/// For a step that kops' roll has added, the master that its title names.
+fn master_of_stage<'s>(
+    screen: &'s Screen,
+    run: &RunScene,
+    step: &StepPath,
+) -> Option<&'s HostName> {
+    let (_, number) = step
+        .id()
+        .rsplit_once('-')
+        .filter(|_| screen.scene.is_kops)?;
+    let title = run.title(step).filter(|_| number.parse::<u32>().is_ok())?;
+    let mut hosts = screen.scene.members.hosts.iter();
+    hosts.find(|host| title.split(' ').any(|word| word == host.as_str()))
 }
 
 fn indent(node: &Node, width: usize) -> usize {
@@ -215,7 +241,10 @@ fn activity(screen: &Screen, run: &RunScene, node: &Node, width: usize) -> Vec<T
     let until = until.map(|condition| text(Tone::Dim, "until ").and(Tone::Text, condition));
     let room = width.saturating_sub(indent);
     let mut lines: Vec<_> = until.map(|until| until.fit(room)).into_iter().collect();
-    lines.extend(what.wrap(room, 0).into_iter().take(2));
+    // Under kops, the reason is the only sign of progress for minutes.
+    let most = if screen.scene.is_kops { 4 } else { 2 };
+    let what = words::abridged(&screen.scene, what, room);
+    lines.extend(what.wrap(room, 0).into_iter().take(most));
     lines.push(left);
     let indented = |line| Text::default().gap(indent).then(line);
     lines.into_iter().map(indented).collect()

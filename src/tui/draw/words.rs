@@ -3,13 +3,17 @@
 
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use crate::model::time::{between, brief};
 use crate::model::{Health, HostName, Version};
-use crate::tui::scene::{Activity, Members};
+use crate::tui::scene::{Activity, Members, Scene};
 use crate::tui::text::{Text, text, width_of};
 use crate::tui::theme::Tone;
+
+/// Enough columns for a zone, as in `…east-1a`.
+pub const END_OF_HOST: usize = 8;
 
 pub fn health(health: Health) -> (Tone, char, &'static str) {
     match health {
@@ -55,6 +59,20 @@ pub fn host(name: &HostName, width: usize) -> String {
             format!("…{}", &label[label.ceil_char_boundary(start)..])
         }
     }
+}
+
+/// kops' names for masters would leave no room for what is said of them, so where `line` is wider
+/// than `width` they give up their start.
+pub fn abridged(scene: &Scene, line: Text, width: usize) -> Text {
+    let hosts = &scene.members.hosts;
+    let short: IndexSet<_> = hosts.iter().map(|name| host(name, END_OF_HOST)).collect();
+    if !scene.is_kops || line.width() <= width || short.len() < hosts.len() {
+        return line;
+    }
+    let names = hosts.iter().zip(&short);
+    names.fold(line, |line, (name, short)| {
+        line.replace(name.as_str(), short)
+    })
 }
 
 pub fn clock(at: Timestamp) -> String {

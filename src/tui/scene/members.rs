@@ -8,12 +8,14 @@ use jiff::Timestamp;
 
 use crate::model::time::between;
 use crate::model::{
-    ClusterRecord, EtcdName, Health, HostName, Minor, Role, Sample, Version, Vitals,
+    ClusterRecord, EtcdName, Health, HostName, Minor, Role, Sample, Setup, Version, Vitals,
 };
 use crate::safety::quorum::majority;
 
 /// A reading that is older than this says nothing about now.
 const STALE: Duration = Duration::from_secs(6);
+/// Also in a replay, where the samples that bear a setup end with the screen's sitting.
+const STALE_SETUP: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Default)]
 pub struct Members {
@@ -23,6 +25,8 @@ pub struct Members {
     pub target: Option<Version>,
     /// In a replay no reading is overdue: the journal holds only changes.
     pub recorded: bool,
+    /// Whether the members are shown as kops has set them up.
+    pub has_setups: bool,
     /// The oldest and the newest release ever seen.
     releases: Option<(Version, Version)>,
     /// The same of the cluster versions.
@@ -34,6 +38,14 @@ pub struct Member {
     pub latest: Option<Sample>,
     /// From its last answer, and when that was.
     pub last_known: Option<(Timestamp, Vitals)>,
+    setup: Option<(Timestamp, Setup)>,
+}
+
+impl Member {
+    pub fn setup(&self, now: Timestamp) -> Option<&Setup> {
+        let (at, setup) = self.setup.as_ref()?;
+        (between(*at, now) < STALE_SETUP).then_some(setup)
+    }
 }
 
 /// From worst to best.
@@ -71,6 +83,9 @@ impl Members {
             return false;
         }
         member.latest = Some(sample.clone());
+        if let Some(setup) = &sample.kops {
+            member.setup = Some((sample.at, setup.clone()));
+        }
         if let Some(vitals) = &sample.vitals {
             member.last_known = Some((sample.at, vitals.clone()));
             widen(&mut self.releases, vitals.version.clone());
@@ -113,6 +128,7 @@ impl Members {
                 health,
                 problem: None,
                 vitals,
+                kops: None,
             }));
         }
         news

@@ -22,6 +22,7 @@ pub use timeline::{Phase, Scale, Timeline};
 #[derive(Default)]
 pub struct Scene {
     pub(super) cluster: String,
+    pub(super) is_kops: bool,
     pub(super) members: Members,
     pub(super) timeline: Timeline,
     pub logs: Logs,
@@ -55,6 +56,10 @@ impl Scene {
             scene.members.add(etcd, host);
         }
         scene
+    }
+
+    pub fn under_kops(&mut self) {
+        (self.is_kops, self.members.has_setups) = (true, true);
     }
 
     /// `words` tell the event in the log.
@@ -196,6 +201,9 @@ impl Scene {
                 .filter(|n| n.no_return.is_some());
             declared_ahead = marked.any(|node| run.status(&node.step) != Some(&StepStatus::Done));
         }
+        if self.is_kops {
+            return self.way_back_under_kops(declared_ahead, now);
+        }
         let goal = accepted
             .as_ref()
             .or(self.members.new_release())
@@ -218,5 +226,22 @@ impl Scene {
             }
         }
         Some(way)
+    }
+
+    /// Applying a change arms it, while every member still runs the old release.
+    fn way_back_under_kops(&self, declared_ahead: bool, now: Timestamp) -> Option<WayBack> {
+        let run = self.run.as_ref()?;
+        let mut places = run.no_return.iter();
+        if places.any(|(place, _)| run.status(place) == Some(&StepStatus::Done)) {
+            return Some(WayBack::Closed);
+        } else if !run.no_return.is_empty() {
+            return Some(WayBack::Closing);
+        }
+        let members = self.members.clusters.values().flatten();
+        let mut setups = members.filter_map(|(_, member)| member.setup(now));
+        declared_ahead.then(|| match setups.any(|setup| setup.running().differs) {
+            true => WayBack::Unknown,
+            false => WayBack::Open(None),
+        })
     }
 }

@@ -62,14 +62,17 @@ fn plan() -> Vec<Planned> {
 }
 
 impl Story {
+    pub fn unread() -> Self {
+        Self::on(Screen::of_cluster)
+    }
+
     pub fn watching() -> Self {
-        let mut story = Self::on(Screen::of_cluster);
+        let mut story = Self::unread();
         story.members([HEALTHY; 3]).member_logs();
         story
     }
 
-    /// Preflight has passed, and no step has begun.
-    pub fn checked() -> Self {
+    pub fn begun() -> Self {
         let mut story = Self::on(Screen::of_run);
         let source = json!({"name": "", "text": ""});
         story.event(json!({
@@ -78,6 +81,12 @@ impl Story {
             "inputs": {"to": "3.5.16"}, "working_dir": "", "cluster_dir": "",
             "runbook": source, "used": [], "cluster": source,
         }));
+        story
+    }
+
+    /// Preflight has passed, and no step has begun.
+    pub fn checked() -> Self {
+        let mut story = Self::begun();
         story
             .screen
             .scene

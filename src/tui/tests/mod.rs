@@ -2,6 +2,7 @@
 
 mod control;
 mod fixture;
+mod kops;
 
 use proptest::prelude::*;
 use serde_json::json;
@@ -126,7 +127,7 @@ fn refused() -> Story {
 
 type Telling = fn() -> Story;
 
-const SCREENS: [(&str, Telling); 18] = [
+const SCREENS: [(&str, Telling); 20] = [
     ("review", reviewing),
     ("running", Story::rolling),
     ("no_return", || after(at_no_return(), "sta")),
@@ -145,6 +146,8 @@ const SCREENS: [(&str, Telling); 18] = [
     ("watch", troubled),
     ("members", || after(troubled(), "1\r")),
     ("replay", || after(Story::rolling().into_replay(), ">[[[")),
+    ("kops_stuck", kops::stuck),
+    ("kops_rolling", kops::rolling),
 ];
 
 fn every_screen() -> impl Iterator<Item = (&'static str, Story)> {
@@ -155,7 +158,7 @@ fn every_screen() -> impl Iterator<Item = (&'static str, Story)> {
 fn every_screen_looks_as_it_did() {
     for (name, mut story) in every_screen() {
         insta::assert_snapshot!(name, story.text(SMALL));
-        if ["running", "watch", "keys"].contains(&name) {
+        if ["running", "watch", "keys", "kops_stuck"].contains(&name) {
             insta::assert_snapshot!(format!("{name}_large"), story.text(LARGE));
         }
     }

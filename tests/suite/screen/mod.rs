@@ -2,7 +2,7 @@
 
 mod leaving;
 mod recovering;
-mod terminal;
+pub mod terminal;
 mod watching;
 
 use std::fs;
