@@ -20,8 +20,7 @@ use crate::process;
 use crate::ssh::{Directory, Machine, SshError};
 use crate::syntax::{Fact, Facts, Template};
 
-/// How old a list may be while a host is missing or does not answer, and otherwise.
-const EAGERLY: Duration = Duration::from_secs(1);
+/// How old a list may be at rest. While a host is missing it is less; see [`Inventory::latest`].
 const AT_REST: Duration = Duration::from_secs(60);
 
 pub struct Inventory {
@@ -47,9 +46,10 @@ impl Inventory {
         self.no_older_than(AT_REST).await
     }
 
-    /// For a wait.
+    /// For a wait. A dump makes dozens of calls to AWS, so they thin out while nothing happens.
     pub async fn latest(&self) -> Result<Arc<[Instance]>, KopsError> {
-        self.no_older_than(EAGERLY).await
+        let age = self.instances.unchanged_for() / 10;
+        self.no_older_than(age.clamp(Duration::from_secs(1), AT_REST / 2)).await
     }
 
     async fn no_older_than(&self, age: Duration) -> Result<Arc<[Instance]>, KopsError> {
@@ -83,9 +83,10 @@ impl Inventory {
     }
 
     async fn machine(&self, host: &HostName, again: bool) -> Result<Machine, SshError> {
-        let instances = self
-            .no_older_than(if again { EAGERLY } else { AT_REST })
-            .await;
+        let instances = match again {
+            true => self.latest().await,
+            false => self.instances().await,
+        };
         let instances = instances.map_err(|error| SshError::Unreachable(error.to_string()))?;
         let instance = Self::master(&instances, host).map_err(SshError::Unreachable)?;
         let public = instance

@@ -66,6 +66,11 @@ impl<T: Clone> Recent<T> {
         self.kept().answer.as_ref()?.0.as_ref().ok().map(read)
     }
 
+    /// Since we last changed anything, or else since we began.
+    pub fn unchanged_for(&self) -> Duration {
+        self.kept().changed.elapsed()
+    }
+
     pub fn forget(&self) {
         self.kept().changed = Instant::now();
     }
