@@ -74,12 +74,24 @@ steps:
           nodes_too: "{{ kops.networking in ['calico', 'cilium'] }}"
           release: "{{ inputs.kops }}"
         timeout: "{{ inputs.patience }}"
+        on_failure: &ways-out
+          - use: replace-master
+            with:
+              <<: &pace { soak: "{{ inputs.soak }}", patience: "{{ inputs.patience }}" }
+              kops: "{{ inputs.kops }}"
+          - { use: replace-masters, with: { <<: *pace, kops: "{{ inputs.kops }}" } }
+          - { use: renew-certificates, with: *pace }
+          - { use: fix-state-version, with: *pace }
+          - { use: withdraw-restore, with: *pace }
+          - { use: requeue-restore, with: *pace }
+          - { use: restart-managers, with: *pace }
 
   - id: migrated
     title: etcd-manager has moved the data to etcd3, with TLS
     kops: wait-etcd
     with: { for: "{{ inputs.soak }}" }
     timeout: "{{ inputs.patience }}"
+    on_failure: *ways-out
 
   - id: same
     title: The data is still the same cluster's

@@ -77,11 +77,23 @@ steps:
                 release: "{{ inputs.kops }}"
                 force: "{{ host.name == kops.leading_manager and kops.provider == 'Manager' and not kops.settled }}"
               timeout: "{{ inputs.patience }}"
+        on_failure: &ways-out
+          - use: replace-master
+            with:
+              <<: &pace { soak: "{{ inputs.soak }}", patience: "{{ inputs.patience }}" }
+              kops: "{{ inputs.kops }}"
+          - { use: replace-masters, with: { <<: *pace, kops: "{{ inputs.kops }}" } }
+          - { use: renew-certificates, with: *pace }
+          - { use: fix-state-version, with: *pace }
+          - { use: withdraw-restore, with: *pace }
+          - { use: requeue-restore, with: *pace }
+          - { use: restart-managers, with: *pace }
       - id: steady
         title: etcd is healthy under the new etcd-manager
         kops: wait-etcd
         with: { for: "{{ inputs.soak }}" }
         timeout: "{{ inputs.patience }}"
+        on_failure: *ways-out
       - id: validate
         title: The cluster validates, and keeps doing so
         kops: validate
@@ -122,12 +134,14 @@ steps:
                 release: "{{ inputs.kops }}"
                 force: "{{ host.name == kops.leading_manager and kops.provider == 'Manager' and not kops.settled }}"
               timeout: "{{ inputs.patience }}"
+        on_failure: *ways-out
 
   - id: upgraded
     title: Every member runs etcd 3.5
     kops: wait-etcd
     with: { for: "{{ inputs.soak }}" }
     timeout: "{{ inputs.patience }}"
+    on_failure: *ways-out
 
   - id: same
     title: The data is still the same cluster's

@@ -61,6 +61,17 @@ steps:
         kops: roll-control-plane
         with: { cloudonly: true, release: "{{ inputs.kops }}" }
         timeout: "{{ inputs.patience }}"
+        on_failure: &ways-out
+          - use: replace-master
+            with:
+              <<: &pace { soak: "{{ inputs.soak }}", patience: "{{ inputs.patience }}" }
+              kops: "{{ inputs.kops }}"
+          - { use: replace-masters, with: { <<: *pace, kops: "{{ inputs.kops }}" } }
+          - { use: renew-certificates, with: *pace }
+          - { use: fix-state-version, with: *pace }
+          - { use: withdraw-restore, with: *pace }
+          - { use: requeue-restore, with: *pace }
+          - { use: restart-managers, with: *pace }
 
   - id: adopt
     title: Adopt etcd as it is
@@ -87,12 +98,14 @@ steps:
               kops: roll-control-plane
               with: { release: "{{ inputs.kops }}" }
               timeout: "{{ inputs.patience }}"
+        on_failure: *ways-out
 
   - id: adopted
     title: etcd-manager runs every member
     kops: wait-etcd
     with: { for: "{{ inputs.soak }}" }
     timeout: "{{ inputs.patience }}"
+    on_failure: *ways-out
 
   - id: same
     title: The data is still the same cluster's

@@ -66,12 +66,24 @@ steps:
             release: "{{ inputs.kops }}"
             force: "{{ host.name == kops.leading_manager and kops.provider == 'Manager' and not kops.settled }}"
           timeout: "{{ inputs.patience }}"
+    on_failure: &ways-out
+      - use: replace-master
+        with:
+          <<: &pace { soak: "{{ inputs.soak }}", patience: "{{ inputs.patience }}" }
+          kops: "{{ inputs.kops }}"
+      - { use: replace-masters, with: { <<: *pace, kops: "{{ inputs.kops }}" } }
+      - { use: renew-certificates, with: *pace }
+      - { use: fix-state-version, with: *pace }
+      - { use: withdraw-restore, with: *pace }
+      - { use: requeue-restore, with: *pace }
+      - { use: restart-managers, with: *pace }
 
   - id: steady
     title: etcd is healthy on what was applied
     kops: wait-etcd
     with: { for: "{{ inputs.soak }}" }
     timeout: "{{ inputs.patience }}"
+    on_failure: *ways-out
 
   - id: same
     title: The data is still the same cluster's

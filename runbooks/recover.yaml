@@ -13,7 +13,7 @@ inputs:
   version:
     type: string
     default: ""
-    description: The exact release that a recovery installs, in place of what the other members run
+    description: The exact release that a recovery installs or restores onto, in place of what the other members run
   snapshot:
     type: string
     default: ""
@@ -21,7 +21,7 @@ inputs:
   etcd:
     type: string
     default: ""
-    description: The etcd cluster that the snapshot is of, where there are several
+    description: The etcd cluster that the snapshot or the backup is of, where there are several
   members:
     type: string
     default: ""
@@ -34,6 +34,26 @@ inputs:
     type: string
     default: ""
     description: Likewise its --name, if that is not its host's name
+  backup:
+    type: string
+    default: ""
+    description: For restore-backup, the name of a backup in etcd-manager's store
+  uid:
+    type: string
+    default: ""
+    description: Under kops, the UID of kube-system in the history to restore, where there are several
+  kops:
+    type: string
+    default: ""
+    description: The kops release or series that replaces masters, in place of the one that goes with Kubernetes
+  soak:
+    type: duration
+    default: 30s
+    description: Under kops, how long etcd must stay healthy after a recovery
+  patience:
+    type: duration
+    default: 20m
+    description: Under kops, how long a new master or etcd-manager may take
 
 steps:
   - id: examine
@@ -65,6 +85,30 @@ steps:
           etcd: "{{ inputs.etcd }}"
           members: "{{ inputs.members }}"
           version: "{{ inputs.version }}"
+      # The rest are offered only under kops.
+      - clean-master-leases
+      - use: replace-master
+        with:
+          <<: &pace { soak: "{{ inputs.soak }}", patience: "{{ inputs.patience }}" }
+          kops: "{{ inputs.kops }}"
+      - use: replace-masters
+        with: { <<: *pace, kops: "{{ inputs.kops }}", uid: "{{ inputs.uid }}" }
+      - { use: renew-certificates, with: *pace }
+      - { use: fix-state-version, with: *pace }
+      - { use: withdraw-restore, with: *pace }
+      - use: requeue-restore
+        with: { <<: *pace, version: "{{ inputs.version }}", uid: "{{ inputs.uid }}" }
+      - { use: restart-managers, with: *pace }
+      - { use: original-under-legacy, with: *pace }
+      - { use: original-under-manager, with: *pace }
+      - { use: keep-legacy-data, with: *pace }
+      - use: restore-backup
+        with:
+          <<: *pace
+          backup: "{{ inputs.backup }}"
+          etcd: "{{ inputs.etcd }}"
+          version: "{{ inputs.version }}"
+          uid: "{{ inputs.uid }}"
 
   - id: hashes
     title: All members hold the same data

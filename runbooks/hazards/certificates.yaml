@@ -29,6 +29,7 @@ hazards:
       With kubeadm, run `kubeadm certs renew`. With etcd-manager, move to 3.0.20200428 or later, or move
       aside me.crt and server.crt under pki/TOKEN on each volume and restart the managers.
     settle: Run `openssl x509 -noout -dates` on the peer, server and client certificates of both ends, and check the clock.
+    recoveries: renew-certificates
     sources: https://github.com/kubernetes/kops/issues/9515
 
   - cause: certificate-not-yet-valid
@@ -237,19 +238,21 @@ hazards:
   - cause: peer-tls-disabled
     title: A URL says https, but etcd was given no certificate
     signs:
+      - fact: not member.healthy and member.kops.tls_dropped
+        evidence: Its volume has certificates from a time with TLS, and its etcd-manager now runs without
       - log:
           - cannot listen on TLS for
           - KeyFile and CertFile are not presented
           - KeyFile and CertFile must both be present
           - TLS key/cert * must be provided for client url
     healed_by: *working
-    outranks: [member-will-not-start, in-place-upgrade-impossible, tls-scheme-mismatch]
+    outranks: [restore-backup-required, member-will-not-start, in-place-upgrade-impossible, tls-scheme-mismatch]
     explanation: >
       Under kops this follows from setting the etcd version back to 2.2.1 after the move to etcd 3: kops
       turns TLS off, while the members' URLs stay https.
     avoid: Restore a backup because of "0 members". The data is there.
     advice: Undo the change to the spec or the flags, so that the member has its certificates again.
-    recoveries: start-member
+    recoveries: [start-member, replace-masters]
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: tls-scheme-mismatch

@@ -3,12 +3,18 @@ schema: 1
 hazards:
   - cause: concurrent-prepare
     title: etcd-manager stopped every member for a version that some hosts do not have
+    scope: cluster
     signs:
+      - fact: cluster.kops.restore.begun and not cluster.kops.restore.shipped
+        evidence: &lacking >
+          The restore of {{ cluster.kops.restore.backup }} asks for etcd {{ cluster.kops.restore.version }}, which the
+          etcd-manager on {{ cluster.kops.restore.lacking | join(', ') }} does not ship
       - log:
           - concurrent prepare in progress
           - JoinClusterRequest * etcd version * not supported
     healed_by: &settled controller loop complete
     outranks: [restore-backup-required, in-place-upgrade-impossible, restore-stalled]
+    ruled_out_when: &can-run not cluster.kops.restore.queued or cluster.kops.restore.shipped
     explanation: >
       kops 1.22.0 and 1.22.1 take etcd from 3.4 to 3.5 by backup and restore as soon as the leading host
       is replaced. All members stop, and hosts with the old image refuse the new version. "concurrent
@@ -18,26 +24,36 @@ hazards:
       Replace all the remaining control-plane hosts with `kops rolling-update cluster --cloudonly`; two of
       three is not enough. The queued restore then finishes by itself. Check each etcd cluster, and
       delete stale keys under /registry/masterleases/.
+    recoveries: [replace-masters, requeue-restore]
     sources: https://github.com/kubernetes/kops/issues/12662
 
   - cause: stale-restore-command
     title: A queued restore still asks for the version that the spec has given up
+    scope: cluster
     signs:
+      - fact: >
+          cluster.kops.restore.begun and not cluster.kops.restore.shipped
+          and cluster.kops.restore.version != cluster.kops.version
+        evidence: *lacking
       - log: got restore-backup command * etcd_version 3.5
         after: spec member_count * etcd_version 3.4
         with: JoinClusterRequest * etcd version * not supported
     healed_by: *settled
     outranks: concurrent-prepare
+    ruled_out_when: *can-run
     explanation: A command carries its own copy of the spec, and the oldest command wins. Reverting the image and the spec does not reach it.
     avoid: Delete the command without noting which backup it names. That backup has the latest data.
     advice: >
       With etcd-manager-ctl, list the commands, delete this one, queue restore-backup for the same backup
       with the spec at the old version, and restart the leading manager. List them again to be sure.
+    recoveries: requeue-restore
     sources: Reproduced on etcd-manager 3.0.20210430
 
   - cause: unknown-etcd-version
     title: The volume or the spec names an etcd that this image does not have
     signs:
+      - fact: member.kops.lacks_state_version
+        evidence: Its `state` names etcd {{ member.kops.installed.version }}, which {{ member.kops.installed.image }} does not ship
       - log:
           - unknown etcd version
           - we don't support etcd version requested
@@ -54,11 +70,25 @@ hazards:
       Snapshot every volume. Name a bundled version in the spec, or use an image that has the one in
       `state`. To redo an adoption, stop the managers, copy data/TOKEN back to var/etcd/data, move the three
       paths aside, and check the contents under Legacy on a bundled version.
+    recoveries: [fix-state-version, original-under-manager]
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: empty-cluster-started
-    title: Legacy etcd may have started with no data after a failed adoption
+    title: Legacy etcd has started with no data after a failed adoption
+    scope: cluster
     signs:
+      - fact: >
+          cluster.kops.legacy_ran_again and member.healthy and member.kops.installed.provider == 'Legacy'
+          and cluster.kops.original_uid != cluster.kops.legacy_uid
+        evidence: >
+          Two histories: kube-system has the UID {{ cluster.kops.original_uid or 'none' }} in what etcd-manager
+          adopted, and {{ cluster.kops.legacy_uid or 'none' }} in what Legacy serves
+        settles: true
+      - fact: >
+          cluster.kops.legacy_ran_again and member.healthy and member.kops.installed.provider == 'Legacy'
+          and not cluster.kops.copies_told
+        evidence: The volumes hold adopted data beside Legacy's, and the UID of kube-system was not found in both
+        hint: true
       - log: etcdserver starting member * in cluster
         with: error running etcd unknown etcd version
         hint: true
@@ -66,6 +96,7 @@ hazards:
     avoid: Delete data or data-trashcan, or choose between copies by their age or revision.
     advice: Snapshot the volumes. The original is in data/TOKEN and data-trashcan/TOKEN.
     settle: Compare the UID of the kube-system namespace with the one from before the change.
+    recoveries: [original-under-legacy, keep-legacy-data]
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: legacy-data-missing
@@ -109,13 +140,18 @@ hazards:
 
   - cause: restore-backup-missing
     title: The queued restore names a backup that cannot be read
+    scope: cluster
     signs:
+      - fact: cluster.kops.restore.queued and not cluster.kops.restore.backup_exists
+        evidence: "{{ cluster.kops.store.url }} has no backup `{{ cluster.kops.restore.backup }}`"
       - log: reconciliation loop * error reading backup info in
     healed_by: *settled
-    outranks: [restore-backup-required, restore-stalled]
+    outranks: [restore-queued, restore-backup-required, restore-stalled]
+    ruled_out_when: not cluster.kops.restore.queued or cluster.kops.restore.backup_exists
     explanation: restore-backup does not check the name, and the leader stops the cluster before it reads the backup.
     avoid: Queue a second command behind it, since the oldest wins. Nor empty data-trashcan, which has the stopped cluster's data.
     advice: With etcd-manager-ctl, delete the command, see that it has gone, queue a name from list-backups, and restart the leading manager.
+    recoveries: [withdraw-restore, restore-backup]
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: restore-port-in-use
@@ -124,11 +160,13 @@ hazards:
       - log: [127.0.0.1 8002 bind address already in use, 127.0.0.1 8003 bind address already in use]
     healed_by: *settled
     outranks: [restore-stalled, restore-backup-required, port-in-use]
+    ruled_out_when: &none-queued not cluster.kops.restore.queued
     explanation: >
       Before v3.0.20211117 every restore uses ports 8002 and 8003, so main and events can collide on one
       host. The loser hangs, quarantined and empty, even once the port is free.
     avoid: Delete the restore command.
     advice: See that both ports are free, and restart this etcd cluster's managers. The restore then finishes.
+    recoveries: restart-managers
     sources: Reproduced on etcd-manager 3.0.20211007
 
   - cause: cluster-marker-removed
@@ -141,23 +179,31 @@ hazards:
       path changed. The new cluster looks healthy. The old data is in data-trashcan.
     avoid: Restore the latest backup without looking. The empty cluster is backed up too.
     advice: Snapshot the volumes, and restore the last backup from before this line for each etcd cluster.
+    recoveries: restore-backup
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: in-place-upgrade-impossible
     title: The change of version needs a manager on every host, and some have none yet
+    scope: cluster
     signs:
+      - fact: cluster.kops.half_replaced
+        evidence: >
+          Only some masters have etcd-manager, and etcd {{ cluster.kops.version }} needs all of them at once
+        settles: true
       - log: upgrade/downgrade needed, but we don't have sufficient peers
         passes_within: 30m
       - log: can't do in-place upgrade from
         hint: true
     healed_by: [*settled, quarantining cluster for upgrade]
     outranks: [minor-version-skipped, manager-peers-missing, tls-scheme-mismatch, quorum-lost]
+    ruled_out_when: not cluster.kops.half_replaced
     explanation: >
       etcd 2 to 3, a skipped minor release and any downgrade go by backup and restore across all members.
       A roll that waits for this host to be healthy before the next never gets there.
     avoid: Set the spec back to 2.2.1 once the data has moved to etcd 3.
     advice: Snapshot the volumes, then replace all control-plane hosts together with --cloudonly. The API is down meanwhile.
     settle: Check that the version after "have" is really the data's. A stale `state` file can be wrong.
+    recoveries: replace-masters
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: volume-not-attached
@@ -192,11 +238,20 @@ hazards:
     title: No etcd member answers etcd-manager
     rank: symptom
     signs:
+      - fact: >
+          member.state == 'down' and not member.kops.never_started and member.kops.installed.provider == 'Manager'
+          and cluster.kops.volumes_empty and cluster.kops.store.created and not cluster.kops.restore.queued
+        evidence: Every member's volume is mounted, and none holds any data
+        settles: true
       - log: [etcd has 0 members registered, must issue restore-backup command to proceed]
         passes_within: 2m
     healed_by: [*settled, detected that we need to upgrade/downgrade etcd, took backup]
     outranks: [quorum-lost, manager-peers-missing]
     candidates: [unknown-etcd-version, certificate-expired, peer-tls-disabled]
+    # The data is there and nothing keeps it from starting, so etcd is merely on its way.
+    ruled_out_when: >
+      member.kops.has_data and member.kops.installed.version != '' and not member.kops.lacks_state_version
+      and not member.kops.tls_dropped and member.certificates | selectattr('expired') | list == []
     explanation: >
       The backup store says that the cluster exists, so the manager will not make an empty one. The line
       says nothing about the data, and one pass of it during a restart is normal.
@@ -205,6 +260,7 @@ hazards:
       Find out why etcd does not start. Only if the volumes are really empty, restore main and events with
       etcd-manager-ctl, and then delete stale keys under /registry/masterleases/.
     settle: Look on each volume for `state` and data/TOKEN, and read etcd's own lines earlier in this log.
+    recoveries: restore-backup
     sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: restore-stalled
@@ -215,12 +271,46 @@ hazards:
         times: 3
         passes_within: 5m
     healed_by: *settled
-    outranks: quorum-lost
+    outranks: [restore-under-way, quorum-lost]
     candidates: [restore-port-in-use, restore-backup-missing]
+    ruled_out_when: *none-queued
     explanation: The new cluster that the keys are to be copied into has no healthy member. One pass of this is normal.
     avoid: Delete the command or data-trashcan.
     advice: Diagnose this log on the other control-plane hosts, then restart the managers.
+    recoveries: restart-managers
     sources: Reproduced on etcd-manager 3.0.20211007
+
+  - cause: restore-queued
+    title: A restore is queued, and etcd-manager has yet to notice it
+    scope: cluster
+    signs:
+      - fact: cluster.kops.restore.queued and not cluster.kops.restore.begun
+        evidence: The restore of {{ cluster.kops.restore.backup }} onto {{ cluster.kops.restore.version }} is queued in {{ cluster.kops.store.url }}
+    explanation: >
+      The leading manager reads its commands only when its leadership begins. The next restart or
+      replaced master therefore stops the cluster, and takes it back to that backup.
+    avoid: Restart a manager or replace a master before you have decided.
+    advice: Withdraw the command, unless you mean to lose every write since that backup.
+    recoveries: [withdraw-restore, restore-backup]
+    sources: Reproduced on etcd-manager 3.0.20190516
+
+  - cause: restore-under-way
+    title: etcd-manager is moving the data into a new cluster
+    rank: symptom
+    scope: cluster
+    signs:
+      - fact: cluster.kops.quarantined
+        evidence: Its members are in quarantine, away from clients
+      - fact: cluster.kops.restore.begun
+        evidence: It has stopped the members, to restore {{ cluster.kops.restore.backup }} onto {{ cluster.kops.restore.version }}
+    outranks: [restore-backup-required, data-dir-wiped, cluster-founded-anew, cluster-id-mismatch, member-removed]
+    explanation: >
+      It takes a backup, stops every member and copies the keys, as from etcd 2 to 3. "0 members
+      registered" is normal meanwhile. With every master there it takes a minute or so, and longer for many keys.
+    avoid: Queue another restore, or delete the command or data-trashcan.
+    advice: Wait. If nothing moves for ten minutes although every master is there, restart the managers.
+    recoveries: restart-managers
+    sources: Reproduced on etcd-manager 3.0.20190516
 
   - cause: manager-peers-missing
     title: etcd-manager waits for peers that are absent or unhealthy

@@ -243,8 +243,12 @@ hazards:
     sources: https://github.com/kubernetes/kops/issues/11545
 
   - cause: stale-master-leases
-    title: The kubernetes Service may still point at replaced control-plane hosts
+    title: The kubernetes Service still points at replaced control-plane hosts
+    scope: cluster
     signs:
+      - fact: cluster.healthy and cluster.kops.stale_leases != []
+        evidence: "No master has these addresses, whose keys never expire: {{ cluster.kops.stale_leases | join(', ') }}"
+        settles: true
       - log: /registry/masterleases/
         unless: [key /registry/masterleases, took too long, Trace]
         times: 2
@@ -259,9 +263,34 @@ hazards:
     avoid: Edit only the Endpoints, to which the addresses return, or delete any wider prefix.
     advice: Delete the keys of addresses that no longer exist, and check the Endpoints again.
     settle: "`kubectl get endpoints kubernetes` lists more addresses than there are control-plane hosts. A timeout alone proves nothing."
+    recoveries: clean-master-leases
     sources:
       - https://github.com/kubernetes/kops/issues/9327
       - https://github.com/kubernetes/kops/issues/12627
+
+  - cause: master-missing
+    title: The master's instance group has no running instance
+    signs:
+      - fact: member.state == 'unknown' and not member.kops.launched
+        evidence: "`kops toolbox dump` lists no running instance of {{ member.host }}"
+    outranks: [quorum-lost, manager-peers-missing, restore-backup-required]
+    explanation: A few minutes of this follow each termination. Beyond that, the group's size is 0, its instance is stopped, or the cloud cannot launch one.
+    avoid: Replace another master, or restore a backup. The data is on the volumes, which outlive the instance.
+    advice: Read the activity history of the autoscaling group, and put right the size, quota or instance type that it names.
+    sources: Reproduced in the kops lab, whose cloud is a stand-in
+
+  - cause: etcd-never-started
+    title: Neither etcd nor its manager has ever run on this master
+    rank: fallback
+    signs:
+      - fact: member.kops.never_started
+        evidence: Its log is missing or empty{{ ', and ' ~ member.kops.problem if member.kops.problem else '' }}
+    outranks: member-down
+    explanation: nodeup, the container runtime and the kubelet all come first, and under Legacy protokube. A new master takes some minutes over them.
+    avoid: Replace another master, which would boot the same way.
+    advice: If it lasts, read `journalctl -u kops-configuration -u kubelet` on it, remove the cause, and replace it again.
+    recoveries: replace-master
+    sources: https://github.com/kubernetes/kops/blob/master/docs/operations/troubleshoot.md
 
   - cause: nodeup-stuck
     title: A new host cannot finish setting itself up
@@ -269,10 +298,11 @@ hazards:
       - log: [got error running nodeup, All downloads failed; sleeping before retrying, but hash did not match expected]
         passes_within: 5m
     healed_by: [nodeup * success, Running nodeup, kops-configuration.service Succeeded]
-    outranks: [kops-task-failed, validation-timeout, api-server-unreachable]
+    outranks: [etcd-never-started, kops-task-failed, validation-timeout, api-server-unreachable]
     explanation: nodeup retries for ever what it cannot download, read from the state store or install, so the host never joins.
     avoid: Roll further hosts. They would boot the same way.
     advice: Put right what the line names, in the spec or the network, and replace this host again.
+    recoveries: replace-master
     sources: https://github.com/kubernetes/kops/blob/master/docs/operations/troubleshoot.md
 
   - cause: nodeup-config-outdated

@@ -10,7 +10,7 @@ inputs:
     type: list
     default: >-
       {{ failed.cluster.members | selectattr('state', 'eq', 'down') | map(attribute='host')
-      | reject('in', failed.wiped)
+      | reject('in', failed.wiped) | reject('in', failed.unstartable)
       | reject('in', failed.findings | selectattr('cause', 'in', ['cluster-downgrade-refused', 'member-too-old'])
       | map(attribute='host') | list) | list }}
     description: the hosts whose member is to be started
@@ -18,6 +18,8 @@ inputs:
 when:
   - that: failed.cluster.members | selectattr('state', 'eq', 'down') | list != []
     message: no member of {{ failed.etcd }} is known to be down
+  - that: inputs.hosts != [] or failed.unstartable == []
+    message: what is down was not simply stopped, so starting it would be useless or unsafe
   - that: inputs.hosts != []
     message: what is down has no data, or a binary that is too old for the cluster
   - that: "'cluster-founded-anew' not in failed.findings | map(attribute='cause') | list"

@@ -103,6 +103,8 @@ async fn examine(
         picture: Some(&examination.picture),
         unreachable: Some(&unreachable),
     };
+    let is_foreign =
+        |name: &str| site.cluster.kops.is_none() && bundled(name).is_some_and(|it| it.needs_kops());
     let offers = |finding: &Finding| {
         let mut offers = engine::offers_for(
             (&world, &*site.platform),
@@ -114,7 +116,8 @@ async fn examine(
         let others = finding
             .recoveries
             .iter()
-            .filter(|name| offers.iter().all(|offer| offer.name != **name));
+            .filter(|name| offers.iter().all(|offer| offer.name != **name))
+            .filter(|name| !is_foreign(name));
         let others: Vec<_> = others
             .map(|name| unassessed(name, "`recover` does not know it"))
             .collect();
@@ -141,7 +144,7 @@ async fn examine(
             let repairable = diagnosis
                 .findings
                 .iter()
-                .any(|finding| !finding.recoveries.is_empty());
+                .any(|finding| !finding.recoveries.iter().all(|name| is_foreign(name)));
             let next = format!(
                 "\n\nFor a guided repair: rollwright recover --cluster {}",
                 quote(&file.to_string_lossy())
@@ -153,9 +156,13 @@ async fn examine(
 
 /// Only live state can open a recovery. The risk of one that is not bundled is not known.
 fn unassessed(name: &str, reason: &str) -> Value {
-    let source = library::bundled_recoveries().find(|source| source.name == name);
-    let recovery = source.and_then(|source| Recovery::parse(&source, &mut Files::default()).ok());
-    json!({"name": name, "risk": recovery.map(|recovery| recovery.risk), "available": false, "reason": reason})
+    let risk = bundled(name).map(|recovery| recovery.risk);
+    json!({"name": name, "risk": risk, "available": false, "reason": reason})
+}
+
+fn bundled(name: &str) -> Option<Recovery> {
+    let source = library::bundled_recoveries().find(|source| source.name == name)?;
+    Recovery::parse(&source, &mut Files::default()).ok()
 }
 
 fn scan(catalogue: &Catalogue, path: &Path) -> Result<ScannedLog, Failure> {

@@ -86,7 +86,9 @@ impl Court<'_> {
                 etcd: Some(member.etcd.clone()),
                 host: of_member.then(|| member.host.clone()),
             };
-            self.add(subject, Case::new(weight_of(sign), vec![evidence], None));
+            let mut case = Case::new(weight_of(sign), vec![evidence], None);
+            case.is_settled = sign.settles;
+            self.add(subject, case);
         }
     }
 
@@ -151,6 +153,9 @@ impl Court<'_> {
         let (Some(fact), Some(member)) = (&sign.fact, member) else {
             return sign.fact.is_none();
         };
+        if !member.is_concerned_by(fact) {
+            return false;
+        }
         member.ask(fact).unwrap_or_else(|error| {
             let why = match error {
                 EvalError::Unreadable(_) => error.to_string(),

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use crate::model::text::one_line;
-use crate::model::{ClusterFacts, EtcdName, HostName, MemberFacts};
+use crate::model::{ClusterFacts, EtcdName, HostName, KopsFacts, MemberFacts};
 use crate::syntax::{EvalError, Fact, Facts, Shape, Template};
 
 pub struct LiveMember {
     pub etcd: EtcdName,
     pub host: HostName,
-    /// `{member, cluster}`, with the fields of [`shape`]. `null` marks what could not be read.
+    /// With the fields of [`shape`]. `null` marks what could not be read, and on other platforms
+    /// there is no `kops` at all.
     pub facts: Value,
 }
 
@@ -32,13 +33,55 @@ const CERTIFICATE: [&str; 5] = [
     "not_yet_valid",
 ];
 
+const KOPS_MEMBER: [&str; 5] = [
+    "launched",
+    "never_started",
+    "lacks_state_version",
+    "tls_dropped",
+    "has_data",
+];
+const KOPS_CLUSTER: [&str; 8] = [
+    "half_replaced",
+    "volumes_empty",
+    "copies_told",
+    "quarantined",
+    "stale_leases",
+    "legacy_ran_again",
+    "original_uid",
+    "legacy_uid",
+];
+const RESTORE: [&str; 7] = [
+    "queued",
+    "backup",
+    "version",
+    "begun",
+    "backup_exists",
+    "shipped",
+    "lacking",
+];
+
 /// The variables of a hazard's conditions.
 pub fn shape() -> Shape {
     let member = Shape::leaves(MemberFacts::FIELDS.into_iter().chain(EXAMINED))
         .with("certificates", Shape::leaves(CERTIFICATE).each());
     let cluster = Shape::leaves(ClusterFacts::FIELDS)
         .with("members", Shape::leaves(MemberFacts::FIELDS).each());
-    Shape::fields([("member", member), ("cluster", cluster)])
+    let installed = Shape::leaves(KopsFacts::INSTALLED_FIELDS)
+        .with("volume", Shape::leaves(KopsFacts::VOLUME_FIELDS));
+    let of_member = Shape::leaves(KopsFacts::MEMBER_FIELDS.into_iter().chain(KOPS_MEMBER))
+        .with("installed", installed);
+    let of_cluster = Shape::leaves(KopsFacts::ETCD_FIELDS.into_iter().chain(KOPS_CLUSTER))
+        .with("store", Shape::leaves(KopsFacts::STORE_FIELDS))
+        .with("members", Shape::Any)
+        .with("restore", Shape::leaves(RESTORE));
+    Shape::fields([
+        ("member", member.with("kops", of_member)),
+        ("cluster", cluster.with("kops", of_cluster)),
+        (
+            "kops",
+            Shape::leaves(KopsFacts::FIELDS).with("etcd", Shape::Any),
+        ),
+    ])
 }
 
 impl LiveMember {
@@ -50,6 +93,12 @@ impl LiveMember {
 
     pub(super) fn is(&self, etcd: Option<&EtcdName>, host: Option<&HostName>) -> bool {
         etcd == Some(&self.etcd) && host == Some(&self.host)
+    }
+
+    /// A condition on kops says nothing of another platform, not even that it is unchecked.
+    pub(super) fn is_concerned_by(&self, condition: &Template) -> bool {
+        let paths: [&[&str]; 3] = [&["kops"], &["member", "kops"], &["cluster", "kops"]];
+        self.facts.get("kops").is_some() || !paths.iter().any(|path| condition.mentions(path))
     }
 
     pub(super) fn ask(&self, condition: &Template) -> Result<bool, EvalError> {
@@ -65,5 +114,6 @@ impl LiveMember {
         Facts::default()
             .with("member", Fact::observed(&self.facts["member"]))
             .with("cluster", Fact::observed(&self.facts["cluster"]))
+            .with("kops", Fact::observed(&self.facts["kops"]))
     }
 }

@@ -39,6 +39,8 @@ enum Group {
 
 pub struct Case {
     pub weight: Weight,
+    /// A fact has shown that none of the hazard's candidates lies behind it.
+    pub is_settled: bool,
     evidence: Vec<String>,
     seen: Vec<Sighting>,
 }
@@ -47,6 +49,7 @@ impl Case {
     pub fn new(weight: Weight, evidence: Vec<String>, seen: Option<Sighting>) -> Self {
         Self {
             weight,
+            is_settled: false,
             evidence,
             seen: seen.into_iter().collect(),
         }
@@ -58,6 +61,7 @@ impl Case {
             Ordering::Greater => *self = other,
             Ordering::Less => {}
             Ordering::Equal => {
+                self.is_settled |= other.is_settled;
                 for line in other.evidence {
                     if self.evidence.len() < MOST_EVIDENCE && !self.evidence.contains(&line) {
                         self.evidence.push(line);
@@ -166,7 +170,8 @@ fn explains(catalogue: &Catalogue, cause: &Subject, effect: &Subject) -> bool {
 
 fn finding(catalogue: &Catalogue, subject: &Subject, case: &Case, standing: Standing) -> Finding {
     let hazard = &catalogue.hazards[subject.hazard];
-    let is_undecided = matches!(standing, Standing::Active | Standing::Candidate);
+    let is_undecided =
+        !case.is_settled && matches!(standing, Standing::Active | Standing::Candidate);
     let candidates = hazard.candidates.iter().filter(|_| is_undecided);
     let recoveries = hazard.recoveries.iter();
     Finding {
@@ -180,7 +185,7 @@ fn finding(catalogue: &Catalogue, subject: &Subject, case: &Case, standing: Stan
         avoid: hazard.avoid.clone(),
         advice: hazard.advice.clone(),
         candidates: candidates.map(|(cause, _)| cause.clone()).collect(),
-        settle: hazard.settle.clone(),
+        settle: hazard.settle.clone().filter(|_| !case.is_settled),
         recoveries: recoveries
             .filter(|_| standing != Standing::Healed)
             .cloned()

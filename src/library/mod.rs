@@ -39,6 +39,18 @@ const RECOVERIES: &[(&str, &str)] = bundle!("recoveries/":
     "replace-member",
     "clear-nospace",
     "restore-cluster",
+    "clean-master-leases",
+    "replace-master",
+    "replace-masters",
+    "restart-managers",
+    "renew-certificates",
+    "fix-state-version",
+    "original-under-manager",
+    "original-under-legacy",
+    "keep-legacy-data",
+    "withdraw-restore",
+    "requeue-restore",
+    "restore-backup",
 );
 
 pub fn bundled_recoveries() -> impl Iterator<Item = Arc<Source>> {

@@ -40,7 +40,7 @@ pub use picture::{
     RosterEntry,
 };
 pub use provider::Provider;
-pub use recovery::{Failed, Offer, Risk, Sign, Then};
+pub use recovery::{Failed, KopsFault, Offer, Risk, Sign, Then};
 pub use sample::{Health, Role, Sample, Vitals};
 pub use script::{Exit, Script, Stream, quote};
 pub use setup::{OnHost, Setup, Shown};

@@ -48,6 +48,61 @@ pub struct Failed {
     pub peer_url: Option<String>,
     /// The members, as `--initial-cluster` takes them.
     pub members: Option<String>,
+    /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unstartable: Vec<HostName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kops: Option<KopsFault>,
+}
+
+/// Of all etcd clusters together, since they share their masters.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KopsFault {
+    /// Of all findings, root cause first.
+    pub causes: Vec<String>,
+    /// The masters on which no etcd has ever started.
+    pub unbooted: Vec<HostName>,
+    /// The etcd clusters whose queued restore has yet to stop them, and those that it has stopped.
+    pub awaiting_restore: Vec<EtcdName>,
+    pub stopped_for_restore: Vec<EtcdName>,
+    /// Whether each queued restore names the last backup that was taken.
+    pub restores_latest: bool,
+    /// The etcd releases that every running etcd-manager is known to ship.
+    pub shipped: Vec<String>,
+    /// Whether `me.crt` or `server.crt` on some volume has expired.
+    pub volume_certificate_expired: bool,
+    /// Whether Legacy has run on some volume since etcd-manager took its data.
+    pub legacy_ran_again: bool,
+    /// The UIDs of `kube-system` in what etcd-manager took, and in what Legacy has now.
+    pub original_uid: String,
+    pub legacy_uid: String,
+    /// `data` or `data-trashcan`, whichever has the original.
+    pub original_in: String,
+    /// Each says why that is not to be done, or is empty.
+    pub against_restart: String,
+    pub against_state_version: String,
+    pub against_legacy_data: String,
+}
+
+impl KopsFault {
+    /// For checking templates before there are any facts.
+    pub const FIELDS: [&str; 14] = [
+        "causes",
+        "unbooted",
+        "awaiting_restore",
+        "stopped_for_restore",
+        "restores_latest",
+        "shipped",
+        "volume_certificate_expired",
+        "legacy_ran_again",
+        "original_uid",
+        "legacy_uid",
+        "original_in",
+        "against_restart",
+        "against_state_version",
+        "against_legacy_data",
+    ];
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

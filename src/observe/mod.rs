@@ -2,8 +2,10 @@
 
 mod examine;
 mod hashes;
+mod histories;
 mod kops;
 mod logs;
+pub mod managed;
 mod member;
 mod monitor;
 mod setups;
@@ -23,6 +25,7 @@ use crate::platform::Platform;
 use crate::ssh::{Fleet, SshError};
 pub use examine::{Examination, examine};
 pub use hashes::{Agreement, Hashes};
+pub use histories::History;
 pub use logs::{LogFollower, LogNews};
 pub use member::Watched;
 

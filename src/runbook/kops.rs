@@ -32,6 +32,7 @@ pub enum KopsOp {
         hold: Option<Template>,
     },
     SnapshotVolumes,
+    Repair(Box<super::Repair>),
     Raw(Vec<Template>),
 }
 
@@ -60,6 +61,7 @@ impl KopsOp {
             Self::Validate { .. } => "validate",
             Self::WaitEtcd { .. } => "wait-etcd",
             Self::SnapshotVolumes => "snapshot-volumes",
+            Self::Repair(repair) => repair.kind.name(),
             Self::Raw(_) => "(arguments)",
         }
     }

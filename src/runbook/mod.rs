@@ -4,6 +4,7 @@ mod inputs;
 mod kops;
 mod parse;
 mod recovery;
+mod repair;
 mod step;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
 pub use kops::{Edit, KopsOp, KopsStep, Manner};
 pub use parse::Resolver;
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
+pub use repair::{Repair, RepairKind};
 pub use step::{
     Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry,
     Rolling, Step, TrialRestore, Upload, UploadFrom, Use,

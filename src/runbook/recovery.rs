@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Condition, Passed, Runbook};
+use super::{Action, Condition, Passed, Runbook, Step};
 use crate::model::{Risk, Then};
 use crate::syntax::Template;
 
@@ -42,6 +42,15 @@ pub enum Origin {
         recovery: Box<Recovery>,
         inputs: IndexMap<String, Passed>,
     },
+}
+
+impl Recovery {
+    pub fn needs_kops(&self) -> bool {
+        let mut steps = self.body.steps.iter().flat_map(Step::with_descendants);
+        let mut guards = self.guards.iter().map(|guard| guard.that.template());
+        steps.any(|step| matches!(step.action, Action::Kops(_)))
+            || guards.any(|that| that.mentions(&["kops"]) || that.mentions(&["failed", "kops"]))
+    }
 }
 
 impl Remedy {

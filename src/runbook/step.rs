@@ -249,6 +249,8 @@ impl Step {
     pub fn is_disruptive(&self) -> bool {
         self.disrupts
             || self.member_op() == Some(MemberOp::Stop)
+            || matches!(&self.action, Action::Kops(KopsStep { op: KopsOp::Repair(repair), .. })
+                if repair.kind.restarts_managers())
             || matches!(
                 self.action,
                 Action::Rolling(_)

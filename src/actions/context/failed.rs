@@ -38,6 +38,8 @@ impl World<'_> {
             "member_name": failed.member_name,
             "peer_url": failed.peer_url,
             "members": failed.members,
+            "unstartable": failed.unstartable,
+            "kops": failed.kops,
         }))
         .with("host", host.unwrap_or(Fact::Unreadable))
         .with("member", own.map_or(Fact::Unreadable, member))

@@ -93,7 +93,10 @@ impl Operation<'_> {
             .values()
             .map(|etcd| Goal::applied(etcd).way_of(etcd))
             .max();
-        match way.filter(|_| self.at.scope.outage.is_none()) {
+        let picture = self.run.look().await?;
+        let mut own = picture.members_on(&self.at.scope.hosts);
+        let is_down_already = own.all(|(_, member)| member.is_down());
+        match way.filter(|_| self.at.scope.outage.is_none() && !is_down_already) {
             Some(Way::Together(reason)) if self.run.cluster.hosts.len() > 1 => {
                 Err(Halt::Refused(format!(
                     "the masters cannot go one at a time: {reason}\n  next: replace them together, with `cloudonly` in a step that declares an `outage`"

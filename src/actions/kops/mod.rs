@@ -8,6 +8,7 @@ mod masters;
 mod nodes;
 mod once;
 mod progress;
+pub mod repair;
 mod update;
 mod waits;
 
@@ -29,6 +30,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<(), Halt
     match &step.op {
         KopsOp::Raw(words) => return operation.raw(words).await,
         KopsOp::SnapshotVolumes => return operation.snapshot_volumes().await,
+        KopsOp::Repair(repair) => return operation.repair(repair).await,
         _ => {}
     }
     tasks::run_all(run, at, &at.tasks(), async |_| {
@@ -53,7 +55,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<(), Halt
             }
             KopsOp::Validate { hold } => operation.validate(hold.as_ref()).await?,
             KopsOp::WaitEtcd { hold } => operation.wait_etcd(hold.as_ref()).await?,
-            KopsOp::Raw(_) | KopsOp::SnapshotVolumes => String::new(),
+            KopsOp::Raw(_) | KopsOp::SnapshotVolumes | KopsOp::Repair(_) => String::new(),
         };
         Ok(TaskResult::noting(seen))
     })

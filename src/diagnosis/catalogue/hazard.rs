@@ -62,6 +62,8 @@ pub struct Sign {
     pub evidence: Option<Template>,
     /// Makes the hazard only a candidate.
     pub hint: bool,
+    /// Shows that none of the hazard's candidates lies behind it.
+    pub settles: bool,
 }
 
 impl Sign {

@@ -30,7 +30,7 @@ const HAZARD_KEYS: [&str; 17] = [
     "recoveries",
     "sources",
 ];
-const SIGN_KEYS: [&str; 11] = [
+const SIGN_KEYS: [&str; 12] = [
     "log",
     "fatal",
     "unless",
@@ -42,6 +42,7 @@ const SIGN_KEYS: [&str; 11] = [
     "fact",
     "evidence",
     "hint",
+    "settles",
 ];
 const RANKS: [(&str, Rank); 4] = [
     ("cause", Rank::Cause),
@@ -150,6 +151,7 @@ impl Parser {
                 .get("evidence")
                 .and_then(|node| self.reader.template(node, &self.facts)),
             hint: self.flag(&fields, "hint"),
+            settles: self.flag(&fields, "settles"),
         };
         let has = |key| fields.get(key).is_some() || fields.was_misspelt(key);
         let in_logs = has("log") || sign.fatal;
@@ -160,10 +162,9 @@ impl Parser {
         }
         let of_logs = ["unless", "after", "with", "times", "for", "passes_within"]
             .map(|key| (key, "log", in_logs));
-        for (key, needed, is_there) in
-            of_logs
-                .into_iter()
-                .chain([("evidence", "fact", has("fact"))])
+        for (key, needed, is_there) in of_logs
+            .into_iter()
+            .chain(["evidence", "settles"].map(|key| (key, "fact", has("fact"))))
         {
             if let Some(span) = fields.key(key).filter(|_| !is_there) {
                 let message = format!("`{key}` means nothing without `{needed}`");

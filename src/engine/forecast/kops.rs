@@ -2,7 +2,7 @@
 
 use super::planned::PlannedCommand;
 use super::{Planned, Walker};
-use crate::actions::kops::{WRONG_PLATFORM, arguments};
+use crate::actions::kops::{WRONG_PLATFORM, arguments, repair};
 use crate::actions::{At, Question, Unresolved};
 use crate::kops::{Call, Kops, Spec, Target, terraform};
 use crate::model::text::list;
@@ -36,6 +36,11 @@ impl Walker<'_> {
             self.settle::<()>(Err(Unresolved::invalid(&at.step.span, WRONG_PLATFORM)));
             return;
         };
+        if let KopsOp::Repair(it) = &step.op {
+            self.settle(repair::Arguments::of(&self.world, at, it));
+            self.disturbed = true;
+            return;
+        }
         let mut lines = Vec::new();
         let foreseen = self.foresee(at, step, deployment, planned, &mut lines);
         if let Err(why) = foreseen {

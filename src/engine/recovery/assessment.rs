@@ -20,6 +20,8 @@ pub struct Assessment<'p> {
     pub failed: Failed,
     /// Safest first, and closed ones last.
     pub options: Vec<Prospectus<'p>>,
+    /// The names of those that are for another platform, and so are not even shown as closed.
+    foreign: Vec<String>,
     cause: Option<Finding>,
     number: u32,
 }
@@ -93,7 +95,9 @@ impl<'p> Assessment<'p> {
         (failed.step, failed.error) = (step.clone(), error.to_owned());
         if let Some(etcd) = &failed.etcd {
             (failed.wiped, failed.unseen) = (examination.wiped(etcd), examination.unseen(etcd));
+            failed.unstartable = examination.unstartable(etcd);
         }
+        failed.kops = examination.kops_fault();
         let own = standing.filter(|finding| finding.etcd.is_none() || finding.etcd == failed.etcd);
         let sign = |finding: &Finding| Sign {
             cause: finding.cause.to_string(),
@@ -105,8 +109,12 @@ impl<'p> Assessment<'p> {
         };
         failed.findings = own.map(sign).collect();
         let number = state.map_or(0, |state| state.recoveries_started) + 1;
-        let mut options = Vec::new();
+        let (mut options, mut foreign) = (Vec::new(), Vec::new());
         for candidate in candidates(handlers) {
+            if candidate.recovery.needs_kops() && setting.1.deployment().is_none() {
+                foreign.push(candidate.remedy.name().to_owned());
+                continue;
+            }
             let path = StepPath::recovery(candidate.remedy.name(), number);
             options.push(candidate.assess(setting, root, &path, &failed));
         }
@@ -114,6 +122,7 @@ impl<'p> Assessment<'p> {
         Self {
             failed,
             options,
+            foreign,
             cause: cause.cloned(),
             number,
         }
@@ -223,6 +232,9 @@ impl<'p> Assessment<'p> {
                 }
             }
         }
+        let asked_for = |name: &&String| run.orders.allow_recovery.contains(name);
+        let foreign = self.foreign.iter().filter(asked_for);
+        lines.extend(foreign.map(|name| format!("`{name}` is closed: it needs `platform: kops`")));
         let is_recovery = run.recorder.state().recovery.is_some();
         if is_recovery {
             lines.push("without a flag, that step is tried again; --drop-recovery goes back to the runbook's own".to_owned());

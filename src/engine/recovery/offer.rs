@@ -9,10 +9,10 @@ use crate::actions::{At, Scope, Unresolved, World};
 use crate::engine::{Forecast, Planned, Prospect};
 use crate::journal::Entry;
 use crate::model::text::list;
-use crate::model::{Failed, Minor, Offer, Risk, StepPath, Then};
+use crate::model::{Failed, MemberOp, Minor, Offer, Risk, StepPath, Then};
 use crate::platform::Platform;
 use crate::preflight::Install;
-use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement};
+use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement, Step};
 use crate::safety::releases;
 
 /// A recovery, as one step's `on_failure` names it.
@@ -98,8 +98,10 @@ impl<'p> Candidate<'p> {
         entry.title = title.or_else(|| recovery.body.description.clone());
         let forecast = Forecast::of(scope, world, platform);
         let loses = recovery.loses.as_ref().map(text).transpose();
-        let objection = (recovery.guards.iter())
-            .find_map(|guard| objection(world, scope, guard, lack.as_deref()))
+        let mut guards = recovery.guards.iter();
+        let objection = (platform.deployment())
+            .and_then(|_| left_to_kops(recovery))
+            .or_else(|| guards.find_map(|guard| objection(world, scope, guard, lack.as_deref())))
             .or_else(|| lack.clone())
             .or_else(|| forecast.errors.first_message())
             .or_else(|| loses.as_ref().err().map(|error| error.error.to_string()))
@@ -182,6 +184,19 @@ impl<'p> Candidate<'p> {
         }
         (values, lack)
     }
+}
+
+/// Whatever its guards say, kops has no such commands.
+fn left_to_kops(recovery: &Recovery) -> Option<String> {
+    let steps = recovery.body.steps.iter().flat_map(Step::with_descendants);
+    let mut certain = steps.filter(|step| step.when.is_none());
+    let reason = certain.find_map(|step| match step.member_op()? {
+        MemberOp::Install => Some("under kops, the spec and the volume decide which etcd runs"),
+        MemberOp::Join => Some("under kops, no member is added by hand"),
+        MemberOp::Restore => Some("under kops, etcd-manager restores from its backup store"),
+        _ => None,
+    });
+    reason.map(str::to_owned)
 }
 
 fn objection(

@@ -19,9 +19,10 @@ const OPERATIONS: [(&str, &[&str]); 7] = [
 
 impl Parser<'_, '_> {
     pub fn kops(&mut self, node: &Node, with: Option<&Node>, place: &Place) -> Option<KopsStep> {
+        let operations = [&OPERATIONS[..], &super::repair::operations()].concat();
         let arguments = match &node.content {
             Content::List(_) => &[],
-            _ => self.reader.choice(node, "kops operation", &OPERATIONS)?,
+            _ => self.reader.choice(node, "kops operation", &operations)?,
         };
         let none = no_arguments(node);
         let with = self
@@ -107,7 +108,8 @@ impl Parser<'_, '_> {
             }
             "validate" => KopsOp::Validate { hold },
             "wait-etcd" => KopsOp::WaitEtcd { hold },
-            _ => KopsOp::SnapshotVolumes,
+            "snapshot-volumes" => KopsOp::SnapshotVolumes,
+            name => KopsOp::Repair(Box::new(self.repair(name, with, hold, place)?)),
         })
     }
 

@@ -4,6 +4,7 @@ mod action;
 mod etcd;
 mod kops;
 mod recovery;
+mod repair;
 mod step;
 mod variables;
 

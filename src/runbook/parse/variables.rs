@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Parser;
 use crate::model::text::suggestion;
-use crate::model::{ClusterFacts, KopsFacts, MemberFacts, StepPath, time};
+use crate::model::{ClusterFacts, KopsFacts, KopsFault, MemberFacts, StepPath, time};
 use crate::runbook::{Condition, InputKind};
 use crate::syntax::{Content, Diagnostic, Node, Shape, Template, parse_count};
 
@@ -68,7 +68,9 @@ fn failed() -> Shape {
         "member_name",
         "peer_url",
         "members",
+        "unstartable",
     ])
+    .with("kops", Shape::leaves(KopsFault::FIELDS))
     .with("host", host().with("reachable", Shape::Any))
     .with("member", member())
     .with("cluster", cluster())

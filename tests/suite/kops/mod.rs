@@ -2,6 +2,9 @@
 
 mod action;
 mod init;
+mod drills;
+mod drills_restore;
+mod drills_site;
 mod lab;
 mod runbooks;
 mod site;

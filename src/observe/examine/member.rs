@@ -1,156 +1,24 @@
-//! Diagnoses a live cluster: gathers each member's facts and log, and has the catalogue judge them.
-
-use std::collections::BTreeSet;
-use std::time::Duration;
+//! The facts of one member that hazards' conditions see. Pure.
 
 use serde_json::{Value, json};
 
-use super::survey::{Clock, Contents, Holding, Logs, MemberSurvey, Storage};
-use super::{Agreement, Observer};
-use crate::diagnosis::{self, Catalogue, LiveMember, Origin, ScannedLog};
-use crate::model::text::one_line;
 use crate::model::time::moment;
-use crate::model::{
-    ClusterView, Diagnosis, EtcdName, Finding, HostName, MemberFacts, MemberView, Picture,
-    Standing, StatusDocument,
-};
-
-/// For an election to end.
-const SETTLING: Duration = Duration::from_secs(3);
-/// What takes longer is reported as unchecked, since somebody is waiting for the answer.
-const PATIENCE: Duration = Duration::from_secs(8);
-
-pub struct Examination {
-    pub picture: Picture,
-    pub diagnosis: Diagnosis,
-    /// Whether each member has data, where that was seen.
-    has_data: Vec<(EtcdName, HostName, Option<bool>)>,
-}
-
-impl Examination {
-    /// A member that has been started without its data has made a new log, so the diagnosis counts too.
-    pub fn wiped(&self, etcd: &EtcdName) -> Vec<HostName> {
-        let says_so = |finding: &&Finding| {
-            finding.standing != Standing::Healed
-                && ["data-dir-wiped", "member-already-bootstrapped"]
-                    .contains(&finding.cause.as_str())
-        };
-        let found = self.diagnosis.findings.iter().filter(says_so);
-        let found = found.filter_map(|finding| finding.etcd.clone().zip(finding.host.clone()));
-        let dataless = self.has_data.iter().filter(|(.., has)| *has == Some(false));
-        let all = dataless
-            .map(|(etcd, host, _)| (etcd.clone(), host.clone()))
-            .chain(found);
-        let hosts: BTreeSet<_> = all
-            .filter(|(of, _)| of == etcd)
-            .map(|(_, host)| host)
-            .collect();
-        hosts.into_iter().collect()
-    }
-
-    pub fn unseen(&self, etcd: &EtcdName) -> Vec<HostName> {
-        let unseen = self
-            .has_data
-            .iter()
-            .filter(|(of, _, has)| of == etcd && has.is_none());
-        unseen.map(|(_, host, _)| host.clone()).collect()
-    }
-}
-
-/// Changes nothing, and needs neither quorum nor every host. `logs` are judged beside the members'
-/// own, and must have their secrets masked already.
-pub async fn examine(
-    observer: &Observer,
-    catalogue: &Catalogue,
-    mut logs: Vec<ScannedLog>,
-) -> Examination {
-    let picture = observer.look_settled(SETTLING).await;
-    let (surveys, agreements) = tokio::join!(
-        observer.survey(&picture, Logs::Read, PATIENCE),
-        observer.agreements(&picture, PATIENCE)
-    );
-    let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
-    let status = StatusDocument::new("", &picture);
-    for survey in &surveys {
-        let (etcd, host) = (&survey.etcd, &survey.host);
-        let (Some(view), Some(agreement)) = (picture.etcd.get(etcd), agreements.get(etcd)) else {
-            continue;
-        };
-        let examined = Examined {
-            survey,
-            peers: surveys.iter().filter(|peer| peer.etcd == *etcd).collect(),
-            view,
-            agreement,
-        };
-        has_data.push((
-            etcd.clone(),
-            host.clone(),
-            examined.data_dir().map(|state| state == "present"),
-        ));
-        members.push(LiveMember {
-            etcd: etcd.clone(),
-            host: host.clone(),
-            facts: json!({"member": examined.facts(), "cluster": status.etcd.get(etcd)}),
-        });
-        let origin = Origin {
-            name: format!("the log of {}", survey.task()),
-            host: Some(host.clone()),
-            etcd: Some(etcd.clone()),
-        };
-        match &survey.log {
-            Ok(text) => logs.push(ScannedLog::of_text(catalogue, origin, text.as_bytes())),
-            Err(why) => gaps.push(format!("{} was not read: {why}", origin.name)),
-        }
-    }
-    for (etcd, agreement) in &agreements {
-        if let Agreement::Unknown(why) = agreement {
-            gaps.push(format!("the data of {etcd} was not compared: {why}"));
-        }
-    }
-    if picture.etcd.is_empty() {
-        gaps.push("the cluster file names no etcd cluster".to_owned());
-    }
-    members
-        .iter_mut()
-        .for_each(|member| mask(&mut member.facts, observer));
-    let mut diagnosis = diagnosis::diagnose(catalogue, &logs, &members);
-    let gaps = gaps.iter().map(|gap| one_line(&observer.masker.mask(gap)));
-    diagnosis.unchecked.splice(..0, gaps);
-    Examination {
-        picture,
-        diagnosis,
-        has_data,
-    }
-}
-
-/// Only these facts hold a host's own words.
-fn mask(facts: &mut Value, observer: &Observer) {
-    match facts {
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, observer)),
-        Value::Object(fields) => {
-            for (name, value) in fields {
-                match (name.as_str(), value) {
-                    ("problem" | "path", Value::String(text)) => *text = observer.masker.mask(text),
-                    (_, value) => mask(value, observer),
-                }
-            }
-        }
-        _ => {}
-    }
-}
+use crate::model::{ClusterView, HostName, MemberFacts, MemberView};
+use crate::observe::Agreement;
+use crate::observe::survey::{Clock, Contents, Holding, MemberSurvey, Storage};
 
 /// One member among its peers. Each fact is `None` unless it is known, since a wrong `false` would
 /// rule out what its log says.
-struct Examined<'a> {
-    survey: &'a MemberSurvey,
+pub struct Examined<'a> {
+    pub survey: &'a MemberSurvey,
     /// The member itself too.
-    peers: Vec<&'a MemberSurvey>,
-    view: &'a ClusterView,
-    agreement: &'a Agreement,
+    pub peers: Vec<&'a MemberSurvey>,
+    pub view: &'a ClusterView,
+    pub agreement: &'a Agreement,
 }
 
 impl Examined<'_> {
-    fn facts(&self) -> Value {
+    pub fn facts(&self) -> Value {
         let (survey, view, host) = (self.survey, self.view, &self.survey.host);
         let mut facts = json!(view.member(host).map(MemberFacts::new));
         let certificates = self.certificates();
@@ -198,7 +66,7 @@ impl Examined<'_> {
             && files.all(|file| matches!(file.holding, Holding::Certificates(_)))
     }
 
-    fn data_dir(&self) -> Option<&'static str> {
+    pub fn data_dir(&self) -> Option<&'static str> {
         let contents = |member: &MemberSurvey| member.storage.as_ref().ok()?.contents;
         // A mistake in the cluster file must not pass for lost data.
         let belies_the_path = |peer: &&MemberSurvey| {

@@ -1,0 +1,48 @@
+schema: 1
+name: fix-state-version
+title: Start the data that is there on an etcd that etcd-manager ships
+risk: outage
+then: retry
+
+inputs:
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: failed.kops.against_state_version == ''
+    message: "{{ failed.kops.against_state_version }}"
+  - that: not failed.kops.legacy_ran_again
+    message: Legacy has run since the adoption, so there are two histories to choose from
+  - that: failed.kops.against_restart == ''
+    message: "{{ failed.kops.against_restart }}"
+
+steps:
+  - id: before
+    title: Find out which Kubernetes cluster this is
+    kops: find-uid
+
+  - id: state
+    title: Name a shipped release of the same minor in `state`, keep the old file, and restart the manager
+    hosts: control-plane
+    kops: set-state-version
+
+  - id: healthy
+    title: etcd is healthy, with the same data
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ steps.before.stdout }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: leases
+    title: No old master keeps a lease
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

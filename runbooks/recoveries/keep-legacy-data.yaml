@@ -1,0 +1,36 @@
+schema: 1
+name: keep-legacy-data
+title: Keep the cluster that Legacy has started empty, and give the original up
+risk: data-loss
+loses: >-
+  every object from before the adoption (kube-system's UID there is
+  {{ failed.kops.original_uid or 'not known' }}), in favour of what Legacy serves now
+  ({{ failed.kops.legacy_uid or 'not known' }}). They are moved to rollwright-aside on each volume
+then: retry
+
+inputs:
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: "'empty-cluster-started' in failed.kops.causes"
+    message: Legacy is not known to serve another history than the adopted one
+  - that: kops.provider == 'Legacy' and etcd | values | rejectattr('healthy') | list == []
+    message: every member must be healthy under Legacy
+
+steps:
+  - id: aside
+    title: Move state, data and data-trashcan aside on every volume
+    kops: set-manager-data-aside
+
+  - id: healthy
+    title: etcd is healthy, with the same data
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ failed.kops.legacy_uid }}" }
+    timeout: "{{ inputs.patience }}"

@@ -1,0 +1,58 @@
+schema: 1
+name: original-under-legacy
+title: Give Legacy the data from before the failed adoption back
+risk: data-loss
+loses: >-
+  all that Legacy has written since it started empty (kube-system's UID there is
+  {{ failed.kops.legacy_uid or 'not known' }}), in favour of the original ({{ failed.kops.original_uid }}).
+  It is moved to rollwright-aside on each volume
+then: retry
+
+inputs:
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: "'empty-cluster-started' in failed.kops.causes"
+    message: Legacy is not known to serve another history than the adopted one
+  - that: failed.kops.against_legacy_data == ''
+    message: "{{ failed.kops.against_legacy_data }}"
+  - that: failed.kops.original_uid != ''
+    message: the masters do not all show one original, by the UID of kube-system
+
+steps:
+  - id: backup
+    title: Back up what Legacy serves now
+    when: etcd | values | selectattr('serving_voters', 'eq', 0) | list == []
+    etcd: snapshot
+
+  - id: swap
+    hosts: control-plane
+    steps:
+      - id: stop
+        member: stop
+
+      - id: put-back
+        title: Copy the original from {{ failed.kops.original_in }}/ to var/etcd, and move all else aside
+        kops: put-legacy-data-back
+        with: { from: "{{ failed.kops.original_in }}" }
+
+      - id: start
+        member: start
+        timeout: "{{ inputs.patience }}"
+
+  - id: healthy
+    title: etcd is healthy, with the original data
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ failed.kops.original_uid }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

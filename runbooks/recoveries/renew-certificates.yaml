@@ -1,0 +1,46 @@
+schema: 1
+name: renew-certificates
+title: Have etcd-manager issue the certificates on its volumes anew
+risk: outage
+then: retry
+
+inputs:
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: failed.kops.volume_certificate_expired
+    message: no certificate on a volume is known to have expired
+  - that: failed.kops.against_restart == ''
+    message: "{{ failed.kops.against_restart }}"
+
+steps:
+  - id: before
+    title: Find out which Kubernetes cluster this is
+    kops: find-uid
+
+  - id: renew
+    title: Move me.crt and server.crt aside on every member, and restart the managers
+    hosts: control-plane
+    kops: renew-certificates
+
+  - id: healthy
+    title: etcd is healthy, with the same data
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ steps.before.stdout }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: leases
+    title: No old master keeps a lease
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

@@ -1,0 +1,82 @@
+schema: 1
+name: replace-masters
+title: Go forward, by replacing {{ kops.outdated | join(', ') }} together and letting etcd-manager finish
+description: Go forward, by replacing the remaining masters together
+risk: outage
+then: retry
+
+inputs:
+  kops:
+    type: string
+    default: ""
+    description: the kops release or series to use
+  uid:
+    type: string
+    default: ""
+    description: the UID of kube-system in the history that is wanted, where there are several
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: >-
+      'concurrent-prepare' in failed.kops.causes or 'in-place-upgrade-impossible' in failed.kops.causes
+      or 'peer-tls-disabled' in failed.kops.causes and kops.etcd.main.tls
+    message: >-
+      {{ 'the spec must have TLS again first' if 'peer-tls-disabled' in failed.kops.causes
+      else 'nothing is known to wait for new masters' }}
+  - that: failed.kops.causes | select('in', ['unknown-etcd-version', 'stale-restore-command', 'restore-backup-missing', 'etcd-never-started']) | list == []
+    message: the new masters would meet {{ failed.kops.causes[0] }} too
+  - that: kops.etcd.main.provider == 'Manager'
+    message: new masters would come up under Legacy, which does not find what etcd-manager has moved
+  - that: kops.outdated != []
+    message: every master has been replaced already
+  - that: not failed.kops.legacy_ran_again
+    message: an earlier adoption has left data on the volumes, which etcd-manager would serve
+  - that: failed.kops.against_restart == ''
+    message: "{{ failed.kops.against_restart }}"
+  - that: failed.kops.restores_latest
+    message: the queued restore is not of the latest backup, so finishing it would lose writes
+
+steps:
+  - id: before
+    title: Find out which Kubernetes cluster this is
+    kops: find-uid
+
+  - id: queued
+    title: The backups that are about to be restored are this cluster's
+    kops: check-backup
+    with: { uid: "{{ inputs.uid or steps.before.stdout }}" }
+
+  - id: backup
+    title: Back up what still serves
+    when: etcd | values | selectattr('serving_voters', 'eq', 0) | list == []
+    etcd: snapshot
+
+  # Two of three is not enough. A queued restore is left alone: it has the latest data.
+  - id: together
+    title: Replace the remaining masters together, without the API
+    hosts: kops.outdated
+    kops: roll-control-plane
+    with: { cloudonly: true, release: "{{ inputs.kops }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: healthy
+    title: etcd-manager finishes, and is restarted if its restore hangs
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ steps.queued.stdout }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: leases
+    title: No old master keeps a lease
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

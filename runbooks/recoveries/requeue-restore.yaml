@@ -1,0 +1,67 @@
+schema: 1
+name: requeue-restore
+title: Go back, by restoring the same backups onto etcd {{ inputs.version }}
+description: Go back, by restoring the same backups onto an etcd that every master has
+risk: outage
+then: retry
+
+inputs:
+  version:
+    type: string
+    default: "{{ kops.etcd[failed.etcd].store.wanted }}"
+    description: the exact release to restore onto
+  uid:
+    type: string
+    default: ""
+    description: the UID of kube-system in the history that is wanted, where there are several
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: "'concurrent-prepare' in failed.kops.causes or 'stale-restore-command' in failed.kops.causes"
+    message: no restore is known to ask for an etcd that some master lacks
+  - that: inputs.version in failed.kops.shipped
+    message: >-
+      not every master ships {{ inputs.version }}; revert the spec and apply it, or name one of
+      {{ failed.kops.shipped | join(', ') }} as `version`
+  - that: failed.kops.against_restart == ''
+    message: "{{ failed.kops.against_restart }}"
+  - that: failed.kops.restores_latest
+    message: the queued restore is not of the latest backup, so finishing it would lose writes
+
+steps:
+  - id: before
+    title: Find out which Kubernetes cluster this is
+    kops: find-uid
+
+  - id: queued
+    title: The backups are this cluster's
+    kops: check-backup
+    with: { uid: "{{ inputs.uid or steps.before.stdout }}" }
+
+  # A command has its own copy of the spec, so reverting the spec does not reach it.
+  - id: requeue
+    title: Queue them for {{ inputs.version }}, move the old commands aside, and restart the leading manager
+    kops: restore-backup
+    with: { version: "{{ inputs.version }}", uid: "{{ steps.queued.stdout }}" }
+
+  - id: healthy
+    title: etcd is healthy, with the same data
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ steps.queued.stdout }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: leases
+    title: No old master keeps a lease
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

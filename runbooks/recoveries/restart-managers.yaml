@@ -1,0 +1,52 @@
+schema: 1
+name: restart-managers
+title: Restart the etcd-managers whose member does not serve
+risk: outage
+then: retry
+
+inputs:
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: kops.provider == 'Manager'
+    message: etcd-manager is not seen on every master
+  - that: failed.cluster.members | rejectattr('state', 'in', ['healthy', 'alarmed']) | list != []
+    message: every member of {{ failed.etcd }} serves
+  - that: >-
+      'restart-managers' in failed.suggested or failed.cause in ['', 'member-down', 'member-unhealthy', 'quorum-lost']
+    message: a restart would not cure {{ failed.cause }}
+  - that: failed.kops.against_restart == ''
+    message: "{{ failed.kops.against_restart }}"
+
+steps:
+  - id: before
+    title: Find out which Kubernetes cluster this is
+    kops: find-uid
+
+  - id: restart
+    title: Restart them. The leading one then carries out whatever change is armed
+    hosts: control-plane
+    kops: restart-managers
+    with: { only: ailing }
+
+  - id: healthy
+    title: etcd is healthy, with the same data
+    kops: wait-recovered
+    with: { for: "{{ inputs.soak }}", uid: "{{ steps.before.stdout }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: leases
+    title: No old master keeps a lease
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

@@ -1,0 +1,84 @@
+schema: 1
+name: restore-backup
+title: Restore {{ failed.etcd }} from the backup {{ inputs.backup }}
+description: Restore from etcd-manager's backup store
+risk: data-loss
+loses: >-
+  every write to {{ failed.etcd }} since the backup {{ inputs.backup }}. Revisions start anew, so
+  replace the nodes afterwards
+then: retry
+
+inputs:
+  backup:
+    type: string
+    default: ""
+    description: the name of a backup in the store
+  etcd:
+    type: string
+    default: main
+    description: the etcd cluster that the backup is of
+  version:
+    type: string
+    default: ""
+    description: the exact release to restore onto, in place of the one that the store wants
+  uid:
+    type: string
+    default: ""
+    description: the UID of kube-system in the history that is wanted, where there are several
+  soak:
+    type: duration
+    default: 30s
+    description: how long etcd must stay healthy
+  patience:
+    type: duration
+    default: 20m
+    description: how long a new master or etcd-manager may take
+
+when:
+  - that: kops.provider == 'Manager'
+    message: a restore needs etcd-manager on every master
+  - that: failed.cause is not startingwith('certificate') and failed.cause not in ['peer-tls-disabled', 'restore-under-way', 'stale-master-leases']
+    message: "{{ failed.cause }} is no reason to restore"
+  - that: inputs.backup != '' and inputs.etcd == failed.etcd
+    message: >-
+      it needs `backup`{{ '' if inputs.etcd == failed.etcd else ' and `etcd=' ~ failed.etcd ~ '`' }}. The latest in
+      {{ kops.etcd[failed.etcd].store.url }} is {{ kops.etcd[failed.etcd].store.latest_backup or 'none' }}, but an
+      empty cluster is backed up too
+
+steps:
+  - id: checked
+    title: The backup is there, whole, and this cluster's
+    kops: check-backup
+    with: { cluster: "{{ failed.etcd }}", backup: "{{ inputs.backup }}", uid: "{{ inputs.uid }}" }
+
+  - id: backup
+    title: Back up what is about to be given up
+    when: failed.cluster.serving_voters > 0
+    etcd: snapshot
+    with: { cluster: "{{ failed.etcd }}" }
+
+  - id: restore
+    title: Queue the restore, move other commands aside, and restart the leading manager
+    kops: restore-backup
+    with:
+      cluster: "{{ failed.etcd }}"
+      backup: "{{ inputs.backup }}"
+      version: "{{ inputs.version }}"
+      uid: "{{ steps.checked.stdout }}"
+
+  - id: healthy
+    title: etcd is healthy, with the backup's data
+    kops: wait-recovered
+    with: { cluster: "{{ failed.etcd }}", for: "{{ inputs.soak }}", uid: "{{ steps.checked.stdout }}" }
+    timeout: "{{ inputs.patience }}"
+
+  - id: leases
+    title: No old master keeps a lease
+    when: failed.etcd == 'main'
+    etcd: clean-master-leases
+    with: { cluster: main, keep: "{{ kops.addresses }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes
+    with: { cluster: "{{ failed.etcd }}" }

@@ -1,0 +1,163 @@
+//! The operations that mend etcd-manager. Each asks the hosts and the store afresh, may be
+//! repeated after a kill, and deletes nothing.
+
+mod legacy;
+mod lineage;
+mod managers;
+mod restore;
+mod wait;
+
+use std::time::Duration;
+
+use super::Operation;
+use crate::actions::command::{Command, Site, job_id};
+use crate::actions::{At, Guard, Halt, Unresolved, World, tasks};
+use crate::journal::{TaskRecord, TaskResult};
+use crate::model::{EtcdName, HostName, Installation, KopsEtcd, KopsFacts, Script, Task, Volume};
+use crate::runbook::{Repair, RepairKind};
+use crate::syntax::Template;
+
+/// Pure, so that `plan` and a run cannot disagree.
+pub struct Arguments {
+    clusters: Vec<EtcdName>,
+    backup: Option<String>,
+    version: Option<String>,
+    uid: Option<String>,
+    from: String,
+    hold: Option<Duration>,
+}
+
+impl Arguments {
+    pub fn of(world: &World<'_>, at: &At<'_>, repair: &Repair) -> Result<Self, Unresolved> {
+        let (scope, span) = (&at.scope, &at.step.span);
+        if repair.kind == RepairKind::RestoreBackup && scope.outage.is_none() {
+            let lack = "a queued restore stops the cluster; declare an `outage` on this step";
+            return Err(Unresolved::invalid(span, lack));
+        }
+        let text = |template: &Option<Template>| {
+            let text = template
+                .as_ref()
+                .map(|it| world.text(scope, None, it))
+                .transpose()?;
+            Ok(text
+                .map(|it| it.trim().to_owned())
+                .filter(|it| !it.is_empty()))
+        };
+        let from = text(&repair.from)?.unwrap_or("data".to_owned());
+        if !["data", "data-trashcan"].contains(&from.as_str()) {
+            return Err(Unresolved::invalid(
+                span,
+                "`from` is `data` or `data-trashcan`",
+            ));
+        }
+        Ok(Self {
+            clusters: world.etcd_clusters(scope, span, repair.cluster.as_ref())?,
+            backup: text(&repair.backup)?,
+            version: text(&repair.version)?,
+            uid: text(&repair.uid)?,
+            from,
+            hold: world.duration(scope, repair.hold.as_ref())?,
+        })
+    }
+
+    fn among<'f>(
+        &self,
+        facts: &'f KopsFacts,
+    ) -> impl Iterator<Item = (&'f EtcdName, &'f KopsEtcd)> {
+        facts
+            .etcd
+            .iter()
+            .filter(|(name, _)| self.clusters.contains(name))
+    }
+}
+
+impl Operation<'_> {
+    pub(super) async fn repair(&self, repair: &Repair) -> Result<(), Halt> {
+        let Self { run, at, .. } = *self;
+        let with = &run
+            .resolve(|world| Arguments::of(world, at, repair))
+            .await?;
+        let once = [Task::default()];
+        match repair.kind {
+            RepairKind::FindUid => {
+                tasks::run_all(run, at, &once, async |_| self.find_uid().await).await
+            }
+            RepairKind::CheckBackup => {
+                tasks::run_all(run, at, &once, async |_| self.check_backups(with).await).await
+            }
+            RepairKind::WaitRecovered => {
+                tasks::run_all(run, at, &once, async |_| self.wait_recovered(with).await).await
+            }
+            RepairKind::RestoreBackup => self.restore_backup(with).await,
+            RepairKind::WithdrawRestore => self.withdraw_restore(with).await,
+            RepairKind::RestartManagers => self.restart_managers(with, repair.only_ailing).await,
+            RepairKind::RenewCertificates => self.renew_certificates(with).await,
+            RepairKind::SetStateVersion => self.set_state_version(with).await,
+            RepairKind::PutLegacyDataBack => self.put_legacy_data_back(&with.from).await,
+            RepairKind::SetManagerDataAside => self.set_manager_data_aside().await,
+        }
+    }
+
+    /// Such a task is seen through, even if its own work has removed the reason for it.
+    fn has_begun(&self, task: &Task) -> bool {
+        self.run.recorder.state().starts(&self.at.path, task) > 0
+    }
+
+    fn is_in_flight(&self, task: &Task) -> bool {
+        let state = self.run.recorder.state();
+        matches!(
+            state.task(&self.at.path, task),
+            Some(TaskRecord::Started(_))
+        )
+    }
+
+    /// The same in every sitting, and another for every step of every run.
+    fn own_name(&self) -> String {
+        format!(
+            "{}-{}",
+            self.run.id(),
+            job_id(&self.at.path, &Task::default(), 0)
+        )
+    }
+
+    fn aside_on(&self, volume: &Volume) -> String {
+        format!("{}/rollwright-aside/{}", volume.path, self.own_name())
+    }
+
+    /// Every script here may be run twice, so one whose outcome is unknown is run again.
+    async fn job(
+        &self,
+        task: &Task,
+        guard: Option<&Guard<'_>>,
+        script: impl AsyncFn() -> Result<Script, Halt>,
+    ) -> Result<TaskResult, Halt> {
+        let command = Command {
+            run: self.run,
+            at: self.at,
+            task,
+            site: Site::Host,
+            guard,
+        };
+        command.execute(script, async || Ok(Some(false))).await
+    }
+
+    /// As the member's host shows it now.
+    async fn volume_of(&self, task: &Task) -> Result<(Installation, Volume), Halt> {
+        let (host, etcd) = member_of(task)?;
+        let installed = self
+            .deployment
+            .installation(&self.run.fleet, etcd, host)
+            .await;
+        let installed = installed.map_err(Halt::Failed)?;
+        let volume = installed.volume.clone();
+        Ok((
+            installed,
+            volume.ok_or(Halt::failed("its volume cannot be told"))?,
+        ))
+    }
+}
+
+fn member_of(task: &Task) -> Result<(&HostName, &EtcdName), Halt> {
+    let member = task.host.as_ref().zip(task.etcd.as_ref());
+    member.ok_or(Halt::failed("this is no member's task"))
+}

@@ -1,0 +1,283 @@
+//! What a diagnosis needs to know under kops, beyond the members' own answers and logs.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::PATIENCE;
+use super::boot::{self, Mount};
+use crate::diagnosis::{Catalogue, Origin, ScannedLog};
+use crate::kops::Instance;
+use crate::manager::{Image, StoreError};
+use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, KopsMember, Picture, Provider, Task};
+use crate::observe::Observer;
+use crate::observe::managed::{self, Copies};
+use crate::observe::survey::MemberSurvey;
+use crate::ssh::SshError;
+
+pub struct KopsExamination {
+    pub facts: Arc<KopsFacts>,
+    pub gaps: Vec<String>,
+    pub copies: Copies,
+    /// The members whose host has never logged a word of them.
+    pub never_started: Vec<Task>,
+    pub volume_certificate_expired: bool,
+    instances: Option<Arc<[Instance]>>,
+    /// Of each etcd cluster's first queued restore, where that is known.
+    backup_exists: HashMap<EtcdName, bool>,
+    /// The addresses in main's master leases that never expire.
+    unleased: Option<Vec<String>>,
+    mounts: HashMap<HostName, Vec<Mount>>,
+}
+
+impl KopsExamination {
+    /// `None` on another platform.
+    pub async fn make(observer: &Observer, picture: &Picture) -> Option<Result<Self, String>> {
+        let instances = observer.deployment()?.inventory.latest().await.ok();
+        let facts = match observer.kops_facts(picture).await? {
+            Ok(facts) => Arc::new(facts),
+            Err(why) => return Some(Err(why)),
+        };
+        let copies = async {
+            match managed::main_of(&facts).filter(|main| managed::legacy_ran_again(main)) {
+                Some(main) => Copies::among(&observer.histories(main, 2 * PATIENCE).await),
+                None => Copies::among(&[]),
+            }
+        };
+        let backups = facts.etcd.iter().map(async |(name, etcd)| {
+            let backup = &etcd.store.as_ref()?.restores.first()?.backup;
+            let store = observer.deployment()?.store(name).ok()?;
+            let exists = match timeout(PATIENCE, store.backup(backup)).await.ok()? {
+                Ok(_) => true,
+                Err(StoreError::NoBackup { .. } | StoreError::NoData { .. }) => false,
+                Err(_) => return None,
+            };
+            Some((name.clone(), exists))
+        });
+        let unleased = async {
+            let main = EtcdName::new(managed::MAIN);
+            let (host, _) = picture.etcd.get(&main)?.serving_voters().next()?;
+            let client = observer.member(&main, host).ok()?.client().await.ok()?;
+            client.unleased_master_leases().await.ok()
+        };
+        let (copies, backups, unleased) = tokio::join!(copies, join_all(backups), unleased);
+        Some(Ok(Self {
+            gaps: Vec::new(),
+            copies,
+            never_started: Vec::new(),
+            volume_certificate_expired: false,
+            instances,
+            backup_exists: backups.into_iter().flatten().collect(),
+            unleased,
+            mounts: HashMap::new(),
+            facts,
+        }))
+    }
+
+    /// Gives the journals of the masters on which an etcd has never started.
+    pub async fn look_at_hosts(
+        &mut self,
+        observer: &Observer,
+        picture: &Picture,
+        surveys: &[MemberSurvey],
+        catalogue: &Catalogue,
+    ) -> Vec<ScannedLog> {
+        let mut down: HashMap<&HostName, Vec<&EtcdName>> = HashMap::new();
+        for survey in surveys {
+            let (etcd, host) = (&survey.etcd, &survey.host);
+            self.volume_certificate_expired |= self.has_expired_on_volume(survey) == Some(true);
+            if !picture.member(etcd, host).is_some_and(|it| it.is_down()) {
+                continue;
+            }
+            let installed = self.member(etcd, host).and_then(|it| it.installed.as_ref());
+            let is_mute = match &survey.log {
+                Ok(log) => log.is_empty(),
+                Err(why) => installed.is_none() || why.contains("No such file"),
+            };
+            let mute = down.entry(host).or_default();
+            if is_mute && installed.is_none_or(|it| !it.stopped) {
+                mute.push(etcd);
+                self.never_started.push(Task::member(host, etcd));
+            }
+        }
+        let is_legacy = self
+            .facts
+            .etcd
+            .values()
+            .any(|it| it.provider == Provider::Legacy);
+        let hosts = down.iter().map(async |(host, mute)| {
+            let journals = async {
+                match mute.is_empty() {
+                    true => Ok(Vec::new()),
+                    false => boot::journals(observer, host, is_legacy).await,
+                }
+            };
+            let (mounts, journals) = tokio::join!(
+                timeout(PATIENCE, boot::mounts(observer, host)),
+                timeout(PATIENCE, journals)
+            );
+            let late = SshError::Lost("the host did not answer in time".to_owned());
+            (*host, mute, mounts, journals.unwrap_or(Err(late)))
+        });
+        let (mut logs, mut hosts) = (Vec::new(), join_all(hosts).await);
+        hosts.sort_by_key(|(host, ..)| *host);
+        for (host, mute, mounts, journals) in hosts {
+            if let Ok(Ok(mounts)) = mounts {
+                self.mounts.insert(host.clone(), mounts);
+            }
+            let unread = |why: &_| {
+                self.gaps
+                    .push(format!("the journals of {host} were not read: {why}"))
+            };
+            for (unit, text) in journals.inspect_err(unread).unwrap_or_default() {
+                logs.extend(mute.iter().map(|etcd| {
+                    let origin = Origin {
+                        name: format!("the journal of {unit} on {host}"),
+                        host: Some(host.clone()),
+                        etcd: Some((*etcd).clone()),
+                    };
+                    ScannedLog::of_text(catalogue, origin, text.as_bytes())
+                }));
+            }
+        }
+        logs
+    }
+
+    fn member(&self, etcd: &EtcdName, host: &HostName) -> Option<&KopsMember> {
+        let members = &self.facts.etcd.get(etcd)?.members;
+        members.iter().find(|member| member.host == *host)
+    }
+
+    fn has_expired_on_volume(&self, survey: &MemberSurvey) -> Option<bool> {
+        let installed = self
+            .member(&survey.etcd, &survey.host)?
+            .installed
+            .as_ref()?;
+        let (own, now) = (
+            &installed.volume.as_ref()?.certificates,
+            survey.clock.as_ref().ok()?.now(),
+        );
+        let files = survey.certificates.iter().flatten();
+        let mut dates = files
+            .filter(|it| own.contains(&it.path))
+            .flat_map(|it| it.validities());
+        Some(dates.any(|it| it.not_after < now))
+    }
+
+    /// `member.kops`
+    pub fn of_member(&self, name: &EtcdName, host: &HostName) -> Option<Value> {
+        let (etcd, member) = (self.facts.etcd.get(name)?, self.member(name, host)?);
+        let installed = member.installed.as_ref();
+        let is_own = |it: &Instance| it.running && it.group == host.as_str();
+        // Until its switch, an adopted member serves plain HTTP although it has certificates.
+        let tls_dropped = installed.is_some_and(|it| {
+            it.provider == Provider::Manager
+                && !it.tls
+                && (it.running.is_empty() || !etcd.tls)
+                && it
+                    .volume
+                    .as_ref()
+                    .is_some_and(|it| !it.certificates.is_empty())
+        });
+        let more = json!({
+            "launched": self.instances.as_ref().map(|all| all.iter().any(is_own)),
+            "never_started": self.never_started.contains(&Task::member(host, name)),
+            "lacks_state_version": installed.is_some_and(|it| managed::lacks(it, &it.version)),
+            "tls_dropped": tls_dropped,
+            "has_data": self.has_data(member),
+        });
+        Some(merged(json!(member), more))
+    }
+
+    /// In any directory of its volume. A blank volume does not say whose it is, so all that nobody
+    /// claims must be blank, and enough of them mounted.
+    fn has_data(&self, member: &KopsMember) -> Option<bool> {
+        if let Some(volume) = &member.installed.as_ref()?.volume {
+            return Some(volume.legacy_data || managed::has_managers_data(volume));
+        }
+        let mounts = self.mounts.get(&member.host)?;
+        let neighbours = self
+            .facts
+            .members()
+            .filter(|(_, it)| it.host == member.host);
+        let claimed: Vec<_> = neighbours
+            .filter_map(|(_, it)| Some(&it.installed.as_ref()?.volume.as_ref()?.path))
+            .collect();
+        let is_blank = mounts.len() >= self.facts.etcd.len()
+            && mounts
+                .iter()
+                .all(|it| !it.has_data || claimed.contains(&&it.path));
+        is_blank.then_some(false)
+    }
+
+    /// `cluster.kops`
+    pub fn of_cluster(&self, name: &EtcdName) -> Option<Value> {
+        let (etcd, is_main) = (self.facts.etcd.get(name)?, name.as_str() == managed::MAIN);
+        let stale_leases =
+            self.unleased
+                .as_ref()
+                .zip(self.instances.as_ref())
+                .map(|(keys, all)| {
+                    let is_master =
+                        |it: &&Instance| etcd.members.iter().any(|m| m.host.as_str() == it.group);
+                    let current: Vec<_> = all
+                        .iter()
+                        .filter(is_master)
+                        .flat_map(|it| &it.private_address)
+                        .collect();
+                    let named = keys
+                        .iter()
+                        .filter(|key| key.parse::<std::net::IpAddr>().is_ok());
+                    named.filter(|key| !current.contains(key)).collect()
+                });
+        let mut volumes = managed::managers(etcd).filter_map(|(_, it)| it.volume.as_ref());
+        let is_told = |uid: &Option<String>| uid.as_ref().is_some_and(|it| !it.is_empty());
+        let more = json!({
+            "half_replaced": managed::is_half_replaced(etcd),
+            "quarantined": volumes.any(|volume| volume.quarantined),
+            "volumes_empty": etcd.members.iter().all(|it| self.has_data(it) == Some(false)),
+            "copies_told": is_told(&self.copies.original) && is_told(&self.copies.legacy),
+            "restore": self.restore(name, etcd),
+            "stale_leases": if is_main { stale_leases } else { Some(Vec::new()) },
+            "legacy_ran_again": is_main && managed::legacy_ran_again(etcd),
+            "original_uid": self.copies.original,
+            "legacy_uid": self.copies.legacy,
+        });
+        Some(merged(json!(etcd), more))
+    }
+
+    fn restore(&self, name: &EtcdName, etcd: &KopsEtcd) -> Option<Value> {
+        let is_managed =
+            etcd.provider == Provider::Manager || managed::managers(etcd).next().is_some();
+        let first = match &etcd.store {
+            Some(store) => store.restores.first(),
+            None if is_managed => return None,
+            None => None,
+        };
+        let version = first.map_or("", |it| &it.version);
+        let lacking = managed::managers(etcd).filter(|(_, it)| managed::lacks(it, version));
+        let lacking: Vec<_> = lacking.map(|(host, _)| host).collect();
+        let is_known = !lacking.is_empty()
+            || managed::managers(etcd)
+                .all(|(_, it)| Image::new(&it.image).ships(version).is_some());
+        Some(json!({
+            "queued": first.is_some(),
+            "backup": first.map_or("", |it| &it.backup),
+            "version": version,
+            "begun": first.is_some() && !managed::holds_its_data(etcd),
+            "backup_exists": self.backup_exists.get(name),
+            "shipped": is_known.then_some(lacking.is_empty()),
+            "lacking": lacking,
+        }))
+    }
+}
+
+fn merged(mut facts: Value, more: Value) -> Value {
+    if let (Value::Object(facts), Value::Object(more)) = (&mut facts, more) {
+        facts.extend(more);
+    }
+    facts
+}

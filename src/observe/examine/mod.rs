@@ -1,0 +1,164 @@
+//! Diagnoses a live cluster: gathers each member's facts and log, and has the catalogue judge them.
+
+mod boot;
+mod fault;
+mod kops;
+mod member;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use self::kops::KopsExamination;
+use self::member::Examined;
+use super::survey::Logs;
+use super::{Agreement, Observer};
+use crate::diagnosis::{self, Catalogue, LiveMember, Origin, ScannedLog};
+use crate::model::text::one_line;
+use crate::model::{Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument};
+
+/// For an election to end.
+const SETTLING: Duration = Duration::from_secs(3);
+/// What takes longer is reported as unchecked, since somebody is waiting for the answer.
+const PATIENCE: Duration = Duration::from_secs(8);
+
+pub struct Examination {
+    pub picture: Picture,
+    pub diagnosis: Diagnosis,
+    /// Whether each member has data, where that was seen.
+    has_data: Vec<(EtcdName, HostName, Option<bool>)>,
+    kops: Option<KopsExamination>,
+}
+
+impl Examination {
+    /// A member that has been started without its data has made a new log, so the diagnosis counts too.
+    pub fn wiped(&self, etcd: &EtcdName) -> Vec<HostName> {
+        let says_so = |finding: &&Finding| {
+            finding.standing != Standing::Healed
+                && ["data-dir-wiped", "member-already-bootstrapped"]
+                    .contains(&finding.cause.as_str())
+        };
+        let found = self.diagnosis.findings.iter().filter(says_so);
+        let found = found.filter_map(|finding| finding.etcd.clone().zip(finding.host.clone()));
+        let dataless = self.has_data.iter().filter(|(.., has)| *has == Some(false));
+        let all = dataless
+            .map(|(etcd, host, _)| (etcd.clone(), host.clone()))
+            .chain(found);
+        let hosts: BTreeSet<_> = all
+            .filter(|(of, _)| of == etcd)
+            .map(|(_, host)| host)
+            .collect();
+        hosts.into_iter().collect()
+    }
+
+    pub fn unseen(&self, etcd: &EtcdName) -> Vec<HostName> {
+        let unseen = self
+            .has_data
+            .iter()
+            .filter(|(of, _, has)| of == etcd && has.is_none());
+        unseen.map(|(_, host, _)| host.clone()).collect()
+    }
+}
+
+/// Changes nothing, and needs neither quorum nor every host. `logs` are judged beside the members'
+/// own, and must have their secrets masked already.
+pub async fn examine(
+    observer: &Observer,
+    catalogue: &Catalogue,
+    mut logs: Vec<ScannedLog>,
+) -> Examination {
+    let mut picture = observer.look_settled(SETTLING).await;
+    let (surveys, agreements, kops) = tokio::join!(
+        observer.survey(&picture, Logs::Read, PATIENCE),
+        observer.agreements(&picture, PATIENCE),
+        KopsExamination::make(observer, &picture),
+    );
+    let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
+    let is_kops = kops.is_some();
+    let unread = |why| gaps.push(format!("what kops knows was not read: {why}"));
+    let mut kops = kops.and_then(|kops| kops.map_err(unread).ok());
+    if let Some(kops) = &mut kops {
+        logs.extend(
+            kops.look_at_hosts(observer, &picture, &surveys, catalogue)
+                .await,
+        );
+        gaps.append(&mut kops.gaps);
+        picture.kops = Some(kops.facts.clone());
+    }
+    let status = StatusDocument::new("", &picture);
+    for survey in &surveys {
+        let (etcd, host) = (&survey.etcd, &survey.host);
+        let (Some(view), Some(agreement)) = (picture.etcd.get(etcd), agreements.get(etcd)) else {
+            continue;
+        };
+        let examined = Examined {
+            survey,
+            peers: surveys.iter().filter(|peer| peer.etcd == *etcd).collect(),
+            view,
+            agreement,
+        };
+        has_data.push((
+            etcd.clone(),
+            host.clone(),
+            examined.data_dir().map(|state| state == "present"),
+        ));
+        let mut facts = json!({"member": examined.facts(), "cluster": status.etcd.get(etcd)});
+        if is_kops {
+            let kops = kops.as_ref();
+            facts["member"]["kops"] = json!(kops.and_then(|it| it.of_member(etcd, host)));
+            facts["cluster"]["kops"] = json!(kops.and_then(|it| it.of_cluster(etcd)));
+            facts["kops"] = json!(status.kops);
+        }
+        members.push(LiveMember {
+            etcd: etcd.clone(),
+            host: host.clone(),
+            facts,
+        });
+        let origin = Origin {
+            name: format!("the log of {}", survey.task()),
+            host: Some(host.clone()),
+            etcd: Some(etcd.clone()),
+        };
+        match &survey.log {
+            Ok(text) => logs.push(ScannedLog::of_text(catalogue, origin, text.as_bytes())),
+            Err(why) => gaps.push(format!("{} was not read: {why}", origin.name)),
+        }
+    }
+    for (etcd, agreement) in &agreements {
+        if let Agreement::Unknown(why) = agreement {
+            gaps.push(format!("the data of {etcd} was not compared: {why}"));
+        }
+    }
+    if picture.etcd.is_empty() {
+        gaps.push("the cluster file names no etcd cluster".to_owned());
+    }
+    members
+        .iter_mut()
+        .for_each(|member| mask(&mut member.facts, observer));
+    let mut diagnosis = diagnosis::diagnose(catalogue, &logs, &members);
+    let gaps = gaps.iter().map(|gap| one_line(&observer.masker.mask(gap)));
+    diagnosis.unchecked.splice(..0, gaps);
+    Examination {
+        picture,
+        diagnosis,
+        has_data,
+        kops,
+    }
+}
+
+/// Only these facts hold a host's own words.
+fn mask(facts: &mut Value, observer: &Observer) {
+    match facts {
+        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, observer)),
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                match (name.as_str(), value) {
+                    ("problem" | "path", Value::String(text)) => *text = observer.masker.mask(text),
+                    (_, value) => mask(value, observer),
+                }
+            }
+        }
+        _ => {}
+    }
+}
