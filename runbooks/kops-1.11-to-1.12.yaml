@@ -35,6 +35,13 @@ steps:
       that: inputs.to | minor == '1.12' and kops.kubernetes < '1.13'
       message: this runbook leads to Kubernetes 1.12, not from {{ kops.kubernetes }} to {{ inputs.to }}
 
+  - id: not-a-patch
+    title: The migration is still ahead, or it led to this release
+    when: kops.kubernetes >= '1.12' and kops.provider == 'Manager' and kops.settled
+    assert:
+      that: kops.kubernetes == inputs.to
+      message: the cluster has migrated, to {{ kops.kubernetes }}; kops-upgrade takes it to another patch
+
   - id: backup
     title: Back etcd up, and verify that
     when: kops.kubernetes < '1.12' or kops.provider != 'Manager' or not kops.settled
@@ -126,6 +133,13 @@ steps:
     kops: validate
     with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"
+
+  - id: reached
+    title: Nothing is left to apply or to replace
+    assert:
+      that: kops.kubernetes == inputs.to and kops.outdated == []
+      message: >-
+        Kubernetes {{ kops.kubernetes }} is applied, and these masters are outdated: {{ kops.outdated }}
 
   - id: done
     checkpoint: after-upgrade

@@ -163,6 +163,14 @@ steps:
     with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"
 
+  - id: refresh
+    title: Replace the masters again, since etcd was restored
+    when: >-
+      not steps.backup.skipped
+      and etcd.main.cluster_id != checkpoints['before-upgrade'].etcd.main.cluster_id
+    use: kops-after-restore
+    with: { <<: *pace, kops: "{{ inputs.kops }}", nodes: false }
+
   - id: masters-done
     checkpoint: control-plane-upgraded
 
@@ -181,6 +189,13 @@ steps:
     kops: validate
     with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"
+
+  - id: reached
+    title: Nothing is left to apply or to replace
+    assert:
+      that: kops.kubernetes == inputs.to and kops.outdated == []
+      message: >-
+        Kubernetes {{ kops.kubernetes }} is applied, and these masters are outdated: {{ kops.outdated }}
 
   - id: done
     checkpoint: after-upgrade

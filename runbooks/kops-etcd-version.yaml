@@ -4,7 +4,7 @@ title: Change etcd's version under kops, and nothing else
 description: >
   It works under either provider, one master at a time. Where etcd-manager cannot make the change
   in place, it restores the cluster from a backup: that is an outage, preflight announces it, and
-  the nodes are replaced afterwards. The version stays pinned in the spec.
+  every host is replaced afterwards. The version stays pinned in the spec.
 
 inputs:
   to:
@@ -105,14 +105,13 @@ steps:
     with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"
 
-  # Revisions have started anew, and kubelets would go on watching from the old ones.
-  - id: nodes
-    title: Replace the nodes, since etcd was restored
+  - id: refresh
+    title: Replace every host, since etcd was restored
     when: >-
       not steps.backup.skipped
       and etcd.main.cluster_id != checkpoints['before-change'].etcd.main.cluster_id
-    kops: roll-nodes
-    with: { force: true, release: "{{ inputs.kops }}" }
+    use: kops-after-restore
+    with: { <<: *pace, kops: "{{ inputs.kops }}" }
 
   - id: done
     checkpoint: after-change

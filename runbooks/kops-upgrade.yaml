@@ -104,6 +104,12 @@ steps:
     with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"
 
+  - id: refresh
+    title: Replace the masters again, since etcd was restored
+    when: etcd.main.cluster_id != checkpoints['before-upgrade'].etcd.main.cluster_id
+    use: kops-after-restore
+    with: { <<: *pace, kops: "{{ inputs.kops }}", nodes: false }
+
   - id: apiservers
     title: Replace the API servers that have groups of their own
     kops: roll-nodes
@@ -132,6 +138,13 @@ steps:
     kops: validate
     with: { for: "{{ inputs.soak }}", release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"
+
+  - id: reached
+    title: Nothing is left to apply or to replace
+    assert:
+      that: kops.kubernetes == inputs.to and kops.outdated == []
+      message: >-
+        Kubernetes {{ kops.kubernetes }} is applied, and these masters are outdated: {{ kops.outdated }}
 
   - id: done
     checkpoint: after-upgrade

@@ -61,7 +61,7 @@ steps:
   # Two of three is not enough. A queued restore is left alone: it has the latest data.
   - id: together
     title: Replace the remaining masters together, without the API
-    hosts: kops.outdated
+    hosts: "{{ kops.outdated }}"
     kops: roll-control-plane
     with: { cloudonly: true, release: "{{ inputs.kops }}" }
     timeout: "{{ inputs.patience }}"

@@ -5,7 +5,7 @@ description: Restore from etcd-manager's backup store
 risk: data-loss
 loses: >-
   every write to {{ failed.etcd }} since the backup {{ inputs.backup }}. Revisions start anew, so
-  replace the nodes afterwards
+  run kops-after-restore afterwards
 then: retry
 
 inputs:

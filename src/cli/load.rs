@@ -15,6 +15,7 @@ use crate::actions::{Scope, World};
 use crate::cluster::Cluster;
 use crate::engine::Forecast;
 use crate::journal::{Header, Store, UsedRunbook};
+use crate::kops::terraform::Plan;
 use crate::library::{self, Files, Journaled};
 use crate::model::text::{list, suggestion};
 use crate::model::{Masker, Picture, StepPath};
@@ -284,7 +285,7 @@ pub fn check_step(runbook: &Runbook, flag: &str, name: &str) -> Result<(), Diagn
             .flat_map(|recovery| recovery.body.all_steps()),
     );
     let id = StepPath::default().child(name).id().to_owned();
-    if steps.iter().any(|step| step.id.as_str() == id) {
+    if Plan::is_id(&id) || steps.iter().any(|step| step.id.as_str() == id) {
         return Ok(());
     }
     let help = suggestion(&id, steps.iter().map(|step| step.id.as_str()));

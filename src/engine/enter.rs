@@ -6,7 +6,7 @@ use crate::actions::{At, Guard, Halt, Question, Run, Unresolved, World};
 use crate::journal::{ConsentKind, Entry, Event};
 use crate::model::HostName;
 use crate::preflight::Needs;
-use crate::runbook::{Action, KopsOp, KopsStep};
+use crate::runbook::Action;
 
 pub async fn enter_loop(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     let items = at.step.for_each.as_ref();
@@ -61,17 +61,6 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
             ..Needs::default()
         };
         opening::check_cluster(run, &needs).await?;
-    }
-    // The spec may have been edited since preflight, by a step or by a colleague.
-    if let Action::Kops(
-        kops @ KopsStep {
-            op: KopsOp::Update { .. },
-            ..
-        },
-    ) = &step.action
-    {
-        let transition = crate::actions::kops::transition(run, at, kops).await?;
-        opening::check_cluster(run, &Needs::before_update(transition)).await?;
     }
     if step.disrupts && !step.children().is_empty() {
         Guard::restart(run, at, &[]).admit().await?;

@@ -23,7 +23,8 @@ use crate::actions::{self, At, Halt, Run, Scope, Stopping, condition};
 use crate::journal::{Event, Outcome};
 use crate::model::text::list;
 use crate::model::{HostName, StepPath, Then};
-use crate::runbook::Action;
+use crate::preflight::Needs;
+use crate::runbook::{Action, KopsOp};
 use decide::Next;
 
 /// How a sitting ended.
@@ -154,6 +155,13 @@ fn pass_over(run: &Run, step: StepPath, reason: String) -> Result<(), Halt> {
 }
 
 async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    // The spec may have been edited since preflight or the last sitting, by a step or a colleague.
+    if let Action::Kops(kops) = &at.step.action
+        && matches!(kops.op, KopsOp::Update { .. })
+    {
+        let transition = actions::kops::transition(run, at, kops).await?;
+        opening::check_cluster(run, &Needs::before_update(transition)).await?;
+    }
     actions::perform(run, at).await?;
     // The others are verified host by host, as each finishes.
     match at.step.action {

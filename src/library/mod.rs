@@ -29,6 +29,7 @@ const BUNDLED: &[(&str, &str)] = bundle!("":
     "kops-1.11-to-1.12",
     "kops-1.21-to-1.22",
     "kops-upgrade",
+    "kops-after-restore",
     "recover",
 );
 

@@ -6,12 +6,12 @@ mod releases;
 mod state;
 mod store;
 
-pub use manifest::{ApiServer, ApiServerTls, Manifest, ManifestError};
+pub use manifest::{ApiServer, Manifest};
 pub use releases::{
     Image, default_etcd, default_provider, etcd_that_runs, forces_tls, oldest_kubernetes,
 };
-pub use state::{Node, State, StateError, with_version};
-pub use store::{Backup, ClusterSpec, Command, Contents, Store, StoreError, UidScanner};
+pub use state::{State, with_version};
+pub use store::{Backup, ClusterSpec, Command, Store, StoreError, UidScanner};
 
 #[cfg(test)]
 fn fixture(path: &str) -> Vec<u8> {

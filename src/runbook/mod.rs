@@ -88,6 +88,13 @@ impl Runbook {
         self.steps.iter().flat_map(Step::with_descendants).collect()
     }
 
+    pub fn compares_with(&self, name: &str) -> bool {
+        self.all_steps().into_iter().any(|step| {
+            matches!(&step.action, Action::Etcd(EtcdStep { op: EtcdOp::CompareCheckpoint { checkpoint, .. }, .. })
+                if checkpoint == name)
+        })
+    }
+
     pub fn checkpoints(&self) -> Vec<&str> {
         let names = self
             .all_steps()

@@ -10,20 +10,24 @@ use crate::model::text::list;
 use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, KeyCount};
 use crate::syntax::{Template, parse_bool};
 
-/// A checkpoint never fails: what cannot be read in this time is recorded as unread.
+/// What cannot be read in this time is recorded as unread.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// For one that a later step compares with. It fails instead, while nothing has changed yet.
+const INSISTING: Duration = Duration::from_secs(60);
 
 pub async fn checkpoint(run: &Run, at: &At<'_>, name: &str) -> Result<(), Halt> {
+    let is_needed = at.scope.runbook.compares_with(name);
+    let patience = if is_needed { INSISTING } else { PATIENCE };
     let picture = run.look().await?;
     let mut etcd = ClusterRecord::outline(&picture);
     for (name, record) in &mut etcd {
         record.snapshot = run.recorder.state().snapshots.get(name).cloned();
         let cluster = Etcd { run, at, name };
         match cluster
-            .persist_for(PATIENCE, async |view| cluster.read_data(view, record).await)
+            .persist_for(patience, async |view| cluster.read_data(view, record).await)
             .await
         {
-            Err(Halt::Failed(why)) => {
+            Err(Halt::Failed(why)) if !is_needed => {
                 run.note(&at.path, format!("the data of {name} is unchecked: {why}"))?
             }
             result => result?,

@@ -58,6 +58,10 @@ impl Guard<'_> {
 /// The minor release that members will be on after `steps`: what they install, or else the
 /// runbook's target, or else the newest that any member runs.
 pub fn goal_minor(world: &World<'_>, scope: &Scope<'_>, steps: &[Step]) -> Option<Minor> {
+    // In an outage etcd-manager restores onto what was armed, whatever the members ran.
+    if world.cluster.kops.is_some() && scope.outage.is_some() {
+        return None;
+    }
     let install = steps
         .iter()
         .flat_map(Step::with_descendants)

@@ -23,13 +23,9 @@ impl Operation<'_> {
             .await?;
         let current = kops.spec().await?;
         self.refuse_to_drop_fields(kops, &current).await?;
-        let (wanted, file) = match &self.deployment.settings.template {
+        let wanted = match &self.deployment.settings.template {
             Some(template) => self.rendered(kops, template, &edit).await?,
-            None => {
-                let wanted = current.edited(&edit)?;
-                let file = wanted.to_json();
-                (wanted, file)
-            }
+            None => current.edited(&edit)?,
         };
         if current.changes_to(&current.edited(&edit)?).is_empty() {
             return Ok("the spec says so already".to_owned());
@@ -39,8 +35,10 @@ impl Operation<'_> {
         for change in current.changes_to(&wanted) {
             self.note(change)?;
         }
-        self.execute(kops.script(&Call::Replace(self.keep("spec-after.yaml", &file)?)))
-            .await?;
+        self.execute(kops.script(&Call::Replace(
+            self.keep("spec-after.yaml", &wanted.to_json())?,
+        )))
+        .await?;
         // kops drops what it does not know without a word.
         let now = kops.spec().await?;
         let missing = match self.deployment.settings.template {
@@ -77,13 +75,14 @@ impl Operation<'_> {
         }
     }
 
-    /// The template owns the spec, and would undo an edit at its next use.
+    /// The template owns the spec, and would undo an edit at its next use. Its instance groups
+    /// are left out: no step has asked to change them, and they would be lost unsaved.
     async fn rendered(
         &self,
         kops: &Kops,
         template: &SpecTemplate,
         edit: &SpecEdit,
-    ) -> Result<(Spec, String), Halt> {
+    ) -> Result<Spec, Halt> {
         let SpecTemplate { file, values } = template.clone();
         let text = kops.ask(Call::Template { file, values }).await?;
         let (spec, name) = (Spec::in_yaml(&text)?, &self.deployment.settings.name);
@@ -94,7 +93,7 @@ impl Operation<'_> {
             )));
         }
         match spec.changes_to(&spec.edited(edit)?) {
-            needed if needed.is_empty() => Ok((spec, text)),
+            needed if needed.is_empty() => Ok(spec),
             needed => Err(Halt::Waiting(format!(
                 "{} owns the spec, and needs this edit:\n    {}\n  next: make it there or in its values",
                 template.file.display(),

@@ -22,6 +22,8 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
 const DRAINING: Duration = Duration::from_secs(20 * 60);
 /// Old releases would wait five minutes; the gate after the turn does better.
 const INTERVAL: Duration = Duration::from_secs(15);
+/// As long as kops itself wants validation to hold.
+const STEADY: Duration = Duration::from_secs(10);
 pub const AT_ONCE: Duration = Duration::from_secs(1);
 
 impl Operation<'_> {
@@ -41,6 +43,15 @@ impl Operation<'_> {
         let known_to_kops = self.specs().await?.outdated.clone()?;
         let groups: Vec<_> = hosts.iter().map(HostName::to_string).collect();
         let originals = self.originals(&instances, &groups)?;
+        // kops lists an instance that it has ended for a while, also beside its successor.
+        let is_new = |it: &Instance| !originals.contains(&it.id);
+        let is_succeeded = |old: &&Instance| {
+            !is_new(old)
+                && instances
+                    .iter()
+                    .any(|it| it.group == old.group && is_new(it))
+        };
+        let leaving: Vec<_> = instances.iter().filter(is_succeeded).collect();
         let is_due = |it: &&Instance| {
             let is_behind = force
                 || facts
@@ -48,6 +59,7 @@ impl Operation<'_> {
                     .values()
                     .any(|etcd| etcd.differs_on(&HostName::new(&it.group)));
             groups.contains(&it.group)
+                && !leaving.iter().any(|old| old.group == it.group)
                 && (known_to_kops.contains(&it.group) || is_behind && originals.contains(&it.id))
         };
         let due: Vec<_> = instances.iter().filter(is_due).collect();
@@ -70,14 +82,17 @@ impl Operation<'_> {
         }
         // Nothing that we could still do would bring a member back.
         self.run.stopping.set(Stopping::AtOnce);
-        let arrivals = self.await_masters(&due).await;
+        let arrivals = self.await_masters(&[&due[..], &leaving].concat()).await;
         self.end_stages(arrivals.as_ref().err().map(|_| "it has not arrived"))?;
-        let news = arrivals?
-            .into_iter()
-            .filter(|it| !originals.contains(&it.id));
+        let news: Vec<_> = arrivals?.into_iter().filter(is_new).collect();
+        // The kops that would have waited for this was cut off.
+        if !cloudonly && due.is_empty() && !news.is_empty() {
+            self.validates_for(STEADY).await?;
+        }
         Ok(
             match joined(
-                news.map(|it| format!("{} is now {}", it.group, it.id)),
+                news.iter()
+                    .map(|it| format!("{} is now {}", it.group, it.id)),
                 ", ",
             ) {
                 none if none.is_empty() => "no master had to be replaced".to_owned(),

@@ -92,26 +92,22 @@ impl Operation<'_> {
             also_fine: Some(terraform::HAS_CHANGES),
             ..terraform::plan(terraform, &file, &targets).into()
         };
-        let mut summary = "its plan".to_owned();
-        let heed = &mut |line: &str| {
-            summary = line.strip_prefix("Plan: ").map_or(summary.clone(), |it| {
-                format!("its plan ({})", it.trim_end_matches('.'))
-            })
-        };
-        if self.follow(plan, heed).await? != terraform::HAS_CHANGES {
+        let mut printed = terraform::Plan::default();
+        if self.follow(plan, &mut |line| printed.read(line)).await? != terraform::HAS_CHANGES {
             return Ok(false);
+        } else if let Some(objection) = printed.objection() {
+            return Err(Halt::Refused(objection));
         }
         // The directory may hold more than kops' files.
+        let counts = printed.counts.as_ref().map(|it| format!(" ({it})"));
         let what = format!(
-            "Terraform is to apply {summary}, which is in {}",
+            "Terraform is to apply its plan{}, which is in {}",
+            counts.unwrap_or_default(),
             file.display()
         );
+        let step = self.at.path.child(printed.id());
         self.run
-            .consent(Question::about_step(
-                ConsentKind::Confirm,
-                &self.at.path,
-                what,
-            ))
+            .consent(Question::about_step(ConsentKind::Confirm, &step, what))
             .await?;
         self.execute(terraform::apply(terraform, &file)).await?;
         Ok(true)
@@ -141,10 +137,16 @@ impl Operation<'_> {
     }
 
     async fn ask_to_arm(&self, transition: &Transition) -> Result<(), Halt> {
-        if let Way::Restore(reason) = transition.way() {
-            self.run.consent(Question::restore_outage(&reason)).await?;
-        }
         let armed = transition.armed();
+        let consents = self.run.recorder.state().consents.clone();
+        let is_foreseen = consents.iter().any(|it| it.kind == ConsentKind::Outage);
+        match transition.way() {
+            Way::Rolling => {}
+            Way::Together(_) if is_foreseen || armed.is_empty() => {}
+            Way::Restore(reason) | Way::Together(reason) => {
+                self.run.consent(Question::restore_outage(&reason)).await?
+            }
+        }
         if armed.is_empty() {
             return Ok(());
         }

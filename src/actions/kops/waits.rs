@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Operation;
 use crate::actions::{Awaited, Halt, Soak};
+use crate::model::Provider;
 use crate::model::text::joined;
 use crate::model::time::brief;
 use crate::syntax::Template;
@@ -14,6 +15,10 @@ const DEFAULT_HOLD: Duration = Duration::from_secs(30);
 
 impl Operation<'_> {
     pub(super) async fn validate(&self, hold: Option<&Template>) -> Result<String, Halt> {
+        self.validates_for(self.hold(hold).await?).await
+    }
+
+    pub(super) async fn validates_for(&self, hold: Duration) -> Result<String, Halt> {
         let kops = self.kops().await?;
         let held = self.steadily(hold, async || {
             let objections = self.run.interruptible(kops.objections()).await?;
@@ -30,14 +35,21 @@ impl Operation<'_> {
 
     pub(super) async fn wait_etcd(&self, hold: Option<&Template>) -> Result<String, Halt> {
         let mut seen = String::new();
-        let held = self.steadily(hold, async || {
+        let held = self.steadily(self.hold(hold).await?, async || {
             let facts = match self.facts().await {
                 Err(Halt::Failed(why)) => return Ok(Some(why)),
                 facts => facts?,
             };
             seen = joined(
                 facts.etcd.iter().map(|(name, etcd)| {
-                    format!("{name} on {} under {}", etcd.version, etcd.provider)
+                    let seen = format!("{name} on {} under {}", etcd.version, etcd.provider);
+                    match etcd.provider == Provider::Manager && etcd.store.is_none() {
+                        true => format!(
+                            "{seen} (queued restores are unchecked: {})",
+                            etcd.store_problem
+                        ),
+                        false => seen,
+                    }
                 }),
                 ", ",
             );
@@ -47,17 +59,20 @@ impl Operation<'_> {
         Ok(format!("{seen}; healthy for {held}"))
     }
 
+    async fn hold(&self, given: Option<&Template>) -> Result<Duration, Halt> {
+        let hold = self
+            .run
+            .resolve(|world| world.duration(&self.at.scope, given));
+        Ok(hold.await?.unwrap_or(DEFAULT_HOLD))
+    }
+
     /// Each look is costly, so there are about five in the time of the hold.
     async fn steadily(
         &self,
-        hold: Option<&Template>,
+        hold: Duration,
         mut objection: impl AsyncFnMut() -> Result<Option<String>, Halt>,
     ) -> Result<String, Halt> {
         let Self { run, at, .. } = *self;
-        let hold = run
-            .resolve(|world| world.duration(&at.scope, hold))
-            .await?
-            .unwrap_or(DEFAULT_HOLD);
         let pause = (hold / 5).clamp(Duration::from_millis(500), Duration::from_secs(5));
         let (mut soak, mut is_first) = (Soak::new(Some(hold)), true);
         run.until(&at.path, at.scope.limit(DEFAULT_LIMIT) + hold, async || {

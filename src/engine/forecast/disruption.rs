@@ -100,7 +100,10 @@ impl Walker<'_> {
             Some(Ruling::SoleVoter) => {
                 let question = Question::sole_voter();
                 planned.outage = Some(question.what.clone());
-                self.forecast.outages.push(question);
+                // If nothing changes before it, the guard's own question is early enough.
+                if self.disturbed || !self.is_doubtful {
+                    self.forecast.outages.push(question);
+                }
             }
             Some(Ruling::LosesQuorum(why)) => planned.refusal = Some(why),
             _ => {}

@@ -37,6 +37,8 @@ struct Walker<'a> {
     projected: Option<Picture>,
     /// A step so far may have changed what conditions see.
     disturbed: bool,
+    /// A step around the current one may turn out to be skipped.
+    is_doubtful: bool,
     course: Option<kops::Course>,
 }
 
@@ -49,6 +51,7 @@ impl Forecast {
             forecast: Self::default(),
             projected,
             disturbed: false,
+            is_doubtful: false,
             course: None,
         };
         walker.course = kops::Course::of(&walker);
@@ -178,6 +181,8 @@ impl Walker<'_> {
         if known_hosts.is_some() {
             self.describe(at, &mut planned);
         }
+        let was_doubtful = self.is_doubtful;
+        self.is_doubtful |= planned.prospect == Prospect::Depends;
         self.forecast.steps.push(planned);
         let errors = known_hosts.is_none().then(|| self.forecast.errors.clone());
         let inner = at.inner_scope(&entry, jiff::Timestamp::UNIX_EPOCH);
@@ -191,6 +196,7 @@ impl Walker<'_> {
             ),
             _ => self.block(step.children(), &at.path, &inner),
         }
+        self.is_doubtful = was_doubtful;
         self.forecast.errors = errors.unwrap_or_else(|| std::mem::take(&mut self.forecast.errors));
     }
 

@@ -49,7 +49,8 @@ impl Inventory {
     /// For a wait. A dump makes dozens of calls to AWS, so they thin out while nothing happens.
     pub async fn latest(&self) -> Result<Arc<[Instance]>, KopsError> {
         let age = self.instances.unchanged_for() / 10;
-        self.no_older_than(age.clamp(Duration::from_secs(1), AT_REST / 2)).await
+        self.no_older_than(age.clamp(Duration::from_secs(1), AT_REST / 2))
+            .await
     }
 
     async fn no_older_than(&self, age: Duration) -> Result<Arc<[Instance]>, KopsError> {

@@ -100,12 +100,36 @@ pub fn of_etcd(transition: &Transition, tally: &mut Tally) {
             );
             continue;
         };
-        let moves = etcd
-            .members
-            .iter()
-            .flat_map(|it| &it.installed)
-            .any(|it| goal.moves(it).is_some());
-        let to = &manager::etcd_that_runs(&transition.release, to).unwrap_or(to.clone());
+        let runs_as =
+            |it: &Version| manager::etcd_that_runs(&transition.release, it).unwrap_or(it.clone());
+        let installed = etcd.members.iter().flat_map(|it| &it.installed);
+        // Every master has the new image before the hop begins.
+        let from = installed
+            .filter_map(|it| Some(runs_as(&goal.moves(it)?.0)))
+            .min();
+        let (to, moves) = (&runs_as(to), from.is_some());
+        if let Some(from) = &from
+            && let Some(missing) = releases::missing_springboard(from, to.minor())
+            && !missing.only_with_auth
+        {
+            // kops' own defaults make this hop from 3.5.26 on, which mends the worst of it.
+            let is_tolerable = from.minor() == Minor(3, 5) && from.patch() >= Some(26);
+            tally.add(
+                if is_tolerable {
+                    Verdict::Warn
+                } else {
+                    Verdict::Block
+                },
+                name,
+                format!(
+                    "{} needs {} first; from {from}, {}",
+                    to.minor(),
+                    missing.release,
+                    missing.danger
+                ),
+                format!("use a kops that has a later {}, or pin etcd", from.minor()),
+            );
+        }
         let fix = format!("use a kops that has a later {}", to.minor());
         match (releases::known_harm(to), releases::weakness(to)) {
             (Some(harm), _) => tally.add(

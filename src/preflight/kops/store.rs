@@ -9,7 +9,16 @@ pub fn judge(transition: &Transition, tally: &mut Tally) {
         .filter(|(.., goal)| goal.provider == Provider::Manager)
     {
         let Some(store) = &etcd.store else {
-            tally.unchecked(name, &etcd.store_problem);
+            let evidence = format!(
+                "a restore may be queued in its store: {}",
+                etcd.store_problem
+            );
+            tally.add(
+                Verdict::Block,
+                name,
+                evidence,
+                "give this machine access to the store",
+            );
             continue;
         };
         let mut refuse =

@@ -173,6 +173,12 @@ fn each_known_outage_is_refused_and_the_safe_way_is_not() {
             "1.21.4",
             "kops-release",
         ),
+        (
+            cluster("1.33.4", Some("1.36.2"), "3.5.21"),
+            "1.36.2",
+            "1.34.1",
+            "",
+        ),
     ] {
         assert_eq!(
             blocks(applying(before, kops, edit)),
@@ -194,6 +200,7 @@ fn what_lies_in_the_store_or_on_a_volume_blocks() {
     }
     let managed = Some("1.11.1");
     assert_eq!(after(|_| {}, managed), "");
+    assert_eq!(after(|it| it.store = None, managed), "backup-store");
     assert_eq!(
         after(|it| store(it).created = false, managed),
         "backup-store"
@@ -246,4 +253,18 @@ fn a_later_update_is_judged_by_what_the_earlier_one_leaves() {
         blocks(applying(pinned.after(&hosts[..2]), "1.22.1", "1.22.4")).contains("manager-image")
     );
     assert!(!blocks(applying(pinned.after(&hosts), "1.22.1", "1.22.4")).contains("manager-image"));
+}
+
+#[test]
+fn the_hop_to_3_6_is_judged_by_the_3_5_that_the_new_kops_ships() {
+    let verdict = |kops| {
+        let before = cluster("1.33.4", Some(kops), "3.5.21");
+        let needs = KopsNeeds {
+            transitions: vec![applying(before, kops, "1.34.1")],
+            ..KopsNeeds::default()
+        };
+        needs.judge(Check::TargetRelease).verdict
+    };
+    assert_eq!(verdict("1.34.0"), Verdict::Block);
+    assert_eq!(verdict("1.36.2"), Verdict::Warn);
 }

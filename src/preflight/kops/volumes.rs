@@ -12,7 +12,7 @@ pub fn judge(transition: &Transition, tally: &mut Tally) {
     for (who, member, goal) in members(transition) {
         let changes_hands = member.provider != goal.provider;
         let Some(volume) = &member.volume else {
-            let verdict = if changes_hands {
+            let verdict = if changes_hands || goal.provider == Provider::Manager {
                 Verdict::Block
             } else {
                 Verdict::Unchecked

@@ -83,11 +83,15 @@ fn one_master_is_adopted_on_etcd2_goes_to_1_12_and_changes_etcd_through_terrafor
     site.completes("kops-1.11-to-1.12", OUTAGE);
     assert_eq!(site.ended(), ["a", "a", "nodes", "nodes"]);
     site.has_nothing_left("kops-1.11-to-1.12");
+    site.bundled("kops-1.11-to-1.12 to=1.12.11")
+        .output()
+        .expect_exit(1)
+        .expect_text("kops-upgrade takes it to another patch");
 
-    // Back to an earlier minor is a restore, after which the nodes go too.
+    // Back to an earlier minor is a restore, after which every host goes.
     site.completes("kops-etcd-version to=3.1.12", OUTAGE)
         .expect_text("by a backup and a restore");
-    assert_eq!(site.ended()[4..], ["a", "nodes", "nodes"]);
+    assert_eq!(site.ended()[4..], ["a", "a", "nodes", "nodes"]);
 }
 
 #[test]
@@ -238,10 +242,21 @@ fn todays_kops_upgrades_the_masters_before_terraform_touches_the_nodes() {
     let Some(site) = Site::up("--kops 1.36.2 --kubernetes 1.32.4 --terraform") else {
         return;
     };
-    site.completes("kops-upgrade to=1.33.2", &[]);
+    // Accepting the point of no return accepts no plan, which does not exist by then.
+    let run = site
+        .bundled("kops-upgrade to=1.33.2")
+        .args(["--accept", "apply"]);
+    let printed = run.output().expect_exit(3).printed();
+    let (_, plan) = printed.rsplit_once("pass --accept ").unwrap();
+    let plan = plan.split_whitespace().next().unwrap();
+    let resumed = site.operator.resume().args(["--accept", plan]);
+    resumed.output().expect_exit(3).expect_text("apply-nodes");
+    site.operator.resume().arg("--yes").output().expect_exit(0);
+    site.lab.assert_keys();
+    site.assert_real_command_lines();
     assert_eq!(
         terraform_order(&site),
-        "render init plan-masters apply roll roll roll render init plan apply roll render init plan"
+        "render init plan-masters render init plan-masters apply roll roll roll render init plan render init plan apply roll render init plan"
     );
     assert!(
         site.lab

@@ -115,7 +115,7 @@ impl Site {
     }
 
     /// Whatever was run has its command and its flags in the nearest release that was recorded.
-    fn assert_real_command_lines(&self) {
+    pub fn assert_real_command_lines(&self) {
         let reference: Value =
             serde_json::from_str(include_str!("../../fixtures/kops-cli.json")).unwrap();
         let minor = |release: &str| release.split('.').nth(1).unwrap().parse::<u32>().unwrap();

@@ -1,6 +1,10 @@
 //! Terraform's and OpenTofu's part in applying a change. They take the same arguments.
 
+mod plan;
+
 use std::path::Path;
+
+pub use plan::Plan;
 
 use crate::cluster::Terraform;
 use crate::model::Script;
