@@ -55,8 +55,16 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         let target = run
             .resolve(|world| world.version(&inner, None, None))
             .await?;
+        let picture = match used.runbook.via {
+            Some(_) => Some(run.look().await?),
+            None => None,
+        };
+        let ladder = run.with_world(picture.as_ref(), |world| world.ladder(&inner));
         let needs = Needs {
             target,
+            ladder: ladder.map_err(Halt::failed)?,
+            is_second_look: true,
+            mended: used.runbook.mends.clone(),
             required: used.runbook.requires.clone(),
             ..Needs::default()
         };

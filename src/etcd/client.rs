@@ -84,6 +84,12 @@ impl Client {
         })
     }
 
+    pub async fn served_certificate(&self) -> Result<Option<String>, EtcdError> {
+        tokio::time::timeout(PROMPT, self.dialer.served_certificate())
+            .await
+            .or(Err(EtcdError::TimedOut))?
+    }
+
     pub fn api(&self) -> Api {
         self.grpc.as_ref().map_or(Api::V2, |_| Api::V3)
     }

@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::transport::Endpoint;
 
 use super::error::{causes, root_cause};
-use super::{Credentials, EtcdError};
+use super::{Credentials, EtcdError, fingerprint};
 use crate::ssh::Connection;
 
 trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -59,6 +59,21 @@ impl Dialer {
         Ok(TokioIo::new(Box::new(
             stream.map_err(|error| self.explain(&error))?,
         )))
+    }
+
+    /// The fingerprint of what the member shows in a new handshake. `None` without TLS.
+    pub async fn served_certificate(&self) -> Result<Option<String>, EtcdError> {
+        let Some(credentials) = &self.credentials else {
+            return Ok(None);
+        };
+        let stream = self.connection.tunnel(&self.address, self.port).await?;
+        let stream = credentials
+            .connector(b"http/1.1")
+            .connect(credentials.server_name.clone(), stream)
+            .await
+            .map_err(|error| self.explain(&error))?;
+        let chain = stream.get_ref().1.peer_certificates().unwrap_or_default();
+        Ok(chain.first().map(|leaf| fingerprint(leaf)))
     }
 
     /// It never reconnects: after a failure, the caller dials again and sees why.

@@ -21,4 +21,4 @@ pub use client::{Auth, Client};
 pub use error::EtcdError;
 pub use settings::{Channel, Setting, Settings};
 pub use snapshot::{SnapshotError, verify_file};
-pub use tls::Credentials;
+pub use tls::{Credentials, fingerprint};

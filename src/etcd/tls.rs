@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
@@ -177,6 +178,12 @@ impl Credentials {
             "the member's server certificate {fault}; {fix}"
         )))
     }
+}
+
+/// The SHA-256 of a certificate's DER, in hex.
+pub fn fingerprint(der: &[u8]) -> String {
+    let digest = Sha256::digest(der);
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {

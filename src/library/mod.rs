@@ -24,6 +24,14 @@ macro_rules! bundle {
 
 const BUNDLED: &[(&str, &str)] = bundle!("":
     "etcd-3.4-to-3.5",
+    "etcd-upgrade",
+    "etcd-hop",
+    "etcd-backup",
+    "etcd-restore",
+    "etcd-defrag",
+    "etcd-replace-member",
+    "etcd-renew-certificates",
+    "rolling-reboot",
     "kops-legacy-to-manager",
     "kops-etcd-version",
     "kops-1.11-to-1.12",

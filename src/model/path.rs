@@ -75,7 +75,15 @@ impl StepPath {
 
     /// Whether an operator who typed `name` means this step: its id or its whole path.
     pub fn answers_to(&self, name: &str) -> bool {
-        self.id() == name || self.0 == name || self.in_runbook().0 == name
+        [self.id(), &self.0, &self.in_runbook().0, self.own_name()].contains(&name)
+    }
+
+    /// Its id, unless a loop or a roll around it has more steps of that id: `hop[1]/roll`.
+    pub fn own_name(&self) -> &str {
+        match self.0.rfind('/') {
+            Some(slash) if self.0[..slash].contains('[') => &self.0[..=slash + self.id().len()],
+            _ => self.id(),
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -151,5 +159,9 @@ mod tests {
         );
         assert!(stop.answers_to("stop") && stop.answers_to("up/roll/stop"));
         assert!(!stop.answers_to("roll"));
+        let turn = |hop| StepPath(format!("hop[{hop}]/up/roll[a]"));
+        assert_eq!(turn(1).own_name(), "hop[1]/up/roll");
+        assert!(turn(1).answers_to("hop[1]/up/roll") && !turn(2).answers_to("hop[1]/up/roll"));
+        assert_eq!(roll.indexed("a").own_name(), "roll");
     }
 }

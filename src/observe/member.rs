@@ -138,6 +138,12 @@ impl Watched {
         self.kept().client = None;
     }
 
+    /// The next call reads the TLS files again, and makes a new handshake.
+    pub fn forget_credentials(&self) {
+        let mut kept = self.kept();
+        (kept.client, kept.credentials) = (None, None);
+    }
+
     async fn status(&self) -> Result<MemberStatus, EtcdError> {
         self.client()
             .await?

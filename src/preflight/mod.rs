@@ -8,6 +8,7 @@ mod data;
 mod flags;
 mod health;
 mod kops;
+mod ladder;
 mod needs;
 mod tally;
 mod versions;
@@ -23,7 +24,7 @@ pub use self::binary::{Install, stage};
 pub use self::needs::Needs;
 use self::versions::AuthStates;
 use crate::model::text::{joined, list};
-use crate::model::{Check, CheckResult, Masker, Picture, Verdict};
+use crate::model::{Check, CheckResult, Masker, Picture, Verdict, Version};
 use crate::observe::Observer;
 use crate::observe::survey::Logs;
 use crate::ssh::{Fleet, Link, SshError};
@@ -59,6 +60,10 @@ pub async fn cluster_checks(
     let (access, target) = (access::etcd_access(picture), needs.target.as_ref());
     // A member that we are locked out of may well be healthy.
     let locked_out = access.verdict == Verdict::Block;
+    let each_hop = |check: &dyn Fn(&Picture, Option<&Version>) -> CheckResult| match &needs.ladder {
+        Some(ladder) => ladder::each_hop(ladder, picture, check),
+        None => Some(check(picture, target)),
+    };
     let make = |check| match check {
         Ssh | SameCluster => None,
         Sudo => sudo.clone(),
@@ -70,7 +75,7 @@ pub async fn cluster_checks(
         TargetRelease if target.is_none() && !needs.kops.transitions.is_empty() => {
             Some(needs.kops.judge(check))
         }
-        TargetRelease => Some(versions::target_release(picture, &members, target)),
+        TargetRelease => each_hop(&|picture, to| versions::target_release(picture, &members, to)),
         _ if picture.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
         }
@@ -83,15 +88,18 @@ pub async fn cluster_checks(
         Hashes => Some(data::hashes(picture, &agreements)),
         Quota => Some(data::quota(picture, &members)),
         DiskRoom => Some(data::disk_room(picture, &members)),
-        VersionHop => Some(versions::hop(picture, target)),
-        PatchLevel => Some(versions::patch_level(picture, &auth, target)),
-        Auth => Some(versions::auth(
-            &auth,
-            target.or(needs.kops.etcd_target().as_ref()),
-        )),
-        Flags => Some(flags::accepted(picture, &members, target)),
+        VersionHop => each_hop(&versions::hop),
+        PatchLevel => each_hop(&|picture, to| versions::patch_level(picture, &auth, to)),
+        Auth => each_hop(&|_, to| versions::auth(&auth, to.or(needs.kops.etcd_target().as_ref()))),
+        Flags => each_hop(&|picture, to| flags::accepted(picture, &members, to)),
     };
-    wanted.into_iter().filter_map(make).collect()
+    let mut results: Vec<_> = wanted.into_iter().filter_map(make).collect();
+    for result in &mut results {
+        if result.verdict == Verdict::Block && needs.mended.contains(&result.check) {
+            (result.verdict, result.fix) = (Verdict::Warn, None);
+        }
+    }
+    results
 }
 
 /// What blocks now but may well pass in a moment, as an election does.
@@ -106,7 +114,10 @@ pub fn passing_fault(needs: &Needs, picture: &Picture) -> Option<String> {
 async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> AuthStates {
     let concerned = picture.etcd.iter().filter(|(_, view)| {
         let target = needs.target.clone().or(needs.kops.etcd_target());
-        target.is_some_and(|target| versions::depends_on_auth(view.cluster_version(), &target))
+        let rungs = needs.ladder.iter().flat_map(|ladder| &ladder.rungs);
+        rungs
+            .chain(&target)
+            .any(|to| versions::depends_on_auth(view.cluster_version(), to))
     });
     let states = concerned.map(async |(name, view)| {
         let state = match view.serving_voters().min_by_key(|(_, s)| &s.version) {

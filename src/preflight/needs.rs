@@ -4,6 +4,7 @@ use super::Install;
 use super::kops::KopsNeeds;
 use crate::model::{Check, HostName, Task, Version};
 use crate::platform::kops::Transition;
+use crate::safety::ladder::Ladder;
 
 /// In the order in which they are reported.
 const OF_THE_CLUSTER: [Check; 21] = [
@@ -38,11 +39,17 @@ pub struct Needs {
     pub talks_to_etcd: bool,
     pub disrupts_members: bool,
     pub target: Option<Version>,
+    /// Where the target may be several hops away.
+    pub ladder: Option<Ladder>,
+    /// For a used runbook, whose binaries the run's own preflight has answered for.
+    pub is_second_look: bool,
     pub installs: Vec<Install>,
     /// What steps are certain to stage before any member goes down.
     pub staged: Vec<(Task, Version)>,
     /// These are added, and block even if they cannot be checked.
     pub required: Vec<Check>,
+    /// These warn where they would block.
+    pub mended: Vec<Check>,
     pub kops: KopsNeeds,
 }
 
@@ -65,6 +72,7 @@ impl Needs {
             Check::Sudo => !self.sudo_on.is_empty(),
             _ if self.kops.implies(check) => true,
             _ if KopsNeeds::CHECKS.contains(&check) => false,
+            Check::TargetBinary if self.is_second_look => false,
             _ if self.target.is_some() => true,
             Check::EtcdAccess => self.talks_to_etcd,
             Check::Certificates => self.disrupts_members,

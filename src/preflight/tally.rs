@@ -5,7 +5,7 @@ use crate::model::text::joined;
 use crate::model::{Check, CheckResult, Verdict};
 
 /// A warning must not hide from `requires` that part of a check was never made.
-const GRAVEST_FIRST: [Verdict; 3] = [Verdict::Block, Verdict::Unchecked, Verdict::Warn];
+pub const GRAVEST_FIRST: [Verdict; 3] = [Verdict::Block, Verdict::Unchecked, Verdict::Warn];
 
 pub struct Tally {
     check: Check,

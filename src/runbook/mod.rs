@@ -33,9 +33,13 @@ pub struct Runbook {
     pub inputs: IndexMap<String, Input>,
     /// The etcd release that the runbook leads to.
     pub target: Option<Template>,
+    /// Gives the releases to pass through. With it, `target` may be several hops away.
+    pub via: Option<Template>,
     /// The Kubernetes release that it leads to, which chooses the kops binary.
     pub kubernetes: Option<Template>,
     pub requires: Vec<Check>,
+    /// The checks that only warn, because it has come to put right what they find.
+    pub mends: Vec<Check>,
     pub steps: Vec<Step>,
     /// Where each of its own steps lies.
     pub places: IndexMap<StepId, StepPath>,
@@ -51,7 +55,9 @@ impl Runbook {
             description: None,
             inputs: IndexMap::new(),
             target: None,
+            via: None,
             kubernetes: None,
+            mends: Vec::new(),
             requires: Vec::new(),
             steps: Vec::new(),
             places: IndexMap::new(),

@@ -124,9 +124,15 @@ pub enum EtcdOp {
     Compact {
         revision: Option<Template>,
     },
+    Certificates,
+    CheckCertificates {
+        valid_for: Option<Template>,
+        served: bool,
+    },
     Defragment,
     Alarms,
     DisarmAlarms,
+    MemberFind,
     MemberAdd {
         peer_url: Template,
         name: Option<Template>,
@@ -325,9 +331,12 @@ impl EtcdOp {
             Self::CompareCheckpoint { .. } => "compare-checkpoint",
             Self::CleanMasterLeases { .. } => "clean-master-leases",
             Self::Compact { .. } => "compact",
+            Self::Certificates => "certificates",
+            Self::CheckCertificates { .. } => "check-certificates",
             Self::Defragment => "defragment",
             Self::Alarms => "alarms",
             Self::DisarmAlarms => "disarm-alarms",
+            Self::MemberFind => "member-find",
             Self::MemberAdd { .. } => "member-add",
             Self::MemberPromote { .. } => "member-promote",
             Self::MemberRemove { .. } => "member-remove",

@@ -3,6 +3,7 @@
 pub mod drift;
 pub mod gate;
 pub mod identity;
+pub mod ladder;
 pub mod lock;
 pub mod no_return;
 pub mod order;

@@ -5,6 +5,19 @@ use crate::model::{Minor, Version};
 /// The last series whose faults and preconditions are known here.
 pub const NEWEST_KNOWN: Minor = Minor(3, 7);
 
+/// The last series whose hop has been run on real binaries.
+pub const NEWEST_TESTED: Minor = Minor(3, 5);
+
+/// For each series, oldest first, a release against which nothing is known, and from which the
+/// next series can be reached.
+pub fn known_good() -> impl Iterator<Item = Version> {
+    [
+        "3.1.20", "3.2.32", "3.3.27", "3.4.45", "3.5.33", "3.6.14", "3.7.1",
+    ]
+    .into_iter()
+    .filter_map(|release| release.parse().ok())
+}
+
 /// Why a member that runs `running`, in a cluster at `cluster`, cannot go to `target`.
 pub fn hop_objection(
     running: &Version,
@@ -15,11 +28,14 @@ pub fn hop_objection(
     let to = target.minor();
     if target < running && !running.satisfies(target) {
         Some(format!("{running} to {target} is a downgrade"))
-    } else if to.0 != from.0 || to.1.saturating_sub(from.1) > 1 {
-        Some(format!("{from} to {to} skips a minor release"))
     } else {
-        None
+        skips_a_minor(from, to).then(|| format!("{from} to {to} skips a minor release"))
     }
+}
+
+/// Whether `to` lies beyond the series that follows `from`.
+pub fn skips_a_minor(Minor(major, minor): Minor, to: Minor) -> bool {
+    to > Minor(major, minor.saturating_add(1))
 }
 
 /// Releases that are known to lose data.

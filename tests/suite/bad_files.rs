@@ -277,3 +277,15 @@ fn every_file_in_runbooks_is_bundled_and_lints() {
         .output()
         .expect_exit(0);
 }
+
+#[test]
+fn an_include_is_read_in_its_place_and_may_lose_nothing() {
+    let refused = |steps: &str| run(&runbook(steps), CLUSTER, &[]);
+    refused("  - include: etcd-hop").expect_text("`etcd-hop` has `target`");
+    refused("  - include: etcd-defrag").expect_text("`etcd-defrag` has `requires`");
+    refused("  - include: book.yaml").expect_text("in a circle");
+    refused("  - { include: etcd-backup, when: 'false' }").expect_text("unknown key `when`");
+    refused("  - include: etcd-restore").expect_text("unknown variable `inputs.");
+    refused("  - include: etcd-backup\n  - { id: backup, ssh: ls }")
+        .expect_text("another step has the id `backup`");
+}

@@ -190,7 +190,7 @@ fn a_member_that_will_not_start_ends_the_roll_with_its_log() {
     }
     let impatient = scene
         .operator
-        .command(["show", "--source", "etcd-3.4-to-3.5"])
+        .command(["show", "--source", "etcd-hop"])
         .output()
         .stdout;
     let impatient = impatient.replace("member: start", "member: start\n              timeout: 5s");

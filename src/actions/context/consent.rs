@@ -87,10 +87,19 @@ impl Question {
             (ConsentKind::Minority, _) => ("--allow-minority".to_owned(), orders.allow_minority),
             (_, Some(name)) => (format!("--accept {name}"), true),
             _ if orders.yes => ("--yes".to_owned(), true),
-            _ => (
-                format!("--accept {}", self.steps.first().map_or("", StepPath::id)),
-                false,
-            ),
+            _ => (format!("--accept {}", self.name_to_accept()), false),
+        }
+    }
+
+    /// In a loop, the bare id would also accept the points of no return that are still to come.
+    fn name_to_accept(&self) -> String {
+        match self.steps.first() {
+            Some(step)
+                if self.kind == ConsentKind::PointOfNoReturn && step.own_name() != step.id() =>
+            {
+                format!("'{}'", step.own_name())
+            }
+            step => step.map_or("", StepPath::id).to_owned(),
         }
     }
 }

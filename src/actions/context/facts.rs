@@ -77,6 +77,9 @@ impl World<'_> {
             "inputs" => inputs(scope),
             "item" => scope.item.as_ref().map_or(Fact::Unreadable, Fact::data),
             "cluster" => Fact::data(&self.cluster.name),
+            "etcd_names" => Fact::data(Vec::from_iter(self.cluster.etcd.keys())),
+            "under_kops" => Fact::data(self.cluster.kops.is_some()),
+            "ladder" => self.rungs(scope),
             "run" => {
                 let id = self.state.map(|state| &state.header.run);
                 let home = host.and_then(|host| {

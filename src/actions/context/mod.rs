@@ -6,6 +6,7 @@ mod examination;
 mod facts;
 mod failed;
 mod halt;
+mod ladder;
 mod run;
 mod scope;
 mod world;

@@ -96,7 +96,12 @@ impl World<'_> {
             .map_err(Unresolved::of(template))
     }
 
-    fn value(&self, scope: &Scope<'_>, host: Host<'_>, template: &Template) -> Resolved<Value> {
+    pub(super) fn value(
+        &self,
+        scope: &Scope<'_>,
+        host: Host<'_>,
+        template: &Template,
+    ) -> Resolved<Value> {
         template
             .value(&self.facts(scope, host, template))
             .map_err(Unresolved::of(template))

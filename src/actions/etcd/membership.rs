@@ -5,6 +5,7 @@ use crate::actions::{Guard, Halt};
 use crate::journal::TaskResult;
 use crate::model::text::{joined, list};
 use crate::model::{ClusterView, HostName, Minor, RosterEntry};
+use crate::safety::identity;
 use crate::safety::quorum::{self, Ruling};
 use crate::syntax::Template;
 
@@ -16,6 +17,27 @@ enum Whom {
 }
 
 impl Etcd<'_> {
+    /// Its `json` has the `name` and `peer_url` of the member on the step's host, also if that is down.
+    pub async fn find_member(&self) -> Result<TaskResult, Halt> {
+        let host = self.at.scope.only_host();
+        let host = host.ok_or_else(|| Halt::failed("give the step a single host"))?;
+        self.persist(async |view| {
+            roster(view)?;
+            let entry = identity::entry_of(view, host, None).filter(|it| !it.name.is_empty());
+            let Some((entry, [url])) = entry.map(|entry| (entry, &entry.peer_urls[..])) else {
+                return failed(format!(
+                    "the member list does not tell the one name and peer URL of {host}; it has {}",
+                    names(view)
+                ));
+            };
+            Ok(TaskResult {
+                stdout: Some(serde_json::json!({"name": entry.name, "peer_url": url}).to_string()),
+                ..TaskResult::noting(format!("{} ({}) at {url}", entry.name, entry.id))
+            })
+        })
+        .await
+    }
+
     /// Its `stdout` is the member list that `member: join` needs.
     pub async fn add_member(
         &self,

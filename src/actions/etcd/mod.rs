@@ -1,6 +1,7 @@
 //! `etcd`: operations on each etcd cluster. All of them converge, so a resumed run repeats them.
 
 mod archive;
+mod certificates;
 mod checkpoint;
 mod examine;
 mod hashes;
@@ -56,9 +57,14 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &EtcdStep) -> Result<(), Halt
             }
             EtcdOp::CleanMasterLeases { keep } => etcd.clean_master_leases(keep).await?,
             EtcdOp::Compact { revision } => etcd.compact(revision.as_ref()).await?,
+            EtcdOp::Certificates => return etcd.certificates().await,
+            EtcdOp::CheckCertificates { valid_for, served } => {
+                etcd.check_certificates(valid_for.as_ref(), *served).await?
+            }
             EtcdOp::Defragment => etcd.defragment().await?,
             EtcdOp::Alarms => return etcd.alarms().await,
             EtcdOp::DisarmAlarms => etcd.disarm_alarms().await?,
+            EtcdOp::MemberFind => return etcd.find_member().await,
             EtcdOp::MemberAdd {
                 peer_url,
                 name,

@@ -56,6 +56,8 @@ impl Forecast {
         };
         walker.course = kops::Course::of(&walker);
         walker.forecast.needs.target = walker.settle(world.version(root, None, None)).flatten();
+        walker.forecast.needs.ladder = walker.settle(world.ladder(root)).flatten();
+        walker.forecast.needs.mended.clone_from(&root.runbook.mends);
         walker
             .forecast
             .needs

@@ -9,7 +9,7 @@ use crate::actions::{At, Scope, Unresolved, World};
 use crate::engine::{Forecast, Planned, Prospect};
 use crate::journal::Entry;
 use crate::model::text::list;
-use crate::model::{Failed, MemberOp, Minor, Offer, Risk, StepPath, Then};
+use crate::model::{Failed, MemberOp, Offer, Risk, StepPath, Then};
 use crate::platform::Platform;
 use crate::preflight::Install;
 use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement, Step};
@@ -243,7 +243,7 @@ fn unfit(world: &World<'_>, Install { etcd, release, .. }: &Install) -> Option<S
     let too_far = view
         .cluster_version()
         .or_else(journaled)
-        .filter(|Minor(major, minor)| release.minor() > Minor(*major, minor.saturating_add(1)));
+        .filter(|current| releases::skips_a_minor(*current, release.minor()));
     let runs_already = view.answers().any(|(_, status)| status.version == *release);
     match too_far.filter(|_| !runs_already) {
         Some(current) => Some(format!("from {current} to {release} skips a minor release")),

@@ -5,6 +5,7 @@ use x509_parser::pem::Pem;
 
 use super::{Launch, Probed, Prober};
 use crate::cluster::Member;
+use crate::etcd::fingerprint;
 use crate::model::quote;
 use crate::model::text::one_line;
 
@@ -24,10 +25,11 @@ pub enum Holding {
     Unreadable,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Validity {
     pub not_before: Timestamp,
     pub not_after: Timestamp,
+    pub fingerprint: String,
 }
 
 impl CertificateFile {
@@ -92,6 +94,7 @@ fn holding(state: &str, pem: &str) -> Holding {
         Some(Validity {
             not_before,
             not_after,
+            fingerprint: fingerprint(&block.contents),
         })
     };
     match state {

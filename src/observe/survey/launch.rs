@@ -12,7 +12,7 @@ use crate::model::text::one_line;
 use crate::observe::Watched;
 
 pub(super) const NO_DATA_DIR: &str = "the cluster file names no `data_dir`";
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Launch {
     pub settings: Settings,

@@ -4,6 +4,7 @@
 mod certificates;
 mod clock;
 mod launch;
+mod pairs;
 mod storage;
 
 use std::time::Duration;

@@ -10,7 +10,7 @@ use crate::runbook::{Among, EtcdOp, EtcdStep, MemberStep, TrialRestore};
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `cluster`.
-const OPERATIONS: [(&str, &[&str]); 17] = [
+const OPERATIONS: [(&str, &[&str]); 20] = [
     ("snapshot", &["trial_restore"]),
     ("move-leader", &["to"]),
     ("wait-healthy", &[]),
@@ -22,9 +22,12 @@ const OPERATIONS: [(&str, &[&str]); 17] = [
     ("compare-checkpoint", &["checkpoint", "restored"]),
     ("clean-master-leases", &["keep"]),
     ("compact", &["revision"]),
+    ("certificates", &[]),
+    ("check-certificates", &["valid_for", "served"]),
     ("defragment", &[]),
     ("alarms", &[]),
     ("disarm-alarms", &[]),
+    ("member-find", &[]),
     ("member-add", &["peer_url", "name", "learner"]),
     ("member-promote", &["member"]),
     ("member-remove", &["member"]),
@@ -102,9 +105,20 @@ impl Parser<'_, '_> {
             "compact" => EtcdOp::Compact {
                 revision: self.optional(&with, "revision", place),
             },
+            "certificates" => EtcdOp::Certificates,
+            "check-certificates" => EtcdOp::CheckCertificates {
+                valid_for: with
+                    .get("valid_for")
+                    .and_then(|node| self.duration(node, place)),
+                served: with
+                    .get("served")
+                    .and_then(|node| self.reader.boolean(node))
+                    == Some(true),
+            },
             "defragment" => EtcdOp::Defragment,
             "alarms" => EtcdOp::Alarms,
             "disarm-alarms" => EtcdOp::DisarmAlarms,
+            "member-find" => EtcdOp::MemberFind,
             "member-add" => {
                 let learner = with
                     .get("learner")

@@ -2,6 +2,7 @@
 
 mod action;
 mod etcd;
+mod include;
 mod kops;
 mod recovery;
 mod repair;
@@ -13,13 +14,26 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::{Input, InputKind, Recovery, Runbook};
-use crate::model::{StepId, StepPath, Version};
+use crate::model::{Check, StepId, StepPath, Version};
 use crate::syntax::{
     Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template,
 };
 use variables::{Place, Sight};
 
-/// Finds the runbook that a `use` names, and the recovery that an `on_failure` names.
+const KEYS: &[&str] = &[
+    "schema",
+    "name",
+    "title",
+    "description",
+    "inputs",
+    "target",
+    "requires",
+    "mends",
+    "steps",
+    "recoveries",
+];
+
+/// Finds the runbook that a `use` or an `include` names, and the recovery that an `on_failure` names.
 pub trait Resolver {
     fn resolve(&mut self, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic>;
 
@@ -107,17 +121,6 @@ impl<'r> Family<'r> {
 
 impl Parser<'_, '_> {
     fn runbook(&mut self, source: &Arc<Source>) -> Option<Runbook> {
-        const KEYS: &[&str] = &[
-            "schema",
-            "name",
-            "title",
-            "description",
-            "inputs",
-            "target",
-            "requires",
-            "steps",
-            "recoveries",
-        ];
         let root = self.reader.document(source)?;
         self.reader.schema(&root)?;
         let fields = self.reader.fields(&root, KEYS)?;
@@ -131,17 +134,11 @@ impl Parser<'_, '_> {
             .and_then(|node| self.inputs(node))
             .unwrap_or_default();
         self.has_target = fields.get("target").is_some();
-        let [kubernetes, target] = fields
+        let [kubernetes, target, via] = fields
             .get("target")
             .and_then(|node| self.target(node))
             .unwrap_or_default();
-        let required = fields
-            .get("requires")
-            .map_or(&[][..], |node| self.reader.one_or_more(node));
-        let requires = required
-            .iter()
-            .filter_map(|node| self.reader.parsed(node, str::parse))
-            .collect();
+        let [requires, mends] = ["requires", "mends"].map(|key| self.checks(fields.get(key)));
         let (title, description) = (
             self.prose(&fields, "title"),
             self.prose(&fields, "description"),
@@ -154,8 +151,10 @@ impl Parser<'_, '_> {
             description,
             inputs,
             target,
+            via,
             kubernetes,
             requires,
+            mends,
             steps,
             places,
             ..Runbook::empty(source, name.unwrap_or_default())
@@ -164,6 +163,13 @@ impl Parser<'_, '_> {
             runbook.recoveries = self.own_recoveries(node, &runbook);
         }
         Some(runbook)
+    }
+
+    fn checks(&mut self, node: Option<&Node>) -> Vec<Check> {
+        node.map_or(&[][..], |node| self.reader.one_or_more(node))
+            .iter()
+            .filter_map(|node| self.reader.parsed(node, str::parse))
+            .collect()
     }
 
     fn name(&mut self, fields: &Fields<'_>) -> Option<String> {
@@ -230,14 +236,20 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// Of Kubernetes, and of etcd.
-    fn target(&mut self, node: &Node) -> Option<[Option<Template>; 2]> {
-        let fields = self.reader.fields(node, &["etcd", "kubernetes"])?;
+    /// Of Kubernetes, of etcd, and the way there.
+    fn target(&mut self, node: &Node) -> Option<[Option<Template>; 3]> {
+        let fields = self.reader.fields(node, &["etcd", "kubernetes", "via"])?;
         let variables = Shape::fields([("inputs", self.input_shape(Sight::Public))]);
         let version = |key| {
             let template = self.reader.template(fields.get(key)?, &variables)?;
             self.literal_parses(template, str::parse::<Version>)
         };
-        Some(["kubernetes", "etcd"].map(version))
+        let [kubernetes, etcd] = ["kubernetes", "etcd"].map(version);
+        let via = fields.get("via").and_then(|node| {
+            self.variables = self.variables.clone().with("ladder", Shape::Any);
+            self.reader.required(&fields, "etcd");
+            self.reader.template(node, &variables)
+        });
+        Some([kubernetes, etcd, via])
     }
 }

@@ -1,6 +1,7 @@
 //! Reads a step's modifiers, and checks that they suit its action.
 
 use super::Parser;
+use super::include::is_include;
 use super::variables::{Place, Sight};
 use crate::model::StepId;
 use crate::model::text::list;
@@ -79,12 +80,14 @@ impl Parser<'_, '_> {
             );
             return None;
         }
-        Some(
-            nodes
-                .iter()
-                .filter_map(|node| self.step(node, place))
-                .collect(),
-        )
+        let mut steps = Vec::new();
+        for node in nodes {
+            match is_include(node) {
+                true => steps.extend(self.included(node, place).into_iter().flatten()),
+                false => steps.extend(self.step(node, place)),
+            }
+        }
+        Some(steps)
     }
 
     fn step(&mut self, node: &Node, outer: &Place) -> Option<Step> {

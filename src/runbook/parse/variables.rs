@@ -116,7 +116,9 @@ pub fn always_there() -> Shape {
     )
     .with("snapshot", snapshot);
     let result = Shape::leaves(["stdout", "exit", "json"]);
-    Shape::leaves(["cluster", "observed_at"])
+    let no_ladder = "`ladder` exists only in a runbook whose `target` has `via`";
+    Shape::leaves(["cluster", "observed_at", "etcd_names", "under_kops"])
+        .with("ladder", Shape::Withheld(no_ladder))
         .with("etcd", cluster().each())
         .with("kops", kops())
         .with("versions", Shape::leaves(["oldest", "newest", "cluster"]))

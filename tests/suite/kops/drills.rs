@@ -141,7 +141,10 @@ fn masters_at_once() {
         .expect_text("they are replaced together")
         .expect_text("--allow-outage");
     assert_eq!(site.ended(), [""; 0]);
-    let announced = site.operator.runs()[0]["directory"].as_str().unwrap().to_owned();
+    let announced = site.operator.runs()[0]["directory"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let abandon = site
         .operator
         .command(["abandon", &announced, "--state-dir"]);

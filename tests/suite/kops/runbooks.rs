@@ -209,6 +209,16 @@ fn one_master_goes_to_1_22_and_on_to_1_23_from_a_template() {
     };
     site.completes("kops-1.21-to-1.22 to=1.22.4", OUTAGE);
     site.refuses("kops-upgrade to=1.24.1", "kops-release");
+    for (runbook, input, exit) in [
+        ("etcd-upgrade", "to=3.5.16", 2),
+        ("etcd-restore", "snapshot=main.db", 2),
+        ("etcd-replace-member", "host=control-plane", 2),
+        ("etcd-renew-certificates", "command=true", 1),
+    ] {
+        let run = site.operator.run(runbook, &site.cluster_file);
+        let refused = run.args(["--set", input]).output();
+        refused.expect_exit(exit).expect_text("is kops' own work");
+    }
 
     let spec = site.lab.kops("1.22.6", "get cluster -o yaml");
     fs::write(

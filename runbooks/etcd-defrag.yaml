@@ -1,0 +1,58 @@
+schema: 1
+name: etcd-defrag
+title: Defragment every member, one at a time, and clear NOSPACE
+description: >
+  A member serves nothing while it is defragmented, so the leader goes last, and hands over first.
+
+inputs:
+  compact:
+    type: bool
+    default: false
+    description: Whether to drop all old revisions first, which makes clients that watch from one start over
+
+requires: [members-healthy, hashes, disk-room]
+
+steps:
+  - id: old
+    when: >-
+      versions.oldest < '3.2.29'
+      or versions.newest >= '3.3.0' and versions.oldest < '3.3.19'
+      or versions.newest >= '3.4.0' and versions.oldest < '3.4.4'
+      or versions.newest >= '3.5.0' and versions.oldest < '3.5.6'
+    confirm: >-
+      Defragmenting can corrupt a member's data before etcd 3.2.29, 3.3.19 and 3.4.4, and so can a
+      crash during it before 3.5.6. {{ versions.oldest }} runs here. Go on?
+
+  - id: backup
+    title: Take a snapshot and verify it
+    etcd: snapshot
+
+  - id: prepared
+    checkpoint: before-defrag
+
+  - id: compact
+    title: Compact up to the current revision
+    when: inputs.compact
+    etcd: compact
+
+  # One cluster after the other, since they may share their disks.
+  - id: defragment
+    title: Defragment the members of {{ item }}
+    for_each: etcd_names
+    etcd: defragment
+    with: { cluster: "{{ item }}" }
+
+  - id: disarm
+    title: Clear NOSPACE in {{ item }}, if every member is below its quota
+    for_each: etcd_names
+    when: "'NOSPACE' in etcd[item].alarms"
+    etcd: disarm-alarms
+    with: { cluster: "{{ item }}" }
+
+  - id: healthy
+    title: Every member is healthy
+    etcd: wait-healthy
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

@@ -1,0 +1,44 @@
+schema: 1
+name: etcd-upgrade
+title: Upgrade etcd from whatever runs, one minor release at a time
+description: >
+  Every hop is checked and every release is staged before the first member stops. Each hop then has
+  its own checks, snapshot and point of no return. On a half-upgraded cluster this does what is
+  left, and on a finished one it changes nothing. The hops to 3.6 and 3.7 are untested.
+
+inputs:
+  to:
+    type: version
+    description: The exact release to end on, such as 3.5.16
+  via:
+    type: list
+    default: []
+    description: The exact releases to pass through, separated by commas; by default, known good ones
+  soak:
+    type: duration
+    default: 10s
+    description: How long a member must stay healthy before the next is touched
+
+target:
+  etcd: "{{ inputs.to }}"
+  via: "{{ inputs.via }}"
+
+steps:
+  - id: untested
+    when: inputs.to | minor >= '3.6' and versions.oldest | minor < inputs.to | minor
+    confirm: >-
+      The hops to etcd 3.6 and later are untested, and follow etcd's documents alone. 3.6 refuses
+      data of your own in the v2 store, which only `etcdutl check v2store` finds. Go on?
+
+  - id: fetch
+    title: Fetch {{ item }} while every member is still up
+    for_each: ladder
+    when: versions.oldest != item
+    member: stage
+    with: { version: "{{ item }}" }
+
+  - id: hop
+    title: Take every member to {{ item }}
+    for_each: ladder
+    use: etcd-hop
+    with: { to: "{{ item }}", soak: "{{ inputs.soak }}" }

@@ -1,0 +1,159 @@
+//! The releases that lead from what runs to a target. Preflight judges them, hop by hop.
+
+use super::releases::{known_good, missing_springboard};
+use crate::model::{Minor, Picture, Reading, Version};
+
+#[derive(Clone, Debug)]
+pub struct Ladder {
+    /// The last is the target, also where the cluster runs that already.
+    pub rungs: Vec<Version>,
+    /// The operator named none.
+    pub is_chosen: bool,
+}
+
+impl Ladder {
+    /// A `via` is taken as it is, gaps and all, apart from what the cluster has left behind.
+    pub fn of(picture: Option<&Picture>, via: &[Version], target: &Version) -> Self {
+        let mut rungs = match picture.and_then(Footing::of) {
+            None => via.to_vec(),
+            Some(footing) if via.is_empty() => footing.known_good_way(target),
+            Some(footing) => via
+                .iter()
+                .filter(|rung| footing.is_below(rung))
+                .cloned()
+                .collect(),
+        };
+        rungs.retain(|rung| rung != target);
+        rungs.push(target.clone());
+        Self {
+            rungs,
+            is_chosen: via.is_empty(),
+        }
+    }
+
+    /// Each rung, with the cluster as the hop to it will find it.
+    pub fn hops(&self, picture: &Picture) -> Vec<(Picture, &Version)> {
+        let mut picture = picture.clone();
+        let hop = |rung| {
+            let after = arrived(&picture, rung);
+            (std::mem::replace(&mut picture, after), rung)
+        };
+        self.rungs.iter().map(hop).collect()
+    }
+}
+
+fn arrived(picture: &Picture, rung: &Version) -> Picture {
+    let mut picture = picture.clone();
+    for member in picture.etcd.values_mut().flat_map(|view| &mut view.members) {
+        if let Reading::Answered(status) = &mut member.reading {
+            status.version = status.version.clone().max(rung.clone());
+            status.cluster_version = Some(status.version.minor());
+        }
+    }
+    picture
+}
+
+/// Where the members that answer stand.
+struct Footing {
+    oldest: Version,
+    newest: Version,
+    /// The lowest cluster version, which lags behind the members for a moment.
+    series: Minor,
+}
+
+impl Footing {
+    fn of(picture: &Picture) -> Option<Self> {
+        let running = || {
+            picture
+                .members()
+                .filter_map(|(_, member)| Some(&member.status()?.version))
+        };
+        let oldest = running().min()?.clone();
+        let clusters = picture.etcd.values();
+        Some(Self {
+            series: clusters
+                .filter_map(|view| view.cluster_version())
+                .fold(oldest.minor(), Minor::min),
+            newest: running().max()?.clone(),
+            oldest,
+        })
+    }
+
+    fn is_below(&self, rung: &Version) -> bool {
+        *rung > self.oldest || *rung == self.oldest && rung.minor() > self.series
+    }
+
+    fn known_good_way(&self, target: &Version) -> Vec<Version> {
+        let Minor(major, minor) = self.series;
+        // Once some members have crossed, finishing that hop is safer than staying mixed.
+        let needs_patch = self.newest.minor() == self.series
+            && missing_springboard(&self.oldest, Minor(major, minor.saturating_add(1))).is_some();
+        known_good()
+            .filter(|good| good.minor() < target.minor())
+            .filter(|good| good.minor() > self.series || needs_patch && good.minor() == self.series)
+            .map(|good| match good.minor() == self.newest.minor() {
+                true => good.max(self.newest.clone()),
+                false => good,
+            })
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch;
+    use crate::model::text::joined;
+    use crate::safety::releases::{hop_objection, known_harm, weakness};
+
+    fn versions(words: &str) -> Vec<Version> {
+        let words = words.split_whitespace();
+        words.map(|word| word.parse().unwrap()).collect()
+    }
+
+    /// The cluster version, then two members' releases.
+    fn running(words: &str) -> Picture {
+        let (mut picture, words) = (sketch::picture(&["L h"]), versions(words));
+        for (index, release) in words[1..].iter().enumerate() {
+            let status = sketch::status_of(&mut picture.etcd[0], index);
+            (status.version, status.cluster_version) = (release.clone(), Some(words[0].minor()));
+        }
+        picture
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn it_leads_from_whatever_runs() {
+        for (now, via, to, expected) in [
+            ("3.1 3.1.12 3.1.12", "", "3.5.16", "3.2.32 3.3.27 3.4.45 3.5.16"),
+            ("3.2 3.2.21 3.2.31", "", "3.3.27", "3.2.32 3.3.27"),
+            ("3.5 3.5.16 3.5.16", "", "3.7.1", "3.5.33 3.6.14 3.7.1"),
+            ("3.5 3.5.32 3.5.32", "", "3.6.14", "3.6.14"),
+            ("3.5 3.5.16 3.5.40", "", "3.6.14", "3.5.40 3.6.14"),
+            ("3.5 3.5.16 3.6.20", "", "3.7.1", "3.6.20 3.7.1"),
+            ("3.5 3.5.6 3.5.16", "", "3.5.16", "3.5.16"),
+            ("3.5 3.5.16 3.5.16", "", "3.4.45", "3.4.45"),
+            ("3.2 3.2.21 3.3.15", "3.2.21 3.3.15 3.4.13", "3.5.16", "3.3.15 3.4.13 3.5.16"),
+            ("3.2 3.3.15 3.3.15", "3.2.21 3.3.15 3.4.13", "3.4.13", "3.3.15 3.4.13"),
+            ("3.5 3.5.16 3.5.16", "3.3.15 3.4.13", "3.5.16", "3.5.16"),
+            ("3.1 3.1.12 3.1.12", "3.4.13", "3.5.16", "3.4.13 3.5.16"),
+        ] {
+            let ladder = Ladder::of(Some(&running(now)), &versions(via), &to.parse().unwrap());
+            assert_eq!(joined(ladder.rungs, " "), expected, "{now} via {via} to {to}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_known_against_a_hop_that_it_chooses() {
+        let (picture, target) = (running("3.0 3.0.17 3.0.17"), "3.7.1".parse().unwrap());
+        let ladder = Ladder::of(Some(&picture), &[], &target);
+        assert_eq!(ladder.rungs.len(), 7);
+        for (before, rung) in ladder.hops(&picture) {
+            let view = &before.etcd[0];
+            let from = &view.answers().next().unwrap().1.version;
+            assert_eq!(hop_objection(from, view.cluster_version(), rung), None);
+            assert!(missing_springboard(from, rung.minor()).is_none(), "{rung}");
+            assert_eq!((known_harm(rung), weakness(rung)), (None, None));
+        }
+    }
+}
