@@ -5,19 +5,20 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::command::{Command, Site};
-use super::{At, Awaited, Guard, Halt, Run, Scope, Unresolved, World, tasks};
+use super::{At, Awaited, Guard, Halt, Run, Scope, Unresolved, World, job, tasks};
 use crate::journal::{TaskRecord, TaskResult};
 use crate::model::{EtcdName, HostName, MemberOp, Script, Task, Version};
 use crate::observe::Watched;
 use crate::platform::Platform;
+use crate::platform::supervised::Arguments;
 use crate::runbook::MemberStep;
 use crate::syntax::{Fact, Facts, Span, Template, parse_count};
 
 const STOPPING: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
 const STARTING: Duration = Duration::from_secs(300);
-/// For its process to appear at all.
-const APPEARING: Duration = Duration::from_secs(15);
+/// For a host that is out of reach to come back.
+const RETURNING: Duration = Duration::from_secs(15);
 
 pub async fn perform(run: &Run, at: &At<'_>, step: &MemberStep) -> Result<(), Halt> {
     let clusters = run
@@ -96,7 +97,13 @@ pub enum Purpose {
     Show,
 }
 
-/// The platform's command, and the release that it names. `None` for a `stage` that it lacks.
+pub struct MemberScript {
+    pub script: Script,
+    pub release: Option<Version>,
+    arguments: Arguments,
+}
+
+/// The platform's command. `None` for a `stage` that it lacks.
 pub fn member_script(
     world: &World<'_>,
     platform: &dyn Platform,
@@ -104,8 +111,8 @@ pub fn member_script(
     step: &MemberStep,
     (etcd, host): (&EtcdName, &HostName),
     purpose: Purpose,
-) -> Result<Option<(Script, Option<Version>)>, Unresolved> {
-    let (mut arguments, mut release) = (Facts::default(), None);
+) -> Result<Option<MemberScript>, Unresolved> {
+    let (mut facts, mut arguments, mut release) = (Facts::default(), Arguments::new(), None);
     for name in step.op.arguments() {
         let given = step.arguments.get(name);
         let text = |template: &Template| match world.text(scope, Some(host), template) {
@@ -114,29 +121,33 @@ pub fn member_script(
             }
             text => text,
         };
-        let value = match (*name, given) {
+        let (value, text) = match (*name, given) {
             ("bump", _) => {
                 let bump = given.map(|bump| world.parsed(scope, Some(host), bump, parse_count));
-                Fact::data(bump.transpose()?.unwrap_or(0))
+                let bump = bump.transpose()?.unwrap_or(0);
+                (Fact::data(bump), bump.to_string())
             }
             ("version", _) | (_, None) => {
                 release = world.version(scope, Some(host), given)?;
                 let exact = release.as_ref().filter(|release| release.patch().is_some());
                 let inexact =
                     || Unresolved::invalid(span, "this needs an exact release, such as 3.5.16");
-                Fact::data(exact.ok_or_else(inexact)?)
+                let exact = exact.ok_or_else(inexact)?;
+                (Fact::data(exact), exact.to_string())
             }
-            (_, Some(template)) => Fact::data(text(template)?),
+            (_, Some(template)) => text(template).map(|text| (Fact::data(&text), text))?,
         };
-        arguments = arguments.with(name, value);
+        facts = facts.with(name, value);
+        arguments.insert(name, text);
     }
-    match platform.command(step.op, etcd, host, arguments, world.masker) {
+    match platform.command(step.op, etcd, host, facts, world.masker) {
         Some(script) => {
             let script = script.map_err(|error| Unresolved::invalid(span, error))?;
-            Ok(Some((
-                world.with_environment(scope, Some(host), script, None)?,
+            Ok(Some(MemberScript {
+                script: world.with_environment(scope, Some(host), script, None)?,
                 release,
-            )))
+                arguments,
+            }))
         }
         None if step.op == MemberOp::Stage => Ok(None),
         None => Err(Unresolved::invalid(span, platform.lack(step.op, etcd))),
@@ -164,7 +175,12 @@ impl Member<'_> {
                 Purpose::Run,
             )
         });
-        let Some((script, release)) = resolved.await? else {
+        let Some(MemberScript {
+            script,
+            release,
+            arguments,
+        }) = resolved.await?
+        else {
             return Ok(TaskResult::noting(
                 "unchecked: the cluster file has no `stage` command, so nothing was fetched",
             ));
@@ -193,8 +209,14 @@ impl Member<'_> {
         };
         let mut result = self
             .command
-            .execute(async || Ok(script.clone()), took_effect)
+            .execute(
+                async || self.prepared(&script, &arguments).await,
+                took_effect,
+            )
             .await?;
+        if run.platform.supervised().is_some() {
+            result.lift_notes();
+        }
         match (op, &result.error) {
             (MemberOp::Stop, None) => {
                 self.await_stop().await?;
@@ -222,6 +244,27 @@ impl Member<'_> {
         Ok(result)
     }
 
+    async fn prepared(&self, script: &Script, arguments: &Arguments) -> Result<Script, Halt> {
+        let (Command { run, at, task, .. }, op) = (&self.command, self.step.op);
+        let mut script = script.clone();
+        let Some(platform) = run.platform.supervised() else {
+            return Ok(script);
+        };
+        let host = self.watched.host();
+        job::hold(run, &at.path, host).await?;
+        let link = run.fleet.link(host).map_err(Halt::failed)?;
+        let preparing = platform.prepare(op, (link, self.etcd), arguments, &mut script);
+        let when = if op == MemberOp::Stage {
+            "is going to change"
+        } else {
+            "changes"
+        };
+        for diff in run.interruptible(preparing).await?.map_err(Halt::Failed)? {
+            run.note(&at.path, run.masker.mask(&format!("{task} {when} {diff}")))?;
+        }
+        Ok(script)
+    }
+
     /// No preflight stands before a recovery. Only one that rebuilds the data may go below the
     /// cluster version, and that is an outage.
     async fn refuse_closed_way_back(&self, release: &Version) -> Result<(), Halt> {
@@ -241,7 +284,7 @@ impl Member<'_> {
     /// `None` if the host stays out of reach.
     async fn is_down(&self) -> Option<bool> {
         let Command { run, at, .. } = self.command;
-        let asked = run.try_until(&at.path, APPEARING, async || {
+        let asked = run.try_until(&at.path, RETURNING, async || {
             Ok(self
                 .watched
                 .is_down()
@@ -288,9 +331,13 @@ impl Member<'_> {
                 _ if member.is_down() && seen_running => {
                     Err(Halt::failed("the member started and then died"))
                 }
-                _ if member.is_down() && began.elapsed() > at.scope.limit(APPEARING) => Err(
-                    Halt::failed("the command succeeded, but the member is not running"),
-                ),
+                _ if member.is_down()
+                    && began.elapsed() > at.scope.limit(run.platform.time_to_appear()) =>
+                {
+                    Err(Halt::failed(
+                        "the command succeeded, but the member is not running",
+                    ))
+                }
                 problem => Ok(Awaited::Pending(format!(
                     "the member is not up: {}",
                     problem.unwrap_or_default()

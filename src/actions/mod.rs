@@ -7,6 +7,7 @@ mod etcd;
 mod guard;
 mod job;
 pub mod kops;
+pub mod kubeadm;
 mod member;
 mod restart;
 mod tasks;
@@ -31,6 +32,7 @@ pub async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         Action::Etcd(step) => etcd::perform(run, at, step).await,
         Action::Member(step) => member::perform(run, at, step).await,
         Action::Kops(step) => kops::perform(run, at, step).await,
+        Action::Kubeadm(step) => kubeadm::perform(run, at, step).await,
         Action::Upload(upload) => upload::perform(run, at, upload).await,
         Action::Assert { that, message } => wait::assert(run, at, that, message.as_ref()).await,
         Action::Wait { until, hold } => wait::wait(run, at, until.as_ref(), hold.as_ref()).await,

@@ -42,8 +42,15 @@ impl Preflight {
         checks.extend(preflight::cluster_checks(needs, &picture, &fleet, &observer).await);
         if staging == Staging::Try && !needs.installs.is_empty() {
             checks.retain(|result| result.check != Check::TargetBinary);
-            checks
-                .push(preflight::stage(&needs.installs, |_| true, &fleet, &procedure.masker).await);
+            checks.push(
+                preflight::stage(
+                    &needs.installs,
+                    |_| true,
+                    (&fleet, &*procedure.site.platform),
+                    &procedure.masker,
+                )
+                .await,
+            );
         }
         preflight::judge(
             &mut checks,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::lab_installations::{self, InstallationArgs, Kubeadm, Systemd};
 use super::lab_kops::{self, KopsLabArgs};
 use crate::lab::{self, Fault, Lab, LabError, LabOptions, Members, NEW_RELEASE, OLD_RELEASE};
 
@@ -40,6 +41,10 @@ pub(super) enum LabCommand {
     },
     /// A kops cluster in namespaces: real sshd and etcd, and stand-ins for the rest. Needs root
     Kops(KopsLabArgs),
+    /// etcd as systemd units in namespaces, installed in three ways. Needs root
+    Systemd(InstallationArgs<Systemd>),
+    /// Kubernetes 1.21 in namespaces, with real kubeadm, kubelets and containerd. Needs root
+    Kubeadm(InstallationArgs<Kubeadm>),
     /// A lab's keeper, which `up` starts
     #[command(hide = true)]
     Keep {
@@ -135,6 +140,8 @@ pub(super) async fn execute(command: LabCommand) -> Result<(), LabError> {
         LabCommand::Break(arguments) => unless_interrupted(cause_fault(arguments)).await,
         LabCommand::Fetch { versions } => unless_interrupted(fetch(&versions)).await,
         LabCommand::Kops(arguments) => match lab_kops::execute(arguments)? {},
+        LabCommand::Systemd(arguments) => match lab_installations::execute(arguments)? {},
+        LabCommand::Kubeadm(arguments) => match lab_installations::execute(arguments)? {},
         LabCommand::Keep { dir, owner } => lab::keep(&dir, owner),
         LabCommand::Init {
             host_dir,

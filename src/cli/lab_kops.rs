@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use crate::lab::{LabError, kops};
+use crate::lab::LabError;
+use crate::lab::namespaces::Kind;
 
 #[derive(Debug, Args)]
 pub(super) struct KopsLabArgs {
@@ -117,21 +118,15 @@ fn image_tag(text: &str) -> Result<String, &'static str> {
 
 /// Returns only if the command could not be started.
 pub(super) fn execute(arguments: KopsLabArgs) -> Result<Infallible, LabError> {
-    let dir = arguments.dir.unwrap_or_else(|| {
-        let user = rustix::process::geteuid().as_raw();
-        std::env::temp_dir().join(format!("rollwright-kops-lab-{user}"))
-    });
+    let dir = Kind::Kops.dir(arguments.dir);
     let (command, flags) = match arguments.command {
-        KopsLabCommand::Up(up) => return kops::up(&dir, up.into_flags()),
+        KopsLabCommand::Up(up) => return Kind::Kops.up(&dir, up.into_flags()),
         KopsLabCommand::Down => ("down", vec![]),
         KopsLabCommand::Keys => ("keys", vec![]),
         KopsLabCommand::Break(Fault::ExpiredCertificates) => ("expired-certificates", vec![]),
         KopsLabCommand::Break(Fault::Boot { mend: false }) => ("boot", vec![]),
         KopsLabCommand::Break(Fault::Boot { mend: true }) => ("boot", vec!["--mend".to_owned()]),
-        KopsLabCommand::Ssh { group, command } => {
-            let script = format!("--script={}", command.join(" "));
-            ("ssh", vec![format!("--group={group}"), script])
-        }
+        KopsLabCommand::Ssh { group, command } => return Kind::Kops.ssh(&dir, &group, &command),
     };
-    kops::run(&dir, command, &flags)
+    Kind::Kops.run(&dir, command, &flags)
 }

@@ -20,7 +20,7 @@ use crate::library::{self, Files, Journaled};
 use crate::model::text::{list, suggestion};
 use crate::model::{Masker, Picture, StepPath};
 use crate::observe::Observer;
-use crate::platform::{self, Platform};
+use crate::platform::{self, OpenError, Platform};
 use crate::runbook::{Input, Inputs, Runbook, Step, Supplied, read_values};
 use crate::ssh::Fleet;
 use crate::syntax::{Diagnostic, Diagnostics, Source};
@@ -48,17 +48,20 @@ impl Site {
         Self::open(Cluster::parse(&source, &directory)?, source, directory).await
     }
 
-    /// It asks kops for the hosts, where that is the platform.
+    /// It asks kops or the hosts for whatever the file leaves to the platform.
     async fn open(
         cluster: Cluster,
         source: Arc<Source>,
         directory: PathBuf,
     ) -> Result<Self, Diagnostics> {
         let (cluster, platform) = platform::open(cluster).await.map_err(|error| {
-            Diagnostic::new(error.to_string()).help(format!(
-                "check `kops` in {}, and your cloud credentials",
-                source.name
-            ))
+            let file = &source.name;
+            Diagnostic::new(error.to_string()).help(match error {
+                OpenError::Kops(_) => format!("check `kops` in {file}, and your cloud credentials"),
+                OpenError::Members(_) => {
+                    format!("describe them under `etcd` in {file}, as `rollwright init` does")
+                }
+            })
         })?;
         Ok(Self {
             source,

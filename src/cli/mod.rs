@@ -13,6 +13,8 @@ mod inspect;
 #[cfg(feature = "lab")]
 mod lab;
 #[cfg(feature = "lab")]
+mod lab_installations;
+#[cfg(feature = "lab")]
 mod lab_kops;
 mod load;
 mod run;

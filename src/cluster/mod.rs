@@ -2,8 +2,11 @@
 
 mod kops;
 mod parse;
+mod supervisor;
 
 pub use kops::{KopsSettings, SpecTemplate, Terraform};
+pub use parse::split_url;
+pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -25,6 +28,8 @@ pub struct Cluster {
     pub etcd: IndexMap<EtcdName, EtcdCluster>,
     /// With it, `hosts` and `etcd` are empty until the platform has found them.
     pub kops: Option<KopsSettings>,
+    /// With it, an empty `etcd` is filled in from the hosts.
+    pub supervisor: Option<Supervisor>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -61,6 +66,8 @@ pub struct Member {
     pub tls: Option<Tls>,
     pub data_dir: Option<String>,
     pub log: Option<String>,
+    /// Its systemd unit, or the manifest of its static pod.
+    pub service: Option<String>,
     /// Shell patterns.
     pub certificates: Vec<String>,
 }

@@ -7,7 +7,10 @@ use std::sync::Arc;
 use hyper::Uri;
 use indexmap::IndexMap;
 
-use super::{Api, CONTROL_PLANE, Cluster, EVERY_HOST, EtcdCluster, Host, Member, SshSettings, Tls};
+use super::{
+    Api, CONTROL_PLANE, Cluster, EVERY_HOST, EtcdCluster, Host, Member, SshSettings, Supervisor,
+    Tls,
+};
 use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{
     Diagnostic, Diagnostics, Fact, Facts, Fields, Node, Reader, Shape, Source, Template,
@@ -31,8 +34,17 @@ pub(super) struct Parser {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum PlatformKind {
     Commands,
+    Systemd,
+    Kubeadm,
     Kops,
 }
+
+const PLATFORMS: [(&str, PlatformKind); 4] = [
+    ("commands", PlatformKind::Commands),
+    ("systemd", PlatformKind::Systemd),
+    ("kubeadm", PlatformKind::Kubeadm),
+    ("kops", PlatformKind::Kops),
+];
 
 /// A path on this machine, as the file in `directory` spells it.
 pub(super) fn local_path(path: &str, directory: &Path) -> PathBuf {
@@ -52,14 +64,16 @@ impl Parser {
         self.reader.schema(&root)?;
         let fields = self.reader.fields(
             &root,
-            &["schema", "name", "platform", "ssh", "hosts", "etcd", "kops"],
+            &[
+                "schema", "name", "platform", "ssh", "hosts", "etcd", "systemd", "kubeadm", "kops",
+            ],
         )?;
         self.reader.required(&fields, "schema");
         let name = self
             .reader
             .required(&fields, "name")
             .and_then(|n| self.reader.name_in(n, "-_."));
-        let platform = self.platform(&fields)?;
+        let platform = self.platform(&fields);
         let ssh = fields.get("ssh");
         let ssh = ssh.and_then(|node| {
             self.reader
@@ -84,8 +98,14 @@ impl Parser {
                 hosts: IndexMap::new(),
                 etcd: IndexMap::new(),
                 kops: Some(kops),
+                supervisor: None,
             });
         }
+        let supervisor = match platform {
+            PlatformKind::Systemd => Some(self.systemd(fields.get("systemd"), directory)),
+            PlatformKind::Kubeadm => Some(self.kubeadm(fields.get("kubeadm"))),
+            PlatformKind::Commands | PlatformKind::Kops => None,
+        };
         let hosts = self
             .reader
             .required(&fields, "hosts")
@@ -112,7 +132,7 @@ impl Parser {
                     .error(span, format!("no host runs `{name}`"), help);
             }
             let name = self.reader.name(name, span, "-_").map(EtcdName::new);
-            etcd.extend(name.zip(self.etcd(node, &members)));
+            etcd.extend(name.zip(self.etcd(node, &members, supervisor.as_ref())));
         }
         Some(Cluster {
             name: name?,
@@ -120,38 +140,24 @@ impl Parser {
             hosts,
             etcd,
             kops: None,
+            supervisor,
         })
     }
 
-    /// `None` for a platform whose other keys would only raise misleading errors.
-    fn platform(&mut self, fields: &Fields<'_>) -> Option<PlatformKind> {
-        let platforms = [
-            ("commands", Some(PlatformKind::Commands)),
-            ("systemd", None),
-            ("kubeadm", None),
-            ("kops", Some(PlatformKind::Kops)),
-        ];
+    /// A misspelt one is told by its key, so that the other keys raise no misleading errors.
+    fn platform(&mut self, fields: &Fields<'_>) -> PlatformKind {
         let node = self.reader.required(fields, "platform");
-        let chosen = node.and_then(|node| self.reader.choice(node, "platform", &platforms));
-        match (chosen, fields.key("kops")) {
-            (Some(None), _) => {
-                let help = "use `commands`, which is told how to stop and start a member";
-                self.reader.error(
-                    &node?.span,
-                    "this platform is not supported by this release",
-                    help,
-                );
-                None
-            }
-            (Some(Some(PlatformKind::Commands)), Some(span)) => {
-                self.reader
-                    .error(span, "`kops` means nothing to this platform", "remove it");
-                Some(PlatformKind::Commands)
-            }
-            (Some(platform), _) => platform,
-            (None, Some(_)) => Some(PlatformKind::Kops),
-            (None, None) => Some(PlatformKind::Commands),
+        let chosen = node.and_then(|node| self.reader.choice(node, "platform", &PLATFORMS));
+        let keyed = PLATFORMS
+            .into_iter()
+            .filter_map(|(key, kind)| Some((key, kind, fields.key(key)?)));
+        let hinted = keyed.clone().map(|(_, kind, _)| kind).next();
+        let platform = chosen.or(hinted).unwrap_or(PlatformKind::Commands);
+        for (key, _, span) in keyed.filter(|(_, kind, _)| *kind != platform) {
+            let message = format!("`{key}` means nothing to this platform");
+            self.reader.error(span, message, "remove it");
         }
+        platform
     }
 
     fn ssh(&mut self, ssh: &Fields<'_>, directory: &Path) -> SshSettings {
@@ -270,8 +276,14 @@ impl Parser {
         self.reader.errors.absorb(text)
     }
 
-    fn etcd(&mut self, node: &Node, hosts: &[&Host]) -> Option<EtcdCluster> {
-        let keys = [
+    fn etcd(
+        &mut self,
+        node: &Node,
+        hosts: &[&Host],
+        supervisor: Option<&Supervisor>,
+    ) -> Option<EtcdCluster> {
+        let service = supervisor.map(Supervisor::service_key);
+        let mut keys = vec![
             "client_url",
             "api",
             "tls",
@@ -280,6 +292,7 @@ impl Parser {
             "certificates",
             "commands",
         ];
+        keys.extend(service.map(|(key, _)| key));
         let fields = self.reader.fields(node, &keys)?;
         self.reader.required(&fields, "client_url");
         let tls = fields
@@ -301,7 +314,11 @@ impl Parser {
             .and_then(|node| self.reader.choice(node, "api", &apis))
             .unwrap_or_default();
         let member = |host: &&Host| {
-            let member = self.member(&fields, api, tls.as_ref(), &patterns, host)?;
+            let mut member = self.member(&fields, api, tls.as_ref(), &patterns, host)?;
+            member.service = service.map(|(key, usual)| {
+                self.per_host(&fields, key, host)
+                    .unwrap_or(usual.to_owned())
+            });
             Some((host.name.clone(), member))
         };
         Some(EtcdCluster {
@@ -357,6 +374,7 @@ impl Parser {
             tls,
             data_dir,
             log,
+            service: None,
             certificates,
         })
     }
@@ -403,7 +421,7 @@ impl Parser {
 }
 
 /// Whether it is https, its host and its port.
-fn split_url(url: &str) -> Option<(bool, String, u16)> {
+pub fn split_url(url: &str) -> Option<(bool, String, u16)> {
     let uri: Uri = url.parse().ok()?;
     let secure = match uri.scheme_str()? {
         "https" => true,

@@ -258,7 +258,12 @@ async fn stage_in_time(run: &Run, needs: &Needs) -> Result<(), Halt> {
     let note = "staging the release, since no step does before a member stops";
     run.note(&StepPath::default(), note.to_owned())?;
     run.recorder.sync()?;
-    let staging = preflight::stage(&needs.installs, is_due, &run.fleet, &run.masker);
+    let staging = preflight::stage(
+        &needs.installs,
+        is_due,
+        (&run.fleet, &*run.platform),
+        &run.masker,
+    );
     let result = run.interrupt.run_until_cancelled(staging).await;
     judge(run, vec![result.ok_or(Halt::Interrupted)?], &[])
 }

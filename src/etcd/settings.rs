@@ -13,7 +13,7 @@ pub struct Settings {
     file: IndexMap<String, Value>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Channel {
     Flag,
     Variable,
@@ -142,11 +142,15 @@ impl Settings {
 }
 
 impl Setting<'_> {
+    pub fn variable(name: &str) -> String {
+        format!("ETCD_{}", name.to_uppercase().replace('-', "_"))
+    }
+
     /// Its name as the operator wrote it.
     pub fn spelling(&self) -> String {
         match self.channel {
             Channel::Flag => format!("--{}", self.name),
-            Channel::Variable => format!("ETCD_{}", self.name.to_uppercase().replace('-', "_")),
+            Channel::Variable => Self::variable(self.name),
             Channel::File => format!("`{}` in the configuration file", self.name),
         }
     }

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::text::joined;
 use crate::model::{
     CheckResult, Checkpoint, ClusterRecord, Diagnosis, EtcdName, Failed, HostName, JobId, Offer,
     Risk, RunId, SnapshotRecord, StepPath, Task, Version,
@@ -233,6 +234,13 @@ impl TaskResult {
             note: Some(note.into()),
             ..Self::default()
         }
+    }
+
+    /// For a platform's own scripts, which mark what the operator should see.
+    pub fn lift_notes(&mut self) {
+        let lines = self.stdout.iter().flat_map(|text| text.lines());
+        let notes = joined(lines.filter_map(|line| line.strip_prefix("note: ")), "; ");
+        self.note = self.note.take().or((!notes.is_empty()).then_some(notes));
     }
 }
 

@@ -36,14 +36,15 @@ pub(crate) enum LabError {
         .0.display()
     )]
     NotALab(PathBuf),
-    #[error("{0} already holds a kops lab; remove it with `rollwright lab kops down --dir {0}`")]
-    KopsAlreadyUp(String),
+    #[error("{0} already holds a lab; remove it with `rollwright lab {1} down --dir {0}`")]
+    AlreadyUpAs(String, &'static str),
     #[error(
-        "{} is not a kops lab of yours, so nothing was touched; \
-         give `--dir` the directory that `lab kops up` made",
-        .0.display()
+        "{path} is not a {kind} lab of yours, so nothing was touched; \
+         give `--dir` the directory that `lab {kind} up` made",
+        path = .0.display(),
+        kind = .1
     )]
-    NotAKopsLab(PathBuf),
+    NotALabOf(PathBuf, &'static str),
     #[error("the lab has no host `{host}`; its hosts are {known}")]
     UnknownHost { host: String, known: String },
     #[error("the lab has no etcd cluster `{cluster}`; its clusters are {known}")]
@@ -119,8 +120,8 @@ impl LabError {
                 | Self::AlreadyUp(_)
                 | Self::Occupied(_)
                 | Self::NotALab(_)
-                | Self::KopsAlreadyUp(_)
-                | Self::NotAKopsLab(_)
+                | Self::AlreadyUpAs(..)
+                | Self::NotALabOf(..)
                 | Self::UnknownHost { .. }
                 | Self::UnknownCluster { .. }
                 | Self::UnfitForFault(_)

@@ -38,6 +38,8 @@ const BUNDLED: &[(&str, &str)] = bundle!("":
     "kops-1.21-to-1.22",
     "kops-upgrade",
     "kops-after-restore",
+    "kubeadm-1.21-to-1.22",
+    "kubeadm-upgrade",
     "recover",
 );
 

@@ -33,10 +33,14 @@ pub enum Check {
     EtcdVolumes,
     BackupStore,
     EtcdOutage,
+    VersionSkew,
+    KubernetesCertificates,
+    DisruptionBudgets,
+    RemovedApis,
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 23] = [
+    pub const ALL: [(Self, &str); 27] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -60,6 +64,10 @@ impl Check {
         (Self::EtcdVolumes, "etcd-volumes"),
         (Self::BackupStore, "backup-store"),
         (Self::EtcdOutage, "etcd-outage"),
+        (Self::VersionSkew, "version-skew"),
+        (Self::KubernetesCertificates, "kubernetes-certificates"),
+        (Self::DisruptionBudgets, "disruption-budgets"),
+        (Self::RemovedApis, "removed-apis"),
     ];
 }
 

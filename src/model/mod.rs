@@ -8,6 +8,7 @@ mod kops;
 mod log_entry;
 mod mask;
 mod member_op;
+mod node_op;
 mod path;
 mod picture;
 mod provider;
@@ -32,6 +33,7 @@ pub use kops::{
 pub use log_entry::{Level, LogEntry};
 pub use mask::{MASK, Masker};
 pub use member_op::MemberOp;
+pub use node_op::NodeOp;
 pub use path::{StepPath, Task};
 #[cfg(test)]
 pub use picture::sketch;

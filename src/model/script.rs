@@ -50,6 +50,10 @@ impl Script {
         Self::new(text.clone(), text)
     }
 
+    pub fn prepend(&mut self, text: &str) {
+        self.text = format!("{text}\n{}", self.text.expose_secret()).into();
+    }
+
     pub fn export(&mut self, name: &str, value: &str) {
         self.exports.push((name.to_owned(), value.into()));
     }

@@ -1,5 +1,6 @@
 # shellcheck shell=sh
 # Prints what the log file $1 has gained since the cursor $2, which is INODE:OFFSET or empty.
+# The lines pass through $filter, if that is set.
 
 path=$1 old_inode=${2%:*} offset=${2#*:} gap=
 now=$(LC_ALL=C stat -L -c %i:%s -- "$path" 2>&1) || { echo "$now" && exit 1; }
@@ -25,7 +26,7 @@ fi
 printf %s "$inode:$size"
 [ "$size" -gt "$offset" ] || exit 0
 rw_next_part
-tail -c "+$((offset + 1))" -- "$path" 2>/dev/null | head -c $((size - offset))
+tail -c "+$((offset + 1))" -- "$path" 2>/dev/null | head -c $((size - offset)) | "${filter:-cat}"
 rw_next_part
 date +%z
 rw_next_part

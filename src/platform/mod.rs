@@ -3,15 +3,19 @@
 mod commands;
 pub mod kops;
 mod probes;
+pub mod supervised;
 
 pub use kops::Deployment;
+pub use supervised::Supervised;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use self::supervised::discovery;
 use crate::cluster::{Cluster, Member};
 use crate::kops::KopsError;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
-use crate::ssh::{Directory, Reply};
+use crate::ssh::{Directory, Fleet, Reply};
 use crate::syntax::{EvalError, Facts};
 
 /// A platform only says what to run; running it is the same for all of them.
@@ -31,6 +35,15 @@ pub trait Platform: Send + Sync {
 
     fn deployment(&self) -> Option<&Deployment> {
         None
+    }
+
+    fn supervised(&self) -> Option<&Supervised> {
+        None
+    }
+
+    /// For a started member's process to appear at all.
+    fn time_to_appear(&self) -> Duration {
+        Duration::from_secs(15)
     }
 
     /// The host that a roll leaves for the end.
@@ -85,14 +98,42 @@ pub trait Platform: Send + Sync {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error(transparent)]
+    Kops(#[from] KopsError),
+    #[error("the members cannot be found: {0}")]
+    Members(String),
+}
+
 /// The cluster's platform, and the cluster with whatever that has found of it.
-pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platform>), KopsError> {
-    let Some(settings) = cluster.kops.clone() else {
+pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platform>), OpenError> {
+    if let Some(settings) = cluster.kops.clone() {
+        let deployment = Deployment::discover(settings, &mut cluster).await?;
+        return Ok((Arc::new(cluster), Arc::new(deployment)));
+    }
+    let Some(supervisor) = cluster.supervisor.clone() else {
         let cluster = Arc::new(cluster);
         return Ok((cluster.clone(), Arc::new(commands::Commands(cluster))));
     };
-    let deployment = Deployment::discover(settings, &mut cluster).await?;
-    Ok((Arc::new(cluster), Arc::new(deployment)))
+    if cluster.etcd.is_empty() {
+        let found = async {
+            let (fleet, hosts) = (
+                Fleet::new(&cluster, None).map_err(|it| it.to_string())?,
+                cluster.control_plane(),
+            );
+            let findings =
+                discovery::on_each(fleet.links().filter(|it| hosts.contains(&it.host.name)))
+                    .await?;
+            discovery::clusters(&Vec::from_iter(&findings), &supervisor)
+        };
+        cluster.etcd = found.await.map_err(OpenError::Members)?;
+    }
+    let cluster = Arc::new(cluster);
+    Ok((
+        cluster.clone(),
+        Arc::new(Supervised::new(supervisor, cluster)),
+    ))
 }
 
 /// What the host itself shows of a member, whether or not that answers.

@@ -5,6 +5,8 @@ use std::net::Ipv4Addr;
 use crate::cluster::Member;
 use crate::model::quote;
 
+pub const LOG_SINCE: &str = include_str!("log_since.sh");
+
 pub fn presence(member: &Member, data_dir: Option<&str>) -> String {
     format!(
         "set -- {} {}\n{}",
@@ -31,7 +33,7 @@ pub fn log_since(member: &Member, cursor: &str) -> Option<String> {
         "set -- {} {}\n{}",
         quote(member.log.as_ref()?),
         quote(cursor),
-        include_str!("log_since.sh")
+        LOG_SINCE
     ))
 }
 

@@ -9,8 +9,9 @@ use super::tally::Tally;
 use super::{Needs, pass, unchecked};
 use crate::model::text::{list, one_line};
 use crate::model::{Check, CheckResult, EtcdName, HostName, Masker, Picture, Script};
-use crate::model::{Task, Verdict, Version};
-use crate::ssh::{Fleet, SshError};
+use crate::model::{MemberOp, Task, Verdict, Version};
+use crate::platform::Platform;
+use crate::ssh::Fleet;
 
 const STAGING: Duration = Duration::from_secs(15 * 60);
 
@@ -41,7 +42,7 @@ pub fn obtainable(needs: &Needs, picture: &Picture) -> CheckResult {
 pub async fn stage(
     installs: &[Install],
     chosen: impl Fn(&Install) -> bool,
-    fleet: &Fleet,
+    (fleet, platform): (&Fleet, &dyn Platform),
     masker: &Masker,
 ) -> CheckResult {
     // A host's clusters may share one download, so they take turns.
@@ -50,8 +51,23 @@ pub async fn stage(
         for (index, install) in installs.iter().enumerate() {
             let is_due = install.host == link.host.name && chosen(install);
             if let Some(script) = install.stage.as_ref().filter(|_| is_due) {
-                let outcome = link.run_aside(script.program(), install.sudo, STAGING);
-                let outcome = outcome.await.map_err(|error| last_words(&error, masker));
+                let outcome = async {
+                    let mut script = script.clone();
+                    if let Some(platform) = platform.supervised() {
+                        let version = [("version", install.release.to_string())].into();
+                        platform
+                            .prepare(
+                                MemberOp::Stage,
+                                (link, &install.etcd),
+                                &version,
+                                &mut script,
+                            )
+                            .await?;
+                    }
+                    let staged = link.run_aside(script.program(), install.sudo, STAGING);
+                    staged.await.map_err(|error| error.to_string())
+                };
+                let outcome = outcome.await.map_err(|said| last_words(&said, masker));
                 outcomes.push((index, outcome));
             }
         }
@@ -70,7 +86,7 @@ fn verdict(installs: &[Install], outcomes: Vec<(usize, Result<(), String>)>) -> 
             Some((_, Ok(()))) => {}
             Some((_, Err(why))) => {
                 let evidence = format!("{release} cannot be staged: {why}");
-                let fix = "make the `stage` command work for that release";
+                let fix = "make that release available to the hosts";
                 tally.add(Verdict::Block, who, evidence, fix);
             }
             None if install.stage.is_none() => {
@@ -89,9 +105,9 @@ fn verdict(installs: &[Install], outcomes: Vec<(usize, Result<(), String>)>) -> 
     tally.result(format!("every host has staged {}", list(releases)))
 }
 
-fn last_words(error: &SshError, masker: &Masker) -> String {
+fn last_words(said: &str, masker: &Masker) -> String {
     const MOST: usize = 300;
-    let said = one_line(&masker.mask(&error.to_string()));
+    let said = one_line(&masker.mask(said));
     match said[said.ceil_char_boundary(said.len().saturating_sub(MOST))..].trim() {
         "" => "the command failed without a word".to_owned(),
         end => end.to_owned(),

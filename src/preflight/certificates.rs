@@ -8,7 +8,7 @@ use crate::model::time::moment;
 use crate::model::{Check, CheckResult, Verdict};
 use crate::observe::survey::{Holding, MemberSurvey};
 
-const SOON: SignedDuration = SignedDuration::from_hours(30 * 24);
+pub const SOON: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub fn dates(members: &[MemberSurvey]) -> CheckResult {
     let (mut tally, mut ends) = (Tally::new(Check::Certificates), Vec::new());

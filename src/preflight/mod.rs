@@ -8,6 +8,7 @@ mod data;
 mod flags;
 mod health;
 mod kops;
+mod kubernetes;
 mod ladder;
 mod needs;
 mod tally;
@@ -47,12 +48,18 @@ pub async fn cluster_checks(
     let wanted = needs.checks();
     let any_of = |checks: &[Check]| checks.iter().any(|check| wanted.contains(check));
     let on_hosts = any_of(&[Quota, DiskRoom, Certificates, Clocks, TargetRelease, Flags]);
-    let (members, agreements, sudo, validation, auth) = tokio::join!(
+    let (members, agreements, sudo, validation, nodes, auth) = tokio::join!(
         OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
         OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
         OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(fleet, &needs.sudo_on))),
         OptionFuture::from(
             any_of(&[KopsValidates]).then(|| kops::validates(observer.deployment()))
+        ),
+        OptionFuture::from(
+            needs
+                .kubernetes
+                .is_some()
+                .then(|| kubernetes::Survey::make(fleet))
         ),
         auth_states(needs, picture, observer),
     );
@@ -69,6 +76,12 @@ pub async fn cluster_checks(
         Sudo => sudo.clone(),
         EtcdAccess => Some(access.clone()),
         KopsValidates => validation.clone(),
+        VersionSkew | KubernetesCertificates | DisruptionBudgets | RemovedApis => {
+            Some(match nodes.as_ref().zip(needs.kubernetes.as_ref()) {
+                Some((survey, to)) => survey.judge(check, to),
+                None => unchecked(check, "the runbook has no `kubeadm: upgrade`"),
+            })
+        }
         KopsRelease | ManagerImage | EtcdVolumes | BackupStore | EtcdOutage => {
             Some(needs.kops.judge(check))
         }

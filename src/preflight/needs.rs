@@ -7,7 +7,7 @@ use crate::platform::kops::Transition;
 use crate::safety::ladder::Ladder;
 
 /// In the order in which they are reported.
-const OF_THE_CLUSTER: [Check; 21] = [
+const OF_THE_CLUSTER: [Check; 25] = [
     Check::Sudo,
     Check::EtcdAccess,
     Check::MembersHealthy,
@@ -29,6 +29,10 @@ const OF_THE_CLUSTER: [Check; 21] = [
     Check::EtcdVolumes,
     Check::BackupStore,
     Check::EtcdOutage,
+    Check::VersionSkew,
+    Check::KubernetesCertificates,
+    Check::DisruptionBudgets,
+    Check::RemovedApis,
 ];
 
 #[derive(Debug, Default)]
@@ -51,6 +55,8 @@ pub struct Needs {
     /// These warn where they would block.
     pub mended: Vec<Check>,
     pub kops: KopsNeeds,
+    /// Where `kubeadm: upgrade` takes the cluster.
+    pub kubernetes: Option<Version>,
 }
 
 impl Needs {
@@ -70,6 +76,8 @@ impl Needs {
     pub(super) fn checks(&self) -> Vec<Check> {
         let is_implied = |check| match check {
             Check::Sudo => !self.sudo_on.is_empty(),
+            _ if super::kubernetes::CHECKS.contains(&check) => self.kubernetes.is_some(),
+            Check::MembersHealthy | Check::Alarms if self.kubernetes.is_some() => true,
             _ if self.kops.implies(check) => true,
             _ if KopsNeeds::CHECKS.contains(&check) => false,
             Check::TargetBinary if self.is_second_look => false,

@@ -17,8 +17,8 @@ pub use parse::Resolver;
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
 pub use repair::{Repair, RepairKind};
 pub use step::{
-    Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry,
-    Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
+    Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, KubeadmStep, ListedItem, MemberStep,
+    Passed, Retry, Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
 };
 
 use crate::model::{Check, StepId, StepPath};

@@ -5,7 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 
 use super::{KopsOp, KopsStep, Remedy, Runbook};
-use crate::model::{MemberOp, StepId};
+use crate::model::{MemberOp, NodeOp, StepId};
 use crate::syntax::{Span, Template};
 
 #[derive(Debug)]
@@ -40,6 +40,7 @@ pub enum Action {
     Etcd(EtcdStep),
     Member(MemberStep),
     Kops(KopsStep),
+    Kubeadm(KubeadmStep),
     Upload(Upload),
     Assert {
         that: Condition,
@@ -169,6 +170,12 @@ pub struct MemberStep {
 }
 
 #[derive(Debug)]
+pub struct KubeadmStep {
+    pub op: NodeOp,
+    pub arguments: IndexMap<&'static str, Template>,
+}
+
+#[derive(Debug)]
 pub struct Upload {
     pub from: UploadFrom,
     pub to: Template,
@@ -284,7 +291,7 @@ impl Step {
     pub fn is_per_host(&self) -> bool {
         let asked = self.hosts.is_some() || self.env.iter().any(|(_, v)| v.mentions(&["host"]));
         match &self.action {
-            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) => true,
+            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) | Action::Kubeadm(_) => true,
             Action::Local(command) => asked || command.mentions(&["host"]),
             Action::Assert { that, .. }
             | Action::Wait {
@@ -353,6 +360,7 @@ impl fmt::Display for Action {
             Self::Etcd(etcd) => write!(f, "etcd: {}", etcd.op.name()),
             Self::Member(member) => write!(f, "member: {}", member.op),
             Self::Kops(kops) => write!(f, "kops: {}", kops.op.name()),
+            Self::Kubeadm(kubeadm) => write!(f, "kubeadm: {}", kubeadm.op),
             Self::Upload(_) => write!(f, "upload"),
             Self::Assert { .. } => write!(f, "assert"),
             Self::Wait { .. } => write!(f, "wait"),

@@ -118,7 +118,7 @@ impl Connection {
         self.retired.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn logs_in_as_root(&self) -> bool {
+    pub fn logs_in_as_root(&self) -> bool {
         self.is_root && self.login.is_none()
     }
 

@@ -27,6 +27,10 @@ impl SideShell {
 
     /// Fails if the script does.
     pub async fn ask(&self, script: String) -> Result<Reply, SshError> {
-        self.0.ask(script).await?.checked()
+        self.reply_to(script).await?.checked()
+    }
+
+    pub async fn reply_to(&self, script: String) -> Result<Reply, SshError> {
+        self.0.ask(script).await
     }
 }

@@ -16,7 +16,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
-LIBRARY = ROOT / "src/lab/kops"
+LIBRARY = ROOT / "src/lab/namespaces"
 sys.path.insert(0, str(LIBRARY))
 
 from standins import terraform  # noqa: E402

@@ -36,6 +36,7 @@ pub async fn log_in(
         hosts: IndexMap::from([(name.clone(), host)]),
         etcd: IndexMap::new(),
         kops: None,
+        supervisor: None,
     };
     let fleet = Fleet::new(&cluster, directory).map_err(|error| (error, String::new()))?;
     match fleet.connect().await.pop() {
@@ -120,7 +121,12 @@ async fn survey(cluster: Cluster) -> Result<Vec<String>, String> {
             lines.push(format!("{host}: {error}\n  next: {}", link.advice(error)));
             continue;
         }
-        let mut line = format!("{host}: ssh and sudo work");
+        let way = if cluster.ssh.sudo {
+            "ssh and sudo work"
+        } else {
+            "ssh works"
+        };
+        let mut line = format!("{host}: {way}");
         for etcd in cluster.etcd.keys() {
             if let Ok(member) = observer.member(etcd, host) {
                 line += &format!("; {etcd}{}", standing(&member.look().await));

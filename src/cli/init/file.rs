@@ -9,21 +9,46 @@ use crate::syntax::Source;
 
 pub const UNWRITTEN: &str = "(the file that these arguments would give)";
 
-/// Its paths are absolute, but for a program that is looked for on the PATH.
-pub struct Draft {
-    /// The file's own. `None` if it is printed, and so may end up anywhere.
-    pub directory: Option<PathBuf>,
-    pub ssh: SshSettings,
-    pub kops: KopsSettings,
-}
+/// The file's directory. `None` if it is printed, and so may end up anywhere.
+#[derive(Clone)]
+pub struct Place(pub Option<PathBuf>);
 
-impl Draft {
-    pub fn text(&self) -> Result<String, Failure> {
-        let Self { ssh, kops, .. } = self;
-        let name = scalar(&kops.name);
+impl Place {
+    pub fn parse(&self, source: &Arc<Source>) -> Result<Cluster, Failure> {
+        Ok(Cluster::parse(
+            source,
+            self.0.as_deref().unwrap_or(Path::new("/")),
+        )?)
+    }
+
+    /// What lies beside the file moves with it.
+    pub fn path(&self, path: &Path) -> Result<String, Failure> {
+        let inside = self
+            .0
+            .as_ref()
+            .and_then(|directory| path.strip_prefix(directory).ok());
+        let path = inside.map_or(path.to_owned(), |rest| Path::new(".").join(rest));
+        path.to_str().map(scalar).ok_or_else(|| {
+            Failure::bad_input(format!(
+                "{} is not UTF-8, which a cluster file must be; rename it",
+                path.display()
+            ))
+        })
+    }
+
+    /// The file up to the end of its `ssh` key.
+    pub fn head(
+        &self,
+        name: &str,
+        platform: &str,
+        ssh: &SshSettings,
+    ) -> Result<Vec<String>, Failure> {
         let mut lines = vec![
             "# Where the cluster is. Relative paths start from this file's directory.".to_owned(),
-            format!("schema: 1\nname: {name}\nplatform: kops\n\nssh:"),
+            format!(
+                "schema: 1\nname: {}\nplatform: {platform}\n\nssh:",
+                scalar(name)
+            ),
         ];
         if let Some(config) = &ssh.config {
             lines.push(format!("  config: {}", self.path(config)?));
@@ -36,8 +61,27 @@ impl Draft {
             let jump = scalar(&ssh.jump.join(","));
             lines.push(format!("  jump: {jump}  # its key must be in known_hosts"));
         }
+        lines.push(format!(
+            "  sudo: {}  # etcd's data and certificates need root",
+            ssh.sudo
+        ));
+        Ok(lines)
+    }
+}
+
+/// Its paths are absolute, but for a program that is looked for on the PATH.
+pub struct Draft {
+    pub place: Place,
+    pub ssh: SshSettings,
+    pub kops: KopsSettings,
+}
+
+impl Draft {
+    pub fn text(&self) -> Result<String, Failure> {
+        let Self { ssh, kops, .. } = self;
+        let name = scalar(&kops.name);
+        let mut lines = self.place.head(&kops.name, "kops", ssh)?;
         lines.extend([
-            "  sudo: true  # etcd's volumes and certificates are root's".to_owned(),
             "\n# The masters and their etcd clusters are asked of kops each time.".to_owned(),
             format!("kops:\n  name: {name}\n  state: {}", scalar(&kops.state)),
             "  # An upgrade needs the kops of each Kubernetes minor on its way.".to_owned(),
@@ -49,13 +93,13 @@ impl Draft {
         if let Some(terraform) = &kops.terraform {
             lines.push(format!(
                 "  terraform:  # applies the changes; for OpenTofu, add `program: tofu`\n    dir: {}",
-                self.path(&terraform.dir)?
+                self.place.path(&terraform.dir)?
             ));
         }
         if let Some(template) = &kops.template {
             lines.push(format!(
                 "  template:  # owns the spec: a run shows the edit that it needs, and waits\n    file: {}",
-                self.path(&template.file)?
+                self.place.path(&template.file)?
             ));
             if !template.values.is_empty() {
                 let values = self.paths(&template.values, "      ")?;
@@ -67,8 +111,7 @@ impl Draft {
 
     /// Fails unless `source` says just what the draft does.
     pub fn read_back(&self, source: &Arc<Source>) -> Result<Cluster, Failure> {
-        let directory = self.directory.as_deref().unwrap_or(Path::new("/"));
-        let cluster = Cluster::parse(source, directory)?;
+        let cluster = self.place.parse(source)?;
         let own = values(&self.ssh, &self.kops);
         match cluster.kops.as_ref().map(|it| values(&cluster.ssh, it)) == Some(own) {
             true => Ok(cluster),
@@ -79,21 +122,8 @@ impl Draft {
         }
     }
 
-    /// What lies beside the file moves with it.
-    fn path(&self, path: &Path) -> Result<String, Failure> {
-        let inside = self.directory.as_ref();
-        let inside = inside.and_then(|directory| path.strip_prefix(directory).ok());
-        let path = inside.map_or(path.to_owned(), |rest| Path::new(".").join(rest));
-        path.to_str().map(scalar).ok_or_else(|| {
-            Failure::bad_input(format!(
-                "{} is not UTF-8, which a cluster file must be; rename it",
-                path.display()
-            ))
-        })
-    }
-
     fn paths(&self, paths: &[PathBuf], indent: &str) -> Result<String, Failure> {
-        let item = |path: &PathBuf| Ok(format!("\n{indent}- {}", self.path(path)?));
+        let item = |path: &PathBuf| Ok(format!("\n{indent}- {}", self.place.path(path)?));
         paths.iter().map(item).collect()
     }
 }
@@ -109,7 +139,7 @@ fn values(ssh: &SshSettings, kops: &KopsSettings) -> (Vec<String>, Vec<PathBuf>)
 }
 
 /// JSON's strings are YAML's too.
-fn scalar(text: &str) -> String {
+pub fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || "./".contains(c))
         && text
             .chars()
@@ -137,7 +167,7 @@ mod tests {
         ]
         .map(PathBuf::from);
         let draft = Draft {
-            directory: Some("/ops".into()),
+            place: Place(Some("/ops".into())),
             ssh: SshSettings {
                 config: Some(odd[0].clone()),
                 user: Some("null".to_owned()),

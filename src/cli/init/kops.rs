@@ -12,7 +12,7 @@ use crate::cluster::{KopsSettings, SpecTemplate, SshSettings, Terraform};
 use crate::kops::{Instance, Kops, KopsError, Role};
 use crate::model::HostName;
 use crate::model::text::list;
-use crate::platform::{self, Deployment};
+use crate::platform::{self, Deployment, OpenError};
 use crate::syntax::Source;
 
 #[derive(Debug, Args)]
@@ -77,9 +77,10 @@ impl KopsArgs {
     }
 }
 
-fn unanswered(error: KopsError) -> Failure {
+fn unanswered(error: impl Into<OpenError>) -> Failure {
+    let error = error.into();
     let next = match error {
-        KopsError::Unrunnable { .. } => "name a kops binary with `--binary PATH`",
+        OpenError::Kops(KopsError::Unrunnable { .. }) => "name a kops binary with `--binary PATH`",
         _ => "check the cluster's name, `--state` and your cloud credentials",
     };
     Failure::bad_input(format!("{error}\n  next: {next}; nothing was written"))

@@ -2,6 +2,7 @@
 
 mod access;
 mod file;
+mod hosts;
 mod kops;
 
 use std::fs::File;
@@ -15,7 +16,7 @@ use super::load::directory_of;
 use crate::cluster::SshSettings;
 use crate::model::text::printable;
 use crate::syntax::Source;
-use file::Draft;
+use file::{Draft, Place};
 
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("platform").required(true)))]
@@ -23,6 +24,15 @@ pub struct InitArgs {
     /// Ask kops about the cluster of this name
     #[arg(long, value_name = "NAME", group = "platform")]
     kops: Option<String>,
+    /// Look at these hosts, each an ssh destination, for etcd under systemd or kubeadm
+    #[arg(long, value_name = "HOST", num_args = 1.., group = "platform")]
+    ssh: Vec<String>,
+    /// The cluster's name [default: its first host's]
+    #[arg(long, requires = "ssh")]
+    name: Option<String>,
+    /// Where new releases come from: a URL, or under systemd a directory here [default: upstream]
+    #[arg(long, value_name = "PLACE", requires = "ssh")]
+    releases: Option<String>,
     #[command(flatten)]
     of_kops: kops::KopsArgs,
     /// An ssh configuration to use in place of your own
@@ -50,23 +60,27 @@ pub async fn init(args: &InitArgs) -> Result<(), Failure> {
         jump: args.jump.iter().cloned().collect(),
         sudo: true,
     };
-    let Some(name) = &args.kops else {
-        return Err(Failure::bad_input("say which cluster, with `--kops NAME`"));
+    let place = Place(out.map(directory_of));
+    let (text, mut lines) = match &args.kops {
+        Some(name) => {
+            let kops = args.of_kops.settings(name)?;
+            let mut draft = Draft {
+                place: place.clone(),
+                ssh,
+                kops,
+            };
+            let remarks = kops::complete(&mut draft).await?;
+            let text = draft.text()?;
+            draft.read_back(&Source::new(file::UNWRITTEN, &text))?;
+            (text, remarks)
+        }
+        None => hosts::describe(args, &place, ssh).await?,
     };
-    let mut draft = Draft {
-        directory: out.map(directory_of),
-        ssh,
-        kops: args.of_kops.settings(name)?,
-    };
-    let mut lines = kops::complete(&mut draft).await?;
-
-    let text = draft.text()?;
-    let mut cluster = draft.read_back(&Source::new(file::UNWRITTEN, &text))?;
+    let cluster = place.parse(&Source::new(file::UNWRITTEN, &text))?;
     match out {
         None => print(text.trim_end())?,
         Some(out) => {
             create(out, &text)?;
-            cluster = draft.read_back(&Source::read(out)?)?;
             lines.insert(0, format!("Wrote {}.", out.display()));
         }
     }
@@ -87,7 +101,7 @@ pub async fn init(args: &InitArgs) -> Result<(), Failure> {
     let file = out.map_or("FILE".into(), Path::to_string_lossy);
     let file = shlex::try_quote(&file).unwrap_or_default();
     lines.push(format!(
-        "See the members with `rollwright status --cluster {file}`."
+        "See the members with `rollwright status --watch --cluster {file}`."
     ));
     say(&lines)
 }

@@ -2,8 +2,8 @@
 
 use super::planned::PlannedCommand;
 use super::{Planned, Prospect, Walker};
-use crate::actions::{At, Purpose, member_script};
-use crate::model::{EtcdName, HostName, MemberOp, Task, Version};
+use crate::actions::{At, Purpose, kubeadm, member_script};
+use crate::model::{EtcdName, HostName, MemberOp, NodeOp, Task, Version};
 use crate::preflight::Install;
 use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
 use crate::syntax::{Fact, Facts, Template};
@@ -13,7 +13,7 @@ impl Walker<'_> {
         let (step, scope, world) = (at.step, &at.scope, self.world);
         let remote = matches!(
             step.action,
-            Action::Ssh(_) | Action::Upload(_) | Action::Member(_)
+            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) | Action::Kubeadm(_)
         );
         if step.is_per_host() || step.is_disruptive() || step.hosts.is_some() {
             planned.hosts.clone_from(&scope.hosts);
@@ -106,6 +106,13 @@ impl Walker<'_> {
                 self.member_commands(at, member, host?, planned);
                 None
             }
+            Action::Kubeadm(step) => {
+                let task = self.settle(kubeadm::task(&world, at, host?, step, Purpose::Show))?;
+                if step.op == NodeOp::Upgrade {
+                    self.forecast.needs.kubernetes = task.release;
+                }
+                Some(task.script.shown)
+            }
             Action::Etcd(etcd) => self
                 .settle(world.etcd_clusters(scope, &at.step.span, etcd.cluster.as_ref()))
                 .and(None),
@@ -136,10 +143,10 @@ impl Walker<'_> {
                 Purpose::Show,
             ));
             let script = script.flatten();
-            if let Some((_, Some(release))) = &script {
+            if let Some(release) = script.as_ref().and_then(|it| it.release.as_ref()) {
                 self.note_release(at, member.op, (etcd, host), release, planned);
             }
-            let command = script.map(|(script, _)| script.shown.trim_end().to_owned());
+            let command = script.map(|it| it.script.shown.trim_end().to_owned());
             planned
                 .commands
                 .extend(command.map(|command| PlannedCommand {

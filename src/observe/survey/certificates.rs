@@ -32,6 +32,12 @@ pub struct Validity {
     pub fingerprint: String,
 }
 
+impl Holding {
+    pub fn of_pem(text: &str) -> Self {
+        holding("read", text)
+    }
+}
+
 impl CertificateFile {
     pub fn validities(&self) -> &[Validity] {
         match &self.holding {

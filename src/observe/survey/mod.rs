@@ -18,7 +18,8 @@ pub use self::launch::Launch;
 pub use self::storage::{Contents, Storage};
 use super::{Observer, Watched};
 use crate::model::text::one_line;
-use crate::model::{Api, EtcdName, HostName, MemberView, Picture, Task};
+use crate::model::{Api, EtcdName, HostName, MemberOp, MemberView, Picture, Task};
+use crate::platform::supervised::Configuration;
 use crate::ssh::{Reply, SideShell};
 
 const LOG_LINES: usize = 2000;
@@ -31,6 +32,8 @@ pub struct MemberSurvey {
     pub host: HostName,
     pub clock: Probed<Clock>,
     pub launch: Probed<Launch>,
+    /// What it will start from next, where the platform rewrites that for a new release.
+    pub configuration: Option<Probed<Configuration>>,
     pub certificates: Probed<Vec<CertificateFile>>,
     /// Whether the cluster file says where its certificates are.
     pub has_patterns: bool,
@@ -130,7 +133,15 @@ impl Prober {
             view.status()?;
             watched.client().await.ok()?.quota().await
         };
-        let ((launch, log, certificates, storage), quota) = tokio::join!(on_host, reported_quota);
+        let configuration = async {
+            let platform = watched
+                .platform
+                .supervised()
+                .filter(|it| it.performs(MemberOp::Install, etcd))?;
+            Some(in_time(self.deadline, platform.configuration(&watched.link, etcd)).await)
+        };
+        let ((launch, log, certificates, storage), quota, configuration) =
+            tokio::join!(on_host, reported_quota, configuration);
         MemberSurvey {
             etcd: etcd.clone(),
             host: view.host.clone(),
@@ -139,6 +150,7 @@ impl Prober {
                 .filter(|_| located.as_ref().is_ok_and(|member| member.api == Api::V3)),
             clock,
             launch,
+            configuration,
             certificates,
             has_patterns: located.is_ok_and(|member| !member.certificates.is_empty()),
             storage,

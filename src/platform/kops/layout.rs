@@ -54,6 +54,7 @@ impl Layout {
     /// What is known of a member before its host is asked.
     pub fn member(&self) -> Member {
         Member {
+            service: None,
             address: "127.0.0.1".to_owned(),
             port: self.client_port,
             api: Api::V3,

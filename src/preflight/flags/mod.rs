@@ -9,9 +9,10 @@ use super::tally::Tally;
 use super::versions::NO_TARGET;
 use super::{pass, unchecked};
 use crate::etcd::{Channel, Setting, Settings};
-use crate::model::text::one_line;
+use crate::model::text::{joined, one_line};
 use crate::model::{Check, CheckResult, Minor, Picture, Verdict, Version};
 use crate::observe::survey::MemberSurvey;
+use crate::platform::supervised::Configuration;
 use crate::safety::releases::NEWEST_KNOWN;
 
 struct Objection {
@@ -56,8 +57,29 @@ pub fn accepted(
         if to.minor() > NEWEST_KNOWN {
             tally.unchecked(who, format!("what {} has removed is not known", to.minor()));
         }
-        let settings = &launch.settings;
-        for objection in (Hop { settings, from, to }).objections() {
+        let against = |settings: &Settings| Hop { settings, from, to }.objections();
+        let mut objections = against(&launch.settings);
+        if let Some(configuration) = &member.configuration {
+            let rewritten = configuration
+                .as_ref()
+                .map_err(String::clone)
+                .and_then(|it| after_rewriting(it, to, &mut objections, against));
+            match rewritten {
+                Ok(diffs) => diffs
+                    .into_iter()
+                    .for_each(|diff| tally.add(Verdict::Warn, who, diff, "")),
+                Err(why) => {
+                    let fix = "correct the cluster file, or give it its own `commands`";
+                    tally.add(
+                        Verdict::Block,
+                        who,
+                        format!("no release can be installed: {why}"),
+                        fix,
+                    );
+                }
+            }
+        }
+        for objection in objections {
             let evidence = one_line(&objection.evidence);
             tally.add(objection.verdict, who, evidence, objection.fix);
         }
@@ -68,6 +90,30 @@ pub fn accepted(
         result.fix.iter_mut().for_each(|fix| *fix += again);
     }
     result
+}
+
+/// Gives the changes that `install` will make, and leaves the objections that outlast them. The
+/// files may have been edited since the member started, and what is not in them stays as it is.
+fn after_rewriting(
+    before: &Configuration,
+    to: &Version,
+    objections: &mut Vec<Objection>,
+    against: impl Fn(&Settings) -> Vec<Objection>,
+) -> Result<Vec<String>, String> {
+    let after = before.rewritten_for(to.minor());
+    let explained = against(&before.startup()?.settings);
+    objections.retain(|it| !explained.iter().any(|other| other.evidence == it.evidence));
+    objections.extend(against(&after.startup()?.settings));
+    let changes = before.changes_to(&after);
+    Ok(changes
+        .map(|it| {
+            format!(
+                "{} will be rewritten [{}]",
+                it.path,
+                joined(it.diff(), "] [")
+            )
+        })
+        .collect())
 }
 
 impl Hop<'_> {

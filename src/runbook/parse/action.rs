@@ -23,6 +23,7 @@ impl Parser<'_, '_> {
             "etcd" => self.etcd(node, with, place).map(Action::Etcd),
             "member" => self.member(node, with, place).map(Action::Member),
             "kops" => self.kops(node, with, place).map(Action::Kops),
+            "kubeadm" => self.kubeadm(node, with, place).map(Action::Kubeadm),
             "upload" => self.upload(node, &place.with_host()).map(Action::Upload),
             "assert" => self.assert(node, place),
             "wait" => self.wait(node, place),

@@ -181,7 +181,12 @@ impl Parser<'_, '_> {
         self.text(with.get(key)?, place)
     }
 
-    fn argument<'n>(&mut self, op: &Node, with: &Fields<'n>, key: &str) -> Option<&'n Node> {
+    pub(super) fn argument<'n>(
+        &mut self,
+        op: &Node,
+        with: &Fields<'n>,
+        key: &str,
+    ) -> Option<&'n Node> {
         if with.get(key).is_none() && !with.was_misspelt(key) {
             self.reader.error(
                 &op.span,

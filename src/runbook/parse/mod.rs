@@ -4,6 +4,7 @@ mod action;
 mod etcd;
 mod include;
 mod kops;
+mod kubeadm;
 mod recovery;
 mod repair;
 mod step;

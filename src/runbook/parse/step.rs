@@ -10,10 +10,11 @@ use crate::syntax::{Content, Fields, Node, Template};
 
 const MOST_STEPS: usize = 10_000;
 
-const ACTIONS: [&str; 13] = [
+const ACTIONS: [&str; 14] = [
     "ssh",
     "local",
     "kops",
+    "kubeadm",
     "etcd",
     "member",
     "upload",
@@ -37,14 +38,15 @@ const FOR_ALL: [&str; 9] = [
     "on_failure",
 ];
 const TIMED: &[&str] = &[
-    "ssh", "local", "kops", "etcd", "member", "upload", "assert", "wait", "steps", "rolling", "use",
+    "ssh", "local", "kops", "kubeadm", "etcd", "member", "upload", "assert", "wait", "steps",
+    "rolling", "use",
 ];
 /// The other modifiers, each with the actions that it means something to.
 const FOR_SOME: [(&str, &[&str]); 9] = [
     ("timeout", TIMED),
     ("retry", TIMED),
-    ("with", &["kops", "etcd", "member", "use"]),
-    ("run_on", &["ssh", "assert", "wait"]),
+    ("with", &["kops", "kubeadm", "etcd", "member", "use"]),
+    ("run_on", &["ssh", "kubeadm", "assert", "wait"]),
     (
         "sudo",
         &[
@@ -54,7 +56,7 @@ const FOR_SOME: [(&str, &[&str]); 9] = [
     (
         "env",
         &[
-            "ssh", "local", "member", "assert", "wait", "steps", "rolling",
+            "ssh", "local", "member", "kubeadm", "assert", "wait", "steps", "rolling",
         ],
     ),
     ("exit_codes", &["ssh", "local"]),

@@ -176,7 +176,7 @@ fn a_master_is_reached_through_the_bastion_and_dies_with_the_owner() {
     lab.assert_keys();
 
     let init = fs::read_to_string(lab.dir.join(format!("hosts/{}/pid", master.id))).unwrap();
-    let description = fs::read(lab.dir.join("kops-lab.json")).unwrap();
+    let description = fs::read(lab.dir.join("namespaces.json")).unwrap();
     let description: serde_json::Value = serde_json::from_slice(&description).unwrap();
     let cgroup = Path::new(description["cgroup"].as_str().unwrap());
     assert!(cgroup.exists());

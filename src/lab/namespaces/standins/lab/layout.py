@@ -8,7 +8,7 @@ from pathlib import Path
 from ..common import files
 from ..common.files import Json
 
-SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+SYSTEM_PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 PYTHON = "/usr/bin/python3"
 PATIENCE_SECONDS = 120
 
@@ -25,7 +25,7 @@ class CannotRunHere(LabError):
     exit_code = 4
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"the kops lab cannot run here: {reason}")
+        super().__init__(f"this lab cannot run here: {reason}")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Lab:
     @property
     def description(self) -> Path:
         """What the keeper and later commands must know. It marks the directory as a lab."""
-        return self.dir / "kops-lab.json"
+        return self.dir / "namespaces.json"
 
     @property
     def cloud(self) -> Path:

@@ -1,12 +1,13 @@
 """Starting a host in namespaces of its own, and running a command in one."""
 
+import shlex
 import subprocess
 from pathlib import Path
 
 from ..common import files
 from ..common.clusters import CLUSTERS
 from ..common.files import Json
-from . import image
+from . import cgroups, image
 from .layout import PYTHON, SYSTEM_PATH, Lab, LabError
 
 NAMESPACES = ["--mount", "--pid", "--net", "--uts", "--ipc", "--cgroup"]
@@ -24,6 +25,9 @@ def boot(lab: Lab, instance: Json, serial: int, network: str) -> subprocess.Pope
         volumes.append(f"{volume.name}:{CLUSTERS[etcd['name']].volume(launch['member'])}")
     cgroup = Path(description["cgroup"], instance["id"])
     cgroup.mkdir(parents=True)
+    has_containers = launch.get("containers")
+    legacy = cgroups.create_legacy(f"{cgroup.parent.name}/{cgroup.name}") if has_containers else []
+    join = "".join(f"echo $$ >{shlex.quote(f'{it}/cgroup.procs')} && " for it in (cgroup, *legacy))
     environment = {
         "PATH": SYSTEM_PATH,
         "LAB": str(lab.dir),
@@ -33,11 +37,12 @@ def boot(lab: Lab, instance: Json, serial: int, network: str) -> subprocess.Pope
         "HOST_NAME": image.host_name(instance),
         "PRIVATE_IP": instance["private_ip"],
         "PUBLIC_IP": instance["public_ip"] or "",
+        "HIERARCHIES": " ".join(cgroups.legacy()) if has_containers else "",
         "VOLUMES": " ".join(volumes),
     }
     command = [
         *("setpriv", "--pdeathsig", "KILL"),
-        *("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(cgroup)),
+        *("sh", "-c", join + 'exec "$@"', "sh"),
         *("unshare", *NAMESPACES, "--fork", "--kill-child"),
         *("sh", str(Path(__file__).with_name("boot.sh"))),
     ]

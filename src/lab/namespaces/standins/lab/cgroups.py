@@ -22,6 +22,35 @@ def own() -> Path:
     return group
 
 
+def legacy() -> dict[str, Path]:
+    """The version 1 groups of this process, by the options that mount their hierarchies."""
+    lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
+    groups = {
+        options: Path(f"/sys/fs/cgroup/{options.removeprefix('name=')}{path}")
+        for _, options, path in lines
+        if options
+    }
+    return {options: group for options, group in groups.items() if group.is_dir()}
+
+
+def create_legacy(name: str) -> list[Path]:
+    """In every version 1 hierarchy, for a host that runs containers."""
+    for group in legacy().values():
+        for part in Path(name).parts:
+            group /= part
+            group.mkdir(exist_ok=True)
+            # No process can join a cpuset that has none.
+            for file in (group / "cpuset.cpus", group / "cpuset.mems"):
+                if file.exists():
+                    file.write_text((group.parent / file.name).read_text())
+    return [group / name for group in legacy().values()]
+
+
+def destroy_lab(group: Path) -> None:
+    for each in (group, *(parent / group.name for parent in legacy().values())):
+        destroy(each)
+
+
 def destroy(group: Path) -> None:
     """Kills every process in the group and below it, and removes it."""
     deadline = time.monotonic() + 30

@@ -53,7 +53,18 @@ share ro proc/sys proc/sys
 cat /proc/sys/kernel/random/uuid >run/lab/boot-id
 mount -n --bind -o ro run/lab/boot-id proc/sys/kernel/random/boot_id
 mount -n -t sysfs -o ro sysfs sys
-mount -n -t cgroup2 cgroup2 sys/fs/cgroup
+if [ "$HIERARCHIES" ]; then
+    mount -n -t tmpfs -o mode=755 tmpfs sys/fs/cgroup
+    for options in $HIERARCHIES; do
+        mkdir "sys/fs/cgroup/${options#name=}"
+        mount -n -t cgroup -o "$options" cgroup "sys/fs/cgroup/${options#name=}"
+    done
+    mkdir sys/fs/cgroup/unified
+    mount -n -t cgroup2 cgroup2 sys/fs/cgroup/unified
+    mount -n -o remount,bind,ro sys/fs/cgroup
+else
+    mount -n -t cgroup2 cgroup2 sys/fs/cgroup
+fi
 
 pivot_root . rootfs
 cd /

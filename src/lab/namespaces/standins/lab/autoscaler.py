@@ -68,7 +68,7 @@ class Autoscaler:
 
     def _launch(self, instance: Json, serial: int, role: str) -> None:
         self._instances[instance["id"]] = instance
-        self._set_status(instance, ready=role == "bastion")
+        self._set_status(instance, ready=role in ("bastion", "host"))
         self._publish(instance)
         if role != "node":
             self._machines[instance["id"]] = machine.boot(

@@ -21,7 +21,7 @@ _ETC = {
     "shadow": "root:*:::::::\nadmin:*:::::::\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nshadow: files\nhosts: files\n",
     "resolv.conf": "nameserver 127.0.0.1\n",
-    "os-release": 'ID=debian\nPRETTY_NAME="A host of the kops lab"\n',
+    "os-release": 'ID=debian\nPRETTY_NAME="A host of the lab"\n',
     "sudoers": f'Defaults !fqdn, secure_path="{SYSTEM_PATH}"\nroot,admin ALL=(ALL) NOPASSWD:ALL\n',
     "pam.d/other": "".join(f"{k} required pam_permit.so\n" for k in ("auth", "account", "session")),
     # The default key exchange costs ten times as much.

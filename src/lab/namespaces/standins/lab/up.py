@@ -1,8 +1,6 @@
 """`lab kops up`: a healthy, seeded cluster, created by the first kops."""
 
 import compileall
-import os
-import secrets
 import shlex
 import subprocess
 from argparse import Namespace
@@ -11,39 +9,20 @@ from .. import releases
 from ..common import files, pki
 from ..common.clusters import CLUSTER_NAME, CLUSTERS, played_by
 from ..common.pki import Pair
-from . import cgroups, image, keeper, keys, spec
-from .layout import PYTHON, BadRequest, Lab, LabError
+from . import entry, keys, spec
+from .layout import PYTHON, BadRequest, Lab
 
 
 def up(lab: Lab, options: Namespace) -> None:
     _check_image(options.manager_image)
-    owner = _watch(options.owner)
-    description = {
-        "cgroup": str(cgroups.own() / f"rollwright-kops-{secrets.token_hex(4)}"),
-        "etcd_cache": options.etcd_cache,
-        "rollwright": options.rollwright,
-    }
-    files.write_json(lab.description, description)
+    cloud = entry.start_cloud(lab, options)
     # Hosts cannot write here, and would each compile it again.
-    compileall.compile_dir(lab.dir / "lib", quiet=1)
-    for directory in ("cloud/terminate", "cloud/status", "store", "pki"):
-        (lab.dir / directory).mkdir(parents=True)
-    image.create_key(lab.dir / "id_ed25519")
+    compileall.compile_dir(lab.dir / "lib/standins", quiet=1)
     _create_authorities(lab)
     _write_programs(lab, options.kops)
-    (lab.cloud / "hold-launches").touch()
-    cloud = keeper.spawn(lab, owner)
     _create_cluster(lab, options)
     _fetch_etcd(lab, options)
-    (lab.cloud / "hold-launches").unlink()
-
-    def is_ready() -> bool:
-        if cloud.poll() is not None or (lab.cloud / "terminations.log").exists():
-            logs = "\n".join(files.tail(log, 6) for log in lab.dir.glob("hosts/*/boot.log"))
-            raise LabError(f"the lab's hosts did not start:\n{logs}{lab.log_tails()}")
-        return not lab.unready_groups()
-
-    lab.wait_until("the cluster to become healthy", is_ready)
+    entry.launch(lab, cloud)
     keys.seed(lab)
     _write_access(lab, options)
 
@@ -54,13 +33,6 @@ def _check_image(name: str | None) -> None:
             releases.image_date(name)
     except ValueError as error:
         raise BadRequest(f"{error}; give one like kopeio/etcd-manager:3.0.20190516") from error
-
-
-def _watch(owner: int | None) -> int | None:
-    try:
-        return None if owner is None else os.pidfd_open(owner)
-    except (OSError, OverflowError) as error:
-        raise BadRequest(f"no process has the id {owner}; give `--owner` a running one") from error
 
 
 def _create_authorities(lab: Lab) -> None:
@@ -121,35 +93,14 @@ def _fetch_etcd(lab: Lab, options: Namespace) -> None:
     versions = {etcd["version"] for launch in launches for etcd in launch.get("etcd", [])}
     later = {releases.default_etcd(kops, kops, "Manager") for kops in options.kops[1:]}
     versions |= {version for version in later if releases.parse(version) < (3, 6, 0)}
-    fetch = [options.rollwright, "lab", "fetch", *sorted(set(map(played_by, versions)))]
-    done = subprocess.run(fetch, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise LabError(done.stderr.strip().removeprefix("error: "))
+    entry.fetch_etcd(options, sorted(set(map(played_by, versions))))
 
 
 def _write_access(lab: Lab, options: Namespace) -> None:
     """known_hosts has the first bastion alone: an operator is never told a new host's key."""
-    known_hosts = jump = ""
-    for instance in lab.instances():
-        if instance["group"] == "bastions":
-            key = lab.host_dir(instance["id"]) / "root/etc/ssh/ssh_host_ed25519_key.pub"
-            known_hosts = f"{instance['public_ip']} {key.read_text()}"
-            jump = f", jump: admin@{instance['public_ip']}"
-    files.write(lab.dir / "known_hosts", known_hosts)
-    files.write(
-        lab.dir / "ssh_config",
-        f"""Host *
-  User admin
-  ProxyCommand "{lab.dir}/bin/connect" %h %p
-  IdentityFile "{lab.dir}/id_ed25519"
-  IdentitiesOnly yes
-  IdentityAgent none
-  UserKnownHostsFile "{lab.dir}/known_hosts"
-  GlobalKnownHostsFile /dev/null
-  StrictHostKeyChecking yes
-  UpdateHostKeys no
-""",
-    )
+    entry.write_ssh_config(lab, ["bastions"])
+    bastions = (one for one in lab.instances() if one["group"] == "bastions")
+    jump = "".join(f", jump: admin@{one['public_ip']}" for one in bastions)
     binaries = ", ".join(f"./bin/kops-{release}" for release in options.kops)
     terraform = (
         "  terraform: { dir: ./tf, program: ./bin/terraform }\n" if options.terraform else ""

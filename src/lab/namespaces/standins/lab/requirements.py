@@ -29,7 +29,7 @@ def check() -> None:
     if importlib.util.find_spec("yaml") is None:
         missing.add("python3-yaml")
     if missing:
-        raise LabError(f"the kops lab needs these Debian packages: {' '.join(sorted(missing))}")
+        raise LabError(f"this lab needs these Debian packages: {' '.join(sorted(missing))}")
     trial = ["unshare", *NAMESPACES, "--fork", "ip", "link", "add", "type", "veth"]
     done = subprocess.run(trial, capture_output=True, text=True, timeout=60)
     if done.returncode != 0:

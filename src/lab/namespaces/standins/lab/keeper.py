@@ -49,7 +49,7 @@ def take_down(lab: Lab) -> None:
     except FileNotFoundError:
         _remove(lab)
         return
-    cgroups.destroy(cgroup)
+    cgroups.destroy_lab(cgroup)
     _remove(lab)
 
 
@@ -98,7 +98,7 @@ def _keep(lab: Lab, owners: list[int]) -> None:
     finally:
         for process in fetches.values():
             process.terminate()
-        cgroups.destroy(cgroup)
+        cgroups.destroy_lab(cgroup)
     if not is_reused():
         _remove(lab)
 

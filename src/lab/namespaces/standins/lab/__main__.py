@@ -6,10 +6,9 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from subprocess import SubprocessError
 
-from . import faults, keeper, keys, machine, requirements
-from .layout import SYSTEM_PATH, BadRequest, Lab, LabError
+from . import entry, faults, keeper, keys, machine
+from .layout import BadRequest, Lab, LabError
 
 
 def _parse() -> Namespace:
@@ -43,17 +42,11 @@ def _parse() -> Namespace:
 
 
 def _up(lab: Lab, options: Namespace) -> None:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
-    try:
-        requirements.check()
+    with entry.building(lab):
         # Only now is PyYAML known to be there.
         from .up import up
 
         up(lab, options)
-    except BaseException:
-        keeper.take_down(lab)
-        raise
     place = shlex.quote(str(lab.dir))
     print(f"The kops lab is up.\nCluster file: {lab.dir}/cluster.yaml\n\nTry:")
     print(f"  rollwright status --cluster {place}/cluster.yaml")
@@ -81,18 +74,5 @@ def _ssh(lab: Lab, options: Namespace) -> None:
     raise LabError(f"{options.group} has no instance at the moment")
 
 
-def main() -> int:
-    options = _parse()
-    os.umask(0o022)
-    os.environ["PATH"] = f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}".lstrip(":")
-    try:
-        options.run(Lab(options.dir), options)
-    except (LabError, OSError, SubprocessError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return error.exit_code if isinstance(error, LabError) else 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
-
-
-sys.exit(main())
+options = _parse()
+sys.exit(entry.run(options.run, options))

@@ -1,0 +1,124 @@
+"""The programs and images of the kubeadm lab. They are kept beside etcd's releases."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from standins.common import files
+from standins.lab.layout import CannotRunHere, LabError
+
+from ..hosts import ARCHITECTURE, NEW_ETCD, OLD_ETCD
+from . import images
+
+OLD, NEW = "1.21.2", "1.22.4"
+# Where a host sees it.
+PLACE = "/lab/etcd/kubernetes"
+COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
+TOOLS = ("kubeadm", "kubelet", "kubectl")
+_RUNTIME = ("containerd", "runc", "conntrack", "iptables")
+
+
+def binaries(release: str) -> str:
+    """Below the cache, as on dl.k8s.io."""
+    return f"release/v{release}/bin/linux/{ARCHITECTURE}"
+
+
+def fill(etcd_cache: Path, is_whole: bool) -> None:
+    cache = etcd_cache / "kubernetes"
+    cache.mkdir(exist_ok=True)
+
+    def image(name: str, command: list[str], *programs: Path) -> None:
+        _once(cache / f"images/{name}", partial(images.build, name, command, programs))
+
+    with (cache / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _once(cache / "runtime", _unpack_runtime)
+        busybox = Path(shutil.which("busybox") or "")
+        for tag in ("3.4.1", "3.5"):
+            image(f"pause:{tag}", ["busybox", "sleep", "2147483647"], busybox)
+        for release in (OLD_ETCD, NEW_ETCD):
+            image(f"etcd:{release}-0", [], *sorted((etcd_cache / release).iterdir()))
+        for release in (OLD, NEW) if is_whole else (OLD,):
+            _once(cache / binaries(release), partial(_fetch_kubernetes, release))
+            for name in COMPONENTS if is_whole else ():
+                image(f"{name}:v{release}", [], cache / binaries(release) / name)
+        if is_whole:
+            _once(cache / "debs", partial(_build_packages, cache))
+
+
+def _once(directory: Path, make: Callable[[Path], None]) -> None:
+    if not directory.exists():
+        directory.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=directory.parent, prefix=".") as work:
+            Path(work, "new").mkdir()
+            make(Path(work, "new"))
+            Path(work, "new").rename(directory)
+
+
+def _run(*command: str | Path, **environment: str) -> None:
+    done = subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=1200
+    )
+    if done.returncode != 0:
+        raise LabError(f"{command[0]} failed: {(done.stdout + done.stderr)[-1000:]}")
+
+
+def _unpack_runtime(target: Path) -> None:
+    """With the libraries that the machine lacks. Installing it would start a service."""
+    if not shutil.which("apt-get"):
+        raise CannotRunHere("it takes containerd from Debian's packages, and there is no apt-get")
+    archives = target.with_name("archives")
+    (archives / "partial").mkdir(parents=True)
+    download = "apt-get install -qq --yes --download-only --reinstall --no-install-recommends"
+    private = ["-o", f"Dir::Cache::archives={archives}", "-o", "Debug::NoLocking=1"]
+    try:
+        _run(*download.split(), *private, *_RUNTIME)
+    except LabError:
+        _run("apt-get", "-qq", "update")
+        _run(*download.split(), *private, *_RUNTIME)
+    for package in archives.glob("*.deb"):
+        _run("dpkg", "-x", package, target)
+    for name in ("iptables", "ip6tables", "iptables-save", "iptables-restore"):
+        (target / "usr/sbin" / name).symlink_to("xtables-legacy-multi")
+
+
+def _fetch_kubernetes(release: str, target: Path) -> None:
+    if not shutil.which("micromamba"):
+        raise CannotRunHere("it takes Kubernetes from conda-forge, and there is no micromamba")
+    prefix, root = target.with_name("conda"), target.with_name("mamba")
+    create = "micromamba create --yes --quiet --no-deps --override-channels --channel conda-forge"
+    packages = [f"kubernetes-{part}=={release}" for part in ("client", "node", "server")]
+    places = ["--root-prefix", str(root), "--prefix", str(prefix)]
+    _run(*create.split(), *places, *packages, CONDA_PKGS_DIRS=str(root / "pkgs"))
+    for name in (*TOOLS, *COMPONENTS):
+        shutil.copy(prefix / "bin" / name, target)
+        files.write(target / f"{name}.sha256", _digest(target / name))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _build_packages(cache: Path, target: Path) -> None:
+    """An apt repository, with versions as pkgs.k8s.io writes them."""
+    index = ""
+    for release, name in ((release, name) for release in (OLD, NEW) for name in TOOLS):
+        tree, package = target.with_name(name + release), target / f"{name}_{release}.deb"
+        control = (
+            f"Package: {name}\nVersion: {release}-1.1\nArchitecture: {ARCHITECTURE}\n"
+            f"Maintainer: The lab\nDescription: {name}\n"
+        )
+        files.write(tree / "DEBIAN/control", control)
+        (tree / "usr/bin").mkdir(parents=True)
+        os.link(cache / binaries(release) / name, tree / "usr/bin" / name)
+        _run("dpkg-deb", "-Znone", "--build", tree, package)
+        index += f"{control}Filename: ./{package.name}\nSize: {package.stat().st_size}\n"
+        index += f"SHA256: {_digest(package)}\n\n"
+    files.write(target / "Packages", index)

@@ -1,0 +1,270 @@
+//! The files that say how a member will start next, and changes to them. They can be read while
+//! the member is down.
+
+mod edit;
+mod pod;
+#[cfg(test)]
+mod tests;
+mod unit;
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use similar::{ChangeTag, TextDiff};
+
+use crate::cluster::Supervisor;
+use crate::etcd::{self, Assignment, Channel, Setting, Settings};
+use crate::model::text::one_line;
+use crate::model::{Minor, quote};
+use crate::ssh::Connection;
+
+#[derive(Clone)]
+pub struct Configuration {
+    root: Root,
+    /// By path on the host. `None` is a file that does not exist.
+    files: IndexMap<String, Option<String>>,
+}
+
+#[derive(Clone)]
+enum Root {
+    Unit(unit::Unit),
+    /// Where its manifest is now.
+    Pod(String),
+}
+
+pub struct Startup {
+    /// The path of its binary, or its image.
+    pub program: String,
+    pub settings: Settings,
+    /// Directories as the member sees them, and as the host does. The empty one is its working directory.
+    places: Vec<(String, String)>,
+}
+
+enum Lack {
+    File(String),
+    Sense(String),
+}
+
+pub struct FileChange<'a> {
+    pub path: &'a str,
+    pub before: &'a str,
+    pub after: &'a str,
+}
+
+impl Startup {
+    pub fn value(&self, name: &str) -> Option<String> {
+        Some(self.settings.get(name)?.value)
+    }
+
+    /// `None` for what only a container has.
+    pub fn on_host(&self, path: &str) -> Option<String> {
+        let translate = |(inside, outside): &(String, String)| {
+            let rest = std::path::Path::new(path).strip_prefix(inside).ok()?;
+            let whole: std::path::PathBuf = std::path::Path::new(outside)
+                .join(rest)
+                .components()
+                .collect();
+            rest.is_relative()
+                .then(|| (inside.len(), whole.display().to_string()))
+        };
+        Some(self.places.iter().filter_map(translate).max()?.1)
+    }
+
+    pub fn name(&self) -> String {
+        self.value("name").unwrap_or("default".to_owned())
+    }
+
+    pub fn data_dir(&self) -> Option<String> {
+        self.on_host(
+            &self
+                .value("data-dir")
+                .unwrap_or(format!("{}.etcd", self.name())),
+        )
+    }
+}
+
+impl Configuration {
+    /// `service` is a unit's name or a manifest's path.
+    pub async fn read(
+        connection: &Connection,
+        supervisor: &Supervisor,
+        service: &str,
+    ) -> Result<Self, String> {
+        let ask = async |script| connection.ask(script).await?.checked();
+        let root = match supervisor {
+            Supervisor::Systemd(_) => ask(unit::Unit::probe(service))
+                .await
+                .map(|it| unit::Unit::new(&it.text(0)).map(Root::Unit)),
+            Supervisor::Kubeadm(_) => ask(pod::probe(service))
+                .await
+                .map(|it| Some(Root::Pod(it.text(0)))),
+        };
+        let root = root.map_err(|error| error.to_string())?;
+        let mut read = Self {
+            root: root.ok_or(format!("systemd has no unit {service}"))?,
+            files: IndexMap::new(),
+        };
+        while let Err(Lack::File(path)) = read.try_startup() {
+            let script = format!(
+                "[ ! -e {0} ] || {{ rw_next_part; head -c 1048577 -- {0}; }}",
+                quote(&path)
+            );
+            let unusable = |why| format!("{} {why}", one_line(&path));
+            let reply = ask(script)
+                .await
+                .or(Err(unusable("cannot be read; set `ssh.sudo`")))?;
+            let text = reply.parts.into_iter().nth(1).map(|bytes| {
+                let text = String::from_utf8(bytes)
+                    .ok()
+                    .filter(|it| it.len() <= 1 << 20);
+                text.ok_or(unusable("is not UTF-8 text of up to 1 MiB"))
+            });
+            read.files.insert(path.clone(), text.transpose()?);
+        }
+        Ok(read)
+    }
+
+    pub fn startup(&self) -> Result<Startup, String> {
+        self.try_startup().map_err(|lack| match lack {
+            Lack::File(path) => format!("{} has not been read", one_line(&path)),
+            Lack::Sense(why) => one_line(&why),
+        })
+    }
+
+    fn try_startup(&self) -> Result<Startup, Lack> {
+        let mut startup = match &self.root {
+            Root::Unit(unit) => unit.startup(self)?,
+            Root::Pod(path) => pod::startup(self.required(path)?)
+                .ok_or_else(|| Lack::Sense(format!("{path} is not a pod that runs `etcd`")))?,
+        };
+        if let Some(path) = startup.settings.config_file() {
+            let unusable = |why| Lack::Sense(format!("its configuration file {path} {why}"));
+            let on_host = startup
+                .on_host(path)
+                .ok_or(unusable("is not on the host"))?;
+            // The parser's complaint would quote the file, which may hold secrets.
+            let whole = startup.settings.clone().with_file(self.required(&on_host)?);
+            startup.settings = whole.ok_or(unusable("cannot be parsed"))?;
+        }
+        Ok(startup)
+    }
+
+    fn file(&self, path: &str) -> Result<Option<&str>, Lack> {
+        let known = self.files.get(path).map(Option::as_deref);
+        known.ok_or_else(|| Lack::File(path.to_owned()))
+    }
+
+    fn required(&self, path: &str) -> Result<&str, Lack> {
+        self.file(path)?
+            .ok_or_else(|| Lack::Sense(format!("{path} does not exist")))
+    }
+
+    /// With whatever `to` has removed replaced, as far as that can be done safely.
+    pub fn rewritten_for(&self, to: Minor) -> Self {
+        let mut latest = self.clone();
+        while let Some(next) = latest.with_one_successor(to) {
+            latest = next;
+        }
+        latest
+    }
+
+    fn with_one_successor(&self, to: Minor) -> Option<Self> {
+        let settings = self.startup().ok()?.settings;
+        let replace =
+            |old: Setting<'_>| self.replacing(&old, &etcd::successors(&old, &settings, to)?);
+        settings.all().find_map(replace)
+    }
+
+    /// A new setting goes beside one that every member has.
+    pub fn with_setting(&self, name: &str, value: &str) -> Result<Self, String> {
+        let settings = self.startup()?.settings;
+        let new = (name.to_owned(), value.to_owned());
+        let changed = match settings.get(name) {
+            Some(old) if old.value == value => Some(self.clone()),
+            Some(old) => self.replacing(&old, &[new]),
+            None => ["initial-advertise-peer-urls", "listen-peer-urls", "name"]
+                .into_iter()
+                .filter_map(|anchor| settings.get(anchor))
+                .find_map(|it| {
+                    self.replacing(&it, &[(it.name.to_owned(), it.value.clone()), new.clone()])
+                }),
+        };
+        changed.ok_or(format!(
+            "its `{name}` cannot be edited safely; set it to {value} by hand"
+        ))
+    }
+
+    pub fn with_image(&self, image: &str) -> Result<Self, String> {
+        let old = self.startup()?.program;
+        let changed = self.edited(|text| edit::image(text, &old, image));
+        let is_right = changed.startup().is_ok_and(|it| it.program == image);
+        is_right
+            .then_some(changed)
+            .ok_or(format!("the image {old} cannot be edited safely"))
+    }
+
+    /// The edit is only text, so it counts only if the result reads back as was meant.
+    fn replacing(&self, old: &Setting<'_>, new: &[Assignment]) -> Option<Self> {
+        let given = |of: &Self| -> Option<BTreeSet<_>> {
+            let settings = of.startup().ok()?.settings;
+            Some(
+                settings
+                    .all()
+                    .map(|it| (it.channel, it.name.to_owned(), it.value))
+                    .collect(),
+            )
+        };
+        let mut expected = given(self)?;
+        expected.remove(&(old.channel, old.name.to_owned(), old.value.clone()));
+        expected.extend(
+            new.iter()
+                .map(|(name, value)| (old.channel, name.clone(), value.clone())),
+        );
+        let startup = self.startup().ok()?;
+        let config_file = startup
+            .settings
+            .config_file()
+            .and_then(|it| startup.on_host(it));
+        let mut changed = self.clone();
+        for (path, text) in &mut changed.files {
+            if (config_file.as_ref() == Some(path)) == (old.channel == Channel::File) {
+                *text = text.as_ref().map(|text| edit::setting(text, old, new));
+            }
+        }
+        (given(&changed)? == expected).then_some(changed)
+    }
+
+    fn edited(&self, edit: impl Fn(&str) -> String) -> Self {
+        let mut changed = self.clone();
+        changed
+            .files
+            .values_mut()
+            .flatten()
+            .for_each(|text| *text = edit(text));
+        changed
+    }
+
+    pub fn changes_to<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = FileChange<'a>> {
+        self.files.iter().filter_map(|(path, before)| {
+            let (before, after) = (before.as_deref()?, new.files.get(path)?.as_deref()?);
+            (before != after).then_some(FileChange {
+                path,
+                before,
+                after,
+            })
+        })
+    }
+}
+
+impl FileChange<'_> {
+    /// Only the lines that go and come, since the others may hold secrets.
+    pub fn diff(&self) -> Vec<String> {
+        let diff = TextDiff::from_lines(self.before, self.after);
+        let changes = diff
+            .iter_all_changes()
+            .filter(|it| it.tag() != ChangeTag::Equal);
+        changes
+            .map(|it| one_line(&format!("{} {}", it.tag(), it.value().trim())))
+            .collect()
+    }
+}

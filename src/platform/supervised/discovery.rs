@@ -1,0 +1,273 @@
+//! Finds the members on a host, and a way to talk to each.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use indexmap::{IndexMap, IndexSet};
+
+use super::configuration::{Configuration, Startup};
+use super::scripts;
+use crate::cluster::{
+    self, EtcdCluster, KubeadmSettings, Member, Supervisor, SystemdSettings, Tls,
+};
+use crate::etcd::{Client, Credentials};
+use crate::model::text::{joined, list};
+use crate::model::{Api, EtcdName, HostName, Masker, quote};
+use crate::ssh::{Connection, Link, SshError};
+
+const TRYING: Duration = Duration::from_secs(4);
+const MAIN: &str = "main";
+
+/// What one host runs.
+pub struct Finding {
+    pub host: HostName,
+    /// `None` without members.
+    pub supervisor: Option<Supervisor>,
+    pub members: IndexMap<EtcdName, Member>,
+    pub is_node: bool,
+    pub has_api_server: bool,
+    /// Why what looked like a member is none.
+    pub rejected: Vec<String>,
+}
+
+pub async fn on_each<'l>(
+    links: impl Iterator<Item = &'l Arc<Link>>,
+) -> Result<Vec<Finding>, String> {
+    let each = links.map(async |link| {
+        let host = &link.host.name;
+        let connection = link.connection().await;
+        let connection = connection
+            .map_err(|error| format!("{host}: {error}\n  next: {}", link.advice(&error)))?;
+        on_host(host, &connection)
+            .await
+            .map_err(|why| format!("{host}: {why}"))
+    });
+    join_all(each).await.into_iter().collect()
+}
+
+async fn on_host(host: &HostName, connection: &Arc<Connection>) -> Result<Finding, String> {
+    let signs = connection.ask(scripts::FIND.to_owned()).await;
+    let signs = signs.map_err(|error| error.to_string())?.text(0);
+    let has = |sign| signs.lines().any(|line| line == sign);
+    if has("kops") {
+        return Err("its etcd is kops' own; use `rollwright init --kops NAME`".to_owned());
+    }
+    let (supervisor, services) = match has("pod") {
+        true => (
+            Supervisor::Kubeadm(KubeadmSettings::default()),
+            vec![KubeadmSettings::MANIFEST],
+        ),
+        false => (
+            Supervisor::Systemd(SystemdSettings::default()),
+            signs
+                .lines()
+                .filter_map(|line| line.strip_prefix("unit "))
+                .collect(),
+        ),
+    };
+    let (mut members, mut rejected) = (Vec::new(), Vec::new());
+    for service in services {
+        let read = Configuration::read(connection, &supervisor, service).await;
+        match read.and_then(|it| it.startup()) {
+            Ok(startup) => members.push((service, member(connection, service, &startup).await?)),
+            Err(why) => rejected.push(why),
+        }
+    }
+    let is_alone = members.len() == 1;
+    let named = |(service, member)| {
+        (
+            EtcdName::new(if is_alone { MAIN } else { name_of(service) }),
+            member,
+        )
+    };
+    let mut members: IndexMap<_, _> = members.into_iter().map(named).collect();
+    members.sort_by_key(|name, _| name.as_str() != MAIN);
+    Ok(Finding {
+        host: host.clone(),
+        supervisor: (!members.is_empty()).then_some(supervisor),
+        members,
+        is_node: has("node"),
+        has_api_server: has("apiserver"),
+        rejected,
+    })
+}
+
+fn name_of(unit: &str) -> &str {
+    let stem = unit.trim_end_matches(".service");
+    let rest = stem
+        .strip_prefix("etcd")
+        .unwrap_or(stem)
+        .trim_start_matches(['-', '@', '_']);
+    if rest.is_empty() { MAIN } else { rest }
+}
+
+/// Every host must have a member of each, under the same platform.
+pub fn clusters(
+    findings: &[&Finding],
+    supervisor: &Supervisor,
+) -> Result<IndexMap<EtcdName, EtcdCluster>, String> {
+    let names: IndexSet<_> = findings.iter().flat_map(|it| it.members.keys()).collect();
+    for Finding {
+        host,
+        supervisor: own,
+        members,
+        rejected,
+        ..
+    } in findings.iter().copied()
+    {
+        let reasons: String = rejected.iter().map(|why| format!("; {why}")).collect();
+        let platform = own
+            .as_ref()
+            .ok_or(format!("{host}: no etcd was found{reasons}"))?
+            .platform();
+        let lacking = list(names.iter().filter(|name| !members.contains_key(**name)));
+        if platform != supervisor.platform() {
+            return Err(format!(
+                "{host}: its etcd is under {platform}, not {}",
+                supervisor.platform()
+            ));
+        } else if !lacking.is_empty() {
+            return Err(format!(
+                "{host}: it has no member of {lacking}, as others do{reasons}"
+            ));
+        }
+    }
+    let cluster = |name: &EtcdName| EtcdCluster {
+        members: findings
+            .iter()
+            .filter_map(|it| Some((it.host.clone(), it.members.get(name)?.clone())))
+            .collect(),
+        commands: Default::default(),
+    };
+    Ok(names
+        .into_iter()
+        .map(|name| (name.clone(), cluster(name)))
+        .collect())
+}
+
+/// The first way in that works. If none does, as when the member is down, the likeliest.
+async fn member(
+    connection: &Arc<Connection>,
+    service: &str,
+    startup: &Startup,
+) -> Result<Member, String> {
+    let urls = |name| {
+        let given = startup
+            .value(name)
+            .unwrap_or("http://localhost:2379".to_owned());
+        given
+            .split(',')
+            .filter_map(|url| cluster::split_url(url.trim()))
+            .collect::<Vec<_>>()
+    };
+    let listener = urls("listen-client-urls")
+        .into_iter()
+        .min_by_key(|(secure, ..)| *secure);
+    let (secure, address, port) =
+        listener.ok_or(format!("{service} listens for clients on no TCP port"))?;
+    let address = match address.as_str() {
+        "0.0.0.0" | "::" | "localhost" => "127.0.0.1".to_owned(),
+        _ => address,
+    };
+    let certificates: IndexSet<_> = startup
+        .settings
+        .certificate_files()
+        .filter_map(|it| startup.on_host(&it))
+        .collect();
+    let plain = Member {
+        address,
+        port,
+        api: Api::V3,
+        tls: None,
+        data_dir: startup.data_dir(),
+        log: None,
+        service: Some(service.to_owned()),
+        certificates: certificates.into_iter().collect(),
+    };
+    if !secure {
+        return Ok(plain);
+    }
+    let advertised = urls("advertise-client-urls")
+        .into_iter()
+        .map(|(_, name, _)| name);
+    let names: Vec<_> = [None]
+        .into_iter()
+        .chain(advertised.filter(|it| *it != plain.address).map(Some))
+        .collect();
+    let file = |name| startup.on_host(&startup.value(name)?);
+    let ca = [
+        "trusted-ca-file",
+        "ca-file",
+        "peer-trusted-ca-file",
+        "cert-file",
+    ]
+    .into_iter()
+    .find_map(file);
+    let ca = ca.ok_or(format!(
+        "{service} makes its own certificates, which cannot be verified"
+    ))?;
+    let mut pairs = neighbours(connection, &ca)
+        .await
+        .map_err(|error| error.to_string())?;
+    pairs.extend(file("peer-cert-file").zip(file("peer-key-file")));
+    pairs.extend(file("cert-file").zip(file("key-file")));
+    let ways = pairs
+        .iter()
+        .flat_map(|pair| names.iter().map(move |name| (pair, name)));
+    let ways: Vec<_> = ways
+        .map(|(pair, name)| Member {
+            tls: Some(Tls {
+                ca: ca.clone(),
+                client: Some(pair.clone()),
+                server_name: name.clone(),
+            }),
+            ..plain.clone()
+        })
+        .collect();
+    for way in &ways {
+        if tokio::time::timeout(TRYING, answers(connection, way)).await == Ok(Some(())) {
+            return Ok(way.clone());
+        }
+    }
+    // A server's certificate is likelier to have its advertised name than a loopback address.
+    let likeliest = ways.into_iter().take(names.len()).next_back();
+    likeliest.ok_or(format!("{service} names no certificate"))
+}
+
+/// The client certificates beside the CA's, with their keys.
+async fn neighbours(connection: &Connection, ca: &str) -> Result<Vec<(String, String)>, SshError> {
+    let directory = quote(ca.rsplit_once('/').map_or("", |(directory, _)| directory));
+    let patterns =
+        ["*client*.crt", "*client*.pem", "admin*.pem"].map(|it| format!("{directory}/{it}"));
+    let script = format!(
+        "for file in {}; do for key in \"${{file%.*}}.key\" \"${{file%.*}}-key.pem\"; do \
+         [ ! -f \"$key\" ] || printf '%s\\t%s\\n' \"$file\" \"$key\"; done; done",
+        joined(patterns, " ")
+    );
+    let listed = connection.ask(script).await?.text(0);
+    let pairs = listed
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
+        .take(4);
+    Ok(pairs
+        .map(|(certificate, key)| (certificate.to_owned(), key.to_owned()))
+        .collect())
+}
+
+async fn answers(connection: &Arc<Connection>, member: &Member) -> Option<()> {
+    let credentials = Credentials::read(
+        connection,
+        member.tls.as_ref()?,
+        &member.address,
+        &Masker::default(),
+    )
+    .await;
+    let client = Client::connect(
+        connection.clone(),
+        member,
+        Some(Arc::new(credentials.ok()?)),
+    )
+    .await;
+    client.ok()?.status().await.ok().map(drop)
+}

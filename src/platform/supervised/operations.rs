@@ -1,0 +1,190 @@
+//! The scripts of `member` steps. What they change is worked out here, from the host's own files.
+
+use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
+
+use super::configuration::{Configuration, Startup};
+use super::{Supervised, archive, scripts};
+use crate::cluster::{KubeadmSettings, Member, Supervisor};
+use crate::model::text::joined;
+use crate::model::{Api, EtcdName, MemberOp, Script, Version, quote};
+use crate::ssh::Link;
+use crate::syntax::{Fact, Facts};
+
+/// Those of [`MemberOp::arguments`], as text.
+pub type Arguments = IndexMap<&'static str, String>;
+
+impl Supervised {
+    /// It runs only after [`Self::prepare`].
+    pub(super) fn script(&self, op: MemberOp, member: &Member) -> Script {
+        let service = self.service(member);
+        let (functions, what) = match (&self.supervisor, op) {
+            (Supervisor::Systemd(_), op) => (
+                scripts::UNIT,
+                match op {
+                    MemberOp::Stage => {
+                        "fetch and verify the release, and keep the present binary of"
+                    }
+                    MemberOp::Install => "swap the binary and rewrite the removed flags of",
+                    MemberOp::Stop => "systemctl stop",
+                    MemberOp::Start => "systemctl start",
+                    MemberOp::Join => "move the data aside, set the member list, and start",
+                    MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
+                },
+            ),
+            (Supervisor::Kubeadm(_), op) => (
+                scripts::POD,
+                match op {
+                    MemberOp::Stage => "see that the host has the new image for",
+                    MemberOp::Install => "set the image and rewrite the removed flags in",
+                    MemberOp::Stop => "move aside",
+                    MemberOp::Start => "put back",
+                    MemberOp::Join => "move the data aside, set the member list, and put back",
+                    MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
+                },
+            ),
+        };
+        let text = format!(
+            "service={}\n{}\n{functions}\n{op}",
+            quote(service),
+            scripts::COMMON
+        );
+        Script::new(text, format!("({what} {service})"))
+    }
+
+    /// Gives `script` what it needs to know of the host, and sends a local archive ahead. Returns the
+    /// diff of what it will change, or for `stage` of what `install` will.
+    pub async fn prepare(
+        &self,
+        op: MemberOp,
+        (link, etcd): (&Link, &EtcdName),
+        arguments: &Arguments,
+        script: &mut Script,
+    ) -> Result<Vec<String>, String> {
+        if !self.performs(op, etcd) || op.arguments().is_empty() {
+            return Ok(Vec::new());
+        }
+        let before = self.configuration(link, etcd).await?;
+        let (startup, mut variables) = (before.startup()?, arguments.clone());
+        let argument = |name: &str| arguments.get(name).map_or("", String::as_str);
+        let after = if matches!(op, MemberOp::Stage | MemberOp::Install) {
+            let release: Version = argument("version")
+                .parse()
+                .map_err(|error| format!("{error}"))?;
+            let rewritten = before.rewritten_for(release.minor());
+            match &self.supervisor {
+                Supervisor::Systemd(settings) => {
+                    variables
+                        .extend(archive::supply(settings, link, &startup.program, &release).await?);
+                    rewritten
+                }
+                Supervisor::Kubeadm(settings) => {
+                    let image = image_of(settings, &startup.program, &release)?;
+                    variables.insert("image", image.clone());
+                    rewritten.with_image(&image)?
+                }
+            }
+        } else {
+            let member = self
+                .member(etcd, &link.host.name)
+                .ok_or("it has no such member")?;
+            variables.extend(identity(&startup, member, argument("members"))?);
+            match op {
+                MemberOp::Join => before
+                    .with_setting("initial-cluster", argument("members"))?
+                    .with_setting("initial-cluster-state", "existing")?,
+                _ => before.clone(),
+            }
+        };
+        variables.insert("program", startup.program);
+        script.prepend(&(scripts::variables(variables) + &applying(&before, &after)));
+        let changes = before.changes_to(&after);
+        Ok(changes
+            .map(|it| format!("{}:\n  {}", it.path, joined(it.diff(), "\n  ")))
+            .collect())
+    }
+}
+
+fn applying(before: &Configuration, after: &Configuration) -> String {
+    let rewrites: String = before
+        .changes_to(after)
+        .map(|it| {
+            let digest = hex::encode(Sha256::digest(it.before));
+            format!("rewrite {} {digest} {}\n", quote(it.path), quote(it.after))
+        })
+        .collect();
+    format!("apply_changes() {{\n:\n{rewrites}}}")
+}
+
+/// What rebuilding its data needs to know. `members` has `NAME=PEER_URL` for each.
+fn identity(startup: &Startup, member: &Member, members: &str) -> Result<Arguments, String> {
+    if startup.value("wal-dir").is_some() || member.api == Api::V2 {
+        return Err(
+            "a member with `wal-dir`, or with v2 data, needs the cluster file's own `commands`"
+                .to_owned(),
+        );
+    }
+    let name = startup.name();
+    let own = members
+        .split(',')
+        .filter_map(|it| it.trim().strip_prefix(&name)?.strip_prefix('='));
+    let peer_urls = joined(own, ",");
+    if peer_urls.is_empty() {
+        return Err(format!(
+            "it starts with the name {name}, which the member list {members} lacks"
+        ));
+    }
+    let data_dir = startup
+        .data_dir()
+        .ok_or("its data directory is not on the host")?;
+    Ok([
+        ("name", name),
+        ("peer_urls", peer_urls),
+        ("data_dir", data_dir),
+    ]
+    .into())
+}
+
+/// Kubernetes tags etcd's images with a build number, and the first build is the usual one.
+fn image_of(
+    settings: &KubeadmSettings,
+    present: &str,
+    release: &Version,
+) -> Result<String, String> {
+    let named = present.split('@').next().unwrap_or(present);
+    let (repository, tag) = named
+        .rsplit_once(':')
+        .filter(|(_, tag)| !tag.contains('/'))
+        .unwrap_or((named, ""));
+    match &settings.etcd_image {
+        _ if tag.trim_start_matches('v').split('-').next() == Some(&release.to_string()) => {
+            Ok(present.to_owned())
+        }
+        Some(template) => template
+            .render(&Facts::default().with("version", Fact::data(release)))
+            .map_err(|error| format!("`kubeadm.etcd_image`: {error}")),
+        None => Ok(format!("{repository}:{release}-0")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_new_image_is_from_the_same_repository() {
+        for (present, expected) in [
+            ("k8s.gcr.io/etcd:3.4.13-0", "k8s.gcr.io/etcd:3.5.1-0"),
+            ("mirror:5000/etcd", "mirror:5000/etcd:3.5.1-0"),
+            ("etcd:3.5.16-0@sha256:ab", "etcd:3.5.1-0"),
+            ("etcd:v3.5.1-3", "etcd:v3.5.1-3"),
+        ] {
+            let image = image_of(
+                &KubeadmSettings::default(),
+                present,
+                &"3.5.1".parse().unwrap(),
+            );
+            assert_eq!(image.unwrap(), expected);
+        }
+    }
+}

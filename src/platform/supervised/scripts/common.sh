@@ -1,0 +1,104 @@
+# shellcheck shell=sh disable=SC2154
+# What changing a unit, a static pod and a node have in common. A line that starts with `note: ` is
+# shown as the step's result.
+
+set -eu
+umask 022
+PATH=$PATH:/usr/local/bin:/usr/local/sbin:/opt/bin
+stamp=$(date -u +%Y%m%dT%H%M%SZ)-$$
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+[ "$(id -u)" = 0 ] || fail "this needs root; set \`ssh.sudo\`"
+case $(uname -m) in x86_64) arch=amd64 ;; aarch64) arch=arm64 ;; *) arch=$(uname -m) ;; esac
+
+sha256_of() { sha256sum <"$1" | cut -c 1-64; }
+
+download() {
+    if has curl; then
+        curl --fail --silent --show-error --location --connect-timeout 20 --speed-limit 1024 \
+            --speed-time 60 --output "$2" "$1"
+    else
+        wget -q -T 60 -O "$2" "$1"
+    fi || fail "$1 cannot be downloaded; check \`releases\` in the cluster file"
+}
+
+# The kubelet would take a copy in its own directory for another pod.
+keep() {
+    (umask 077 && mkdir -p "/var/lib/rollwright/previous/$stamp${1%/*}")
+    cp -p "$1" "/var/lib/rollwright/previous/$stamp$1"
+}
+
+# Puts the finished draft $1 in the place of $2, beside which it lies, in one step.
+commit() {
+    sync "$1" 2>/dev/null || sync
+    mv -f "$1" "$2"
+    if has restorecon; then restorecon "$2"; fi
+}
+
+# Gives the file $1 the text $3, unless it has changed since it was read with the SHA-256 $2.
+rewrite() {
+    real=$(readlink -f "$1")
+    [ "$(sha256_of "$real")" = "$2" ] || fail "$1 has just been changed by somebody else"
+    keep "$real"
+    draft=${real%/*}/.rollwright-draft
+    cp -p "$real" "$draft"
+    printf %s "$3" >"$draft"
+    commit "$draft" "$real"
+    echo "note: the previous $1 is below /var/lib/rollwright/previous/$stamp"
+}
+
+# Puts the program $1 in the place of $2. A process that runs the old one goes on.
+swap() {
+    draft=${2%/*}/.rollwright-draft
+    cp "$1" "$draft"
+    chmod 755 "$draft"
+    commit "$draft" "$2"
+}
+
+# The data directory itself may be a mount point.
+move_data_aside() {
+    [ -e "$data_dir/member" ] || return 0
+    mv "$data_dir/member" "$data_dir/member.aside-$stamp"
+    echo "note: its data is now in $data_dir/member.aside-$stamp"
+}
+
+# The present data stays until the new is whole. `with_tool` runs etcdutl or etcdctl.
+restore() {
+    require_stopped
+    [ -d "$data_dir" ] || fail "$data_dir does not exist; make it, for the user that etcd runs as"
+    fresh=$data_dir/restoring-$stamp
+    snapshot=$(readlink -f "$snapshot")
+    set -- --data-dir "$fresh" --name "$name" --initial-cluster "$members" \
+        --initial-cluster-token "$token" --initial-advertise-peer-urls "$peer_urls"
+    if [ "$bump" != 0 ] && with_tool snapshot restore --help 2>&1 | grep -q bump-revision; then
+        set -- "$@" --bump-revision "$bump" --mark-compacted
+    elif [ "$bump" != 0 ]; then
+        echo "note: this etcd's tools cannot raise the revision, so it goes back: restart every client, API servers first"
+    fi
+    with_tool snapshot restore "$snapshot" "$@" >&2
+    chown -R "$(stat -c %u:%g "$data_dir")" "$fresh"
+    move_data_aside
+    mv "$fresh/member" "$data_dir/member"
+    rmdir "$fresh"
+}
+
+join() {
+    require_stopped
+    apply_changes
+    move_data_aside
+    start
+}
+
+need_image() {
+    if has crictl; then
+        crictl inspecti "$1" >/dev/null 2>&1 || crictl pull "$1" >/dev/null
+    else
+        docker image inspect "$1" >/dev/null 2>&1 || docker pull "$1" >/dev/null
+    fi || fail "the image $1 is not on this host and cannot be pulled; import it, or check its name"
+}

@@ -1,0 +1,24 @@
+# shellcheck shell=sh
+# Prints a line for each sign of etcd or Kubernetes on this host.
+
+for file in /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests-stopped/etcd.yaml; do
+    [ ! -e "$file" ] || echo pod
+done
+[ ! -e /etc/kubernetes/kubelet.conf ] || echo node
+[ ! -e /etc/kubernetes/manifests/kube-apiserver.yaml ] || echo apiserver
+for file in /etc/kubernetes/manifests/etcd*.manifest; do [ ! -e "$file" ] || echo kops; done
+
+{
+    systemctl list-unit-files --no-legend '*etcd*.service'
+    systemctl list-units --all --plain --no-legend '*etcd*.service'
+    for process in /proc/[0-9]*; do
+        read -r name <"$process/comm" && [ "$name" = etcd ] && sed -n 's#.*/\([^/]*\.service\)$#\1#p' "$process/cgroup"
+    done
+} 2>/dev/null | cut -d ' ' -f 1 | sort -u | while read -r unit; do
+    case $unit in *@.service) continue ;; esac
+    # What neither runs, nor has failed, nor would start at boot, is left over.
+    case $(systemctl is-active -- "$unit"):$(systemctl is-enabled -- "$unit" 2>/dev/null) in
+        inactive:disabled | *:masked* | *:alias | inactive:) ;;
+        *) echo "unit $unit" ;;
+    esac
+done

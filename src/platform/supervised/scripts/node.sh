@@ -1,0 +1,197 @@
+# shellcheck shell=sh disable=SC2154
+# The operations of the `kubeadm` action, on a node that goes to Kubernetes $version.
+
+manifests=/etc/kubernetes/manifests
+components='kube-apiserver kube-controller-manager kube-scheduler'
+shelf=/opt/rollwright/kubernetes
+# `upgrade apply` records the new version before it upgrades the add-ons, which only it does.
+unfinished=/var/lib/rollwright/kubeadm-apply-begun
+mark=rollwright/cordoned
+
+admin() { kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
+
+# An API server is away for a moment whenever it or its etcd member restarts.
+ask() {
+    for _ in 1 2 3 4 5 6 7 8 9 10 11 12; do
+        admin --request-timeout 10s "$@" 2>/dev/null && return
+        sleep 5
+    done
+    admin --request-timeout 10s "$@"
+}
+
+is_control_plane() { [ -e "$manifests/kube-apiserver.yaml" ]; }
+image_in() { sed -n 's/^[ -]*image: *//p' "$manifests/$1.yaml" | tr -d "\"'" | head -n 1; }
+configuration() { ask -n kube-system get configmap kubeadm-config -o 'jsonpath={.data.ClusterConfiguration}'; }
+configured_release() { text=$(configuration) && echo "$text" | sed -n 's/^kubernetesVersion: v//p'; }
+
+path_of() {
+    if [ "$1" != kubelet ]; then
+        command -v "$1" || :
+        return
+    fi
+    systemctl show -p ExecStart kubelet | sed -n 's/^ExecStart={ path=\([^ ]*\).*/\1/p'
+}
+
+# $1 says which program $2 is.
+release_of() {
+    case $1 in
+        kubeadm) "$2" version -o short ;;
+        kubectl) "$2" version --client -o yaml | grep gitVersion ;;
+        *) "$2" --version ;;
+    esac 2>/dev/null | sed -n 's/^\(.* \)*v\([0-9][^ +]*\).*/\2/p'
+}
+
+running_kubelet() { release_of kubelet "/proc/$(systemctl show -p MainPID kubelet | cut -d = -f 2)/exe"; }
+
+# Empty unless all of it is on one release.
+control_plane_release() {
+    [ ! -e "$unfinished" ] || return 0
+    configured=$(configured_release) || exit
+    for component in $components; do
+        case $(image_in "$component") in *":v$configured") ;; *) return 0 ;; esac
+    done
+    echo "$configured"
+}
+
+inspect() {
+    node=$(sed -n 's/^ *\(- \)*\(user\|name\): system:node://p' /etc/kubernetes/kubelet.conf | head -n 1)
+    if [ -z "$node" ] && has openssl; then
+        node=$(openssl x509 -in /var/lib/kubelet/pki/kubelet-client-current.pem -noout -subject |
+            sed -n 's/.*system:node:\([a-z0-9.-]*\).*/\1/p')
+    fi
+    [ "$node" ] || fail "its node's name is not in kubelet.conf, and openssl finds none in the kubelet's certificate"
+    control_plane=
+    if is_control_plane; then control_plane=$(control_plane_release); fi
+    printf '{"node": "%s", "kubelet": "%s", "control_plane": "%s"}\n' "$node" "$(running_kubelet)" "$control_plane"
+}
+
+manager_of() {
+    if has dpkg-query && dpkg-query -S "$1" >/dev/null 2>&1; then
+        echo apt
+    elif has rpm && rpm -qf "$1" >/dev/null 2>&1; then
+        if has dnf; then echo dnf; else echo yum; fi
+    fi
+}
+
+from_apt() {
+    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --yes \
+        --allow-change-held-packages --no-remove -o Dpkg::Options::=--force-confold "$@" >&2
+}
+
+# Fetches the program $1, and changes nothing else. Returns 1 if the host has it already, or needs none.
+fetch() {
+    path=$(path_of "$1")
+    [ "$path" ] && [ "$(release_of "$1" "$path")" != "$version" ] || return 1
+    manager=$(manager_of "$path")
+    case $manager in
+        apt) from_apt --download-only "$1=$version-*" || { apt-get -qq update >&2 && from_apt --download-only "$1=$version-*"; } ;;
+        ?*) "$manager" install -q -y --downloadonly '--setopt=*.exclude=' "$1-$version" >&2 ;;
+        *) [ -f "$shelf/$version/$1" ] || fetch_binary "$1" ;;
+    esac || fail "$1 $version cannot be had; check that the host's package sources have that minor release"
+}
+
+fetch_binary() {
+    url=$releases/v$version/bin/linux/$arch/$1 draft=$shelf/$version/.$1
+    mkdir -p "$shelf/$version"
+    download "$url" "$draft"
+    download "$url.sha256" "$draft.sha256"
+    [ "$(sha256_of "$draft")" = "$(cut -c 1-64 "$draft.sha256")" ] || fail "$url does not match its checksum"
+    mv "$draft" "$shelf/$version/$1"
+}
+
+put_in_place() {
+    fetch "$1" || return 0
+    case $manager in
+        apt)
+            held=$(apt-mark showhold "$1")
+            from_apt "$1=$version-*"
+            [ -z "$held" ] || apt-mark hold "$1" >&2
+            ;;
+        ?*) "$manager" install -q -y '--setopt=*.exclude=' "$1-$version" >&2 ;;
+        *)
+            previous=$shelf/$(release_of "$1" "$path")
+            mkdir -p "$previous"
+            swap "$path" "$previous/$1"
+            swap "$shelf/$version/$1" "$path"
+            ;;
+    esac
+    [ "$(release_of "$1" "$path")" = "$version" ] || fail "$path is still not $version"
+}
+
+stage() {
+    for tool in kubeadm kubelet kubectl; do fetch "$tool" || :; done
+    is_control_plane || return 0
+    for component in $components; do
+        image=$(image_in "$component")
+        need_image "${image%:*}:v$version"
+    done
+}
+
+# Otherwise a later `kubeadm upgrade` or `join` would bring in kubeadm's own choice.
+pin_etcd() {
+    image=$(image_in etcd)
+    image=${image%@*}
+    before=$(configuration)
+    case $image in */etcd:*) ;; *) fail "kubeadm cannot name the image $image, which is not called etcd" ;; esac
+    echo "$before" | grep -q '^  local:' || fail "kubeadm-config does not have a local etcd"
+    after=$(echo "$before" | sed -e '/^etcd:/,/^[a-z]/{/^    image\(Tag\|Repository\):/d;}' \
+        -e "s#^  local:.*#  local:\n    imageRepository: ${image%/*}\n    imageTag: \"${image##*:}\"#")
+    [ "$(echo "$before" | tr -d '"' | sort)" != "$(echo "$after" | tr -d '"' | sort)" ] || return 0
+    (umask 077 && mkdir -p /var/lib/rollwright/previous && echo "$before" >"/var/lib/rollwright/previous/kubeadm-config-$stamp.yaml")
+    ask -n kube-system patch configmap kubeadm-config --type merge \
+        --patch "$(printf 'data:\n  ClusterConfiguration: |\n' && echo "$after" | sed 's/^/    /')" >&2
+    echo "note: kubeadm-config now names $image"
+}
+
+upgrade() {
+    put_in_place kubeadm
+    if ! is_control_plane; then
+        kubeadm upgrade node
+        return
+    fi
+    ours=$(cat "$manifests/etcd.yaml")
+    configured=$(configured_release)
+    if [ "$configured" = "$version" ] && [ ! -e "$unfinished" ]; then
+        kubeadm upgrade node --etcd-upgrade=false
+    else
+        mkdir -p "${unfinished%/*}"
+        : >"$unfinished"
+        kubeadm upgrade apply "v$version" --yes --etcd-upgrade=false
+        rm "$unfinished"
+    fi
+    [ "$(cat "$manifests/etcd.yaml")" = "$ours" ] || fail "kubeadm has changed etcd's manifest, although it was told not to"
+    [ "$(control_plane_release)" = "$version" ] || fail "kubeadm exited 0, but not all of the control plane is on $version"
+}
+
+try_drain() {
+    eval "set -- $flags"
+    admin drain "$node" --ignore-daemonsets --dry-run=client "$@"
+}
+
+# A node that the operator had cordoned stays so afterwards.
+drain() {
+    cordoned=$(ask get node "$node" -o 'jsonpath={.spec.unschedulable}')
+    [ "$cordoned" = true ] || ask annotate --overwrite node "$node" "$mark=true"
+    eval "set -- $flags"
+    admin drain "$node" --ignore-daemonsets "$@"
+}
+
+kubelet() {
+    put_in_place kubectl
+    put_in_place kubelet
+    systemctl daemon-reload
+    [ "$(running_kubelet)" = "$version" ] || systemctl restart kubelet
+}
+
+uncordon() {
+    ready='{.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status}'
+    until state=$(ask get node "$node" -o "jsonpath=$ready") && [ "$state" = "v$version True" ]; do
+        [ "$state" = "${said:-}" ] || echo "its kubelet and whether it is Ready: $state"
+        said=$state
+        sleep 1
+    done
+    ours=$(ask get node "$node" -o "jsonpath={.metadata.annotations.$mark}")
+    [ "$ours" ] || return 0
+    ask uncordon "$node"
+    ask annotate node "$node" "$mark-"
+}

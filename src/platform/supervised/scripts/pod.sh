@@ -1,0 +1,64 @@
+# shellcheck shell=sh disable=SC2154
+# The operations on a member that is a static pod, whose manifest belongs at $service.
+
+aside=${service%/*}-stopped/${service##*/}
+
+find_manifest() {
+    for file in "$service" "$aside"; do
+        [ ! -e "$file" ] || { echo "$file" && return; }
+    done
+    echo "$service cannot be found; check the path, and set \`ssh.sudo\`"
+    return 1
+}
+
+# Oldest first. Each start of the container has a file, and each new manifest a directory.
+log_files() {
+    stem=${service##*/}
+    ls -trL /var/log/pods/kube-system_"${stem%.*}"-"$(uname -n | cut -d . -f 1 | tr '[:upper:]' '[:lower:]')"*/etcd/*.log 2>/dev/null ||
+        ls -trL /var/log/pods/kube-system_"${stem%.*}"-*/etcd/*.log 2>/dev/null ||
+        { echo "/var/log/pods has no log of it" >&2 && return 1; }
+}
+
+without_frames() { sed 's/^[0-9T:.Z+-]* std[a-z]* [FP] //'; }
+
+require_stopped() {
+    [ ! -e "$service" ] || fail "the kubelet would restart it unguarded; use \`member: stop\` first"
+}
+
+stage() { need_image "$image"; }
+
+install() {
+    require_stopped
+    stage
+    apply_changes
+}
+
+stop() {
+    [ -e "$service" ] || return 0
+    # It would go on running, and be stopped whenever the kubelet is back.
+    if has systemctl && ! systemctl is-active --quiet kubelet; then
+        fail "the kubelet is not running; start it first"
+    fi
+    mkdir -p "${aside%/*}"
+    [ ! -e "$aside" ] || keep "$aside"
+    mv -f "$service" "$aside"
+}
+
+start() { [ -e "$service" ] || mv "$aside" "$service"; }
+
+in_image() {
+    if has ctr && ctr -n k8s.io images ls -q 2>/dev/null | grep -qxF "$program"; then
+        ctr -n k8s.io run --rm --env ETCDCTL_API=3 \
+            --mount "type=bind,src=$data_dir,dst=$data_dir,options=rbind:rw" \
+            --mount "type=bind,src=$snapshot,dst=$snapshot,options=rbind:ro" \
+            "$program" "rollwright-$stamp" "$@"
+    else
+        if has docker; then runtime=docker; else runtime=podman; fi
+        "$runtime" run --rm --network none --env ETCDCTL_API=3 --volume "$data_dir:$data_dir" \
+            --volume "$snapshot:$snapshot:ro" "$program" "$@"
+    fi
+}
+
+with_tool() {
+    if in_image etcdutl version >/dev/null 2>&1; then in_image etcdutl "$@"; else in_image etcdctl "$@"; fi
+}

@@ -1,0 +1,31 @@
+# shellcheck shell=sh disable=SC2154
+# Follows node.sh, and prints the parts that `ControlPlane::read` takes. It changes nothing.
+
+set +e
+endpoint=$(sed -n 's/^ *kubeadm.kubernetes.io\/kube-apiserver.advertise-address.endpoint: //p' "$manifests/kube-apiserver.yaml" | tr -d "\"'")
+# What has been requested is known to each API server for itself.
+own() { admin --request-timeout 8s ${endpoint:+--server "https://$endpoint"} "$@"; }
+answer() {
+    rw_next_part
+    said=$(own "$@" 2>&1) || { printf '%s' "$said" | tail -n 1 && exit 1; }
+}
+
+rw_next_part
+image_in kube-apiserver
+rw_next_part
+cd /etc/kubernetes || exit
+for file in pki/ca.crt pki/apiserver.crt pki/apiserver-kubelet-client.crt pki/apiserver-etcd-client.crt \
+    pki/front-proxy-ca.crt pki/front-proxy-client.crt admin.conf controller-manager.conf scheduler.conf; do
+    echo "file /etc/kubernetes/$file"
+    case $file in
+        *.crt) cat "$file" ;;
+        *) sed -n 's/^ *client-certificate-data: //p' "$file" | base64 -d ;;
+    esac 2>/dev/null | sed -n '/-----BEGIN CERTIFICATE-----/,/-----/p'
+done
+answer get nodes -o 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}'
+echo "$said"
+answer get poddisruptionbudgets --all-namespaces -o 'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {.status.expectedPods} {.status.disruptionsAllowed}{"\n"}{end}'
+echo "$said" | grep -v '^Warning:'
+answer get --raw /metrics
+echo "$said" | grep -E '^apiserver_request(ed_deprecated_apis|_total.*version="v[0-9]+(alpha|beta))'
+exit 0
