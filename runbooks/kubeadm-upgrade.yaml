@@ -46,7 +46,7 @@ steps:
   - id: drainable
     title: No pod would stop a drain
     hosts: *nodes
-    when: &old-kubelet steps.look.json.kubelet != inputs.to
+    when: &old-kubelet steps.look.hosts[host.name].json.kubelet != inputs.to
     run_on: control-plane
     kubeadm: try-drain
     with: &drain { node: "{{ steps.look.json.node }}", flags: "{{ inputs.drain_flags }}" }
@@ -65,7 +65,7 @@ steps:
 
   - id: control-plane
     title: Upgrade the control planes
-    when: steps.look.json.control_plane != inputs.to
+    when: steps.look.hosts[host.name].json.control_plane != inputs.to
     steps:
       - id: snapshot
         title: Take a snapshot and verify it

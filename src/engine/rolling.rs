@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use futures_util::future::join_all;
+
 use super::decide::{GateAt, Roll, Side};
 use super::enter;
 use crate::actions::{At, Awaited, Guard, Halt, Run, Soak, USUAL_DURATION, condition};
@@ -153,8 +155,25 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
             )))
         })
         .await?;
+        run.until(&at.path, limit, async || {
+            Ok(Awaited::unless(last_api_server(run, &at.scope.hosts).await))
+        })
+        .await?;
     }
     guard.admit().await
+}
+
+/// An API server goes down with its own member, and comes back well after it.
+async fn last_api_server(run: &Run, hosts: &[HostName]) -> Option<String> {
+    let probe = run.platform.api_probe()?;
+    let serves = async |host: &HostName| {
+        let reply = async { run.fleet.link(host)?.side_shell().await?.ask(probe.clone()).await };
+        reply.await.is_ok()
+    };
+    let (own, others): (Vec<_>, Vec<_>) = run.cluster.control_plane().into_iter().partition(|it| hosts.contains(it));
+    let any = async |hosts: &[HostName]| join_all(hosts.iter().map(&serves)).await.contains(&true);
+    (!own.is_empty() && !others.is_empty() && !any(&others).await && any(&own).await)
+        .then(|| format!("{} has the only API server that serves", joined(own, ", ")))
 }
 
 /// The hosts that have had their turn, and how long the longest took in one sitting.

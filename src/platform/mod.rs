@@ -46,6 +46,11 @@ pub trait Platform: Send + Sync {
         Duration::from_secs(15)
     }
 
+    /// A read-only script that succeeds if the host has a Kubernetes API server that serves.
+    fn api_probe(&self) -> Option<String> {
+        None
+    }
+
     /// The host that a roll leaves for the end.
     fn goes_last(&self) -> Option<&HostName> {
         self.deployment()?.leading_manager()

@@ -18,11 +18,13 @@ pub struct Checks<'a> {
 impl fmt::Display for Checks<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = format!("Preflight of {} for {}\n\n", self.runbook, self.cluster);
+        let lengths = self.checks.iter().map(|it| it.check.to_string().len());
+        let width = lengths.fold(15, usize::max);
         for result in self.checks {
             let (verdict, check) = (result.verdict, result.check);
-            writeln!(text, "{verdict:9}  {check:15}  {}", result.evidence)?;
+            writeln!(text, "{verdict:9}  {check:width$}  {}", result.evidence)?;
             if let Some(fix) = &result.fix {
-                writeln!(text, "{:28}next: {fix}", "")?;
+                writeln!(text, "{:9}  {:width$}  next: {fix}", "", "")?;
             }
         }
         let named = |verdict| {

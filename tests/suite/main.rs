@@ -15,6 +15,7 @@ mod etcd2;
 mod etcd_actions;
 mod everyday;
 mod guard;
+mod installed;
 mod interrupts;
 mod journals;
 mod kops;

@@ -1,16 +1,16 @@
 //! A kops lab for one test, made by `rollwright lab kops up`. See docs/kops-lab.md.
 
 use std::fs;
-use std::io::Write;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 use std::thread;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{BINARY, etcd_cache, stdout_of, wait_for, wait_until};
+use super::{Namespaces, stdout_of, wait_for, wait_until};
 
 pub(crate) const KOPS_CLUSTER: &str = "lab.k8s.local";
 pub(crate) const KOPS_STATE: &str = "s3://lab-state";
@@ -20,12 +20,10 @@ pub(crate) const MASTERS: [&str; 3] = [
     "master-us-east-1c",
 ];
 
-const CANNOT_RUN_HERE: i32 = 4;
-
 /// Goes down when dropped, or when the test process dies.
 #[derive(Debug)]
 pub(crate) struct KopsLab {
-    pub dir: PathBuf,
+    lab: Namespaces,
     pub cluster_file: PathBuf,
     pub ssh_config: PathBuf,
 }
@@ -67,24 +65,11 @@ impl KopsLab {
 
     #[track_caller]
     pub fn up_owned_by(owner: u32, arguments: &str) -> Option<Self> {
-        let dir = std::env::temp_dir().join(format!("rollwright-test-{:08x}", fastrand::u32(..)));
-        let up = lab_command(&dir)
-            .args(["up", &format!("--owner={owner}")])
-            .args(arguments.split_whitespace())
-            .output()
-            .unwrap();
-        let said = String::from_utf8_lossy(&up.stderr);
-        if up.status.code() == Some(CANNOT_RUN_HERE) {
-            // Past the test runner's capture, so that nobody takes this for a pass.
-            let reason = said.trim().trim_start_matches("error: ");
-            let _ = writeln!(std::io::stderr(), "NOT RUN: {reason}");
-            return None;
-        }
-        assert!(up.status.success(), "lab kops up {arguments}: {said}");
+        let lab = Namespaces::up("kops", owner, arguments)?;
         Some(Self {
-            cluster_file: dir.join("cluster.yaml"),
-            ssh_config: dir.join("ssh_config"),
-            dir,
+            cluster_file: lab.dir.join("cluster.yaml"),
+            ssh_config: lab.dir.join("ssh_config"),
+            lab,
         })
     }
 
@@ -135,21 +120,9 @@ impl KopsLab {
         }
     }
 
-    /// Runs a shell command as root on the group's current instance. It must succeed.
-    #[track_caller]
-    pub fn ssh(&self, group: &str, command: &str) -> String {
-        stdout_of(&mut self.ssh_command(group, command))
-    }
-
-    pub fn ssh_command(&self, group: &str, command: &str) -> Command {
-        let mut ssh = lab_command(&self.dir);
-        ssh.args(["ssh", group, "--", command]);
-        ssh
-    }
-
     /// One try of `lab kops keys`.
     pub fn keys(&self) -> Output {
-        lab_command(&self.dir).arg("keys").output().unwrap()
+        self.command().arg("keys").output().unwrap()
     }
 
     /// Waits until etcd can be read, with every seeded key and the first UID of kube-system.
@@ -219,7 +192,7 @@ impl KopsLab {
     /// `lab kops break`, with `expired-certificates`, `boot` or `boot --mend`.
     #[track_caller]
     pub fn cause(&self, fault: &str) -> String {
-        stdout_of(lab_command(&self.dir).arg("break").args(fault.split(' ')))
+        stdout_of(self.command().arg("break").args(fault.split(' ')))
     }
 
     pub fn instances(&self) -> Vec<Instance> {
@@ -287,21 +260,15 @@ impl Drop for KopsLab {
         if thread::panicking() {
             self.print_log_tails();
         }
-        let down = lab_command(&self.dir).arg("down").output();
-        if !thread::panicking() {
-            assert!(!self.dir.exists(), "the lab is still there: {down:?}");
-        }
     }
 }
 
-fn lab_command(dir: &Path) -> Command {
-    let mut command = Command::new(BINARY);
-    command
-        .args(["lab", "kops", "--dir"])
-        .arg(dir)
-        .env("ROLLWRIGHT_ETCD_CACHE", etcd_cache())
-        .stdin(Stdio::null());
-    command
+impl Deref for KopsLab {
+    type Target = Namespaces;
+
+    fn deref(&self) -> &Namespaces {
+        &self.lab
+    }
 }
 
 fn files_ending_in(extension: &str, dir: &Path) -> impl Iterator<Item = PathBuf> {

@@ -11,6 +11,7 @@ mod hand_made;
 mod kops_lab;
 mod lab;
 mod member;
+mod namespaces;
 mod operator;
 mod relay;
 mod service_log;
@@ -28,6 +29,7 @@ pub(crate) use self::kops_lab::{
 };
 pub(crate) use self::lab::{Host, Lab};
 pub(crate) use self::member::Member;
+pub(crate) use self::namespaces::Namespaces;
 pub(crate) use self::operator::{BINARY, Invocation, Operator, Outcome, Running};
 pub(crate) use self::relay::{Relay, Relays};
 pub(crate) use self::service_log::{Call, ServiceLog};

@@ -211,7 +211,18 @@ impl Running {
     /// Waits for a line on either stream that contains `text`, and returns it.
     #[track_caller]
     pub fn wait_for_line(&mut self, text: &str) -> String {
-        let line = keep_trying(LIMIT, || {
+        self.wait_for_line_within(LIMIT, text)
+    }
+
+    /// For the slow tier.
+    #[track_caller]
+    pub fn wait_long_for_line(&mut self, text: &str) -> String {
+        self.wait_for_line_within(10 * LIMIT, text)
+    }
+
+    #[track_caller]
+    fn wait_for_line_within(&mut self, limit: Duration, text: &str) -> String {
+        let line = keep_trying(limit, || {
             let now = self.so_far();
             match now.printed().lines().find(|line| line.contains(text)) {
                 None if now.status.is_none() => Err(()),

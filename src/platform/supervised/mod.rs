@@ -106,6 +106,10 @@ impl Platform for Supervised {
         }
     }
 
+    fn api_probe(&self) -> Option<String> {
+        matches!(self.supervisor, Supervisor::Kubeadm(_)).then(node::api_probe)
+    }
+
     fn bumps_revision(&self, etcd: &EtcdName) -> bool {
         self.performs(MemberOp::Restore, etcd) || self.own.bumps_revision(etcd)
     }

@@ -40,6 +40,12 @@ pub fn script(op: NodeOp, settings: &KubeadmSettings, mut arguments: Arguments) 
     Script::new(text, format!("({})", shown.trim_end()))
 }
 
+/// `/readyz` would pass while the API server's storage still waits to reconnect.
+pub fn api_probe() -> String {
+    let read = "is_control_plane && own --request-timeout 2s get --raw /api/v1/namespaces/kube-system";
+    [scripts::COMMON, scripts::NODE, read].join("\n")
+}
+
 #[derive(Default)]
 pub struct ControlPlane {
     /// By its manifest.

@@ -10,6 +10,12 @@ mark=rollwright/cordoned
 
 admin() { kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
 
+# Past any load balancer, to this host's API server.
+own() {
+    endpoint=$(sed -n 's/^ *kubeadm.kubernetes.io\/kube-apiserver.advertise-address.endpoint: //p' "$manifests/kube-apiserver.yaml" | tr -d "\"'")
+    admin ${endpoint:+--server "https://$endpoint"} "$@"
+}
+
 # An API server is away for a moment whenever it or its etcd member restarts.
 ask() {
     for _ in 1 2 3 4 5 6 7 8 9 10 11 12; do

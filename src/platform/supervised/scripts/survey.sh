@@ -2,12 +2,10 @@
 # Follows node.sh, and prints the parts that `ControlPlane::read` takes. It changes nothing.
 
 set +e
-endpoint=$(sed -n 's/^ *kubeadm.kubernetes.io\/kube-apiserver.advertise-address.endpoint: //p' "$manifests/kube-apiserver.yaml" | tr -d "\"'")
 # What has been requested is known to each API server for itself.
-own() { admin --request-timeout 8s ${endpoint:+--server "https://$endpoint"} "$@"; }
 answer() {
     rw_next_part
-    said=$(own "$@" 2>&1) || { printf '%s' "$said" | tail -n 1 && exit 1; }
+    said=$(own --request-timeout 8s "$@" 2>&1) || { printf '%s' "$said" | tail -n 1 && exit 1; }
 }
 
 rw_next_part

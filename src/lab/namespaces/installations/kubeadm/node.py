@@ -81,6 +81,7 @@ def _install_packages(host: Host) -> None:
     host.write("/etc/apt/apt.conf.d/root", 'APT::Sandbox::User "root";\n')
     host.write("/var/lib/dpkg/status", "")
     host.run(f"""cd /var
+mkdir -p /etc/apt/preferences.d
 mkdir -p lib/dpkg/info lib/dpkg/updates lib/apt/lists/partial cache/apt/archives/partial log/apt
 apt-get -qq update
 apt-get -qq install --yes {" ".join(f"'{name}={cache.OLD}-*'" for name in cache.TOOLS)}

@@ -1,0 +1,140 @@
+//! Real kubelets and containerd, and in the slow tier all of Kubernetes.
+
+use super::{HOSTS, Site};
+use crate::support::wait_for;
+
+const CREDENTIALS: [&str; 2] = [
+    "/etc/kubernetes/pki/etcd/ca.crt",
+    "/etc/kubernetes/pki/etcd/healthcheck-client",
+];
+const MANIFEST: &str = "/etc/kubernetes/manifests/etcd.yaml";
+const KUBECTL: &str = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
+
+#[test]
+fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
+    let Some(site) = Site::up("kubeadm", "--etcd-only", "", CREDENTIALS) else {
+        return;
+    };
+    site.start_writes();
+    let upgrade = |to: &str| {
+        site.run(&format!("etcd-3.4-to-3.5 soak=0s to={to}"))
+            .arg("--yes")
+            .output()
+    };
+    upgrade("3.5.17")
+        .expect_exit(4)
+        .expect_text("etcd:3.5.17-0 is not on this host")
+        .expect_no_text("move aside");
+    upgrade("3.5.16").expect_exit(0);
+    site.assert_no_write_is_lost();
+    assert_eq!(site.of_members("version"), ["3.5.16"; 3]);
+    for host in HOSTS {
+        assert_eq!(
+            site.lab.ssh(host, "ls -A /etc/kubernetes/manifests").trim(),
+            "etcd.yaml"
+        );
+    }
+
+    // What kubeadm does after a timeout.
+    site.lab.ssh("c", &format!("cp /var/lib/rollwright/previous/*/etc/kubernetes/*/etcd.yaml /tmp/old && mv /tmp/old {MANIFEST}"));
+    wait_for("the crash loop is explained", || {
+        let diagnosis = site.ask("diagnose");
+        let first = &diagnosis["findings"][0];
+        let is_it = first["cause"] == "cluster-downgrade-refused" && first["host"] == "c";
+        is_it.then_some(()).ok_or(diagnosis.to_string())
+    });
+    let recover = site
+        .operator
+        .recover(&site.cluster_file)
+        .args(["--allow-recovery", "new-binary"]);
+    recover
+        .output()
+        .expect_exit(0)
+        .expect_text("previous-binary: closed");
+    assert_eq!(site.of_members("healthy"), [true; 3]);
+
+    site.replaces_members_and_restores(&["b"]);
+}
+
+#[test]
+#[ignore = "slow tier"]
+fn three_control_planes_and_a_worker_go_to_1_22_with_the_api_answering() {
+    let init = "w1 --releases file:///lab/etcd/kubernetes/release";
+    let Some(site) = Site::up("kubeadm", "--workers 1", init, CREDENTIALS) else {
+        return;
+    };
+    let kubectl = |arguments: &str| site.lab.ssh("a", &format!("{KUBECTL} {arguments}"));
+    let upgrade = || {
+        site.run("kubeadm-1.21-to-1.22 to=1.22.4 soak=2s")
+            .arg("--yes")
+    };
+
+    kubectl("create deployment held --image images.invalid/pause:3.4.1");
+    kubectl("create poddisruptionbudget held --selector app=held --min-available 1");
+    let role = r#"{"apiVersion": "rbac.authorization.k8s.io/v1beta1", "kind": "ClusterRole", "metadata": {"name": "old"}}"#;
+    site.lab
+        .ssh("a", &format!("echo '{role}' | {KUBECTL} create -f -"));
+    wait_for("the budget is counted", || {
+        let pods = kubectl("get pdb held -o jsonpath={.status.expectedPods}");
+        (pods.trim() == "1").then_some(()).ok_or(pods)
+    });
+    let refused = upgrade().output().expect_exit(4);
+    refused
+        .expect_text("`disruption-budgets` blocks")
+        .expect_text("`removed-apis` blocks the run: rbac");
+    kubectl("delete deployment,poddisruptionbudget held");
+
+    // As a load balancer would, it tries one API server after another.
+    let each = "for host in $(getent hosts a b c | cut -d ' ' -f 1); do curl -sf -m 3 --cacert /etc/kubernetes/pki/ca.crt \
+        --cert /etc/kubernetes/pki/apiserver-kubelet-client.crt --key /etc/kubernetes/pki/apiserver-kubelet-client.key \
+        https://$host:6443/api/v1/namespaces/kube-system && exit; done; exit 1";
+    site.keep_trying("api", &format!("({each})"));
+    site.start_writes();
+    let mut run = upgrade().args(["--waive", "removed-apis"]).spawn();
+    run.wait_long_for_line("[upgrade/staticpods]");
+    run.kill();
+    let last = site
+        .operator
+        .runs()
+        .into_iter()
+        .max_by_key(|it| it["id"].to_string())
+        .unwrap();
+    let mut run = site
+        .operator
+        .resume()
+        .arg(last["directory"].as_str().unwrap())
+        .arg("--yes")
+        .spawn();
+    for line in ["kubelets: ", "workers: ", "after-kubernetes"] {
+        run.wait_long_for_line(line);
+    }
+    run.wait().expect_exit(0);
+
+    let answers = site.outcomes("api");
+    assert!(!answers.contains("failed"), "{answers}");
+    println!(
+        "the API answered all {} requests",
+        answers.matches("ok").count()
+    );
+    site.assert_no_write_is_lost();
+    assert_eq!(site.of_members("version"), ["3.5.16"; 3]);
+    let nodes = kubectl("get nodes --no-headers");
+    assert_eq!(
+        nodes
+            .lines()
+            .filter(|it| it.contains(" Ready ") && it.ends_with("v1.22.4"))
+            .count(),
+        4,
+        "{nodes}"
+    );
+    for host in HOSTS {
+        site.lab.ssh(host, &format!("grep -q etcd:3.5.16-0 {MANIFEST} && grep -q :v1.22.4 /etc/kubernetes/manifests/kube-apiserver.yaml"));
+    }
+    assert!(
+        kubectl("-n kube-system get configmap kubeadm-config -o yaml")
+            .contains("imageTag: 3.5.16-0")
+    );
+    assert_eq!(site.lab.ssh("w1", "apt-mark showhold").lines().count(), 3);
+    let again = site.run("kubeadm-1.21-to-1.22 to=1.22.4").output();
+    again.expect_exit(0).expect_no_text("@before");
+}

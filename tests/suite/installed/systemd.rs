@@ -1,0 +1,128 @@
+//! Three hosts, with flags in the unit, Kubespray's variables, and Debian's package.
+
+use super::{HOSTS, Site};
+use crate::support::wait_for;
+
+const UPGRADE: &str = "etcd-3.4-to-3.5 to=3.5.16 soak=0s";
+const CREDENTIALS: [&str; 2] = ["/lab/pki/ca.crt", "/lab/pki/client"];
+
+#[test]
+fn two_clusters_go_to_3_5_from_a_url_with_their_removed_flags_rewritten() {
+    let Some(site) = Site::up(
+        "systemd",
+        "--events",
+        "--releases http://a:8000",
+        CREDENTIALS,
+    ) else {
+        return;
+    };
+    site.start_writes();
+    let dependant = || site.lab.ssh("a", "systemctl show -p MainPID dependant");
+    let untouched = dependant();
+
+    let held = site.run(UPGRADE).output().expect_exit(3);
+    let (printed, first_stop) = (held.printed(), "systemctl stop etcd.service");
+    assert!(printed.find("+ --log-outputs=stderr").unwrap() < printed.find(first_stop).unwrap());
+    let versions = site.of_members("version");
+    let ahead = HOSTS[versions.iter().position(|it| it == "3.5.16").unwrap()];
+    // No mirror has 3.4, so this is the binary that was kept.
+    let back = format!(
+        "  - id: back\n    hosts: {ahead}\n    rolling:\n      steps:\n        - {{ id: stop, member: stop }}\n        \
+         - {{ id: install, member: install, with: {{ version: 3.4.13 }} }}\n        - {{ id: start, member: start }}"
+    );
+    site.steps(&back).output().expect_exit(0);
+    assert_eq!(
+        site.of_members("version")
+            .iter()
+            .filter(|it| *it == "3.4.13")
+            .count(),
+        2
+    );
+
+    site.run(UPGRADE).arg("--yes").output().expect_exit(0);
+    site.assert_no_write_is_lost();
+    assert_eq!(site.of_members("version"), ["3.5.16"; 3]);
+    assert_eq!(
+        site.ask("status")["etcd"]["events"]["cluster_version"],
+        "3.5"
+    );
+    assert_eq!(dependant(), untouched);
+    site.lab.ssh(
+        "a",
+        "grep -q capnslog /var/lib/rollwright/previous/*/etc/systemd/system/etcd.service",
+    );
+    site.lab.ssh("b", "! grep ETCD_DEBUG /etc/etcd.env");
+    site.lab.ssh("c", "dpkg-divert --list | grep /usr/bin/etcd");
+    site.run(UPGRADE)
+        .output()
+        .expect_exit(0)
+        .expect_no_text(first_stop);
+
+    // The platform finds the members by itself too, and the cause in the journal.
+    let text = std::fs::read_to_string(&site.cluster_file).unwrap();
+    site.edit_cluster(&text[text.find("\netcd:").unwrap()..], "\n");
+    site.lab.ssh(
+        "c",
+        "echo DAEMON_ARGS=--debug >/etc/default/etcd; systemctl restart etcd || :",
+    );
+    wait_for("the flag is blamed", || {
+        let diagnosis = site.ask("diagnose");
+        let first = &diagnosis["findings"][0];
+        (first["cause"] == "removed-flag" && first["host"] == "c")
+            .then_some(())
+            .ok_or(diagnosis.to_string())
+    });
+}
+
+#[test]
+fn a_local_archive_is_verified_and_members_are_replaced_and_restored_in_each_layout() {
+    let Some(site) = Site::up("systemd", "", "--releases .", CREDENTIALS) else {
+        return;
+    };
+    let refused = |why: &str| {
+        let run = site.run(UPGRADE).arg("--yes").output();
+        run.expect_exit(4)
+            .expect_text(why)
+            .expect_no_text("systemctl stop");
+    };
+    refused("has no etcd-v3.5.16-linux-");
+    let published = crate::scene::files_in(&site.lab.dir.join("store"));
+    let archive = published
+        .iter()
+        .find(|it| it.extension().is_some())
+        .unwrap();
+    let name = archive.file_name().unwrap().to_str().unwrap();
+    std::fs::copy(archive, site.operator.home().join(name)).unwrap();
+    refused("has no checksum");
+    site.operator
+        .write("SHA256SUMS", &format!("{:064}  {name}\n", 0));
+    refused("does not match its checksum");
+    std::fs::copy(
+        archive.with_file_name("SHA256SUMS"),
+        site.operator.home().join("SHA256SUMS"),
+    )
+    .unwrap();
+
+    // An edit since the member's start counts, and one that cannot be rewritten blocks.
+    let drop_in = "/etc/systemd/system/etcd.service.d";
+    let unit = "[Service]\\nEnvironment=L=capnslog\\nExecStart=\\nExecStart=/usr/local/bin/etcd --logger=${L}\\n";
+    site.lab.ssh(
+        "b",
+        &format!("mkdir {drop_in}; printf '{unit}' >{drop_in}/x.conf; systemctl daemon-reload"),
+    );
+    site.run(UPGRADE)
+        .output()
+        .expect_exit(4)
+        .expect_text("main on b: 3.5.16 will not start with --logger=capnslog");
+    site.lab
+        .ssh("b", &format!("rm -r {drop_in}; systemctl daemon-reload"));
+
+    site.run(UPGRADE).arg("--yes").output().expect_exit(0);
+    site.replaces_members_and_restores(&HOSTS);
+    assert_eq!(
+        site.lab
+            .ssh("c", "stat -c %U /var/lib/etcd/default/member")
+            .trim(),
+        "etcd"
+    );
+}
