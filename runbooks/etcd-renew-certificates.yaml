@@ -62,6 +62,12 @@ steps:
       cd {{ inputs.directory }} && umask 077 && mkdir -p before-{{ run.id }} &&
       cp -p -- {{ item }} before-{{ run.id }}/{{ item | replace('/', '-') }}
 
+  # With expired certificates there may be no member to take it from.
+  - id: backup
+    title: Take a snapshot and verify it
+    when: etcd | values | map(attribute='members') | map('selectattr', 'state', 'eq', 'healthy') | map('list') | reject | list == []
+    etcd: snapshot
+
   - id: prepared
     checkpoint: before-renewal
 

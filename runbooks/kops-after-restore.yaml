@@ -25,6 +25,10 @@ inputs:
     description: How long a new master or validation may take
 
 steps:
+  - id: backup
+    title: Back etcd up, and verify that
+    etcd: snapshot
+
   - id: roll
     title: Replace the masters, one at a time
     rolling:

@@ -23,9 +23,11 @@ mod process;
 mod report;
 mod runbook;
 mod safety;
+mod scenario;
 mod ssh;
 mod syntax;
 mod tui;
+mod web;
 
 pub use cli::main;
 

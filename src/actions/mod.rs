@@ -14,6 +14,7 @@ mod tasks;
 mod upload;
 mod wait;
 
+pub use command::job_id;
 pub use context::{
     At, Awaited, Halt, Operator, Orders, Question, Run, Scope, Stopping, Unresolved, World,
 };

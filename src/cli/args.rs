@@ -6,6 +6,8 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use jiff::{Timestamp, ToSpan, ZonedDateTime, civil};
 
+use super::ci::CiArgs;
+use super::library::LibraryArgs;
 use crate::model::{Check, time};
 
 #[derive(Debug, Parser)]
@@ -23,7 +25,13 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Check the cluster, then take a runbook's steps
-    Run(RunArgs),
+    Run {
+        #[command(flatten)]
+        args: RunArgs,
+        /// Refuse unless the runbook, the inputs and the cluster are as this saved plan has them
+        #[arg(long, value_name = "FILE")]
+        plan: Option<PathBuf>,
+    },
     /// Go on with a run that stopped or was killed
     Resume(ResumeArgs),
     /// Diagnose a cluster that something else broke, and guide its repair
@@ -34,9 +42,11 @@ pub enum Command {
     Runs(RunsArgs),
     /// Step through a past run on the screen, event by event
     Replay(ReplayArgs),
+    /// Write a run up as Markdown, or pack it for a bug report
+    Report(super::report::ReportArgs),
     /// Find a cluster and write its cluster file
     Init(super::init::InitArgs),
-    /// Check runbooks, cluster files, hazards and themes without touching a host
+    /// Check runbooks and every other kind of file without touching a host
     Lint(LintArgs),
     /// Make a run's preflight checks alone, changing nothing
     Check(CheckArgs),
@@ -46,10 +56,19 @@ pub enum Command {
     Status(StatusArgs),
     /// Name the cause of a failure from logs, changing nothing
     Diagnose(super::diagnose::DiagnoseArgs),
-    /// List the bundled runbooks
-    List(Format),
+    /// List the runbooks, bundled and from libraries
+    List(ListArgs),
     /// Describe a runbook
     Show(ShowArgs),
+    /// Start a runbook, from an example or as a copy
+    New(super::new::NewArgs),
+    /// Print a file format's JSON Schema, for editors
+    Schema(super::schema::SchemaArgs),
+    /// Pin, update and list shared runbook libraries
+    Library(super::library::LibraryCommand),
+    /// Run a runbook's scenarios in the lab
+    #[cfg(feature = "lab")]
+    Test(super::test::TestArgs),
     /// Start and stop disposable hosts on loopback
     #[cfg(feature = "lab")]
     #[command(subcommand)]
@@ -61,7 +80,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct RunArgs {
-    /// A file, or the name of a bundled runbook
+    /// A file, or the name of a runbook that is bundled or in a library
     pub runbook: String,
     /// The cluster file
     #[arg(long, value_name = "FILE")]
@@ -151,6 +170,10 @@ pub struct SittingArgs {
     /// Append every event to this file as a line of JSON
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+    #[command(flatten)]
+    pub ci: CiArgs,
+    #[command(flatten)]
+    pub libraries: LibraryArgs,
     /// Ring the terminal's bell when a decision is due, and at the end
     #[arg(long, env = "ROLLWRIGHT_BELL", value_parser = FalseyValueParser::new())]
     pub bell: bool,
@@ -213,9 +236,14 @@ pub struct RunsArgs {
 
 #[derive(Debug, Args)]
 pub struct LintArgs {
-    /// Runbooks, cluster files, hazard files, themes, or names of bundled runbooks
+    /// Files of any of rollwright's formats, or names of runbooks
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<String>,
+    /// Treat warnings as errors
+    #[arg(long)]
+    pub strict: bool,
+    #[command(flatten)]
+    pub libraries: LibraryArgs,
     #[command(flatten)]
     pub format: Format,
 }
@@ -235,6 +263,9 @@ pub struct CheckArgs {
 pub struct PlanArgs {
     #[command(flatten)]
     pub run: RunArgs,
+    /// Save it, for `run --plan`
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
     #[command(flatten)]
     pub format: Format,
 }
@@ -254,12 +285,25 @@ pub struct StatusArgs {
 }
 
 #[derive(Debug, Args)]
+pub struct ListArgs {
+    #[command(flatten)]
+    pub libraries: LibraryArgs,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Debug, Args)]
 pub struct ShowArgs {
-    /// A file, or the name of a bundled runbook
+    /// A file, or the name of a runbook that is bundled or in a library
     pub runbook: String,
     /// Print its YAML
     #[arg(long, conflicts_with = "json")]
     pub source: bool,
+    /// Print it as the document for a change review
+    #[arg(long, conflicts_with_all = ["json", "source"])]
+    pub markdown: bool,
+    #[command(flatten)]
+    pub libraries: LibraryArgs,
     #[command(flatten)]
     pub format: Format,
 }

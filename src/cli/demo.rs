@@ -53,11 +53,14 @@ pub async fn demo(args: DemoArgs) -> Result<(), Failure> {
         snapshot_dir: Some(lab.dir().join("snapshots")),
         ..SittingArgs::default()
     };
-    match run::run(RunArgs {
-        runbook: "etcd-3.4-to-3.5".to_owned(),
-        cluster: lab.cluster_file().to_owned(),
-        sitting,
-    })
+    match run::run(
+        RunArgs {
+            runbook: "etcd-3.4-to-3.5".to_owned(),
+            cluster: lab.cluster_file().to_owned(),
+            sitting,
+        },
+        None,
+    )
     .await
     {
         Err(Failure::Message(Exit::Interrupted, _)) => return Err(interrupted()),

@@ -11,10 +11,11 @@ use serde_json::{Value, json};
 use super::args::{Format, RunArgs, SittingArgs};
 use super::exit::Failure;
 use super::inspect::answer;
-use super::load::Procedure;
+use super::library::LibraryArgs;
+use super::load::{self, Procedure};
 use crate::actions::World;
 use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
-use crate::library::Files;
+use crate::library::{Files, Kind, Libraries};
 use crate::model::text::printable;
 use crate::model::{Finding, quote};
 use crate::runbook::Recovery;
@@ -35,12 +36,18 @@ pub struct DiagnoseArgs {
     #[arg(long, value_name = "FILE|DIR")]
     pub hazards: Vec<PathBuf>,
     #[command(flatten)]
+    pub libraries: LibraryArgs,
+    #[command(flatten)]
     pub format: Format,
 }
 
 /// Exits 0 whatever it finds.
 pub async fn diagnose(args: &DiagnoseArgs) -> Result<(), Failure> {
-    let catalogue = library::catalogue(&args.hazards)?;
+    let libraries = args.libraries.open().await;
+    let libraries = libraries.unwrap_or_else(|errors| load::without_libraries(&errors));
+    let catalogue = library::catalogue(&Vec::from_iter(
+        libraries.hazards().chain(args.hazards.clone()),
+    ))?;
     let logs = match args.files.as_slice() {
         [] if args.cluster.is_some() => Vec::new(),
         [] if io::stdin().is_terminal() => {
@@ -161,8 +168,8 @@ fn unassessed(name: &str, reason: &str) -> Value {
 }
 
 fn bundled(name: &str) -> Option<Recovery> {
-    let source = library::bundled_recoveries().find(|source| source.name == name)?;
-    Recovery::parse(&source, &mut Files::default()).ok()
+    let source = Kind::Recovery.bundled_as(name)?;
+    Recovery::parse(&source, &mut Files::new(&Libraries::default())).ok()
 }
 
 fn scan(catalogue: &Catalogue, path: &Path) -> Result<ScannedLog, Failure> {

@@ -1,6 +1,8 @@
 //! Exit codes, which are public API, and the one place where a failure is printed.
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 
 use crate::journal::{JournalError, Outcome};
 use crate::model::text::printable;
@@ -88,6 +90,21 @@ pub fn print(text: impl std::fmt::Display) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
+}
+
+/// Never over a file that exists.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let written = File::create_new(path).and_then(|mut file| {
+        // Half a file would pass for a whole one, and stand in the way of the next try.
+        file.write_all(bytes)
+            .inspect_err(|_| drop(std::fs::remove_file(path)))
+    });
+    written.map_err(|error| {
+        Failure::bad_input(format!(
+            "cannot write {}: {error}; choose another file",
+            path.display()
+        ))
+    })
 }
 
 impl From<Diagnostics> for Failure {

@@ -1,18 +1,20 @@
 //! What the operator sees of a sitting: the full screen, or lines with or without bars.
 
 use std::io::IsTerminal;
+use std::path::Path;
 
 use indicatif::{MultiProgress, ProgressDrawTarget};
 use tokio::task::JoinSet;
 
 use super::args::SittingArgs;
+use super::ci;
 use super::exit::{Failure, print, tell};
 use super::load::Procedure;
 use super::screen::{self, Display};
 use super::terminal::{self, Terminal};
 use crate::actions::Operator;
 use crate::engine::{Pilot, Unattended};
-use crate::journal::{Outcome, Recorder, SampleFile};
+use crate::journal::{Listener, Outcome, Recorder, SampleFile};
 use crate::report::{Bars, Plain};
 use crate::ssh::Fleet;
 use crate::tui::{Look, Screen, Stage};
@@ -25,7 +27,18 @@ pub enum Face {
     Lines(MultiProgress),
 }
 
+/// Who follows a run in place of an operator.
+pub struct Onlooker<'a> {
+    pub listener: Box<dyn Listener>,
+    pub pilot: &'a dyn Pilot,
+    pub working_dir: &'a Path,
+}
+
 impl Face {
+    pub fn none() -> Self {
+        Self::Lines(MultiProgress::with_draw_target(ProgressDrawTarget::hidden()))
+    }
+
     pub fn screen(
         procedure: &Procedure,
         recorder: &Recorder,
@@ -47,7 +60,7 @@ impl Face {
         })
     }
 
-    pub fn lines(procedure: &Procedure, recorder: &Recorder) -> Self {
+    pub fn lines(procedure: &Procedure, recorder: &Recorder, args: &SittingArgs) -> Self {
         let bars = MultiProgress::with_draw_target(ProgressDrawTarget::hidden());
         if std::io::stdout().is_terminal() && !ProgressDrawTarget::stdout().is_hidden() {
             let expected = procedure
@@ -57,7 +70,7 @@ impl Face {
                 .map(|planned| planned.step);
             recorder.listen(Box::new(Bars::new(bars.clone(), expected)));
         } else {
-            recorder.listen(Box::new(Plain::new()));
+            recorder.listen(Box::new(Plain::new(ci::dialect(), args.ci.heartbeat())));
         }
         Self::Lines(bars)
     }

@@ -9,14 +9,14 @@ use etcetera::BaseStrategy;
 use indexmap::IndexMap;
 
 use super::args::{RunArgs, SittingArgs, StateDir};
-use super::exit::Failure;
+use super::exit::{Failure, tell};
 use super::terminal;
 use crate::actions::{Scope, World};
 use crate::cluster::Cluster;
 use crate::engine::Forecast;
 use crate::journal::{Header, Store, UsedRunbook};
 use crate::kops::terraform::Plan;
-use crate::library::{self, Files, Journaled};
+use crate::library::{Files, Journaled, Libraries, RECOVER};
 use crate::model::text::{list, suggestion};
 use crate::model::{Masker, Picture, StepPath};
 use crate::observe::Observer;
@@ -40,6 +40,8 @@ pub struct Procedure {
     pub inputs: Rc<Inputs>,
     pub site: Site,
     pub masker: Masker,
+    /// Those of the libraries, and then those named by `--hazards`.
+    pub hazards: Vec<PathBuf>,
 }
 
 impl Site {
@@ -134,16 +136,34 @@ pub fn directory_of(file: &Path) -> PathBuf {
     absolute.parent().unwrap_or(&absolute).to_owned()
 }
 
-pub fn runbook(reference: &str) -> Result<(Runbook, Vec<UsedRunbook>), Diagnostics> {
-    let mut files = Files::default();
-    let runbook = Runbook::parse(&library::find(reference, Path::new(""))?, &mut files)?;
+pub fn runbook(
+    libraries: &Libraries,
+    reference: &str,
+) -> Result<(Runbook, Vec<UsedRunbook>), Diagnostics> {
+    let mut files = Files::new(libraries);
+    let runbook = Runbook::parse(&libraries.runbook(reference)?, &mut files)?;
     Ok((runbook, files.used))
+}
+
+/// For a repair or a resumed run, which takes only hazards from them and must not wait for git.
+pub fn without_libraries(errors: &Diagnostics) -> Libraries {
+    let why = errors.first_message().unwrap_or_default();
+    tell(
+        "warning",
+        &format!("going on without the libraries' hazards: {why}"),
+    );
+    Libraries::default()
 }
 
 impl Procedure {
     pub async fn read(args: &RunArgs) -> Result<Self, Diagnostics> {
+        let libraries = match args.sitting.libraries.open().await {
+            Err(errors) if args.runbook == RECOVER => without_libraries(&errors),
+            opened => opened?,
+        };
         Self::assemble(
-            runbook(&args.runbook),
+            runbook(&libraries, &args.runbook),
+            &libraries,
             Site::read(&args.cluster).await,
             None,
             &args.sitting,
@@ -159,6 +179,11 @@ impl Procedure {
         let runbook = runbook.map(|runbook| (runbook, header.used.clone()));
         Self::assemble(
             runbook,
+            &args
+                .libraries
+                .open()
+                .await
+                .unwrap_or_else(|errors| without_libraries(&errors)),
             Site::of_run(header, own_file).await,
             Some(header),
             args,
@@ -167,6 +192,7 @@ impl Procedure {
 
     fn assemble(
         runbook: Result<(Runbook, Vec<UsedRunbook>), Diagnostics>,
+        libraries: &Libraries,
         site: Result<Site, Diagnostics>,
         resumed: Option<&Header>,
         args: &SittingArgs,
@@ -226,6 +252,7 @@ impl Procedure {
                     inputs: Rc::new(inputs),
                     site,
                     masker,
+                    hazards: libraries.hazards().chain(args.hazards.clone()).collect(),
                 }
             });
         if let Some(procedure) = &procedure {

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod ci;
 mod debug_log;
 #[cfg(feature = "lab")]
 mod demo;
@@ -16,13 +17,21 @@ mod lab;
 mod lab_installations;
 #[cfg(feature = "lab")]
 mod lab_kops;
+mod library;
+mod lint;
 mod load;
+mod new;
+mod report;
 mod run;
 mod runs;
+mod saved_plan;
+mod schema;
 mod screen;
 mod signals;
 mod sitting;
 mod terminal;
+#[cfg(feature = "lab")]
+mod test;
 mod watch;
 
 use std::process::ExitCode;
@@ -54,21 +63,27 @@ pub fn main() -> ExitCode {
 
 async fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Run(args) => run::run(args).await,
+        Command::Run { args, plan } => run::run(args, plan.as_deref()).await,
         Command::Resume(args) => run::resume(args).await,
         Command::Recover(args) => run::recover(args).await,
         Command::Abandon(args) => runs::abandon(args).await,
         Command::Runs(args) => runs::list(&args),
         Command::Replay(args) => watch::replay(&args).await,
         Command::Init(args) => init::init(&args).await,
-        Command::Lint(args) => inspect::lint(&args),
+        Command::Lint(args) => lint::lint(&args).await,
         Command::Check(args) => check::check(args).await,
         Command::Plan(args) => inspect::plan(args).await,
         Command::Status(args) if args.watch => watch::status(&args).await,
         Command::Status(args) => inspect::status(&args).await,
         Command::Diagnose(args) => diagnose::diagnose(&args).await,
-        Command::List(format) => inspect::list(&format),
-        Command::Show(args) => inspect::show(&args),
+        Command::List(args) => inspect::list(&args).await,
+        Command::Show(args) => inspect::show(&args).await,
+        Command::New(args) => new::new(&args).await,
+        Command::Schema(args) => schema::schema(&args),
+        Command::Report(args) => report::report(&args),
+        Command::Library(command) => library::execute(command).await,
+        #[cfg(feature = "lab")]
+        Command::Test(args) => test::test(args).await,
         #[cfg(feature = "lab")]
         Command::Lab(command) => Ok(lab::execute(command).await?),
         #[cfg(feature = "lab")]

@@ -1,24 +1,46 @@
 //! `run`, `recover` and `resume`.
 
-use super::args::{RecoverArgs, ResumeArgs, RunArgs};
+use std::path::Path;
+
+use super::args::{RecoverArgs, ResumeArgs, RunArgs, SittingArgs};
 use super::exit::{Failure, tell};
+use super::face::Onlooker;
 use super::load::{self, Procedure};
+use super::saved_plan::SavedPlan;
 use super::sitting::{self, Preparations};
 use crate::engine::Sitting;
 use crate::journal::{Event, Header, Outcome, Recorder, Store};
 use crate::library;
 use crate::model::{Masker, RunId};
 
-pub async fn run(args: RunArgs) -> Result<(), Failure> {
+pub async fn run(args: RunArgs, plan: Option<&Path>) -> Result<(), Failure> {
     let procedure = Procedure::read(&args).await?;
-    let preparations = Preparations::new(&procedure, &args.sitting)?;
+    let plan = plan
+        .map(|path| SavedPlan::read(path, &procedure))
+        .transpose()?;
+    begin(&procedure, &args.sitting, plan, None).await
+}
+
+pub async fn begin(
+    procedure: &Procedure,
+    args: &SittingArgs,
+    plan: Option<SavedPlan>,
+    onlooker: Option<Onlooker<'_>>,
+) -> Result<(), Failure> {
+    let mut preparations = Preparations::new(procedure, args)?;
+    preparations.orders.basis = plan.map(|it| it.cluster);
+    let working_dir = onlooker
+        .as_ref()
+        .map_or_else(std::env::current_dir, |it| Ok(it.working_dir.to_owned()));
+    preparations.onlooker = onlooker;
     let Procedure {
         runbook,
         used,
         inputs,
         site,
         masker,
-    } = &procedure;
+        ..
+    } = procedure;
     let stamp = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
     let header = Header {
         format: Header::FORMAT,
@@ -28,9 +50,8 @@ pub async fn run(args: RunArgs) -> Result<(), Failure> {
         runbook_name: runbook.name.clone(),
         cluster_name: site.cluster.name.clone(),
         inputs: inputs.values.clone(),
-        working_dir: std::env::current_dir().unwrap_or_default(),
+        working_dir: working_dir.unwrap_or_default(),
         snapshot_dir: args
-            .sitting
             .snapshot_dir
             .is_some()
             .then(|| preparations.orders.snapshot_dir.clone()),
@@ -39,24 +60,27 @@ pub async fn run(args: RunArgs) -> Result<(), Failure> {
         used: used.clone(),
         cluster: site.source.clone(),
     };
-    let store = load::store(&args.sitting.state)?;
+    let store = load::store(&args.state)?;
     if runbook.is_repair() {
         close_idle_repairs(&store, &header);
     }
     let (dir, first) = store.create(header)?;
     let recorder = Recorder::open(dir, masker.clone())?;
     preparations
-        .sit(&procedure, recorder, Sitting::First, Some(first))
+        .sit(procedure, recorder, Sitting::First, Some(first))
         .await
 }
 
 pub async fn recover(RecoverArgs { cluster, sitting }: RecoverArgs) -> Result<(), Failure> {
     let runbook = library::RECOVER.to_owned();
-    run(RunArgs {
-        runbook,
-        cluster,
-        sitting,
-    })
+    run(
+        RunArgs {
+            runbook,
+            cluster,
+            sitting,
+        },
+        None,
+    )
     .await
 }
 

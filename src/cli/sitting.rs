@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 
 use super::args::SittingArgs;
+use super::ci::{self, Pipeline};
 use super::debug_log;
 use super::exit::{Exit, Failure, tell};
-use super::face::Face;
+use super::face::{Face, Onlooker};
 use super::load::{self, Procedure};
 use super::screen::look;
 use super::signals::Signals;
@@ -20,7 +21,7 @@ use crate::library;
 use crate::model::text::joined;
 use crate::observe::Observer;
 use crate::process;
-use crate::report::{self, EventFile};
+use crate::report::{self, Dialect, EventFile};
 use crate::safety::lock::Owner;
 use crate::ssh::{Fleet, Lock};
 use crate::tui::Look;
@@ -30,6 +31,8 @@ pub struct Preparations<'a> {
     args: &'a SittingArgs,
     pub orders: Orders,
     pub own_cluster_file: Option<PathBuf>,
+    pub onlooker: Option<Onlooker<'a>>,
+    pipeline: Pipeline,
     links: (Fleet, Observer),
     catalogue: Catalogue,
     events: Option<EventFile>,
@@ -100,8 +103,10 @@ impl<'a> Preparations<'a> {
             args,
             orders,
             own_cluster_file: None,
+            onlooker: None,
+            pipeline: Pipeline::new(&args.ci)?,
             links: procedure.site.links(&procedure.masker)?,
-            catalogue: library::catalogue(&args.hazards)?,
+            catalogue: library::catalogue(&procedure.hazards)?,
             events: args.events.as_ref().map(open).transpose()?,
             look: (!args.headless && look::is_possible())
                 .then(|| look::choose(&args.screen))
@@ -122,6 +127,8 @@ impl<'a> Preparations<'a> {
             args,
             orders,
             own_cluster_file,
+            onlooker,
+            pipeline,
             links: (fleet, observer),
             catalogue,
             events,
@@ -129,10 +136,17 @@ impl<'a> Preparations<'a> {
             mut signals,
         } = self;
         let _log = debug_log::start(recorder.dir().path(), &procedure.masker);
-        let face = match look {
-            Some(look) => Face::screen(procedure, &recorder, &fleet, (look, args.bell))?,
-            None => Face::lines(procedure, &recorder),
+        let (listener, own_pilot) = onlooker.map(|it| (it.listener, it.pilot)).unzip();
+        let dialect = own_pilot.map_or_else(ci::dialect, |_| Dialect::Plain);
+        let face = match (listener, look) {
+            (Some(listener), _) => {
+                recorder.listen(listener);
+                Face::none()
+            }
+            (_, Some(look)) => Face::screen(procedure, &recorder, &fleet, (look, args.bell))?,
+            (_, None) => Face::lines(procedure, &recorder, args),
         };
+        pipeline.follow(&recorder);
         events
             .into_iter()
             .for_each(|events| recorder.listen(Box::new(events)));
@@ -181,7 +195,8 @@ impl<'a> Preparations<'a> {
             face.pilot(!args.yes && !procedure.runbook.is_repair()),
         );
         let (result, hurry) = tokio::select! {
-            result = engine::execute(&run, &root, sitting, &*pilot) => (result, false),
+            result = engine::execute(&run, &root, sitting, own_pilot.unwrap_or(&*pilot)) => (result, false),
+            never = ticking(&run.recorder) => match never {},
             () = impatience => (Err(Halt::Interrupted), true),
         };
         let Ending {
@@ -196,6 +211,7 @@ impl<'a> Preparations<'a> {
         }
         let worth_a_look = run.recorder.state().under_way && !run.interrupt.is_cancelled();
         // Frees the journal, so that the run can be resumed while the screen is still open.
+        let dir = run.recorder.dir().clone();
         drop(run);
         if worth_a_look {
             let words = std::iter::once(&message).chain(&warnings);
@@ -206,10 +222,18 @@ impl<'a> Preparations<'a> {
         }
         face.close(&last_line);
         warnings.iter().for_each(|warning| tell("warning", warning));
+        pipeline.conclude(dir, dialect).await;
         match Exit::from(outcome) {
             Exit::Done => Ok(()),
             exit => Err(Failure::new(exit, message)),
         }
+    }
+}
+
+async fn ticking(recorder: &Recorder) -> std::convert::Infallible {
+    loop {
+        tokio::time::sleep(std::time::Duration::from_millis(250)).await;
+        recorder.tick();
     }
 }
 
@@ -229,6 +253,8 @@ fn resume_command(dir: &Path, args: &SittingArgs, own_cluster_file: Option<&Path
         ("--snapshot-dir", args.snapshot_dir.as_deref()),
         ("--cluster", own_cluster_file),
         ("--events", args.events.as_deref()),
+        ("--junit", args.ci.junit.as_deref()),
+        ("--lock", args.libraries.lock.lock.as_deref()),
         ("--theme", args.screen.theme.as_deref().map(Path::new)),
     ];
     let paths = paths.into_iter().chain(
@@ -245,6 +271,12 @@ fn resume_command(dir: &Path, args: &SittingArgs, own_cluster_file: Option<&Path
         paths
             .filter_map(|(flag, path)| Some([flag.to_owned(), text(path?)]))
             .flatten(),
+    );
+    words.extend(
+        args.libraries
+            .library
+            .iter()
+            .flat_map(|it| ["--library".to_owned(), it.clone()]),
     );
     words.extend(
         args.accept

@@ -18,7 +18,7 @@ use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{Fact, Template};
 
 pub const CONTROL_PLANE: &str = "control-plane";
-const EVERY_HOST: &str = "all";
+pub const EVERY_HOST: &str = "all";
 
 #[derive(Debug)]
 pub struct Cluster {

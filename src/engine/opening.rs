@@ -49,6 +49,14 @@ pub async fn begin(
         resume(run, root, &picture, keeps_failure(run, root, pilot))?;
     }
     let picture = run.observer.complete(run.journal_changes(picture)?).await;
+    if let Some(why) = run
+        .orders
+        .basis
+        .as_ref()
+        .and_then(|it| it.objection(&picture))
+    {
+        return Err(Halt::Refused(why));
+    }
     let forecast = forecast(run, root, Some(&picture));
     let is_checked = !run.recorder.state().under_way && !root.runbook.is_repair();
     if is_checked {

@@ -167,10 +167,21 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
 async fn last_api_server(run: &Run, hosts: &[HostName]) -> Option<String> {
     let probe = run.platform.api_probe()?;
     let serves = async |host: &HostName| {
-        let reply = async { run.fleet.link(host)?.side_shell().await?.ask(probe.clone()).await };
+        let reply = async {
+            run.fleet
+                .link(host)?
+                .side_shell()
+                .await?
+                .ask(probe.clone())
+                .await
+        };
         reply.await.is_ok()
     };
-    let (own, others): (Vec<_>, Vec<_>) = run.cluster.control_plane().into_iter().partition(|it| hosts.contains(it));
+    let (own, others): (Vec<_>, Vec<_>) = run
+        .cluster
+        .control_plane()
+        .into_iter()
+        .partition(|it| hosts.contains(it));
     let any = async |hosts: &[HostName]| join_all(hosts.iter().map(&serves)).await.contains(&true);
     (!own.is_empty() && !others.is_empty() && !any(&others).await && any(&own).await)
         .then(|| format!("{} has the only API server that serves", joined(own, ", ")))

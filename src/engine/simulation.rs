@@ -14,7 +14,7 @@ use super::reopen::reopened;
 use crate::actions::Scope;
 use crate::cluster::Cluster;
 use crate::journal::{Entry, Event, Header, Record, RunState, TaskResult};
-use crate::library::{self, Files};
+use crate::library::{Files, Libraries};
 use crate::model::sketch::{host, picture};
 use crate::model::text::joined;
 use crate::model::{EtcdName, HostName, MemberOp, Picture, RunId, StepPath, Task};
@@ -209,8 +209,8 @@ proptest! {
     #![proptest_config(crate::seeded(300))]
     #[test]
     fn no_schedule_costs_the_quorum_and_every_run_can_finish(size in prop::sample::select(vec![3, 5, 7]), faults in faults()) {
-        let source = library::find("etcd-3.4-to-3.5", Path::new("")).unwrap();
-        let runbook = Runbook::parse(&source, &mut Files::default()).unwrap();
+        let source = Libraries::default().runbook("etcd-3.4-to-3.5").unwrap();
+        let runbook = Runbook::parse(&source, &mut Files::new(&Libraries::default())).unwrap();
         let hosts = joined((0..size).map(|index| format!("{{name: {}}}", host(index))), ",");
         let cluster_file = Source::new("c", &format!("{{schema: 1, name: c, platform: commands, hosts: [{hosts}]}}"));
         let cluster = Cluster::parse(&cluster_file, Path::new("")).unwrap();

@@ -41,6 +41,9 @@ pub trait Listener {
     fn record(&mut self, record: &Record, state: &RunState);
 
     fn progress(&mut self, _progress: Progress<'_>) {}
+
+    /// Several times a second, whatever happens.
+    fn tick(&mut self, _state: &RunState) {}
 }
 
 pub struct Recorder {
@@ -146,6 +149,13 @@ impl Recorder {
             .borrow_mut()
             .iter_mut()
             .for_each(|listener| listener.progress(progress));
+    }
+
+    pub fn tick(&self) {
+        let (state, mut listeners) = (self.state(), self.listeners.borrow_mut());
+        listeners
+            .iter_mut()
+            .for_each(|listener| listener.tick(&state));
     }
 
     fn fall_back_on_reserve(&self, error: &io::Error) -> bool {

@@ -99,6 +99,14 @@ impl Store {
         self.only(matching.collect(), &format!("run matches `{reference}`"))
     }
 
+    pub fn latest(&self) -> Result<RunDir, JournalError> {
+        let began = |run: &RunDir| run.read().ok().map(|state| state.started);
+        self.only(
+            Vec::from_iter(self.runs().into_iter().max_by_key(began)),
+            "run is",
+        )
+    }
+
     /// The run that was named, or else the only one that is unfinished.
     pub fn choose(&self, reference: Option<&str>) -> Result<RunDir, JournalError> {
         reference.map_or_else(|| self.only_unfinished(), |reference| self.find(reference))

@@ -89,7 +89,7 @@ fn is_yaml(path: &Path) -> bool {
     (extension == "yaml" || extension == "yml") && !path.file_name().is_some_and(hidden)
 }
 
-fn files_at(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+pub(super) fn files_at(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

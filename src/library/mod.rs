@@ -1,174 +1,152 @@
-//! Finds runbooks: bundled ones by name, and others by path.
+//! Finds runbooks, recoveries and hazards: the bundled ones, those of libraries, and files.
 
+mod bundled;
+mod checkout;
+mod git;
 mod hazards;
+mod lock;
+mod resolvers;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::journal::UsedRunbook;
-use crate::model::text::suggestion;
-use crate::runbook::Resolver;
+use crate::model::text::{list, suggestion};
 use crate::syntax::{Diagnostic, Source};
 
+pub use checkout::{Library, is_scenario};
 pub use hazards::{catalogue, lint_hazards};
+pub use lock::{Lock, Origin, Pin};
+pub use resolvers::{Files, Journaled};
 
 /// The runbook behind the command of the same name.
 pub const RECOVER: &str = "recover";
 
-/// Each name with the text of its file in `runbooks/`.
-macro_rules! bundle {
-    ($folder:literal: $($name:literal),+ $(,)?) => {
-        &[$(($name, include_str!(concat!("../../runbooks/", $folder, $name, ".yaml")))),+]
-    };
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Runbook,
+    Recovery,
 }
 
-const BUNDLED: &[(&str, &str)] = bundle!("":
-    "etcd-3.4-to-3.5",
-    "etcd-upgrade",
-    "etcd-hop",
-    "etcd-backup",
-    "etcd-restore",
-    "etcd-defrag",
-    "etcd-replace-member",
-    "etcd-renew-certificates",
-    "rolling-reboot",
-    "kops-legacy-to-manager",
-    "kops-etcd-version",
-    "kops-1.11-to-1.12",
-    "kops-1.21-to-1.22",
-    "kops-upgrade",
-    "kops-after-restore",
-    "kubeadm-1.21-to-1.22",
-    "kubeadm-upgrade",
-    "recover",
-);
+#[derive(Default)]
+pub struct Libraries(Vec<Library>);
 
-const RECOVERIES: &[(&str, &str)] = bundle!("recoveries/":
-    "start-member",
-    "new-binary",
-    "previous-binary",
-    "replace-member",
-    "clear-nospace",
-    "restore-cluster",
-    "clean-master-leases",
-    "replace-master",
-    "replace-masters",
-    "restart-managers",
-    "renew-certificates",
-    "fix-state-version",
-    "original-under-manager",
-    "original-under-legacy",
-    "keep-legacy-data",
-    "withdraw-restore",
-    "requeue-restore",
-    "restore-backup",
-);
-
-pub fn bundled_recoveries() -> impl Iterator<Item = Arc<Source>> {
-    RECOVERIES
-        .iter()
-        .map(|(name, text)| Source::new(*name, text))
-}
-
-pub fn bundled() -> impl Iterator<Item = Arc<Source>> {
-    BUNDLED.iter().map(|(name, text)| Source::new(*name, text))
-}
-
-/// A bundled name always means the bundled runbook, whatever files lie in `directory`.
-pub fn find(reference: &str, directory: &Path) -> Result<Arc<Source>, Diagnostic> {
-    if let Some(source) = bundled().find(|source| source.name == reference) {
-        return Ok(source);
+impl Kind {
+    pub fn bundled(self) -> Vec<Arc<Source>> {
+        match self {
+            Self::Runbook => bundled::runbooks().collect(),
+            Self::Recovery => bundled::recoveries().collect(),
+        }
     }
-    let path = directory.join(reference);
-    if path.exists() || is_path(reference) {
-        return Source::read(&path);
+
+    pub fn bundled_as(self, name: &str) -> Option<Arc<Source>> {
+        self.bundled()
+            .into_iter()
+            .find(|source| source.name == name)
     }
-    Err(
-        Diagnostic::new(format!("there is no runbook named `{reference}`")).help(format!(
-            "give a file's path, or a bundled name: {}",
-            suggestion(reference, BUNDLED.iter().map(|(name, _)| name))
-        )),
-    )
+}
+
+impl Libraries {
+    /// A checkout takes the place of the pinned library of its name.
+    pub async fn open(lock: &Lock, checkouts: &[(String, PathBuf)]) -> Result<Self, Diagnostic> {
+        let mut all: Vec<Library> = Vec::new();
+        for (name, directory) in checkouts {
+            if all.iter().any(|it| it.name == *name) {
+                let help = "name them apart, with `--library NAME=DIR`";
+                return Err(
+                    Diagnostic::new(format!("two libraries are called `{name}`")).help(help),
+                );
+            }
+            all.push(Library::at(name, directory)?);
+        }
+        for name in lock
+            .pins
+            .keys()
+            .filter(|it| !checkouts.iter().any(|(name, _)| name == *it))
+        {
+            all.push(lock.open(name).await?);
+        }
+        Ok(Self(all))
+    }
+
+    pub fn hazards(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.iter().filter_map(Library::hazards)
+    }
+
+    /// The bundled ones, and then each library's as `LIBRARY:NAME`.
+    pub fn names(&self, kind: Kind) -> Vec<String> {
+        let own = |library: &Library| {
+            let names = library.names(kind).into_iter();
+            names
+                .map(|name| format!("{}:{name}", library.name))
+                .collect::<Vec<_>>()
+        };
+        let bundled = kind.bundled().into_iter().map(|source| source.name.clone());
+        bundled.chain(self.0.iter().flat_map(own)).collect()
+    }
+
+    pub fn runbook(&self, reference: &str) -> Result<Arc<Source>, Diagnostic> {
+        let found = self.look_up(Kind::Runbook, reference, None)?;
+        found.ok_or_else(|| self.unknown(reference))
+    }
+
+    fn unknown(&self, reference: &str) -> Diagnostic {
+        let names = suggestion(reference, self.names(Kind::Runbook));
+        Diagnostic::new(format!("there is no runbook named `{reference}`"))
+            .help(format!("give a file's path, or a name: {names}"))
+    }
+
+    /// In the order of docs/libraries.md. `from` is the file that names it.
+    fn look_up(
+        &self,
+        kind: Kind,
+        reference: &str,
+        from: Option<&Source>,
+    ) -> Result<Option<Arc<Source>>, Diagnostic> {
+        if let Some(source) = kind.bundled_as(reference) {
+            return Ok(Some(source));
+        }
+        let qualified =
+            |(library, name)| Some((self.0.iter().find(|it| it.name == library)?, name));
+        if let Some((library, name)) = reference.split_once(':').and_then(qualified) {
+            return library
+                .file(kind, name)
+                .map(|path| library.read(&path))
+                .transpose();
+        }
+        let from = from.map(|source| Path::new(&source.name));
+        let home = from.and_then(|path| self.0.iter().find(|library| library.holds(path)));
+        let path = from
+            .and_then(Path::parent)
+            .unwrap_or(Path::new(""))
+            .join(reference);
+        if is_path(reference) || kind == Kind::Runbook && path.is_file() {
+            return home
+                .map_or_else(|| Source::read(&path), |library| library.read(&path))
+                .map(Some);
+        }
+        let has_it = |library| Some((library, Library::file(library, kind, reference)?));
+        let found: Vec<_> = match home.and_then(has_it) {
+            Some(own) => vec![own],
+            None => self.0.iter().filter_map(has_it).collect(),
+        };
+        match &found[..] {
+            [] => Ok(None),
+            [(library, path)] => library.read(path).map(Some),
+            several => {
+                let names = list(
+                    several
+                        .iter()
+                        .map(|(it, _)| format!("`{}:{reference}`", it.name)),
+                );
+                Err(
+                    Diagnostic::new(format!("several libraries have `{reference}`"))
+                        .help(format!("choose from {names}")),
+                )
+            }
+        }
+    }
 }
 
 fn is_path(reference: &str) -> bool {
     reference.contains('/') || reference.ends_with(".yaml") || reference.ends_with(".yml")
-}
-
-/// Looks for used runbooks beside their users, and keeps what it finds for the journal.
-#[derive(Default)]
-pub struct Files {
-    pub used: Vec<UsedRunbook>,
-}
-
-impl Resolver for Files {
-    fn resolve(&mut self, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic> {
-        if let Ok(source) = Journaled(&self.used).resolve(reference, from) {
-            return Ok(source);
-        }
-        let source = find(
-            reference,
-            Path::new(&from.name).parent().unwrap_or(Path::new("")),
-        )?;
-        Ok(self.keep(reference, from, source))
-    }
-
-    fn resolve_recovery(
-        &mut self,
-        reference: &str,
-        from: &Source,
-    ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        if is_path(reference) {
-            return self.resolve(reference, from).map(Some);
-        }
-        let found = bundled_recoveries().find(|source| source.name == reference);
-        Ok(found.map(|source| self.keep(reference, from, source)))
-    }
-
-    fn recovery_names(&self) -> Vec<String> {
-        RECOVERIES
-            .iter()
-            .map(|(name, _)| (*name).to_owned())
-            .collect()
-    }
-}
-
-impl Files {
-    fn keep(&mut self, reference: &str, from: &Source, source: Arc<Source>) -> Arc<Source> {
-        if Journaled(&self.used).resolve(reference, from).is_err() {
-            let (by, reference) = (from.name.clone(), reference.to_owned());
-            self.used.push(UsedRunbook {
-                by,
-                reference,
-                source: source.clone(),
-            });
-        }
-        source
-    }
-}
-
-/// Gives a resumed run the very runbooks that it began with.
-pub struct Journaled<'a>(pub &'a [UsedRunbook]);
-
-impl Resolver for Journaled<'_> {
-    fn resolve(&mut self, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic> {
-        let found = self
-            .0
-            .iter()
-            .find(|used| used.by == from.name && used.reference == reference);
-        let missing = || Diagnostic::new(format!("the journal holds no runbook `{reference}`"));
-        found.map(|used| used.source.clone()).ok_or_else(missing)
-    }
-
-    fn resolve_recovery(
-        &mut self,
-        reference: &str,
-        from: &Source,
-    ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        self.resolve(reference, from).map(Some)
-    }
-
-    fn recovery_names(&self) -> Vec<String> {
-        Vec::new()
-    }
 }

@@ -12,12 +12,25 @@ pub fn one_line(text: &str) -> String {
         _ if c.is_control() || reorders(c) => None,
         _ => Some(c),
     };
-    stripped.chars().filter_map(visible).collect()
+    let line: String = stripped.chars().filter_map(visible).collect();
+    // CI runners obey these anywhere in a line.
+    line.replace("##[", "## [").replace("##vso[", "## vso[")
 }
 
 /// [`one_line`] for each line of `text`.
 pub fn printable(text: &str) -> String {
-    text.lines().map(one_line).collect::<Vec<_>>().join("\n")
+    let inert = |line| match one_line(line) {
+        // GitHub's runner would take it for a command.
+        line if line
+            .trim_start()
+            .strip_prefix("::")
+            .is_some_and(|rest| rest.contains("::")) =>
+        {
+            line.replacen("::", ": :", 1)
+        }
+        line => line,
+    };
+    joined(text.lines().map(inert), "\n")
 }
 
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
@@ -61,6 +74,10 @@ mod tests {
     fn escape_sequences_and_line_breaks_do_not_survive() {
         let hostile = "a\x1b[2Jb\x1b]52;c;aGk=\x07c\rd\u{9b}e\u{202e}f\x08";
         assert_eq!(one_line(hostile), "abc def");
+        assert_eq!(
+            printable("a ##[error]b\n ::add-mask::c\n::1"),
+            "a ## [error]b\n : :add-mask::c\n::1"
+        );
     }
 
     #[test]

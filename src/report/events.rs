@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use crate::journal::{Listener, Record, RunState};
+use crate::journal::{Header, Listener, Record, RunState};
 
 pub struct EventFile(File);
 
@@ -22,9 +22,12 @@ impl EventFile {
 }
 
 impl Listener for EventFile {
-    fn record(&mut self, record: &Record, _: &RunState) {
-        let line = serde_json::to_string(record).map_err(io::Error::from);
-        if let Err(error) = line.and_then(|line| self.0.write_all((line + "\n").as_bytes())) {
+    fn record(&mut self, record: &Record, state: &RunState) {
+        // A reader may begin at any line.
+        let mut event = serde_json::json!(record);
+        event["format"] = Header::FORMAT.into();
+        event["run"] = state.header.run.as_str().into();
+        if let Err(error) = self.0.write_all(format!("{event}\n").as_bytes()) {
             tracing::warn!(%error, "an event could not be written");
         }
     }

@@ -1,22 +1,33 @@
 //! Draws runs, plans and clusters as text. It changes nothing, and lets no foreign byte steer the
 //! terminal.
 
+mod account;
 mod bars;
 mod checks;
 mod diagnosis;
 mod events;
+mod github;
+pub mod junit;
 mod kops;
 mod lines;
+mod markdown;
 mod plain;
 mod plan;
 mod recoveries;
+mod redaction;
+mod review;
 mod tables;
 
+pub use account::{Account, latest_checks};
 pub use bars::Bars;
 pub use checks::Checks;
 pub use diagnosis::{diagnosis, diagnosis_document};
 pub use events::EventFile;
 pub use lines::{ending, narrate};
-pub use plain::Plain;
+#[cfg(feature = "lab")]
+pub use lines::{output, stamped};
+pub use plain::{Dialect, Plain};
 pub use plan::Plan;
+pub use redaction::Redactor;
+pub use review::review;
 pub use tables::{RunSummary, RunbookSummary, runbooks, runs, status};

@@ -3,24 +3,34 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use super::github::Workflow;
 use super::lines;
-use crate::journal::{Listener, Progress, Record, RunState};
+use crate::journal::{Listener, Progress, Record, RunState, StepStatus};
 use crate::model::text::bytes;
-use crate::model::time::brief;
+use crate::model::time::{between, brief};
 
 /// A wait that is over sooner is not worth a line.
 const BRIEF: Duration = Duration::from_secs(1);
-/// Shows that a long wait is alive.
-const REMINDER: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Plain,
+    GitHub,
+}
 
 pub struct Plain {
     last_line: Instant,
     last_wait: String,
+    /// After this much silence, a line shows that the run is alive.
+    heartbeat: Duration,
+    workflow: Option<Workflow>,
 }
 
 impl Plain {
-    pub fn new() -> Self {
+    pub fn new(dialect: Dialect, heartbeat: Duration) -> Self {
         Self {
+            heartbeat,
+            workflow: (dialect == Dialect::GitHub).then(Workflow::default),
             last_line: Instant::now(),
             last_wait: String::new(),
         }
@@ -37,7 +47,7 @@ impl Plain {
     fn is_due(&mut self, wait: &str) -> bool {
         let due = self.last_line.elapsed()
             >= if wait == self.last_wait {
-                REMINDER
+                self.heartbeat
             } else {
                 BRIEF
             };
@@ -50,7 +60,28 @@ impl Plain {
 
 impl Listener for Plain {
     fn record(&mut self, record: &Record, state: &RunState) {
-        self.print(&lines::event(record, state));
+        let commands = self.workflow.as_mut().map(|it| it.commands(record));
+        self.print(&(commands.unwrap_or_default() + &lines::event(record, state)));
+    }
+
+    /// A wait that says what it waits for gets its turn first.
+    fn tick(&mut self, state: &RunState) {
+        if self.last_line.elapsed() < self.heartbeat + BRIEF {
+            return;
+        }
+        let now = jiff::Timestamp::now();
+        let mut running = state
+            .steps
+            .iter()
+            .filter(|(_, it)| it.status == StepStatus::Running);
+        let words = match running.next_back() {
+            Some((path, step)) => format!(
+                "{path}: still running, for {}",
+                brief(between(step.attempt_began, now))
+            ),
+            None => "still at work".to_owned(),
+        };
+        self.print(&lines::stamped(now, &words));
     }
 
     fn progress(&mut self, progress: Progress<'_>) {

@@ -197,6 +197,11 @@ impl StepSummary {
 }
 
 impl RunbookSummary {
+    /// As it is asked for.
+    pub fn named(self, name: String) -> Self {
+        Self { name, ..self }
+    }
+
     pub fn new(runbook: &Runbook) -> Self {
         let inputs = runbook.inputs.iter().map(|(name, input)| {
             let (default, description) = (input.default.clone(), input.description.clone());

@@ -1,5 +1,6 @@
 //! The runbook format: what to do, with no addresses. See `docs/runbooks.md`.
 
+mod habits;
 mod inputs;
 mod kops;
 mod parse;
@@ -11,9 +12,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use habits::stopping_words;
 pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
 pub use kops::{Edit, KopsOp, KopsStep, Manner};
-pub use parse::Resolver;
+pub use parse::{Resolver, Vocabulary};
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
 pub use repair::{Repair, RepairKind};
 pub use step::{

@@ -14,6 +14,8 @@ pub struct Step {
     pub span: Span,
     pub title: Option<Template>,
     pub action: Action,
+    /// Its `with`, as written, for people to read.
+    pub arguments: Option<String>,
     /// Each gives a host's name, a group's name or a list of them.
     pub hosts: Option<Vec<Template>>,
     pub run_on: Option<Vec<Template>>,
@@ -27,6 +29,8 @@ pub struct Step {
     /// The exit statuses that count as success.
     pub exit_codes: Vec<i32>,
     pub disrupts: bool,
+    /// Its author has written `disrupts: false`.
+    pub is_vouched_for: bool,
     pub reboots: bool,
     pub outage: Option<String>,
     pub irreversible: Option<String>,

@@ -1,10 +1,72 @@
 //! What has changed in a cluster between two looks at it.
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
-use crate::model::{ClusterRecord, EtcdName};
+use crate::model::text::list;
+use crate::model::{ClusterRecord, EtcdName, Picture};
 
 pub type Outline = IndexMap<EtcdName, ClusterRecord>;
+
+/// The cluster that a saved plan was made for. Who leads, and the data, may change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Basis {
+    etcd: Outline,
+    /// What has been applied, and which instances there are.
+    kops: Option<String>,
+}
+
+impl Basis {
+    pub fn of(picture: &Picture) -> Self {
+        let kops = picture.kops.as_ref().map(|it| {
+            let clusters = it.etcd.iter().map(|(name, etcd)| {
+                let instances = list(etcd.members.iter().map(|member| &member.instance));
+                format!(
+                    "{name} {} under {} on {instances}",
+                    etcd.version, etcd.provider
+                )
+            });
+            let edit = if it.unapplied {
+                " with an unapplied edit"
+            } else {
+                ""
+            };
+            format!("Kubernetes {}{edit}, {}", it.kubernetes, list(clusters))
+        });
+        Self {
+            etcd: ClusterRecord::outline(picture),
+            kops,
+        }
+    }
+
+    pub fn objection(&self, picture: &Picture) -> Option<String> {
+        let now = Self::of(picture);
+        let mut all = changes(&self.etcd, &now.etcd);
+        for (name, then, now) in pairs(&self.etcd, &now.etcd) {
+            all.extend(differs(
+                &then.initial_cluster,
+                &now.initial_cluster,
+                &format!("{name}'s member list"),
+            ));
+        }
+        let known = |kops: &Option<String>| Some(kops.clone().unwrap_or("unknown".to_owned()));
+        all.extend(differs(
+            &known(&self.kops),
+            &known(&now.kops),
+            "what kops has",
+        ));
+        Self::refusal(&all)
+    }
+
+    pub fn refusal(changes: &[String]) -> Option<String> {
+        (!changes.is_empty()).then(|| {
+            format!(
+                "the saved plan is out of date: {}\n  next: make and review a new one",
+                changes.join("; ")
+            )
+        })
+    }
+}
 
 pub fn changes(then: &Outline, now: &Outline) -> Vec<String> {
     let mut changes = Vec::new();

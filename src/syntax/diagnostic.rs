@@ -75,8 +75,8 @@ impl Diagnostic {
             .map(|span| (span.source.name.as_str(), span.bytes.start))
     }
 
-    fn render(&self, renderer: &Renderer) -> String {
-        let mut group = Group::with_title(Level::ERROR.primary_title(one_line(&self.message)));
+    fn render(&self, level: Level<'_>, renderer: &Renderer) -> String {
+        let mut group = Group::with_title(level.primary_title(one_line(&self.message)));
         if let Some(span) = &self.span {
             let underline = AnnotationKind::Primary.span(span.bytes.clone());
             let snippet = Snippet::source(&span.source.text).path(one_line(&span.source.name));
@@ -111,18 +111,30 @@ impl Diagnostics {
         Self(self.0.into_iter().map(Diagnostic::concealed).collect())
     }
 
-    /// `value`, provided that it is there and nothing was reported.
     pub fn first_message(&self) -> Option<String> {
         self.0.first().map(|first| first.message.clone())
     }
 
+    /// `value`, provided that it is there and nothing was reported.
     pub fn into_result<T>(mut self, value: Option<T>) -> Result<T, Self> {
         self.0
             .sort_by(|left, right| left.place().cmp(&right.place()));
         value.filter(|_| self.0.is_empty()).ok_or(self)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn render(&self, colour: bool) -> String {
+        self.render_as(&Level::ERROR, colour)
+    }
+
+    pub fn render_as_warnings(&self) -> String {
+        self.render_as(&Level::WARNING, true)
+    }
+
+    fn render_as(&self, level: &Level<'_>, colour: bool) -> String {
         let renderer = if colour {
             Renderer::styled()
         } else {
@@ -132,7 +144,7 @@ impl Diagnostics {
             .0
             .iter()
             .take(MOST_SHOWN)
-            .map(|d| d.render(&renderer))
+            .map(|d| d.render(level.clone(), &renderer))
             .collect();
         if self.0.len() > MOST_SHOWN {
             parts.push(format!("only the first {MOST_SHOWN} errors are shown"));

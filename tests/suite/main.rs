@@ -5,6 +5,7 @@ mod campaign;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod authoring;
 mod bad_access;
 mod bad_files;
 mod checkpoints;
@@ -22,14 +23,17 @@ mod kops;
 mod lab;
 mod ladder;
 mod language;
+mod libraries;
 mod lock;
 mod no_return;
 mod once;
+mod pipelines;
 mod preflight;
 mod project;
 mod recover;
 mod recoveries;
 mod rolling;
+mod scenarios;
 mod scene;
 mod screen;
 mod secrets;

@@ -19,9 +19,9 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-#[test]
-fn every_whole_file_in_the_docs_lints() {
-    let (operator, mut examples) = (Operator::new(), Vec::new());
+/// Each whole file among them, written out. One whose first line is `# NAME` gets that name.
+pub fn examples_in_the_docs(operator: &Operator) -> Vec<PathBuf> {
+    let mut examples = Vec::new();
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
         let blocks = text
@@ -29,15 +29,21 @@ fn every_whole_file_in_the_docs_lints() {
             .skip(1)
             .map(|rest| rest.split("```").next().unwrap());
         for (index, block) in blocks
-            .filter(|block| block.starts_with("schema:"))
+            .filter(|block| block.lines().any(|line| line.starts_with("schema:")))
             .enumerate()
         {
-            examples.push(operator.write(
-                &format!("{}-{index}.yaml", page.file_stem().unwrap().display()),
-                block,
-            ));
+            let numbered = format!("{}-{index}.yaml", page.file_stem().unwrap().display());
+            let named = block.lines().next().unwrap().strip_prefix("# ");
+            examples.push(operator.write(named.unwrap_or(&numbered), block));
         }
     }
+    examples
+}
+
+#[test]
+fn every_whole_file_in_the_docs_lints() {
+    let operator = Operator::new();
+    let examples = examples_in_the_docs(&operator);
     assert!(examples.len() >= 4);
     operator
         .command(["lint"])

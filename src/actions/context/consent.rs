@@ -7,6 +7,7 @@ use futures_util::future::LocalBoxFuture;
 use super::{Halt, Run};
 use crate::journal::{Consent, ConsentKind, Event};
 use crate::model::{Check, StepPath};
+use crate::safety::drift::Basis;
 
 /// The operator's flags for one sitting.
 #[derive(Debug, Default)]
@@ -28,6 +29,8 @@ pub struct Orders {
     /// The cluster's name was given, as a recovery that loses data needs.
     pub cluster_confirmed: bool,
     pub drop_recovery: bool,
+    /// Of the saved plan that is to be run.
+    pub basis: Option<Basis>,
 }
 
 pub trait Operator {

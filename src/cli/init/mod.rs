@@ -5,13 +5,12 @@ mod file;
 mod hosts;
 mod kops;
 
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
-use super::exit::{Failure, print};
+use super::exit::{Failure, create, print};
 use super::load::directory_of;
 use crate::cluster::SshSettings;
 use crate::model::text::printable;
@@ -80,7 +79,7 @@ pub async fn init(args: &InitArgs) -> Result<(), Failure> {
     match out {
         None => print(text.trim_end())?,
         Some(out) => {
-            create(out, &text)?;
+            create(out, text.as_bytes())?;
             lines.insert(0, format!("Wrote {}.", out.display()));
         }
     }
@@ -124,21 +123,6 @@ fn check_free(out: &Path) -> Result<(), Failure> {
             directory.display()
         ))),
     }
-}
-
-fn create(out: &Path, text: &str) -> Result<(), Failure> {
-    let written = File::create_new(out).and_then(|mut file| {
-        // Half a file would pass for a whole one, and stand in the way of the next try.
-        file.write_all(text.as_bytes())
-            .inspect_err(|_| drop(std::fs::remove_file(out)))
-    });
-    written.map_err(|error| match error.kind() {
-        std::io::ErrorKind::AlreadyExists => taken(out),
-        _ => Failure::bad_input(format!(
-            "cannot write {}: {error}; choose another file with `--out`",
-            out.display()
-        )),
-    })
 }
 
 /// As an absolute path. Links stay, since a program may go by the name of its link.

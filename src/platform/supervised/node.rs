@@ -42,7 +42,8 @@ pub fn script(op: NodeOp, settings: &KubeadmSettings, mut arguments: Arguments) 
 
 /// `/readyz` would pass while the API server's storage still waits to reconnect.
 pub fn api_probe() -> String {
-    let read = "is_control_plane && own --request-timeout 2s get --raw /api/v1/namespaces/kube-system";
+    let read =
+        "is_control_plane && own --request-timeout 2s get --raw /api/v1/namespaces/kube-system";
     [scripts::COMMON, scripts::NODE, read].join("\n")
 }
 

@@ -10,7 +10,7 @@ use crate::runbook::{Among, EtcdOp, EtcdStep, MemberStep, TrialRestore};
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `cluster`.
-const OPERATIONS: [(&str, &[&str]); 20] = [
+pub const OPERATIONS: [(&str, &[&str]); 20] = [
     ("snapshot", &["trial_restore"]),
     ("move-leader", &["to"]),
     ("wait-healthy", &[]),

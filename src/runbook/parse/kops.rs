@@ -7,7 +7,7 @@ use crate::runbook::{Edit, KopsOp, KopsStep, Manner};
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `release`.
-const OPERATIONS: [(&str, &[&str]); 7] = [
+pub const OPERATIONS: [(&str, &[&str]); 7] = [
     ("edit", &["kubernetes", "provider", "etcd", "manager_image"]),
     ("update", &["only", "prune"]),
     ("roll-control-plane", &["cloudonly", "force", "nodes_too"]),

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::{Input, InputKind, Recovery, Runbook};
-use crate::model::{Check, StepId, StepPath, Version};
+use crate::model::{Check, MemberOp, NodeOp, StepId, StepPath, Version};
 use crate::syntax::{
     Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template,
 };
@@ -46,6 +46,47 @@ pub trait Resolver {
     ) -> Result<Option<Arc<Source>>, Diagnostic>;
 
     fn recovery_names(&self) -> Vec<String>;
+}
+
+type Operation = (&'static str, Vec<&'static str>);
+
+/// The words of the language, for a schema.
+pub struct Vocabulary {
+    pub actions: Vec<&'static str>,
+    /// With their arguments, by the action that has them.
+    pub operations: [(&'static str, Vec<Operation>); 4],
+    /// With the actions that each goes with; none for all.
+    pub modifiers: Vec<(&'static str, &'static [&'static str])>,
+}
+
+impl Vocabulary {
+    pub fn new() -> Self {
+        let with = |all: &[(&'static str, &[&'static str])], more: &[&'static str]| {
+            Vec::from_iter(all.iter().map(|(name, own)| (*name, [own, more].concat())))
+        };
+        let members = MemberOp::ALL.map(|(name, op)| (name, op.arguments()));
+        let nodes = NodeOp::ALL.map(|(name, op)| (name, op.arguments()));
+        Self {
+            actions: step::ACTIONS.to_vec(),
+            operations: [
+                ("etcd", with(&etcd::OPERATIONS, &["cluster"])),
+                ("member", with(&members, &["cluster"])),
+                ("kubeadm", with(&nodes, &[])),
+                (
+                    "kops",
+                    with(
+                        &[&kops::OPERATIONS[..], &repair::operations()].concat(),
+                        &["release"],
+                    ),
+                ),
+            ],
+            modifiers: step::FOR_ALL
+                .map(|name| (name, &[][..]))
+                .into_iter()
+                .chain(step::FOR_SOME)
+                .collect(),
+        }
+    }
 }
 
 /// What a runbook shares with those that it uses.

@@ -10,7 +10,7 @@ use crate::syntax::{Content, Fields, Node, Template};
 
 const MOST_STEPS: usize = 10_000;
 
-const ACTIONS: [&str; 14] = [
+pub const ACTIONS: [&str; 14] = [
     "ssh",
     "local",
     "kops",
@@ -26,7 +26,7 @@ const ACTIONS: [&str; 14] = [
     "rolling",
     "use",
 ];
-const FOR_ALL: [&str; 9] = [
+pub const FOR_ALL: [&str; 9] = [
     "id",
     "title",
     "hosts",
@@ -42,7 +42,7 @@ const TIMED: &[&str] = &[
     "rolling", "use",
 ];
 /// The other modifiers, each with the actions that it means something to.
-const FOR_SOME: [(&str, &[&str]); 9] = [
+pub const FOR_SOME: [(&str, &[&str]); 9] = [
     ("timeout", TIMED),
     ("retry", TIMED),
     ("with", &["kops", "kubeadm", "etcd", "member", "use"]),
@@ -163,6 +163,7 @@ impl Parser<'_, '_> {
             span,
             title,
             action: action?,
+            arguments: fields.get("with").map(|node| node.to_json().to_string()),
             hosts,
             run_on,
             when,
@@ -174,6 +175,7 @@ impl Parser<'_, '_> {
             env,
             exit_codes,
             disrupts: reboots || disrupts == Some(true),
+            is_vouched_for: disrupts == Some(false),
             reboots,
             outage,
             irreversible,

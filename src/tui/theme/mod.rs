@@ -64,6 +64,10 @@ pub struct Theme {
 }
 
 impl Theme {
+    pub fn tone_names() -> [&'static str; TONES.len()] {
+        TONES.map(|(name, _)| name)
+    }
+
     /// The default comes first.
     pub fn bundled_names() -> [&'static str; 5] {
         BUNDLED.map(|(name, _)| name)

@@ -41,7 +41,9 @@ class Host:
 
     def write(self, path: str, content: str | bytes, mode: int = 0o644) -> None:
         """What goes below /usr must be written before `own_usr`."""
-        files.write(self.root / ("lab" if path.startswith("/usr/") else "") / path[1:], content, mode)
+        files.write(
+            self.root / ("lab" if path.startswith("/usr/") else "") / path[1:], content, mode
+        )
 
     def run(self, script: str) -> str:
         command = machine.as_root(self.lab, self.instance, f"set -e\n{script}")

@@ -1,13 +1,10 @@
 //! The variables that say where S3 is and who we are, read as kops and the AWS tools read them.
 
 use std::net::IpAddr;
-use std::sync::Arc;
-use std::time::Duration;
 
 use rusty_s3::Credentials;
-use tokio_rustls::rustls::crypto::ring;
 use ureq::Agent;
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::tls::{PemItem, RootCerts, parse_pem};
 
 use super::credentials::{AwsProgram, Source};
 
@@ -57,25 +54,12 @@ impl Settings {
         }
     }
 
-    /// An HTTP client that follows no redirect, since a signature holds for one host only.
     pub async fn agent(&self) -> Result<Agent, String> {
-        #[expect(
-            deprecated,
-            reason = "it lacks post-quantum key exchange, which would take a second crypto library"
-        )]
-        let provider = Arc::new(ring::default_provider());
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(provider)
-            .root_certs(self.roots().await?);
-        let mut config = Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(Duration::from_secs(10)));
-        if self.is_on_loopback() {
-            config = config.proxy(None);
-        }
-        Ok(config.build().into())
+        Ok(
+            crate::web::client(self.roots().await?, self.is_on_loopback())
+                .build()
+                .into(),
+        )
     }
 
     async fn roots(&self) -> Result<RootCerts, String> {

@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import yaml
+
 from standins.common.files import Json
 from standins.lab import cgroups
 from standins.lab.layout import CannotRunHere, Lab

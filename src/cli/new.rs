@@ -1,0 +1,79 @@
+//! `new`: a runbook to start from.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::exit::{Failure, create, print};
+use super::library::LibraryArgs;
+use super::load;
+use crate::library::Kind;
+use crate::model::text::printable;
+
+#[derive(Debug, Args)]
+pub struct NewArgs {
+    /// Its name, or the file to write
+    name: PathBuf,
+    /// Copy this runbook, in place of the example
+    #[arg(long, value_name = "RUNBOOK")]
+    from: Option<String>,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+}
+
+pub async fn new(args: &NewArgs) -> Result<(), Failure> {
+    let typed = args.name.file_name().unwrap_or_default().to_string_lossy();
+    let name = typed.trim_end_matches(".yaml").trim_end_matches(".yml");
+    let is_usable = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_usable) {
+        return Err(Failure::bad_input(format!(
+            "`{name}` cannot name a runbook; use letters, digits, `-`, `_` and `.`"
+        )));
+    } else if Kind::Runbook.bundled_as(name).is_some() {
+        return Err(Failure::bad_input(format!(
+            "`{name}` always means the bundled runbook; choose another name, and copy that with `--from {name}`"
+        )));
+    }
+    let beside = |suffix: &str| args.name.with_file_name(format!("{name}{suffix}"));
+    let files = match &args.from {
+        None => vec![
+            (
+                beside(".yaml"),
+                renamed(include_str!("starter/runbook.yaml"), name),
+            ),
+            (
+                beside(".test.yaml"),
+                include_str!("starter/runbook.test.yaml").to_owned(),
+            ),
+        ],
+        Some(original) => {
+            let (runbook, _) = load::runbook(&args.libraries.open().await?, original)?;
+            vec![(beside(".yaml"), renamed(&runbook.source.text, name))]
+        }
+    };
+    if let Some((taken, _)) = files
+        .iter()
+        .find(|(path, _)| Path::symlink_metadata(path).is_ok())
+    {
+        return Err(Failure::bad_input(format!(
+            "{} exists, and is left as it is; choose another name",
+            taken.display()
+        )));
+    }
+    for (path, text) in &files {
+        create(path, text.as_bytes())?;
+        print(printable(&format!("Wrote {}.", path.display())))?;
+    }
+    Ok(())
+}
+
+fn renamed(text: &str, name: &str) -> String {
+    let line = |line: &str| {
+        if line.starts_with("name:") {
+            format!("name: {name}\n")
+        } else {
+            format!("{line}\n")
+        }
+    };
+    text.lines().map(line).collect()
+}

@@ -1,0 +1,94 @@
+//! `plan --out` and `run --plan`: what was reviewed is what runs.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::exit::{Exit, Failure};
+use super::load::Procedure;
+use crate::model::Picture;
+use crate::report::Plan;
+use crate::safety::drift::Basis;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedPlan {
+    format: u32,
+    /// Of its text and of all that it uses, wherever those lie.
+    runbook_sha256: String,
+    cluster_file_sha256: String,
+    inputs: IndexMap<String, Value>,
+    #[serde(flatten)]
+    pub cluster: Basis,
+}
+
+impl SavedPlan {
+    pub fn of(procedure: &Procedure, picture: &Picture) -> Self {
+        let [runbook_sha256, cluster_file_sha256] = digests(procedure);
+        Self {
+            format: FORMAT,
+            runbook_sha256,
+            cluster_file_sha256,
+            inputs: procedure.inputs.values.clone(),
+            cluster: Basis::of(picture),
+        }
+    }
+
+    /// It is `plan --json`, with this under `basis`.
+    pub fn write(&self, plan: &Plan<'_>, path: &Path) -> Result<(), Failure> {
+        let mut document = json!(plan);
+        document["basis"] = json!(self);
+        std::fs::write(path, format!("{document:#}\n")).map_err(|error| {
+            Failure::bad_input(format!("cannot write --out {}: {error}", path.display()))
+        })
+    }
+
+    /// Refuses what can be told without the hosts.
+    pub fn read(path: &Path, procedure: &Procedure) -> Result<Self, Failure> {
+        let unusable = |why: String| {
+            Failure::bad_input(format!(
+                "--plan {}: {why}; make one with `rollwright plan --out`",
+                path.display()
+            ))
+        };
+        let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
+        let mut document: Value =
+            serde_json::from_slice(&bytes).map_err(|error| unusable(error.to_string()))?;
+        let basis = document
+            .get_mut("basis")
+            .map(Value::take)
+            .filter(|it| it["format"] == FORMAT);
+        let basis =
+            basis.ok_or_else(|| unusable(format!("it is no saved plan of format {FORMAT}")))?;
+        let saved: Self =
+            serde_json::from_value(basis).map_err(|error| unusable(error.to_string()))?;
+        let [runbook, cluster_file] = digests(procedure);
+        let mut changes = Vec::from_iter(
+            (runbook != saved.runbook_sha256)
+                .then(|| "the runbook, or one that it uses, is another".to_owned()),
+        );
+        changes.extend(
+            (cluster_file != saved.cluster_file_sha256)
+                .then(|| "the cluster file is another".to_owned()),
+        );
+        for (name, now) in &procedure.inputs.values {
+            let then = saved.inputs.get(name).filter(|then| *then != now);
+            changes
+                .extend(then.map(|then| format!("the input `{name}` was {then} and is now {now}")));
+        }
+        Basis::refusal(&changes).map_or(Ok(saved), |why| Err(Failure::new(Exit::Refused, why)))
+    }
+}
+
+fn digests(procedure: &Procedure) -> [String; 2] {
+    let used = procedure.used.iter().map(|it| it.source.text.as_str());
+    let texts: Vec<_> = [procedure.runbook.source.text.as_str()]
+        .into_iter()
+        .chain(used)
+        .collect();
+    [&texts.join("\0"), &procedure.site.source.text].map(|text| hex::encode(Sha256::digest(text)))
+}

@@ -1,0 +1,294 @@
+//! One scenario: an ordinary run, with a pilot that inflicts the faults as their steps come up.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use serde_json::json;
+
+use super::stage::Stage;
+use crate::cli::args::{RunArgs, SittingArgs, StateDir};
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::face::Onlooker;
+use crate::cli::library::LibraryArgs;
+use crate::cli::load::Procedure;
+use crate::cli::run;
+use crate::engine::{Course, Pilot};
+use crate::journal::{Event, Listener, Progress, Record, RunState};
+use crate::model::StepPath;
+use crate::report::junit::Verdict;
+use crate::report::{self, narrate};
+use crate::runbook::{Action, stopping_words};
+use crate::scenario::{Fault, LabKind, Scenario};
+
+/// The verdict, and all that was said on the way.
+pub async fn attempt(
+    runbook: &str,
+    scenario: &Scenario,
+    libraries: &LibraryArgs,
+) -> (Verdict, String) {
+    let stage = match Stage::up(scenario).await {
+        Ok(stage) => stage,
+        Err(verdict) => return (verdict, String::new()),
+    };
+    let trial = Trial {
+        stage: &stage,
+        scenario,
+        libraries,
+        pending: RefCell::new(scenario.faults.iter().collect()),
+        mishap: RefCell::default(),
+        transcript: Transcript::default(),
+    };
+    let mut objections = trial.judge(runbook).await.unwrap_or_else(|why| vec![why]);
+    let words = trial.transcript.0.take().words;
+    objections.extend(stage.down().await.err());
+    match objections.is_empty() {
+        true => (Verdict::Passed, words),
+        false => (Verdict::Failed(objections.join("\n")), words),
+    }
+}
+
+struct Trial<'a> {
+    stage: &'a Stage,
+    scenario: &'a Scenario,
+    libraries: &'a LibraryArgs,
+    pending: RefCell<Vec<&'a Fault>>,
+    /// Why a fault could not be inflicted.
+    mishap: RefCell<Option<String>>,
+    transcript: Transcript,
+}
+
+impl Trial<'_> {
+    async fn judge(&self, runbook: &str) -> Result<Vec<String>, String> {
+        let Scenario {
+            inputs,
+            answers,
+            expect,
+            ..
+        } = self.scenario;
+        let sitting = SittingArgs {
+            values: vec![self.write("inputs.yaml", &inputs.to_string())?],
+            yes: answers.accept_all,
+            accept: answers.accept.clone(),
+            allow_outage: answers.allow_outage,
+            allow_recovery: answers
+                .recoveries
+                .iter()
+                .map(|it| it.name.clone())
+                .collect(),
+            waive: answers.waive.clone(),
+            ..self.sitting()
+        };
+        self.inflict(None).await?;
+        let mut args = self.arguments(runbook, sitting);
+        let procedure = Procedure::read(&args)
+            .await
+            .map_err(|errors| errors.render(false))?;
+        args.sitting.confirm_cluster = Some(procedure.site.cluster.name.clone());
+        self.refuse_to_harm_this_machine(&procedure)?;
+        let exit = self.sit(&procedure, &args).await?;
+        if let Some(mishap) = self.mishap.take() {
+            return Err(mishap);
+        }
+        let mut objections = {
+            let seen = self.transcript.0.borrow();
+            expect.objections(exit as u32, &seen.begun, &seen.words)
+        };
+        let unreached = self
+            .pending
+            .take()
+            .into_iter()
+            .flat_map(|fault| &fault.before);
+        objections.extend(unreached.map(|step| {
+            format!(
+                "the run never came to `{}`, which has a fault before it",
+                step.name
+            )
+        }));
+        objections.extend(self.end_state().await?);
+        Ok(objections)
+    }
+
+    /// It is asked by a run of its own.
+    async fn end_state(&self) -> Result<Option<String>, String> {
+        let conditions = self.scenario.expect.state.iter().enumerate();
+        let steps = conditions.map(|(index, condition)| {
+            let mut until = condition.clone();
+            if let Some(command) = condition["local"].as_str() {
+                until["local"] = format!("{}\n{command}", self.stage.prelude()).into();
+            }
+            json!({"id": format!("state-{}", index + 1), "wait": {"until": until}, "timeout": "30s"})
+        });
+        let steps: Vec<_> = steps.collect();
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        let file = self.write(
+            "state.yaml",
+            &format!(
+                "{:#}",
+                json!({"schema": 1, "name": "state", "steps": steps})
+            ),
+        )?;
+        let args = self.arguments(&file.to_string_lossy(), self.sitting());
+        let procedure = Procedure::read(&args)
+            .await
+            .map_err(|errors| errors.render(false))?;
+        let exit = self.sit(&procedure, &args).await?;
+        Ok((exit != Exit::Done).then(|| {
+            format!(
+                "the end state is another: {}",
+                self.transcript.0.borrow().last_word
+            )
+        }))
+    }
+
+    fn sitting(&self) -> SittingArgs {
+        let scratch = self.stage.directory();
+        SittingArgs {
+            headless: true,
+            state: StateDir {
+                state_dir: Some(scratch.join("state")),
+            },
+            snapshot_dir: Some(scratch.join("snapshots")),
+            libraries: self.libraries.clone(),
+            ..SittingArgs::default()
+        }
+    }
+
+    /// The run works in the scratch directory, from where a relative path would lead astray.
+    fn arguments(&self, runbook: &str, sitting: SittingArgs) -> RunArgs {
+        let path = Path::new(runbook)
+            .canonicalize()
+            .ok()
+            .filter(|it| it.is_file());
+        RunArgs {
+            runbook: path.map_or(runbook.to_owned(), |it| it.display().to_string()),
+            cluster: self.stage.cluster_file(),
+            sitting,
+        }
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf, String> {
+        let path = self.stage.directory().join(name);
+        std::fs::write(&path, text)
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        Ok(path)
+    }
+
+    async fn sit(&self, procedure: &Procedure, args: &RunArgs) -> Result<Exit, String> {
+        let onlooker = Onlooker {
+            listener: Box::new(self.transcript.clone()),
+            pilot: self,
+            working_dir: self.stage.directory(),
+        };
+        match run::begin(procedure, &args.sitting, None, Some(onlooker)).await {
+            Ok(()) => Ok(Exit::Done),
+            Err(Failure::Files(errors)) => Err(errors.render(false)),
+            Err(Failure::Message(Exit::BadInput, why)) => Err(why),
+            Err(Failure::Message(exit, _) | Failure::Silent(exit)) => Ok(exit),
+        }
+    }
+
+    /// It catches the usual cases, and is no sandbox.
+    fn refuse_to_harm_this_machine(&self, procedure: &Procedure) -> Result<(), String> {
+        let (runbook, planned) = (&procedure.runbook, procedure.forecast(None).steps);
+        let mut steps = runbook.all_steps();
+        steps.extend(
+            runbook
+                .offered_recoveries()
+                .into_values()
+                .flat_map(|it| it.body.all_steps()),
+        );
+        let written = steps.iter().filter_map(|step| match &step.action {
+            Action::Ssh(command) => Some(command.written()),
+            _ => None,
+        });
+        let resolved = planned
+            .iter()
+            .filter(|it| it.action == "ssh")
+            .flat_map(|it| &it.commands);
+        let stops = written
+            .chain(resolved.map(|it| it.command.as_str()))
+            .find_map(stopping_words);
+        let what = stops.or(steps
+            .iter()
+            .any(|step| step.sudo == Some(true))
+            .then_some("sudo"));
+        match what.filter(|_| self.scenario.lab == LabKind::Loopback) {
+            None => Ok(()),
+            Some(what) => Err(format!(
+                "the hosts of a loopback lab are this machine, and the runbook has `{what}`; give the scenario `lab: {{ kind: systemd }}`"
+            )),
+        }
+    }
+
+    /// Each fault strikes once. `None` is before the run.
+    async fn inflict(&self, step: Option<&StepPath>) -> Result<(), String> {
+        let is_due = |fault: &mut &Fault| match (&fault.before, step) {
+            (Some(named), Some(step)) => named.means(step),
+            (before, _) => before.is_none(),
+        };
+        let due: Vec<_> = self.pending.borrow_mut().extract_if(.., is_due).collect();
+        for fault in due {
+            self.stage.inflict(fault).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Pilot for Trial<'_> {
+    fn before_step<'a>(&'a self, step: &'a StepPath) -> LocalBoxFuture<'a, Course> {
+        async move {
+            match self.inflict(Some(step)).await {
+                Ok(()) => Course::Go,
+                Err(why) => {
+                    self.mishap.replace(Some(why));
+                    Course::Stop
+                }
+            }
+        }
+        .boxed_local()
+    }
+}
+
+#[derive(Clone, Default)]
+struct Transcript(Rc<RefCell<Seen>>);
+
+#[derive(Default)]
+struct Seen {
+    begun: Vec<StepPath>,
+    words: String,
+    last_word: String,
+}
+
+impl Listener for Transcript {
+    fn record(&mut self, record: &Record, state: &RunState) {
+        let mut seen = self.0.borrow_mut();
+        seen.words += &report::stamped(record.at, &narrate(record, state));
+        match &record.event {
+            Event::StepStarted { step, .. } | Event::RecoveryStarted { step, .. } => {
+                seen.begun.push(step.clone())
+            }
+            Event::RunStopped { message, .. } => {
+                seen.words += &report::stamped(record.at, message);
+                seen.last_word.clone_from(message);
+            }
+            _ => {}
+        }
+    }
+
+    fn progress(&mut self, progress: Progress<'_>) {
+        if let Progress::Output {
+            step,
+            task,
+            stream,
+            line,
+        } = progress
+        {
+            self.0.borrow_mut().words += &report::output(step, task, stream, line);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The runbooks and recoveries that are compiled in.
+
+use std::sync::Arc;
+
+use crate::syntax::Source;
+
+/// Each name with the text of its file in `runbooks/`.
+macro_rules! bundle {
+    ($folder:literal: $($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!("../../runbooks/", $folder, $name, ".yaml")))),+]
+    };
+}
+
+const BUNDLED: &[(&str, &str)] = bundle!("":
+    "etcd-3.4-to-3.5",
+    "etcd-upgrade",
+    "etcd-hop",
+    "etcd-backup",
+    "etcd-restore",
+    "etcd-defrag",
+    "etcd-replace-member",
+    "etcd-renew-certificates",
+    "rolling-reboot",
+    "kops-legacy-to-manager",
+    "kops-etcd-version",
+    "kops-1.11-to-1.12",
+    "kops-1.21-to-1.22",
+    "kops-upgrade",
+    "kops-after-restore",
+    "kubeadm-1.21-to-1.22",
+    "kubeadm-upgrade",
+    "recover",
+);
+
+const RECOVERIES: &[(&str, &str)] = bundle!("recoveries/":
+    "start-member",
+    "new-binary",
+    "previous-binary",
+    "replace-member",
+    "clear-nospace",
+    "restore-cluster",
+    "clean-master-leases",
+    "replace-master",
+    "replace-masters",
+    "restart-managers",
+    "renew-certificates",
+    "fix-state-version",
+    "original-under-manager",
+    "original-under-legacy",
+    "keep-legacy-data",
+    "withdraw-restore",
+    "requeue-restore",
+    "restore-backup",
+);
+
+pub fn recoveries() -> impl Iterator<Item = Arc<Source>> {
+    RECOVERIES
+        .iter()
+        .map(|(name, text)| Source::new(*name, text))
+}
+
+pub fn runbooks() -> impl Iterator<Item = Arc<Source>> {
+    BUNDLED.iter().map(|(name, text)| Source::new(*name, text))
+}

@@ -1,0 +1,69 @@
+//! Markdown in which no text is taken for markup, a link or a mention.
+
+use crate::model::text::{joined, one_line, printable};
+
+pub fn text(words: impl ToString) -> String {
+    let line = one_line(&words.to_string());
+    let mut escaped = String::new();
+    for (index, c) in line.trim().char_indices() {
+        let starts_a_block = index == 0 && "-+=".contains(c);
+        if starts_a_block || "\\`*_[]<>|~&$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+        // No escape keeps these from becoming mentions and references.
+        if "@#".contains(c) {
+            escaped.push('\u{200b}');
+        }
+    }
+    let escaped = escaped
+        .replace("://", ":\u{200b}//")
+        .replace("www.", "www\u{200b}.");
+    if escaped.starts_with(['#', ':']) {
+        format!("\\{escaped}")
+    } else {
+        escaped
+    }
+}
+
+/// Its fence is longer than any run of backticks inside.
+pub fn block(language: &str, content: &str) -> String {
+    let content = printable(content);
+    let longest = content.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", content.trim_end())
+}
+
+/// Empty without rows.
+pub fn table<const N: usize>(
+    head: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let row = |cells: [String; N]| format!("\n| {} |", joined(cells.map(text), " | "));
+    match rows.into_iter().map(row).collect::<String>() {
+        none if none.is_empty() => none,
+        rows => format!("| {} |\n{}|{rows}", head.join(" | "), "|---".repeat(N)),
+    }
+}
+
+/// Leaves out those with no body.
+pub fn sections<'a>(all: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let filled = all.into_iter().filter(|(_, body)| !body.is_empty());
+    filled
+        .map(|(title, body)| format!("\n\n## {title}\n\n{body}"))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_breaks_out() {
+        assert_eq!(
+            text("<img>|[a](b)\n@all"),
+            "\\<img\\>\\|\\[a\\](b) @\u{200b}all"
+        );
+        assert_eq!(block("", "````\n# a"), "`````\n````\n# a\n`````");
+    }
+}
