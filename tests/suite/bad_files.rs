@@ -160,7 +160,7 @@ fn each_fault_of_a_cluster_file_is_named() {
         (format!("{CLUSTER}  - name: a\n"), "list each host once"),
         (
             CLUSTER.replace("commands", "kubeadm"),
-            "not supported by this release",
+            "the members cannot be found",
         ),
         (
             CLUSTER.replace("commands", "kops"),
@@ -267,6 +267,7 @@ fn every_file_in_runbooks_is_bundled_and_lints() {
         files
             .iter()
             .filter(|path| path.parent().unwrap().ends_with("runbooks"))
+            .filter(|path| !path.to_str().unwrap().ends_with(".test.yaml"))
             .map(|path| path.file_stem().unwrap())
             .collect::<Vec<_>>()
     );

@@ -13,7 +13,8 @@ use crate::support::Operator;
 const HOSTILE: &str = r#"  - { id: fine, ssh: 'true' }
   - { id: spared, when: 'false', ssh: 'true' }
   - id: hostile
-    ssh: printf '\033[31m<b>&amp;]]>\001\377\357\277\277 ##[error]x\n::add-mask::y\n| a | ![i](http://e.invalid) @all\n'; exit 3
+    ssh: |
+      printf '\033[31m<b>&amp;]]>\001\377\357\277\277 ##[error]x\n::add-mask::y\n| a | ![i](http://e.invalid) @all\n'; exit 3
 "#;
 
 const READ_JUNIT: &str = "

@@ -70,7 +70,7 @@ pub fn scenarios() -> Value {
         ),
         ("fetch", texts()),
         ("inputs", named(texts())),
-        ("faults", list(fault)),
+        ("faults", one_or_more(fault)),
         (
             "answers",
             record([
