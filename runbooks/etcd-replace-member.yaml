@@ -93,6 +93,15 @@ steps:
             in (',' ~ checkpoints['before-replacement'].etcd[inputs.etcd or etcd_names | first].initial_cluster ~ ',')
           message: "the member list is whole, and has no {{ inputs.name }} at {{ inputs.peer_url }}"
 
+      - id: rehearse
+        title: It could join anew
+        member: join
+        with:
+          cluster: *cluster
+          members: "{{ inputs.name or steps.find.json.name }}={{ inputs.peer_url or steps.find.json.peer_url }}"
+          token: "{{ run.id }}"
+          rehearse: true
+
       - id: stop
         member: stop
         with: { cluster: *cluster }

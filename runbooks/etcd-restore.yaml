@@ -64,6 +64,21 @@ steps:
   - id: send
     upload: { from: "{{ inputs.snapshot }}", to: "{{ run.directory }}/restore.db" }
 
+  - id: rehearse
+    title: Every member could be restored
+    member: restore
+    with:
+      <<: &restore
+        cluster: *cluster
+        snapshot: "{{ run.directory }}/restore.db"
+        members: >-
+          {{ inputs.members | join(',')
+          or checkpoints['before-restore'].etcd[inputs.etcd or etcd_names | first].initial_cluster }}
+        # A new token gives the cluster a new id, which keeps any forgotten member out.
+        token: "{{ run.id }}"
+        bump: "{{ inputs.bump }}"
+      rehearse: true
+
   - id: go
     confirm: >-
       Give up every write to {{ inputs.etcd or etcd_names | first }} of {{ cluster }} since
@@ -83,17 +98,9 @@ steps:
         member: stop
         with: { cluster: *cluster }
 
-      # The new token gives the cluster a new id, which keeps any forgotten member out.
       - id: restore
         member: restore
-        with:
-          cluster: *cluster
-          snapshot: "{{ run.directory }}/restore.db"
-          members: >-
-            {{ inputs.members | join(',')
-            or checkpoints['before-restore'].etcd[inputs.etcd or etcd_names | first].initial_cluster }}
-          token: "{{ run.id }}"
-          bump: "{{ inputs.bump }}"
+        with: *restore
 
       - id: start
         member: start

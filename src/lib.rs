@@ -9,6 +9,8 @@ mod cluster;
 mod diagnosis;
 mod engine;
 mod etcd;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod journal;
 mod kops;
 #[cfg(feature = "lab")]

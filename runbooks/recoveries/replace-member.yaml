@@ -64,6 +64,15 @@ steps:
     etcd: snapshot
     with: { cluster: "{{ failed.etcd }}" }
 
+  - id: rehearse
+    title: It could join anew
+    member: join
+    with:
+      cluster: "{{ failed.etcd }}"
+      members: "{{ inputs.name }}={{ inputs.peer_url }}"
+      token: "{{ run.id }}"
+      rehearse: true
+
   - id: stop
     member: stop
     with: { cluster: "{{ failed.etcd }}" }

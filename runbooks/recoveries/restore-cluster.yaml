@@ -63,6 +63,21 @@ steps:
         member: stage
         with: { cluster: "{{ failed.etcd }}", version: "{{ inputs.version }}" }
 
+      # A release that is still to be installed brings its own tools.
+      - id: rehearse
+        title: Every member could be restored
+        when: inputs.version == ''
+        member: restore
+        with:
+          <<: &restore
+            cluster: "{{ failed.etcd }}"
+            snapshot: "{{ run.directory }}/restore.db"
+            members: "{{ inputs.members }}"
+            # A new token gives the cluster a new id, which keeps any forgotten member out.
+            token: "{{ run.id }}"
+            bump: "{{ inputs.bump }}"
+          rehearse: true
+
       - id: stop
         member: stop
         with: { cluster: "{{ failed.etcd }}" }
@@ -72,15 +87,9 @@ steps:
         member: install
         with: { cluster: "{{ failed.etcd }}", version: "{{ inputs.version }}" }
 
-      # The new token gives the cluster a new id, which keeps any forgotten member out.
       - id: restore
         member: restore
-        with:
-          cluster: "{{ failed.etcd }}"
-          snapshot: "{{ run.directory }}/restore.db"
-          members: "{{ inputs.members }}"
-          token: "{{ run.id }}"
-          bump: "{{ inputs.bump }}"
+        with: *restore
 
       - id: start
         member: start

@@ -103,7 +103,7 @@ pub struct MemberScript {
     arguments: Arguments,
 }
 
-/// The platform's command. `None` for a `stage` that it lacks.
+/// The platform's command. `None` for a `stage` that it lacks, or a rehearsal that it cannot give.
 pub fn member_script(
     world: &World<'_>,
     platform: &dyn Platform,
@@ -140,9 +140,17 @@ pub fn member_script(
         facts = facts.with(name, value);
         arguments.insert(name, text);
     }
+    let can_rehearse = platform
+        .supervised()
+        .is_some_and(|it| it.performs(step.op, etcd));
     match platform.command(step.op, etcd, host, facts, world.masker) {
+        Some(_) if step.is_rehearsal && !can_rehearse => Ok(None),
         Some(script) => {
-            let script = script.map_err(|error| Unresolved::invalid(span, error))?;
+            let mut script = script.map_err(|error| Unresolved::invalid(span, error))?;
+            if step.is_rehearsal {
+                script.prepend("rehearsal=yes");
+                script.shown = format!("(see that `{}` could work)", step.op);
+            }
             Ok(Some(MemberScript {
                 script: world.with_environment(scope, Some(host), script, None)?,
                 release,
@@ -181,10 +189,22 @@ impl Member<'_> {
             arguments,
         }) = resolved.await?
         else {
-            return Ok(TaskResult::noting(
-                "unchecked: the cluster file has no `stage` command, so nothing was fetched",
-            ));
+            return Ok(TaskResult::noting(match self.step.is_rehearsal {
+                true => "unchecked: the cluster file's own command cannot be rehearsed",
+                false => {
+                    "unchecked: the cluster file has no `stage` command, so nothing was fetched"
+                }
+            }));
         };
+        if self.step.is_rehearsal {
+            let prepared = async || self.prepared(&script, &arguments).await;
+            let mut result = self
+                .command
+                .execute(prepared, async || Ok(Some(false)))
+                .await?;
+            result.lift_notes();
+            return Ok(result);
+        }
         let in_flight = matches!(
             run.recorder.state().task(&at.path, task),
             Some(TaskRecord::Started(_))
@@ -259,7 +279,8 @@ impl Member<'_> {
         } else {
             "changes"
         };
-        for diff in run.interruptible(preparing).await?.map_err(Halt::Failed)? {
+        let diffs = run.interruptible(preparing).await?.map_err(Halt::Failed)?;
+        for diff in diffs.iter().filter(|_| !self.step.is_rehearsal) {
             run.note(&at.path, run.masker.mask(&format!("{task} {when} {diff}")))?;
         }
         Ok(script)

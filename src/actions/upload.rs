@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::{At, Awaited, Guard, Halt, Run, job, tasks};
 use crate::journal::{Progress, TaskResult};
+use crate::library::Library;
 use crate::model::HostName;
 use crate::model::text::bytes;
 use crate::runbook::{Upload, UploadFrom};
 use crate::ssh::{Destination, SshError};
+use crate::syntax::Template;
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
 
@@ -31,15 +33,7 @@ pub async fn perform(run: &Run, at: &At<'_>, upload: &Upload) -> Result<(), Halt
                 run.resolve(|world| world.secret_text(scope, Some(host), text))
                     .await?,
             ),
-            UploadFrom::File(name) => {
-                let beside = Path::new(&scope.runbook.source.name)
-                    .parent()
-                    .unwrap_or(Path::new(""));
-                let name = run
-                    .resolve(|world| world.text(scope, Some(host), name))
-                    .await?;
-                Payload::File(run.working_dir.join(beside).join(name))
-            }
+            UploadFrom::File(name) => Payload::File(locate(run, at, host, name).await?),
         };
         let to = Destination {
             path: &path,
@@ -62,6 +56,25 @@ pub async fn perform(run: &Run, at: &At<'_>, upload: &Upload) -> Result<(), Halt
         )))
     })
     .await
+}
+
+async fn locate(run: &Run, at: &At<'_>, host: &HostName, name: &Template) -> Result<PathBuf, Halt> {
+    let runbook = Path::new(&at.scope.runbook.source.name);
+    let text = run
+        .resolve(|world| world.text(&at.scope, Some(host), name))
+        .await?;
+    let path = run
+        .working_dir
+        .join(runbook.parent().unwrap_or(runbook))
+        .join(&text);
+    let is_computed_in_full = name.written().starts_with("{{") && Path::new(&text).is_absolute();
+    let is_own = !is_computed_in_full && !name.mentions(&["inputs"]);
+    let libraries = run.recorder.state().header.libraries.clone();
+    for library in &libraries {
+        Library::vouch_for(library, &path, is_own && runbook.starts_with(&library.root))
+            .map_err(Halt::Failed)?;
+    }
+    Ok(path)
 }
 
 /// Starts over when the link drops.

@@ -64,6 +64,10 @@ pub enum Command {
     New(super::new::NewArgs),
     /// Print a file format's JSON Schema, for editors
     Schema(super::schema::SchemaArgs),
+    /// Print the script that completes commands in a shell
+    Completions(super::shell_help::CompletionsArgs),
+    /// Write the man pages
+    Man(super::shell_help::ManArgs),
     /// Pin, update and list shared runbook libraries
     Library(super::library::LibraryCommand),
     /// Run a runbook's scenarios in the lab

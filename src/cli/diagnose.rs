@@ -12,7 +12,7 @@ use super::args::{Format, RunArgs, SittingArgs};
 use super::exit::Failure;
 use super::inspect::answer;
 use super::library::LibraryArgs;
-use super::load::{self, Procedure};
+use super::load::Procedure;
 use crate::actions::World;
 use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
 use crate::library::{Files, Kind, Libraries};
@@ -43,8 +43,10 @@ pub struct DiagnoseArgs {
 
 /// Exits 0 whatever it finds.
 pub async fn diagnose(args: &DiagnoseArgs) -> Result<(), Failure> {
-    let libraries = args.libraries.open().await;
-    let libraries = libraries.unwrap_or_else(|errors| load::without_libraries(&errors));
+    let libraries = args
+        .libraries
+        .open_for_hazards(library::Fetching::Never)
+        .await;
     let catalogue = library::catalogue(&Vec::from_iter(
         libraries.hazards().chain(args.hazards.clone()),
     ))?;

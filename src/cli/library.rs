@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::args::Format;
 use super::exit::{Failure, print, tell};
 use super::inspect::answer;
-use crate::library::{Kind, Libraries, Library, Lock, Origin, Pin};
+use crate::library::{self, Fetching, Kind, Libraries, Library, Lock, Origin, Pin};
 use crate::model::text::{joined, list, printable, suggestion};
 use crate::syntax::{Diagnostic, Diagnostics};
 
@@ -68,6 +68,29 @@ impl LockArgs {
 
 impl LibraryArgs {
     pub async fn open(&self) -> Result<Libraries, Diagnostics> {
+        self.open_by(Fetching::IfMissing).await
+    }
+
+    /// For a diagnosis, a repair or a resumed run, which no library may hold up.
+    pub async fn open_for_hazards(&self, fetching: Fetching) -> Libraries {
+        let usable = self.open_by(fetching).await.and_then(|libraries| {
+            let hazards: Vec<_> = libraries.hazards().collect();
+            if !hazards.is_empty() {
+                library::catalogue(&hazards)?;
+            }
+            Ok(libraries)
+        });
+        usable.unwrap_or_else(|errors| {
+            let why = errors.first_message().unwrap_or_default();
+            tell(
+                "warning",
+                &format!("going on without the libraries' hazards: {why}"),
+            );
+            Libraries::default()
+        })
+    }
+
+    async fn open_by(&self, fetching: Fetching) -> Result<Libraries, Diagnostics> {
         if let Some(path) = self.lock.lock.as_ref().filter(|it| !it.exists()) {
             return Err(
                 Diagnostic::new(format!("--lock: there is no {}", path.display()))
@@ -89,7 +112,7 @@ impl LibraryArgs {
             ),
         };
         let checkouts: Vec<_> = self.library.iter().map(checkout).collect();
-        Ok(Libraries::open(&self.lock.read()?, &checkouts).await?)
+        Ok(Libraries::open(&self.lock.read()?, &checkouts, fetching).await?)
     }
 }
 
@@ -238,6 +261,16 @@ async fn repin(lock: &mut Lock, name: &str, origin: Origin) -> Result<String, Fa
             );
         }
     }
+    if let Some(hazards) = library.hazards() {
+        for cause in library::catalogue(std::slice::from_ref(&hazards))?.replaced_by(&hazards) {
+            tell(
+                "warning",
+                &format!(
+                    "`{name}` replaces the hazard `{cause}`, and with it how that fault is recognised"
+                ),
+            );
+        }
+    }
     let short = |pin: &Pin| {
         pin.commit
             .as_ref()
@@ -275,7 +308,7 @@ fn contents(library: &Library) -> Option<String> {
 async fn show(lock: &Lock, format: &Format) -> Result<(), Failure> {
     let (mut documents, mut lines) = (Vec::new(), Vec::new());
     for (name, pin) in &lock.pins {
-        let library = lock.open(name).await?;
+        let library = lock.open(name, Fetching::IfMissing).await?;
         let mut document = json!({"name": name, "runbooks": library.names(Kind::Runbook), "recoveries": library.names(Kind::Recovery)});
         lines.push(format!(
             "{name}: {}",

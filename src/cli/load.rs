@@ -9,19 +9,19 @@ use etcetera::BaseStrategy;
 use indexmap::IndexMap;
 
 use super::args::{RunArgs, SittingArgs, StateDir};
-use super::exit::{Failure, tell};
+use super::exit::Failure;
 use super::terminal;
 use crate::actions::{Scope, World};
 use crate::cluster::Cluster;
 use crate::engine::Forecast;
-use crate::journal::{Header, Store, UsedRunbook};
+use crate::journal::{Header, Store, UsedLibrary, UsedRunbook};
 use crate::kops::terraform::Plan;
-use crate::library::{Files, Journaled, Libraries, RECOVER};
+use crate::library::{Fetching, Files, Journaled, Libraries, RECOVER};
 use crate::model::text::{list, suggestion};
 use crate::model::{Masker, Picture, StepPath};
 use crate::observe::Observer;
 use crate::platform::{self, OpenError, Platform};
-use crate::runbook::{Input, Inputs, Runbook, Step, Supplied, read_values};
+use crate::runbook::{Action, Input, Inputs, Runbook, Step, Supplied, read_values};
 use crate::ssh::Fleet;
 use crate::syntax::{Diagnostic, Diagnostics, Source};
 
@@ -37,6 +37,7 @@ pub struct Site {
 pub struct Procedure {
     pub runbook: Runbook,
     pub used: Vec<UsedRunbook>,
+    pub libraries: Vec<UsedLibrary>,
     pub inputs: Rc<Inputs>,
     pub site: Site,
     pub masker: Masker,
@@ -145,21 +146,12 @@ pub fn runbook(
     Ok((runbook, files.used))
 }
 
-/// For a repair or a resumed run, which takes only hazards from them and must not wait for git.
-pub fn without_libraries(errors: &Diagnostics) -> Libraries {
-    let why = errors.first_message().unwrap_or_default();
-    tell(
-        "warning",
-        &format!("going on without the libraries' hazards: {why}"),
-    );
-    Libraries::default()
-}
-
 impl Procedure {
     pub async fn read(args: &RunArgs) -> Result<Self, Diagnostics> {
-        let libraries = match args.sitting.libraries.open().await {
-            Err(errors) if args.runbook == RECOVER => without_libraries(&errors),
-            opened => opened?,
+        let flags = &args.sitting.libraries;
+        let libraries = match args.runbook.as_str() {
+            RECOVER => flags.open_for_hazards(Fetching::Never).await,
+            _ => flags.open().await?,
         };
         Self::assemble(
             runbook(&libraries, &args.runbook),
@@ -177,13 +169,20 @@ impl Procedure {
     ) -> Result<Self, Diagnostics> {
         let runbook = Runbook::parse(&header.runbook, &mut Journaled(&header.used));
         let runbook = runbook.map(|runbook| (runbook, header.used.clone()));
+        // Only files to upload are worth waiting for git.
+        let uploads = |step: &&Step| matches!(step.action, Action::Upload(_));
+        let fetching = match &runbook {
+            Ok((it, _))
+                if !header.libraries.is_empty()
+                    && it.steps_and_recoveries().iter().any(uploads) =>
+            {
+                Fetching::IfMissing
+            }
+            _ => Fetching::Never,
+        };
         Self::assemble(
             runbook,
-            &args
-                .libraries
-                .open()
-                .await
-                .unwrap_or_else(|errors| without_libraries(&errors)),
+            &args.libraries.open_for_hazards(fetching).await,
             Site::of_run(header, own_file).await,
             Some(header),
             args,
@@ -246,7 +245,9 @@ impl Procedure {
                 inputs
                     .exposed_secrets()
                     .for_each(|(_, secret)| masker.add(secret));
+                let sources = used.iter().map(|it| &*it.source).chain([&*runbook.source]);
                 Self {
+                    libraries: libraries.holding(&Vec::from_iter(sources)),
                     runbook,
                     used,
                     inputs: Rc::new(inputs),
@@ -307,13 +308,7 @@ fn check_flags(runbook: &Runbook, args: &SittingArgs) -> Result<(), Diagnostics>
 }
 
 pub fn check_step(runbook: &Runbook, flag: &str, name: &str) -> Result<(), Diagnostic> {
-    let mut steps: Vec<&Step> = runbook.all_steps();
-    steps.extend(
-        runbook
-            .offered_recoveries()
-            .values()
-            .flat_map(|recovery| recovery.body.all_steps()),
-    );
+    let steps = runbook.steps_and_recoveries();
     let id = StepPath::default().child(name).id().to_owned();
     if Plan::is_id(&id) || steps.iter().any(|step| step.id.as_str() == id) {
         return Ok(());

@@ -27,6 +27,7 @@ mod runs;
 mod saved_plan;
 mod schema;
 mod screen;
+mod shell_help;
 mod signals;
 mod sitting;
 mod terminal;
@@ -80,6 +81,8 @@ async fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Show(args) => inspect::show(&args).await,
         Command::New(args) => new::new(&args).await,
         Command::Schema(args) => schema::schema(&args),
+        Command::Completions(args) => shell_help::completions(&args),
+        Command::Man(args) => shell_help::man(&args),
         Command::Report(args) => report::report(&args),
         Command::Library(command) => library::execute(command).await,
         #[cfg(feature = "lab")]

@@ -28,7 +28,7 @@ pub async fn begin(
     onlooker: Option<Onlooker<'_>>,
 ) -> Result<(), Failure> {
     let mut preparations = Preparations::new(procedure, args)?;
-    preparations.orders.basis = plan.map(|it| it.cluster);
+    preparations.orders.basis = plan.as_ref().map(|it| it.cluster.clone());
     let working_dir = onlooker
         .as_ref()
         .map_or_else(std::env::current_dir, |it| Ok(it.working_dir.to_owned()));
@@ -59,6 +59,8 @@ pub async fn begin(
         runbook: runbook.source.clone(),
         used: used.clone(),
         cluster: site.source.clone(),
+        libraries: procedure.libraries.clone(),
+        plan: plan.map(|it| serde_json::json!(it)),
     };
     let store = load::store(&args.state)?;
     if runbook.is_repair() {
@@ -150,6 +152,13 @@ pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
     }
     let mut preparations = Preparations::new(&procedure, &args.sitting)?;
     (preparations.orders.it_ran, preparations.orders.run_again) = (args.it_ran, args.run_again);
+    // Until a step has begun, the plan is all that has been approved.
+    if let Some(basis) = state.header.plan.clone().filter(|_| !state.under_way) {
+        let unusable =
+            |error| Failure::bad_input(format!("the run's saved plan cannot be read: {error}"));
+        let plan: SavedPlan = serde_json::from_value(basis).map_err(unusable)?;
+        preparations.orders.basis = Some(plan.held_against(&procedure)?.cluster);
+    }
     preparations.orders.drop_recovery = args.drop_recovery;
     preparations.own_cluster_file = args.cluster;
     let recorder = Recorder::open(dir, procedure.masker.clone())?;

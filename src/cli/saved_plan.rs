@@ -47,7 +47,6 @@ impl SavedPlan {
         })
     }
 
-    /// Refuses what can be told without the hosts.
     pub fn read(path: &Path, procedure: &Procedure) -> Result<Self, Failure> {
         let unusable = |why: String| {
             Failure::bad_input(format!(
@@ -66,21 +65,26 @@ impl SavedPlan {
             basis.ok_or_else(|| unusable(format!("it is no saved plan of format {FORMAT}")))?;
         let saved: Self =
             serde_json::from_value(basis).map_err(|error| unusable(error.to_string()))?;
+        saved.held_against(procedure)
+    }
+
+    /// Refuses what can be told without the hosts.
+    pub fn held_against(self, procedure: &Procedure) -> Result<Self, Failure> {
         let [runbook, cluster_file] = digests(procedure);
         let mut changes = Vec::from_iter(
-            (runbook != saved.runbook_sha256)
+            (runbook != self.runbook_sha256)
                 .then(|| "the runbook, or one that it uses, is another".to_owned()),
         );
         changes.extend(
-            (cluster_file != saved.cluster_file_sha256)
+            (cluster_file != self.cluster_file_sha256)
                 .then(|| "the cluster file is another".to_owned()),
         );
         for (name, now) in &procedure.inputs.values {
-            let then = saved.inputs.get(name).filter(|then| *then != now);
+            let then = self.inputs.get(name).filter(|then| *then != now);
             changes
                 .extend(then.map(|then| format!("the input `{name}` was {then} and is now {now}")));
         }
-        Basis::refusal(&changes).map_or(Ok(saved), |why| Err(Failure::new(Exit::Refused, why)))
+        Basis::refusal(&changes).map_or(Ok(self), |why| Err(Failure::new(Exit::Refused, why)))
     }
 }
 

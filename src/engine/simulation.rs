@@ -216,6 +216,7 @@ proptest! {
         let cluster = Cluster::parse(&cluster_file, Path::new("")).unwrap();
         let root = Scope::root(&runbook, Rc::default(), &cluster);
         let header = Header {
+ libraries: Vec::new(), plan: None,
             format: Header::FORMAT,
             rollwright: String::new(),
             run: RunId::new("model"),

@@ -24,3 +24,16 @@ pub use settings::{Channel, Setting, Settings};
 pub use snapshot::{SnapshotError, verify_file};
 pub use successors::{Assignment, successors};
 pub use tls::{Credentials, fingerprint};
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (words, file) = text.split_once('\0').unwrap_or((&text, ""));
+    if let Some(settings) = Settings::new(words.lines(), words.lines()).with_file(file) {
+        settings
+            .all()
+            .for_each(|it| drop(successors(&it, &settings, crate::model::Minor(3, 6))));
+        let _ = (settings.quota(), settings.certificate_files().count());
+    }
+    let _ = (kubernetes::uid(bytes), v2::value_in(bytes));
+}

@@ -169,6 +169,20 @@ pub struct Header {
     pub runbook: Arc<Source>,
     pub used: Vec<UsedRunbook>,
     pub cluster: Arc<Source>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<UsedLibrary>,
+    /// The `basis` of the saved plan that it runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Value>,
+}
+
+/// One from which the run may upload files, which the journal does not hold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UsedLibrary {
+    pub name: String,
+    pub root: PathBuf,
+    /// A plain checkout has none.
+    pub digest: Option<String>,
 }
 
 impl Header {

@@ -11,7 +11,8 @@ mod step;
 mod store;
 
 pub use event::{
-    Consent, ConsentKind, Entry, Event, Header, JobTicket, Outcome, Record, TaskResult, UsedRunbook,
+    Consent, ConsentKind, Entry, Event, Header, JobTicket, Outcome, Record, TaskResult,
+    UsedLibrary, UsedRunbook,
 };
 pub use file::JournalError;
 pub use history::SampleFile;
@@ -20,3 +21,26 @@ pub use recorder::{Listener, Progress, Recorder};
 pub use state::RunState;
 pub use step::{StepRecord, StepStatus, TaskRecord};
 pub use store::{RunDir, Store, create_private_dir};
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let mut state = None::<RunState>;
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        let _ = file::decode(line);
+        // Past the checksum, which no mutation would match.
+        match (serde_json::from_slice::<Record>(line), &mut state) {
+            (Ok(record), Some(state)) => drop(state.apply(&record)),
+            (
+                Ok(Record {
+                    event: Event::RunStarted(header),
+                    at,
+                    ..
+                }),
+                None,
+            ) => {
+                state = Some(RunState::new(&header, at));
+            }
+            _ => {}
+        }
+    }
+}

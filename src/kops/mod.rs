@@ -18,3 +18,22 @@ pub use error::KopsError;
 pub use program::{Kops, Releases};
 pub use roll::{Stage, outdated_groups};
 pub use spec::{EtcdSpec, Group, Role, Setting, Spec, SpecEdit};
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    let _ = (dump::parse(&text, "lab.k8s.local"), Group::parse_all(&text));
+    let _ = (Spec::parse(&text), Spec::in_yaml(&text));
+    let _ = (outdated_groups(&text), program::release_in(&text));
+    let mut plan = terraform::Plan::default();
+    for line in text.lines() {
+        Stage::of(line);
+        plan.read(line);
+    }
+    plan.objection();
+    validation::objections(&crate::process::Answer {
+        code: Some(0),
+        stderr: text.clone(),
+        stdout: text,
+    });
+}

@@ -51,10 +51,12 @@ pub(crate) struct Member {
 
 impl Layout {
     pub(super) fn plan(dir: PathBuf, subnet: &Subnet, options: &LabOptions) -> Self {
-        let hosts = ('a'..='z')
+        let names =
+            ["", "a"].map(|prefix| ('a'..='z').map(move |letter| format!("{prefix}{letter}")));
+        let hosts = (names.into_iter().flatten())
             .zip(subnet.ssh_addresses())
             .take(options.hosts)
-            .map(|(name, ssh)| Host::plan(&dir, name.to_string(), ssh, &options.clusters))
+            .map(|(name, ssh)| Host::plan(&dir, name, ssh, &options.clusters))
             .collect();
         Self {
             id: LabId::random(),

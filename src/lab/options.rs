@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{LabError, OLD_RELEASE};
 
 /// Hosts are named `a` to `z`.
-const MOST_HOSTS: usize = 26;
+const MOST_HOSTS: usize = 52;
 const MOST_CLUSTERS: usize = 8;
 /// A cluster's directory lies beside these in each host's.
 const TAKEN_NAMES: [&str; 3] = ["home", "boot", "login"];

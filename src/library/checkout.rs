@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::hazards::files_at;
 use super::{Kind, Lock, is_path};
+use crate::journal::UsedLibrary;
 use crate::syntax::{Diagnostic, Source};
 
 const MOST_FILES: usize = 10_000;
@@ -19,6 +20,8 @@ pub struct Library {
     pub name: String,
     /// With no link in it.
     root: PathBuf,
+    /// The digest that it is pinned at.
+    pub(super) pinned: Option<String>,
 }
 
 pub fn is_scenario(path: &Path) -> bool {
@@ -42,7 +45,33 @@ impl Library {
         Ok(Self {
             name: name.to_owned(),
             root,
+            pinned: None,
         })
+    }
+
+    pub(super) fn record(&self) -> UsedLibrary {
+        UsedLibrary {
+            name: self.name.clone(),
+            root: self.root.clone(),
+            digest: self.pinned.clone(),
+        }
+    }
+
+    /// A run may last long, so this is asked before each upload. `is_own` is for a path that the
+    /// library's runbook has chosen, and not the operator.
+    pub fn vouch_for(used: &UsedLibrary, file: &Path, is_own: bool) -> Result<(), String> {
+        let (name, real) = (&used.name, file.canonicalize().unwrap_or(file.to_owned()));
+        match (real.starts_with(&used.root), &used.digest) {
+            (false, _) if is_own => Err(format!("{} leaves the library `{name}`", file.display())),
+            (true, Some(pinned)) => match Self::at(name, &used.root).and_then(|it| it.digest()) {
+                Ok(digest) if digest == *pinned => Ok(()),
+                _ => Err(format!(
+                    "the library `{name}` in {} is not as it was when the run began; put it back, or start a new run",
+                    used.root.display()
+                )),
+            },
+            _ => Ok(()),
+        }
     }
 
     fn folder(&self, name: &str) -> PathBuf {

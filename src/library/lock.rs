@@ -34,6 +34,12 @@ pub enum Origin {
     Folder(String),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fetching {
+    IfMissing,
+    Never,
+}
+
 impl Pin {
     /// As the lock file has them.
     pub fn fields(&self) -> Vec<(&'static str, &str)> {
@@ -135,7 +141,7 @@ impl Lock {
     }
 
     /// It asks the repository only for what the cache lacks.
-    pub async fn open(&self, name: &str) -> Result<Library, Diagnostic> {
+    pub async fn open(&self, name: &str, fetching: Fetching) -> Result<Library, Diagnostic> {
         let pin = self
             .pins
             .get(name)
@@ -144,12 +150,22 @@ impl Lock {
             Origin::Folder(path) => self.directory().join(path),
             Origin::Git { .. } => cache()?.join(pin.digest.replace(':', "-")),
         };
-        let (library, next) = match (&pin.origin, &pin.commit) {
-            (Origin::Git { url, .. }, Some(commit)) if !place.exists() => (
-                fetch(name, url, commit).await?.1,
-                "the commit does not have the pinned files; find out why before you update it"
-                    .to_owned(),
-            ),
+        let (mut library, next) = match (&pin.origin, &pin.commit) {
+            (Origin::Git { url, .. }, Some(commit))
+                if !place.exists() && fetching == Fetching::IfMissing =>
+            {
+                (
+                    fetch(name, url, commit).await?.1,
+                    "the commit does not have the pinned files; find out why before you update it"
+                        .to_owned(),
+                )
+            }
+            (Origin::Git { .. }, _) if !place.exists() => {
+                let message = format!(
+                    "the library `{name}` is not in the cache; `rollwright library list` fetches it"
+                );
+                return Err(Diagnostic::new(message));
+            }
             (Origin::Git { .. }, _) => (
                 Library::at(name, &place)?,
                 format!("remove {}, to fetch it again", place.display()),
@@ -160,7 +176,10 @@ impl Lock {
             ),
         };
         match library.digest()? {
-            digest if digest == pin.digest => Ok(library),
+            digest if digest == pin.digest => {
+                library.pinned = Some(digest);
+                Ok(library)
+            }
             digest => Err(Diagnostic::new(format!(
                 "the library `{name}` has changed: its digest is {digest}, and {} has {}",
                 self.path.display(),

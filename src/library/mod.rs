@@ -10,12 +10,13 @@ mod resolvers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::journal::UsedLibrary;
 use crate::model::text::{list, suggestion};
 use crate::syntax::{Diagnostic, Source};
 
 pub use checkout::{Library, is_scenario};
 pub use hazards::{catalogue, lint_hazards};
-pub use lock::{Lock, Origin, Pin};
+pub use lock::{Fetching, Lock, Origin, Pin};
 pub use resolvers::{Files, Journaled};
 
 /// The runbook behind the command of the same name.
@@ -47,7 +48,11 @@ impl Kind {
 
 impl Libraries {
     /// A checkout takes the place of the pinned library of its name.
-    pub async fn open(lock: &Lock, checkouts: &[(String, PathBuf)]) -> Result<Self, Diagnostic> {
+    pub async fn open(
+        lock: &Lock,
+        checkouts: &[(String, PathBuf)],
+        fetching: Fetching,
+    ) -> Result<Self, Diagnostic> {
         let mut all: Vec<Library> = Vec::new();
         for (name, directory) in checkouts {
             if all.iter().any(|it| it.name == *name) {
@@ -63,9 +68,16 @@ impl Libraries {
             .keys()
             .filter(|it| !checkouts.iter().any(|(name, _)| name == *it))
         {
-            all.push(lock.open(name).await?);
+            all.push(lock.open(name, fetching).await?);
         }
         Ok(Self(all))
+    }
+
+    /// Those that have one of these files.
+    pub fn holding(&self, sources: &[&Source]) -> Vec<UsedLibrary> {
+        let has_one =
+            |library: &&Library| sources.iter().any(|it| library.holds(Path::new(&it.name)));
+        self.0.iter().filter(has_one).map(Library::record).collect()
     }
 
     pub fn hazards(&self) -> impl Iterator<Item = PathBuf> {

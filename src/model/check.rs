@@ -26,6 +26,7 @@ pub enum Check {
     Clocks,
     PatchLevel,
     Flags,
+    Rejoins,
     TargetBinary,
     KopsRelease,
     KopsValidates,
@@ -40,7 +41,7 @@ pub enum Check {
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 27] = [
+    pub const ALL: [(Self, &str); 28] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -57,6 +58,7 @@ impl Check {
         (Self::Clocks, "clocks"),
         (Self::PatchLevel, "patch-level"),
         (Self::Flags, "flags"),
+        (Self::Rejoins, "rejoins"),
         (Self::TargetBinary, "target-binary"),
         (Self::KopsRelease, "kops-release"),
         (Self::KopsValidates, "kops-validates"),

@@ -35,6 +35,12 @@ impl MemberOp {
         }
     }
 
+    /// With those that are for the step itself.
+    pub fn keys(self) -> Vec<&'static str> {
+        let rehearse = matches!(self, Self::Join | Self::Restore).then_some("rehearse");
+        self.arguments().iter().copied().chain(rehearse).collect()
+    }
+
     pub fn starts_member(self) -> bool {
         matches!(self, Self::Start | Self::Join)
     }

@@ -45,19 +45,40 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// What to say about an unknown name: the closest known one, or else all of them.
 pub fn suggestion<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> String {
+    const MOST_COMPARED: usize = 1000;
+    const MOST_NAMED: usize = 100;
     let known: Vec<String> = known
         .into_iter()
         .map(|name| name.as_ref().to_owned())
         .collect();
     let typed = typed.to_lowercase();
     let distance = |name: &&String| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
-    let close = |name: &&String| typed.len() < 100 && distance(name) <= name.len().max(3) / 3;
-    match known.iter().filter(close).min_by_key(distance) {
+    let close = |name: &&String| {
+        let allowed = name.len().max(3) / 3;
+        typed.len() < 100
+            && typed.len().abs_diff(name.len()) <= allowed
+            && distance(name) <= allowed
+    };
+    match known
+        .iter()
+        .take(MOST_COMPARED)
+        .filter(close)
+        .min_by_key(distance)
+    {
         Some(name) => format!("did you mean `{name}`?"),
         None if known.is_empty() => "there are none to choose from here".to_owned(),
         None => format!(
             "choose from {}",
-            list(known.iter().map(|name| format!("`{name}`")))
+            list(
+                known
+                    .iter()
+                    .take(MOST_NAMED)
+                    .map(|name| format!("`{name}`"))
+            ) + if known.len() > MOST_NAMED {
+                " and more"
+            } else {
+                ""
+            }
         ),
     }
 }

@@ -47,7 +47,15 @@ pub async fn cluster_checks(
     use Check::*;
     let wanted = needs.checks();
     let any_of = |checks: &[Check]| checks.iter().any(|check| wanted.contains(check));
-    let on_hosts = any_of(&[Quota, DiskRoom, Certificates, Clocks, TargetRelease, Flags]);
+    let on_hosts = any_of(&[
+        Quota,
+        DiskRoom,
+        Certificates,
+        Clocks,
+        TargetRelease,
+        Flags,
+        Rejoins,
+    ]);
     let (members, agreements, sudo, validation, nodes, auth) = tokio::join!(
         OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
         OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
@@ -88,11 +96,13 @@ pub async fn cluster_checks(
         TargetRelease if target.is_none() && !needs.kops.transitions.is_empty() => {
             Some(needs.kops.judge(check))
         }
+        TargetRelease if needs.pins_running_etcd() => Some(versions::kept_release(picture)),
         TargetRelease => each_hop(&|picture, to| versions::target_release(picture, &members, to)),
         _ if picture.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
         }
         Certificates => Some(certificates::dates(&members)),
+        Rejoins => Some(flags::rejoins(picture, &members)),
         Clocks => Some(clocks::skew(&members)),
         TargetBinary => Some(binary::obtainable(needs, picture)),
         MembersHealthy if locked_out => Some(unchecked(check, "not every member can be asked")),

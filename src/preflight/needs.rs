@@ -7,7 +7,7 @@ use crate::platform::kops::Transition;
 use crate::safety::ladder::Ladder;
 
 /// In the order in which they are reported.
-const OF_THE_CLUSTER: [Check; 25] = [
+const OF_THE_CLUSTER: [Check; 26] = [
     Check::Sudo,
     Check::EtcdAccess,
     Check::MembersHealthy,
@@ -22,6 +22,7 @@ const OF_THE_CLUSTER: [Check; 25] = [
     Check::TargetRelease,
     Check::Auth,
     Check::Flags,
+    Check::Rejoins,
     Check::TargetBinary,
     Check::KopsRelease,
     Check::KopsValidates,
@@ -73,17 +74,24 @@ impl Needs {
         }
     }
 
+    pub(super) fn pins_running_etcd(&self) -> bool {
+        self.kubernetes.is_some() && self.target.is_none() && self.installs.is_empty()
+    }
+
     pub(super) fn checks(&self) -> Vec<Check> {
         let is_implied = |check| match check {
             Check::Sudo => !self.sudo_on.is_empty(),
             _ if super::kubernetes::CHECKS.contains(&check) => self.kubernetes.is_some(),
             Check::MembersHealthy | Check::Alarms if self.kubernetes.is_some() => true,
+            Check::TargetRelease if self.pins_running_etcd() => true,
+            // etcd-manager writes its members' flags anew at each start.
+            Check::Rejoins if !self.kops.transitions.is_empty() => false,
             _ if self.kops.implies(check) => true,
             _ if KopsNeeds::CHECKS.contains(&check) => false,
             Check::TargetBinary if self.is_second_look => false,
             _ if self.target.is_some() => true,
             Check::EtcdAccess => self.talks_to_etcd,
-            Check::Certificates => self.disrupts_members,
+            Check::Certificates | Check::Rejoins => self.disrupts_members,
             Check::TargetBinary => !self.installs.is_empty(),
             _ => false,
         };

@@ -70,6 +70,20 @@ fn untested(to: Minor) -> CheckResult {
     }
 }
 
+/// Once it is pinned, no later `kubeadm upgrade` would move on from it.
+pub fn kept_release(picture: &Picture) -> CheckResult {
+    let mut tally = Tally::new(Check::TargetRelease);
+    for (etcd, member) in picture.members() {
+        let who = Task::member(&member.host, etcd);
+        match member.status().map(|it| releases::known_harm(&it.version)) {
+            Some(Some(harm)) => tally.add(Verdict::Block, who, harm, "set `etcd` to a later patch"),
+            Some(None) => {}
+            None => tally.unchecked(who, "its release cannot be read"),
+        }
+    }
+    tally.result("etcd stays on a release with no known harm")
+}
+
 pub fn target_release(
     picture: &Picture,
     members: &[MemberSurvey],

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::lines::narrate;
 use super::markdown::{block, sections, table, text};
 use crate::journal::{Event, Record, RunState};
-use crate::model::text::{bytes, list};
+use crate::model::text::{bytes, joined, list};
 use crate::model::time::{between, brief, moment};
 use crate::model::{CheckResult, ClusterRecord, EtcdName, Verdict};
 
@@ -27,7 +27,7 @@ pub struct Account {
     inputs: IndexMap<String, serde_json::Value>,
     versions: Vec<Versions>,
     decisions: Vec<Decision>,
-    /// Those that did not simply pass, waivers among them.
+    /// Waivers among them.
     checks: Vec<CheckResult>,
     snapshots: Vec<crate::model::SnapshotRecord>,
     timeline: Vec<Moment>,
@@ -113,7 +113,7 @@ impl Account {
             };
             (!what.is_empty()).then(|| Moment {
                 at: moment(record.at),
-                what,
+                what: joined(what.lines().map(str::trim), "; "),
             })
         };
         Self {
@@ -129,10 +129,7 @@ impl Account {
             inputs: header.inputs.clone(),
             versions: versions(records),
             decisions: decisions(records, &header.operator),
-            checks: latest_checks(records)
-                .filter(|it| it.verdict != Verdict::Pass)
-                .cloned()
-                .collect(),
+            checks: latest_checks(records).cloned().collect(),
             snapshots: records.iter().filter_map(saved).collect(),
             timeline: records.iter().filter_map(moment_of).collect(),
         }
@@ -214,7 +211,7 @@ impl Account {
                 table(["Time", "Who", "Through", "What"], decisions),
             ),
             ("Waivers", checks(true)),
-            ("Other checks that did not pass", checks(false)),
+            ("Other checks", checks(false)),
             (
                 "Snapshots",
                 table(

@@ -3,16 +3,19 @@
 use crate::model::text::{joined, one_line, printable};
 
 pub fn text(words: impl ToString) -> String {
-    let line = one_line(&words.to_string());
+    let line = one_line(&words.to_string()).trim().to_owned();
     let mut escaped = String::new();
-    for (index, c) in line.trim().char_indices() {
+    for (index, c) in line.char_indices() {
         let starts_a_block = index == 0 && "-+=".contains(c);
         if starts_a_block || "\\`*_[]<>|~&$".contains(c) {
             escaped.push('\\');
         }
         escaped.push(c);
         // No escape keeps these from becoming mentions and references.
-        if "@#".contains(c) {
+        let (before, after) = (&line[..index], &line[index + c.len_utf8()..]);
+        if c == '@' && !before.ends_with(|it: char| it.is_ascii_alphanumeric())
+            || c == '#' && after.starts_with(|it: char| it.is_ascii_digit())
+        {
             escaped.push('\u{200b}');
         }
     }

@@ -63,6 +63,11 @@ fn step(text: &mut String, planned: &Planned) -> fmt::Result {
     let marks = [
         (prospect, &planned.condition),
         ("WOULD BE REFUSED:", &planned.refusal),
+        ("WOULD FAIL:", &planned.failure),
+        (
+            "on failure:",
+            &Some(list(&planned.recoveries)).filter(|it| !it.is_empty()),
+        ),
         ("OUTAGE:", &planned.outage),
         ("POINT OF NO RETURN:", &planned.point_of_no_return),
     ];
@@ -78,6 +83,9 @@ fn step(text: &mut String, planned: &Planned) -> fmt::Result {
         } else {
             format!("{}: ", planned.task)
         };
+        for variable in &planned.env {
+            writeln!(text, "{indent}    {whose}with {}", one_line(variable))?;
+        }
         writeln!(
             text,
             "{indent}    {whose}{}",

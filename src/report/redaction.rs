@@ -8,14 +8,38 @@ use crate::cluster::Cluster;
 use crate::journal::Header;
 use crate::model::text::joined;
 
-const SECRETS: [(&str, &str); 5] = [
+macro_rules! secret_name {
+    () => {
+        r"(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|private|certificate)[-_]?key|key-data|signature|credential)[\w-]*"
+    };
+}
+macro_rules! secret_value {
+    () => {
+        r#"(?:"[^"\n]*"|'[^'\n]*'|["']?[^\s"',}&]+)"#
+    };
+}
+
+const SECRETS: [(&str, &str); 7] = [
     (
         r"(?s)-----BEGIN [A-Z ]*-----.*?(-----END [A-Z ]*-----|$)",
         "[PEM]",
     ),
     (r"(://)[^/\s@]+@", "${1}[credentials]@"),
     (
-        r#"(?i)((?:passw(?:or)?d|secret|token|api[-_]?key|access[-_]key|signature|credential)[\w-]*["']?\s*[=:]\s*["']?)[^\s"',}&]+"#,
+        concat!(
+            "(?i)(",
+            secret_name!(),
+            r#"["']?\s*[=:]\s*)"#,
+            secret_value!()
+        ),
+        "${1}[redacted]",
+    ),
+    (
+        concat!(r"(?i)(--[\w-]*", secret_name!(), " +)", secret_value!()),
+        "${1}[redacted]",
+    ),
+    (
+        concat!(r#"((?:--user|-u)[ =]+["']?[\w.-]+:)"#, secret_value!()),
         "${1}[redacted]",
     ),
     (r"(?i)\b(bearer|basic) [\w.~+/=-]{8,}", "${1} [redacted]"),
@@ -62,6 +86,10 @@ impl Redactor {
                     .flat_map(|it| [it.name.as_str(), &it.state]),
             );
         }
+        Self::hiding(names)
+    }
+
+    pub fn hiding(names: Vec<&str>) -> Self {
         let parts = names.iter().flat_map(|it| it.split(['@', ',', '/', ':']));
         let mut parts: Vec<_> = parts
             .filter(|it| it.len() >= SHORTEST_NAME && *it != "root")
@@ -69,7 +97,7 @@ impl Redactor {
         parts.sort_by_key(|it| std::cmp::Reverse(it.len()));
         let words = parts
             .iter()
-            .map(|it| format!(r"\b{}\b|", regex_lite::escape(it)));
+            .map(|it| format!("{}|", regex_lite::escape(it)));
         Self {
             secrets: SECRETS
                 .iter()
@@ -92,6 +120,13 @@ impl Redactor {
                 pattern.replace_all(&text, *with).into_owned()
             });
         let numbered = |found: &Captures<'_>| {
+            // Unlike `\b`, this takes `_` for a gap.
+            let place = found.get(0).map_or(0..0, |it| it.range());
+            if text[..place.start].ends_with(char::is_alphanumeric)
+                || text[place.end..].starts_with(char::is_alphanumeric)
+            {
+                return found[0].to_owned();
+            }
             let next = known.len() + 1;
             format!("name-{}", known.entry(found[0].to_owned()).or_insert(next))
         };
@@ -120,5 +155,32 @@ impl Redactor {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_go_however_they_are_passed() {
+        let mut redactor = Redactor::hiding(Vec::from(["staging"]));
+        for line in [
+            "kubeadm join --token hunter2 --certificate-key hunter2",
+            "etcdctl --user root:hunter2 --password 'a hunter2'",
+            "client-key-data: hunter2",
+            "root_password: \"correct hunter2 battery\"",
+            "staging_etcd is down",
+        ] {
+            let left = redactor.text(line);
+            assert!(
+                !left.contains("hunter2") && !left.contains("staging"),
+                "{left}"
+            );
+        }
+        assert_eq!(
+            redactor.text("restaging the token file"),
+            "restaging the token file"
+        );
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::markdown::{block, sections, table, text};
 use crate::model::text::{joined, list, one_line};
-use crate::runbook::{Action, Condition, Items, Recovery, Runbook, Step, UploadFrom};
+use crate::runbook::{Action, Condition, Recovery, Runbook, Step, UploadFrom};
 use crate::syntax::Template;
 
 pub fn review(runbook: &Runbook) -> String {
@@ -62,7 +62,10 @@ fn recovery(recovery: &Recovery) -> String {
             .or(recovery.title.as_ref().map(Template::written))
             .map(text),
     );
-    let mut facts = vec![format!("Risk: {risk}"), format!("Afterwards: {then}")];
+    let mut facts = vec![
+        format!("Risk: {risk}"),
+        format!("Afterwards, unless the step says otherwise: {then}"),
+    ];
     facts.extend(
         recovery
             .loses
@@ -84,7 +87,12 @@ fn bullets(facts: Vec<String>) -> String {
 }
 
 fn condition(condition: &Condition) -> String {
-    condition.to_string().replace('`', "")
+    let written = condition.template().written();
+    match condition {
+        Condition::Expression(_) => written.to_owned(),
+        Condition::Ssh(_) => format!("this exits 0 on the host: {written}"),
+        Condition::Local(_) => format!("this exits 0 here: {written}"),
+    }
 }
 
 fn steps(all: &[Step], number: &str) -> String {
@@ -126,10 +134,6 @@ fn facts(step: &Step) -> Vec<String> {
             until.as_ref().map(condition).or(written(hold.as_ref())),
         ),
         Action::Confirm(question) => ("Asks", written(Some(question))),
-        Action::Rolling(rolling) => (
-            "Passes over a host if",
-            rolling.skip_when.as_ref().map(condition),
-        ),
         Action::Upload(upload) => {
             let (UploadFrom::File(from) | UploadFrom::Content(from)) = &upload.from;
             (
@@ -139,24 +143,14 @@ fn facts(step: &Step) -> Vec<String> {
         }
         _ => ("", None),
     };
-    let items = step.for_each.as_ref().map(|items| match items {
-        Items::Computed(template) => template.written().to_owned(),
-        Items::Listed(items) => format!("{} items", items.len()),
-    });
     let facts = [
         ("Action", Some(step.action.to_string())),
         (what, own),
-        ("With", step.arguments.clone()),
         ("Hosts", all(&step.hosts)),
         ("Runs on one of", all(&step.run_on)),
         ("Only if", step.when.as_ref().map(condition)),
-        ("For each of", items),
         ("Done when", step.done_when.as_ref().map(condition)),
         ("Timeout", written(step.timeout.as_ref())),
-        (
-            "Attempts",
-            written(step.retry.as_ref().map(|it| &it.attempts)),
-        ),
         (
             "Runs",
             step.sudo.filter(|it| *it).map(|_| "as root".to_owned()),
@@ -168,14 +162,15 @@ fn facts(step: &Step) -> Vec<String> {
         ),
         ("Outage", step.outage.clone()),
         ("Point of no return", step.irreversible.clone()),
-        (
-            "On failure",
-            Some(list(step.on_failure.iter().map(|it| it.name()))).filter(|it| !it.is_empty()),
-        ),
     ];
     facts
         .into_iter()
         .filter_map(|(name, value)| Some(format!("{name}: {}", value?)))
+        .chain(
+            step.details
+                .iter()
+                .map(|(key, value)| format!("{key}: {value}")),
+        )
         .collect()
 }
 

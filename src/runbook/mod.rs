@@ -67,6 +67,13 @@ impl Runbook {
         }
     }
 
+    /// Every step that a run might take.
+    pub fn steps_and_recoveries(&self) -> Vec<&Step> {
+        let recoveries = self.offered_recoveries().into_values();
+        let theirs = recoveries.flat_map(|recovery| recovery.body.all_steps());
+        self.all_steps().into_iter().chain(theirs).collect()
+    }
+
     /// Every recovery that a step names, those of used runbooks included, each name once.
     pub fn offered_recoveries(&self) -> IndexMap<&str, &Recovery> {
         fn collect<'p>(runbook: &'p Runbook, steps: &'p [Step], all: &mut Vec<&'p Recovery>) {

@@ -14,8 +14,8 @@ pub struct Step {
     pub span: Span,
     pub title: Option<Template>,
     pub action: Action,
-    /// Its `with`, as written, for people to read.
-    pub arguments: Option<String>,
+    /// Those of its keys that hold lists and mappings, as written, for people to read.
+    pub details: Vec<(&'static str, String)>,
     /// Each gives a host's name, a group's name or a list of them.
     pub hosts: Option<Vec<Template>>,
     pub run_on: Option<Vec<Template>>,
@@ -170,6 +170,8 @@ pub enum Among {
 pub struct MemberStep {
     pub cluster: Option<Template>,
     pub op: MemberOp,
+    /// It only finds out whether the operation could work, and changes nothing.
+    pub is_rehearsal: bool,
     pub arguments: IndexMap<&'static str, Template>,
 }
 
@@ -239,7 +241,7 @@ impl Step {
 
     pub fn member_op(&self) -> Option<MemberOp> {
         match &self.action {
-            Action::Member(member) => Some(member.op),
+            Action::Member(member) if !member.is_rehearsal => Some(member.op),
             _ => None,
         }
     }
@@ -362,6 +364,9 @@ impl fmt::Display for Action {
             Self::Ssh(_) => write!(f, "ssh"),
             Self::Local(_) => write!(f, "local"),
             Self::Etcd(etcd) => write!(f, "etcd: {}", etcd.op.name()),
+            Self::Member(member) if member.is_rehearsal => {
+                write!(f, "member: {}, rehearsed", member.op)
+            }
             Self::Member(member) => write!(f, "member: {}", member.op),
             Self::Kops(kops) => write!(f, "kops: {}", kops.op.name()),
             Self::Kubeadm(kubeadm) => write!(f, "kubeadm: {}", kubeadm.op),

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::model::text::suggestion;
 use crate::model::{Check, StepPath};
-use crate::runbook::Runbook;
+use crate::runbook::{Runbook, Step};
 use crate::syntax::{Diagnostic, Diagnostics, Span};
 
 pub struct Scenarios {
@@ -27,6 +27,7 @@ pub struct Scenario {
     /// etcd releases.
     pub fetch: Vec<String>,
     pub inputs: Value,
+    input_names: Vec<Named>,
     pub faults: Vec<Fault>,
     pub answers: Answers,
     pub expect: Expectation,
@@ -76,7 +77,7 @@ pub struct Expectation {
     pub state: Vec<Value>,
 }
 
-/// A step, or a recovery.
+/// A step, a recovery or an input.
 pub struct Named {
     pub name: String,
     span: Span,
@@ -97,49 +98,87 @@ impl LabKind {
 }
 
 impl Named {
+    /// It may be any last part of the step's path, with or without what is in brackets.
     pub fn means(&self, step: &StepPath) -> bool {
-        step.answers_to(&self.name)
-            || step.depth() == 0
-                && step
-                    .id()
-                    .split_once(':')
-                    .is_some_and(|(_, it)| it == self.name)
+        let path = step.to_string();
+        let mut parts = path
+            .rsplit('/')
+            .map(|it| it.split_once(':').map_or(it, |(_, name)| name));
+        self.name.rsplit('/').all(|named| {
+            parts
+                .next()
+                .is_some_and(|part| part == named || part.split('[').next() == Some(named))
+        })
+    }
+
+    /// The hosts that it has in brackets.
+    pub fn hosts(&self) -> impl Iterator<Item = &str> {
+        let bracketed = self
+            .name
+            .split('[')
+            .skip(1)
+            .filter_map(|it| it.split(']').next());
+        bracketed
+            .flat_map(|it| it.split(','))
+            .filter(|it| it.parse::<usize>().is_err())
     }
 }
 
 impl Scenarios {
     /// A misspelt name under `never` or `before` would otherwise test nothing.
     pub fn check_against(&self, runbook: &Runbook) -> Result<(), Diagnostics> {
-        let recoveries = runbook.offered_recoveries();
-        let mut steps = runbook.all_steps();
-        steps.extend(recoveries.values().flat_map(|it| it.body.all_steps()));
-        let known: Vec<_> = steps
-            .iter()
-            .map(|it| it.id.as_str())
-            .chain(recoveries.keys().copied())
-            .collect();
+        let mut paths = Vec::new();
+        collect_paths(&runbook.steps, &StepPath::default(), &mut paths);
+        for (name, recovery) in runbook.offered_recoveries() {
+            let top = StepPath::default().child(name);
+            collect_paths(&recovery.body.steps, &top, &mut paths);
+            paths.push(top);
+        }
         let mut errors = Diagnostics::default();
-        for Scenario {
-            faults,
-            answers,
-            expect,
-            ..
-        } in &self.all
-        {
+        for scenario in &self.all {
+            let Scenario {
+                faults,
+                answers,
+                expect,
+                ..
+            } = scenario;
             let befores = faults.iter().flat_map(|it| &it.before);
             for Named { name, span } in befores
                 .chain(&answers.recoveries)
                 .chain(&expect.path)
                 .chain(&expect.never)
             {
-                let path = StepPath::default().child(name);
-                if !known.contains(&path.id()) {
+                let wanted = StepPath::default().child(name).in_runbook();
+                if !paths
+                    .iter()
+                    .any(|path| format!("/{path}").ends_with(&format!("/{wanted}")))
+                {
                     let message = format!("{} has no step or recovery `{name}`", runbook.name);
-                    errors.push(Diagnostic::at(span, message).help(suggestion(path.id(), &known)));
+                    let help = match paths.iter().find(|path| path.id() == wanted.id()) {
+                        Some(path) => format!("did you mean `{path}`?"),
+                        None => suggestion(wanted.id(), paths.iter().map(StepPath::id)),
+                    };
+                    errors.push(Diagnostic::at(span, message).help(help));
+                }
+            }
+            for Named { name, span } in &scenario.input_names {
+                if !runbook.inputs.contains_key(name) {
+                    let message = format!("{} has no input `{name}`", runbook.name);
+                    errors.push(
+                        Diagnostic::at(span, message).help(suggestion(name, runbook.inputs.keys())),
+                    );
                 }
             }
         }
         errors.into_result(Some(()))
+    }
+}
+
+fn collect_paths(steps: &[Step], parent: &StepPath, paths: &mut Vec<StepPath>) {
+    for step in steps {
+        let path = parent.child(&step.id);
+        collect_paths(step.children(), &path, paths);
+        paths.push(path);
     }
 }
 

@@ -76,6 +76,15 @@ impl Parser {
             fetch: self.each(&fields, "fetch", |parser, it| {
                 Some(parser.0.parsed(it, str::parse::<Version>)?.to_string())
             }),
+            input_names: (inputs
+                .and_then(|node| self.0.entries(node))
+                .into_iter()
+                .flatten())
+            .map(|(name, (span, _))| Named {
+                name: name.clone(),
+                span: span.clone(),
+            })
+            .collect(),
             inputs: inputs.map_or(serde_json::json!({}), Node::to_json),
             faults: self.each(&fields, "faults", Self::fault),
             answers: fields

@@ -21,3 +21,8 @@ pub use lock::{Acquired, Hold, Lock, LockError};
 pub use shell::Reply;
 pub use side::SideShell;
 pub use upload::Destination;
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let _ = shell::parse(bytes, "M").map(lock::bid::read_lock);
+}

@@ -172,7 +172,7 @@ impl Pipes {
 }
 
 /// `None` until the whole reply is there.
-fn parse(bytes: &[u8], mark: &str) -> Option<Reply> {
+pub(super) fn parse(bytes: &[u8], mark: &str) -> Option<Reply> {
     let ending = format!("{mark}=");
     let from = bytes.len().saturating_sub(ending.len() + 32);
     let end = from + memmem::find(&bytes[from..], ending.as_bytes())?;

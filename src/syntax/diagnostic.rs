@@ -95,7 +95,7 @@ impl Diagnostics {
         let same = |known: &Diagnostic| {
             known.message == diagnostic.message && known.place() == diagnostic.place()
         };
-        if self.0.len() <= MOST_SHOWN && !self.0.iter().any(same) {
+        if !self.is_full() && !self.0.iter().any(same) {
             self.0.push(diagnostic);
         }
     }
@@ -120,6 +120,11 @@ impl Diagnostics {
         self.0
             .sort_by(|left, right| left.place().cmp(&right.place()));
         value.filter(|_| self.0.is_empty()).ok_or(self)
+    }
+
+    /// From here on errors are dropped, so the work of describing them can be spared.
+    pub fn is_full(&self) -> bool {
+        self.0.len() > MOST_SHOWN
     }
 
     pub fn is_empty(&self) -> bool {

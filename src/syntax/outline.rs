@@ -72,6 +72,9 @@ pub fn outline(source: &Arc<Source>) -> Result<Rc<Outline>, Diagnostic> {
                 let form = if plain { Form::Plain } else { Form::Quoted };
                 (Rc::new(begin(form, NODE_WEIGHT + value.len())), anchor)
             }
+            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() >= DEEPEST => {
+                return Err(too_deep(&span));
+            }
             Event::SequenceStart(anchor, _) => {
                 open.push((begin(Form::Sequence, NODE_WEIGHT), anchor));
                 continue;
@@ -96,10 +99,7 @@ pub fn outline(source: &Arc<Source>) -> Result<Rc<Outline>, Diagnostic> {
             _ => continue,
         };
         if node.height + open.len() > DEEPEST {
-            return Err(Diagnostic::at(
-                &span,
-                format!("nested deeper than {DEEPEST} levels"),
-            ));
+            return Err(too_deep(&span));
         }
         if anchor != 0 {
             anchors.insert(anchor, node.clone());
@@ -123,6 +123,10 @@ pub fn outline(source: &Arc<Source>) -> Result<Rc<Outline>, Diagnostic> {
     }
 }
 
+fn too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::at(span, format!("nested deeper than {DEEPEST} levels"))
+}
+
 impl Outline {
     fn adopt(&mut self, child: Rc<Outline>, written_at: &Span) -> Result<(), Diagnostic> {
         self.weight += child.weight;
@@ -139,6 +143,9 @@ impl Outline {
 }
 
 pub fn broken(span: &Span, cause: &str) -> Diagnostic {
+    if cause.contains("recursion limit") {
+        return too_deep(span);
+    }
     let text = &span.source.text;
     let line = text
         .lines()

@@ -78,6 +78,9 @@ impl Reader {
             .iter()
             .filter(|(key, _)| !known.contains(&key.as_str()))
         {
+            if self.errors.is_full() {
+                break;
+            }
             let help = suggestion(key, known);
             misspelt.extend(
                 known

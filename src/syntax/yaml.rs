@@ -135,6 +135,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
                     _ => merged.push(value),
                 },
                 Content::Scalar { text, .. } => match entries.get(&text) {
+                    Some(_) if errors.is_full() => {}
                     Some((first, _)) => errors.push(
                         Diagnostic::at(&key.span, format!("duplicate key `{text}`")).help(format!(
                             "it is already set on line {}; keep one",

@@ -211,7 +211,7 @@ fn a_directory_that_is_not_a_lab_is_left_alone() {
 fn bad_requests_are_refused_before_anything_is_made() {
     let operator = Operator::new();
     for (dir, arguments, complaint) in [
-        ("lab", ["--hosts", "0"], "1 to 26 hosts"),
+        ("lab", ["--hosts", "0"], "1 to 52 hosts"),
         ("lab", ["--etcd", "main,main"], "each name once"),
         ("lab", ["--etcd", "../up"], "cannot name an etcd cluster"),
         ("lab", ["--version", "3.5"], "all three numbers"),

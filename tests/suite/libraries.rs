@@ -181,3 +181,58 @@ fn names_that_are_unclear_and_paths_that_leave_are_errors() {
     .expect_exit(2)
     .expect_text("credentials");
 }
+
+#[test]
+fn an_upload_comes_from_the_library_as_it_was_pinned() {
+    let scene = Scene::new(1);
+    let (operator, home) = (&scene.operator, scene.operator.home());
+    let uploads = |from| {
+        runbook(&format!(
+            "  - {{ id: go, confirm: Go }}\n  - {{ id: send, upload: {{ from: {from}, to: got }} }}"
+        ))
+    };
+    put(&home, "ours/inside.yaml", &uploads("file"));
+    put(&home, "ours/outside.yaml", &uploads("../file"));
+    put(&home, "ours/file", "pinned");
+    put(&home, "file", "stray");
+    says(operator, "library add ours").expect_exit(0);
+    let run = |name: &str| operator.run(name, &scene.cluster_file);
+
+    run("inside").output().expect_exit(3);
+    put(&home, "ours/file", "changed");
+    let resume = || scene.resume().arg("--yes").output();
+    resume()
+        .expect_exit(1)
+        .expect_text("is not as it was when the run began");
+    put(&home, "ours/file", "pinned");
+    resume().expect_exit(0);
+    run("outside")
+        .arg("--yes")
+        .output()
+        .expect_exit(1)
+        .expect_text("leaves the library");
+    assert_eq!(scene.read("a", "got"), "pinned");
+}
+
+#[test]
+fn a_librarys_hazards_neither_hide_ours_unnoticed_nor_stop_a_diagnosis() {
+    let operator = Operator::new();
+    let clash = |more: &str| {
+        let hazard = format!(
+            "schema: 1\nhazards: [{{ cause: cluster-downgrade-refused, title: t, signs: [{{ log: never seen }}], explanation: e, advice: a{more} }}]"
+        );
+        put(&operator.home(), "ours/hazards/clash.yaml", &hazard);
+    };
+    clash("");
+    says(&operator, "library add ours")
+        .expect_exit(2)
+        .expect_text("is already in");
+    operator.write("log", "cluster cannot be downgraded (current version: 3.4.13 is lower than determined cluster version: 3.5)\n");
+    says(&operator, "diagnose --library ours log")
+        .expect_exit(0)
+        .expect_text("cluster-downgrade-refused");
+    clash(", replaces: true");
+    says(&operator, "library add ours")
+        .expect_exit(0)
+        .expect_text("replaces the hazard `cluster-downgrade-refused`");
+}

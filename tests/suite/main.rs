@@ -24,6 +24,7 @@ mod lab;
 mod ladder;
 mod language;
 mod libraries;
+mod limits;
 mod lock;
 mod no_return;
 mod once;

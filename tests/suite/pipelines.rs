@@ -186,6 +186,11 @@ fn a_saved_plan_runs_only_as_it_was_reviewed_and_goes_on_in_another_job() {
         .output()
         .expect_exit(4)
         .expect_text("main on c was healthy and is now down");
+    scene
+        .resume()
+        .output()
+        .expect_exit(4)
+        .expect_text("out of date");
     scene.lab.member("c").start();
     scene.lab.etcd().wait_until_all_serve();
     assert_eq!(scene.read("a", "said"), "");

@@ -109,6 +109,13 @@ scenarios:
     test(&scenarios.replace("never: one", "never: onr"))
         .expect_exit(2)
         .expect_text("did you mean `one`?");
+    test(&scenarios.replace("never: one", "never: two/one")).expect_exit(2);
+    test(&scenarios.replace("lab: {", "inputs: { no: 1 }\n    lab: {"))
+        .expect_exit(2)
+        .expect_text("has no input `no`");
+    test(&scenarios.replace("touch flag", "false && sudo true"))
+        .expect_exit(1)
+        .expect_text("are this machine");
     test(&scenarios.replace("etcd.main.nothing", "{ ssh: test ! -e flag }"))
         .expect_exit(1)
         .expect_text("it exited 1, not 0")

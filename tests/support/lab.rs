@@ -4,6 +4,7 @@ use std::fs;
 use std::net::SocketAddrV4;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -117,7 +118,12 @@ impl Lab {
 
     /// Puts a relay in front of each sshd. Call it once for a lab.
     pub fn relays(&self) -> Relays {
-        Relays::in_front_of(self)
+        self.distant_by(Duration::ZERO)
+    }
+
+    /// Relays that take this long there and back.
+    pub fn distant_by(&self, round_trip: Duration) -> Relays {
+        Relays::in_front_of(self, round_trip / 2)
     }
 
     /// Runs a shell command on a host, past any relay. It must succeed.

@@ -7,6 +7,7 @@
 #[path = "../../src/lab/endpoint.rs"]
 mod endpoint;
 mod etcd;
+mod excess;
 mod hand_made;
 mod kops_lab;
 mod lab;
@@ -23,6 +24,7 @@ mod writers;
 pub(crate) use rustix::process::Signal;
 
 pub(crate) use self::etcd::{Etcd, Traffic};
+pub(crate) use self::excess::{Excess, excesses};
 pub(crate) use self::hand_made::HandMade;
 pub(crate) use self::kops_lab::{
     Instance, KOPS_CLUSTER, KOPS_STATE, KopsCall, KopsLab, MASTERS, Termination,

@@ -22,6 +22,7 @@ const EXIT_LIMIT: Duration = Duration::from_secs(300);
 /// A private home, working directory, state directory and snapshot directory.
 pub(crate) struct Operator {
     root: TempDir,
+    binary: PathBuf,
     variables: Vec<(OsString, OsString)>,
     invocations: AtomicUsize,
 }
@@ -35,8 +36,16 @@ impl Operator {
         }
         Self {
             root,
+            binary: BINARY.into(),
             variables: Vec::new(),
             invocations: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn with_binary(self, binary: &Path) -> Self {
+        Self {
+            binary: binary.to_owned(),
+            ..self
         }
     }
 
@@ -74,7 +83,7 @@ impl Operator {
 
     /// `rollwright ARGUMENTS`
     pub fn command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Invocation {
-        self.program(BINARY).args(arguments)
+        self.program(&self.binary).args(arguments)
     }
 
     /// Any program, in this operator's surroundings.

@@ -5,13 +5,15 @@ use std::io;
 use std::net::SocketAddrV4;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::{Instant, sleep_until};
 
 use super::system::RUNTIME;
 use super::{Lab, wait_for};
@@ -27,7 +29,7 @@ pub(crate) struct Relays {
 }
 
 impl Relays {
-    pub(super) fn in_front_of(lab: &Lab) -> Self {
+    pub(super) fn in_front_of(lab: &Lab, delay: Duration) -> Self {
         // In ssh's configuration the first value wins.
         let ssh_config = lab.dir.join("relayed_ssh_config");
         let direct = fs::read_to_string(&lab.ssh_config).unwrap();
@@ -42,7 +44,7 @@ impl Relays {
         let by_host = lab
             .hosts
             .iter()
-            .map(|host| (host.name.clone(), Relay::to(host.ssh)))
+            .map(|host| (host.name.clone(), Relay::to(host.ssh, delay)))
             .collect();
         Self {
             cluster_file,
@@ -63,15 +65,18 @@ impl Relays {
 
 pub(crate) struct Relay {
     sshd: SocketAddrV4,
+    /// In each direction.
+    delay: Duration,
     frozen: watch::Sender<bool>,
     listening: Mutex<Option<JoinHandle<()>>>,
     connections: Arc<Mutex<JoinSet<io::Result<()>>>>,
 }
 
 impl Relay {
-    fn to(sshd: SocketAddrV4) -> Self {
+    fn to(sshd: SocketAddrV4, delay: Duration) -> Self {
         let relay = Self {
             sshd,
+            delay,
             frozen: watch::Sender::new(false),
             listening: Mutex::default(),
             connections: Arc::default(),
@@ -109,12 +114,13 @@ impl Relay {
             let listener = wait_for("the relay's port", bind);
             let (sshd, frozen, connections) =
                 (self.sshd, self.frozen.subscribe(), self.connections.clone());
+            let delay = self.delay;
             RUNTIME.spawn(async move {
                 while let Ok((client, _)) = listener.accept().await {
                     connections
                         .lock()
                         .unwrap()
-                        .spawn(carry(client, sshd, frozen.clone()));
+                        .spawn(carry(client, sshd, frozen.clone(), delay));
                 }
             })
         });
@@ -132,7 +138,10 @@ async fn carry(
     mut client: TcpStream,
     sshd: SocketAddrV4,
     frozen: watch::Receiver<bool>,
+    delay: Duration,
 ) -> io::Result<()> {
+    // TCP's own handshake has ended at the relay.
+    sleep_until(Instant::now() + 2 * delay).await;
     let mut server = TcpStream::connect(sshd).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
@@ -140,8 +149,8 @@ async fn carry(
     let (from_server, to_server) = server.split();
     // Each direction runs to its own end, so what a dead client had sent still arrives.
     let (up, down) = tokio::join!(
-        pump(from_client, to_server, frozen.clone()),
-        pump(from_server, to_client, frozen)
+        pump(from_client, to_server, frozen.clone(), delay),
+        pump(from_server, to_client, frozen, delay)
     );
     up.and(down)
 }
@@ -150,17 +159,31 @@ async fn pump(
     mut from: ReadHalf<'_>,
     mut to: WriteHalf<'_>,
     mut frozen: watch::Receiver<bool>,
+    delay: Duration,
 ) -> io::Result<()> {
-    let mut buffer = vec![0; 64 * 1024];
-    loop {
-        let length = from.read(&mut buffer).await.unwrap_or(0);
-        frozen
-            .wait_for(|frozen| !frozen)
-            .await
-            .map_err(io::Error::other)?;
-        if length == 0 {
-            return to.shutdown().await;
+    let (sent, mut under_way) = mpsc::channel(64);
+    let reading = async move {
+        let mut buffer = vec![0; 64 * 1024];
+        loop {
+            let length = from.read(&mut buffer).await.unwrap_or(0);
+            let parcel = (Instant::now() + delay, buffer[..length].to_vec());
+            if sent.send(parcel).await.is_err() || length == 0 {
+                return Ok(());
+            }
         }
-        to.write_all(&buffer[..length]).await?;
-    }
+    };
+    let writing = async {
+        while let Some((due, bytes)) = under_way.recv().await {
+            if !delay.is_zero() {
+                sleep_until(due).await;
+            }
+            frozen
+                .wait_for(|frozen| !frozen)
+                .await
+                .map_err(io::Error::other)?;
+            to.write_all(&bytes).await?;
+        }
+        to.shutdown().await
+    };
+    tokio::try_join!(reading, writing).map(drop)
 }

@@ -1,16 +1,16 @@
 # ci/cluster.yaml: one cluster. The runner has rollwright, an ssh key for the hosts, and a lasting
-# ROLLWRIGHT_SNAPSHOT_DIR.
+# /var/lib/rollwright-ci. A job that is retried gets no artifacts of its failed try, so the state lies there too.
 stages: [plan, run, finish]
 
 variables:
-  ROLLWRIGHT_STATE_DIR: state
+  ROLLWRIGHT_STATE_DIR: /var/lib/rollwright-ci/state/$CI_PIPELINE_ID
+  ROLLWRIGHT_SNAPSHOT_DIR: /var/lib/rollwright-ci/snapshots
 
 .sitting:
   when: manual
   allow_failure: false
   artifacts:
     when: always
-    paths: [state]
     reports: { junit: run.xml }
 
 plan:
@@ -29,4 +29,4 @@ run:
 finish:
   extends: .sitting
   stage: finish
-  script: rollwright resume state/runs/* --cluster "clusters/$CLUSTER.yaml" --yes --junit run.xml
+  script: rollwright resume "$ROLLWRIGHT_STATE_DIR"/runs/* --cluster "clusters/$CLUSTER.yaml" --yes --junit run.xml

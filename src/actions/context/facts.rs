@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Scope, World};
+use crate::cluster::Member;
 use crate::journal::{StepRecord, StepStatus, TaskResult};
 use crate::model::{
     ClusterFacts, ClusterView, HostName, MASK, MemberFacts, MemberState, MemberView, Minor,
@@ -154,8 +155,37 @@ impl World<'_> {
                 .get(name)?
                 .fact()
                 .with("etcd", members)
+                .with("endpoints", self.endpoints(name))
                 .with("versions", versions),
         )
+    }
+
+    fn endpoints(&self, host: &HostName) -> Fact {
+        if self.cluster.kops.is_some() {
+            return Fact::Unreadable;
+        }
+        Fact::named(self.cluster.etcd.iter().filter_map(|(name, etcd)| {
+            let Member {
+                address, port, tls, ..
+            } = etcd.members.get(host)?;
+            let scheme = if tls.is_some() { "https" } else { "http" };
+            let address = if address.contains(':') {
+                &format!("[{address}]")
+            } else {
+                address
+            };
+            let (cert, key) = tls
+                .as_ref()
+                .and_then(|it| it.client.clone())
+                .unwrap_or_default();
+            let ca = tls.as_ref().map(|it| it.ca.clone()).unwrap_or_default();
+            let url = format!("{scheme}://{address}:{port}");
+            let fields = [("url", url), ("ca", ca), ("cert", cert), ("key", key)];
+            Some((
+                name,
+                Fact::record(fields.map(|(key, it)| (key, Fact::data(it)))),
+            ))
+        }))
     }
 
     /// Of the way to the runbook's target or, without one, to the newest minor that is running.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
+use indexmap::IndexSet;
 use walkdir::WalkDir;
 
 use super::exit::{Exit, Failure, print};
@@ -46,7 +47,13 @@ pub async fn test(args: TestArgs) -> Result<(), Failure> {
         scenarios.check_against(&load::runbook(&libraries, &scenarios.runbook)?.0)?;
         Ok::<_, Diagnostics>((path.display().to_string(), scenarios))
     };
-    let paths: Vec<_> = args.paths.iter().flat_map(|path| files_at(path)).collect();
+    let located = |path: &PathBuf| match libraries.runbook(&path.to_string_lossy()) {
+        Ok(source) if !path.exists() && Path::new(&source.name).is_file() => {
+            files_at(source.name.as_ref())
+        }
+        _ => files_at(path),
+    };
+    let paths: IndexSet<_> = args.paths.iter().flat_map(located).collect();
     let files: Vec<_> = paths
         .iter()
         .filter_map(|path| errors.absorb(read(path)))
@@ -107,7 +114,10 @@ pub async fn test(args: TestArgs) -> Result<(), Failure> {
 
 fn files_at(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
-        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        let extension = path
+            .extension()
+            .unwrap_or("yaml".as_ref())
+            .to_string_lossy();
         return vec![if is_scenario(path) {
             path.to_owned()
         } else {

@@ -21,7 +21,7 @@ use crate::model::StepPath;
 use crate::report::junit::Verdict;
 use crate::report::{self, narrate};
 use crate::runbook::{Action, stopping_words};
-use crate::scenario::{Fault, LabKind, Scenario};
+use crate::scenario::{Deed, Fault, LabKind, Named, Scenario};
 
 /// The verdict, and all that was said on the way.
 pub async fn attempt(
@@ -48,6 +48,12 @@ pub async fn attempt(
         true => (Verdict::Passed, words),
         false => (Verdict::Failed(objections.join("\n")), words),
     }
+}
+
+async fn read(args: &RunArgs) -> Result<Procedure, String> {
+    Procedure::read(args)
+        .await
+        .map_err(|errors| errors.render(false))
 }
 
 struct Trial<'a> {
@@ -81,13 +87,32 @@ impl Trial<'_> {
             waive: answers.waive.clone(),
             ..self.sitting()
         };
-        self.inflict(None).await?;
         let mut args = self.arguments(runbook, sitting);
-        let procedure = Procedure::read(&args)
-            .await
-            .map_err(|errors| errors.render(false))?;
+        if self.scenario.lab == LabKind::Loopback {
+            self.refuse_to_harm_this_machine(&read(&args).await?)?;
+        }
+        // Under kops, a fault may change which hosts there are.
+        self.inflict(None).await?;
+        let procedure = read(&args).await?;
+        let is_host = |name: &&str| {
+            procedure
+                .site
+                .cluster
+                .hosts
+                .keys()
+                .any(|it| it.as_str() == *name)
+        };
+        if let Some(host) = expect
+            .never
+            .iter()
+            .flat_map(Named::hosts)
+            .find(|it| !is_host(it))
+        {
+            return Err(format!(
+                "`never` names the host `{host}`, which the lab lacks"
+            ));
+        }
         args.sitting.confirm_cluster = Some(procedure.site.cluster.name.clone());
-        self.refuse_to_harm_this_machine(&procedure)?;
         let exit = self.sit(&procedure, &args).await?;
         if let Some(mishap) = self.mishap.take() {
             return Err(mishap);
@@ -133,10 +158,7 @@ impl Trial<'_> {
             ),
         )?;
         let args = self.arguments(&file.to_string_lossy(), self.sitting());
-        let procedure = Procedure::read(&args)
-            .await
-            .map_err(|errors| errors.render(false))?;
-        let exit = self.sit(&procedure, &args).await?;
+        let exit = self.sit(&read(&args).await?, &args).await?;
         Ok((exit != Exit::Done).then(|| {
             format!(
                 "the end state is another: {}",
@@ -194,13 +216,9 @@ impl Trial<'_> {
 
     /// It catches the usual cases, and is no sandbox.
     fn refuse_to_harm_this_machine(&self, procedure: &Procedure) -> Result<(), String> {
-        let (runbook, planned) = (&procedure.runbook, procedure.forecast(None).steps);
-        let mut steps = runbook.all_steps();
-        steps.extend(
-            runbook
-                .offered_recoveries()
-                .into_values()
-                .flat_map(|it| it.body.all_steps()),
+        let (steps, planned) = (
+            procedure.runbook.steps_and_recoveries(),
+            procedure.forecast(None).steps,
         );
         let written = steps.iter().filter_map(|step| match &step.action {
             Action::Ssh(command) => Some(command.written()),
@@ -210,19 +228,31 @@ impl Trial<'_> {
             .iter()
             .filter(|it| it.action == "ssh")
             .flat_map(|it| &it.commands);
-        let stops = written
-            .chain(resolved.map(|it| it.command.as_str()))
-            .find_map(stopping_words);
-        let what = stops.or(steps
+        let faults = self
+            .scenario
+            .faults
             .iter()
-            .any(|step| step.sudo == Some(true))
-            .then_some("sudo"));
-        match what.filter(|_| self.scenario.lab == LabKind::Loopback) {
-            None => Ok(()),
-            Some(what) => Err(format!(
-                "the hosts of a loopback lab are this machine, and the runbook has `{what}`; give the scenario `lab: {{ kind: systemd }}`"
-            )),
-        }
+            .filter_map(|fault| match &fault.deed {
+                Deed::Ssh(command) => Some(command.as_str()),
+                _ => None,
+            });
+        let mut commands = written
+            .chain(resolved.map(|it| it.command.as_str()))
+            .chain(faults);
+        let as_root = |command: &str| {
+            command
+                .split(|c: char| c.is_whitespace() || ";&|('\"/".contains(c))
+                .any(|word| word == "sudo")
+        };
+        let what = commands
+            .find_map(|command| stopping_words(command).or(as_root(command).then_some("sudo")))
+            .or(steps
+                .iter()
+                .any(|step| step.sudo == Some(true))
+                .then_some("sudo"));
+        what.map_or(Ok(()), |what| Err(format!(
+            "the hosts of a loopback lab are this machine, and a command has `{what}`; give the scenario `lab: {{ kind: systemd }}`"
+        )))
     }
 
     /// Each fault strikes once. `None` is before the run.

@@ -95,6 +95,14 @@ impl Catalogue {
         (hazard, &self.hazards[hazard].signs[place])
     }
 
+    /// The causes whose earlier hazard has given way to one of a file in `directory`.
+    pub fn replaced_by(&self, directory: &std::path::Path) -> Vec<Cause> {
+        let is_own =
+            |it: &&Hazard| std::path::Path::new(&it.span.source.name).starts_with(directory);
+        let replacing = self.hazards.iter().filter(is_own).filter(|it| it.replaces);
+        replacing.map(|it| it.cause.clone()).collect()
+    }
+
     pub(super) fn outranks(&self, cause: HazardId, effect: HazardId) -> bool {
         self.outranked[cause].contains(&effect)
     }

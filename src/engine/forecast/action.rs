@@ -40,9 +40,10 @@ impl Walker<'_> {
             && (step.is_disruptive() || matches!(step.action, Action::Etcd(_) | Action::Member(_)));
         for task in at.tasks() {
             let command = self.command(at, task.host.as_ref(), planned);
+            let env = self.environment(at, task.host.as_ref());
             planned
                 .commands
-                .extend(command.map(|command| PlannedCommand { task, command }));
+                .extend(command.map(|command| PlannedCommand { task, command, env }));
         }
         if let Action::Kops(kops) = &step.action {
             self.kops(at, kops, planned);
@@ -66,6 +67,15 @@ impl Walker<'_> {
                 Action::Ssh(_) | Action::Local(_) | Action::Wait { .. }
             )
             || step.starts_member();
+    }
+
+    fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {
+        let each = at.scope.env.iter().map(|(name, value)| {
+            let text = self.world.secret_text(&at.scope, host, value);
+            let text = text.unwrap_or(value.written().to_owned());
+            format!("{name}={}", self.world.masker.mask(&text))
+        });
+        each.collect()
     }
 
     /// Resolves the action's templates for one task, and gives what is worth showing of them.
@@ -92,10 +102,21 @@ impl Walker<'_> {
                 UploadFrom::Content(_) => format!("(content) -> {}", text(&upload.to)),
             }),
             Action::Confirm(question) => Some(text(question)),
-            Action::Assert {
-                that: condition, ..
+            Action::Assert { that, message } => {
+                let message = message.as_ref().map(text);
+                let answers = self.answers(at, host.map_or(&[], std::slice::from_ref), that);
+                // Members may be in another state by then, but inputs stay as they are.
+                if answers.contains(&Some(false))
+                    && that
+                        .template()
+                        .variables()
+                        .all(|it| it.starts_with(&["inputs"]))
+                {
+                    planned.failure = message.or(Some(format!("it is not true that {that}")));
+                }
+                Some(that.to_string())
             }
-            | Action::Wait {
+            Action::Wait {
                 until: Some(condition),
                 ..
             } => {
@@ -152,6 +173,7 @@ impl Walker<'_> {
                 .extend(command.map(|command| PlannedCommand {
                     task: Task::member(host, etcd),
                     command,
+                    env: self.environment(at, Some(host)),
                 }));
         }
     }

@@ -47,6 +47,7 @@ impl Walker<'_> {
             self.forecast.needs.kops.obstacles.insert(why);
         }
         let command = |command| PlannedCommand {
+            env: Vec::new(),
             task: Task::default(),
             command,
         };

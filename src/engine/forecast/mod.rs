@@ -128,6 +128,11 @@ impl Walker<'_> {
             step: at.path.clone(),
             action: step.action.to_string(),
             title,
+            recoveries: step
+                .on_failure
+                .iter()
+                .map(|it| it.name().to_owned())
+                .collect(),
             ..Planned::default()
         };
         let mut skipped =

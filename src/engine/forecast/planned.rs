@@ -16,6 +16,9 @@ pub struct Planned {
     pub guarded: bool,
     /// Why the guard would refuse it now.
     pub refusal: Option<String>,
+    /// An assertion that does not hold now.
+    pub failure: Option<String>,
+    pub recoveries: Vec<String>,
     pub outage: Option<String>,
     pub point_of_no_return: Option<String>,
 }
@@ -25,6 +28,8 @@ pub struct PlannedCommand {
     #[serde(flatten)]
     pub task: Task,
     pub command: String,
+    /// Each `NAME=VALUE`.
+    pub env: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -184,3 +184,11 @@ impl Deployment {
             .map(|(host, _)| host)
     }
 }
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let parts: Vec<_> = bytes.split(|byte| *byte == 0).map(Vec::from).collect();
+    if let Some(layout) = layout::Layout::of(&EtcdName::new("main")) {
+        let _ = installation::read(&layout, &["a"], &parts).map(|it| it.member(&layout.member()));
+    }
+}

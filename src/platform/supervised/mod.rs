@@ -11,6 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use configuration::Configuration;
+#[cfg(any(test, fuzzing))]
+pub use configuration::fuzz;
 pub use operations::Arguments;
 
 use super::commands::Commands;

@@ -79,7 +79,18 @@ impl Supervised {
                     rewritten
                 }
                 Supervisor::Kubeadm(settings) => {
-                    let image = image_of(settings, &startup.program, &release)?;
+                    let present = release_in(&startup.program);
+                    let kept = match present.as_ref().is_some_and(|it| *it > release) {
+                        true => image_left_behind(link, &release).await?,
+                        false => None,
+                    };
+                    let image =
+                        kept.map_or_else(|| image_of(settings, &startup.program, &release), Ok)?;
+                    let leaving = present.filter(|it| *it < release);
+                    variables.insert(
+                        "leaving",
+                        leaving.map(|it| it.to_string()).unwrap_or_default(),
+                    );
                     variables.insert("image", image.clone());
                     rewritten.with_image(&image)?
                 }
@@ -91,6 +102,8 @@ impl Supervised {
             variables.extend(identity(&startup, member, argument("members"))?);
             match op {
                 MemberOp::Join => before
+                    .without("discovery-srv")?
+                    .without("discovery")?
                     .with_setting("initial-cluster", argument("members"))?
                     .with_setting("initial-cluster-state", "existing")?,
                 _ => before.clone(),
@@ -141,8 +154,33 @@ fn identity(startup: &Startup, member: &Member, members: &str) -> Result<Argumen
         ("name", name),
         ("peer_urls", peer_urls),
         ("data_dir", data_dir),
+        (
+            "has_v2",
+            startup
+                .value("enable-v2")
+                .filter(|it| it != "false")
+                .unwrap_or_default(),
+        ),
     ]
     .into())
+}
+
+/// The way back needs the very image that ran, which may be the only one that the host can get.
+async fn image_left_behind(link: &Link, release: &Version) -> Result<Option<String>, String> {
+    let script = format!("cat /var/lib/rollwright/images/{release} 2>/dev/null");
+    let reply = async { link.connection().await?.ask(script).await }.await;
+    let image = reply.map_err(|error| error.to_string())?.text(0);
+    Ok(Some(image).filter(|it| !it.is_empty()))
+}
+
+fn repository_and_tag(image: &str) -> (&str, &str) {
+    let named = image.split('@').next().unwrap_or(image);
+    let parts = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
+    parts.unwrap_or((named, ""))
+}
+
+fn release_in(image: &str) -> Option<Version> {
+    repository_and_tag(image).1.split('-').next()?.parse().ok()
 }
 
 /// Kubernetes tags etcd's images with a build number, and the first build is the usual one.
@@ -151,15 +189,9 @@ fn image_of(
     present: &str,
     release: &Version,
 ) -> Result<String, String> {
-    let named = present.split('@').next().unwrap_or(present);
-    let (repository, tag) = named
-        .rsplit_once(':')
-        .filter(|(_, tag)| !tag.contains('/'))
-        .unwrap_or((named, ""));
+    let (repository, _) = repository_and_tag(present);
     match &settings.etcd_image {
-        _ if tag.trim_start_matches('v').split('-').next() == Some(&release.to_string()) => {
-            Ok(present.to_owned())
-        }
+        _ if release_in(present).as_ref() == Some(release) => Ok(present.to_owned()),
         Some(template) => template
             .render(&Facts::default().with("version", Fact::data(release)))
             .map_err(|error| format!("`kubeadm.etcd_image`: {error}")),

@@ -1,10 +1,12 @@
 //! Will the target start with what the member runs with now?
 
 mod changes;
+mod restart;
 
 use std::net::IpAddr;
 
 use self::changes::{LATE, REFUSED, REMOVED, Stage};
+pub use self::restart::rejoins;
 use super::tally::Tally;
 use super::versions::NO_TARGET;
 use super::{pass, unchecked};

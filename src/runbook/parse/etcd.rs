@@ -152,9 +152,13 @@ impl Parser<'_, '_> {
         let none = no_arguments(node);
         let with = self.reader.fields(
             with.unwrap_or(&none),
-            &[op.arguments(), &["cluster"]].concat(),
+            &[op.keys(), vec!["cluster"]].concat(),
         )?;
         let cluster = self.optional(&with, "cluster", place);
+        let is_rehearsal = with
+            .get("rehearse")
+            .and_then(|node| self.reader.boolean(node))
+            == Some(true);
         let argument = |name: &&'static str| {
             let value = match *name {
                 "version" => self.version(node, &with, &place.with_host()),
@@ -168,6 +172,7 @@ impl Parser<'_, '_> {
         Some(MemberStep {
             cluster,
             op,
+            is_rehearsal,
             arguments: op.arguments().iter().filter_map(argument).collect(),
         })
     }

@@ -64,13 +64,13 @@ impl Vocabulary {
         let with = |all: &[(&'static str, &[&'static str])], more: &[&'static str]| {
             Vec::from_iter(all.iter().map(|(name, own)| (*name, [own, more].concat())))
         };
-        let members = MemberOp::ALL.map(|(name, op)| (name, op.arguments()));
+        let members = MemberOp::ALL.map(|(name, op)| (name, [op.keys(), vec!["cluster"]].concat()));
         let nodes = NodeOp::ALL.map(|(name, op)| (name, op.arguments()));
         Self {
             actions: step::ACTIONS.to_vec(),
             operations: [
                 ("etcd", with(&etcd::OPERATIONS, &["cluster"])),
-                ("member", with(&members, &["cluster"])),
+                ("member", members.to_vec()),
                 ("kubeadm", with(&nodes, &[])),
                 (
                     "kops",

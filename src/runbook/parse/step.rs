@@ -84,6 +84,11 @@ impl Parser<'_, '_> {
         }
         let mut steps = Vec::new();
         for node in nodes {
+            if self.reader.errors.is_full()
+                || self.family.steps > MOST_STEPS && !self.reader.errors.is_empty()
+            {
+                return None;
+            }
             match is_include(node) {
                 true => steps.extend(self.included(node, place).into_iter().flatten()),
                 false => steps.extend(self.step(node, place)),
@@ -163,7 +168,7 @@ impl Parser<'_, '_> {
             span,
             title,
             action: action?,
-            arguments: fields.get("with").map(|node| node.to_json().to_string()),
+            details: details(&fields),
             hosts,
             run_on,
             when,
@@ -328,4 +333,29 @@ impl Parser<'_, '_> {
             .map(i32::from)
             .collect()
     }
+}
+
+fn details(fields: &Fields<'_>) -> Vec<(&'static str, String)> {
+    let written = |key| {
+        let mut value = fields.get(key)?.to_json();
+        if let Some(rolling) = value.as_object_mut().filter(|_| key == "rolling") {
+            rolling.shift_remove("steps");
+        }
+        let tells_more = key != "kops" || value.is_array();
+        let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        (tells_more && text != "{}").then_some((key, text))
+    };
+    [
+        "kops",
+        "with",
+        "rolling",
+        "for_each",
+        "env",
+        "exit_codes",
+        "retry",
+        "on_failure",
+    ]
+    .into_iter()
+    .filter_map(written)
+    .collect()
 }

@@ -49,6 +49,10 @@ fn member() -> Shape {
 fn host() -> Shape {
     Shape::leaves(["name", "address", "groups", "vars"])
         .with("etcd", member().each())
+        .with(
+            "endpoints",
+            Shape::leaves(["url", "ca", "cert", "key"]).each(),
+        )
         .with("versions", Shape::leaves(["oldest", "newest"]))
 }
 

@@ -114,7 +114,7 @@ pub(super) async fn withdraw(bid: &Bid) {
     }
 }
 
-fn read_lock(reply: Reply) -> Result<HostLock, SshError> {
+pub(in crate::ssh) fn read_lock(reply: Reply) -> Result<HostLock, SshError> {
     let reply = reply.checked()?;
     let number = reply
         .text(0)

@@ -1,6 +1,6 @@
 //! One operator at a time: takes, keeps and frees the lock on every host that can be reached.
 
-mod bid;
+pub(super) mod bid;
 
 use bid::withdraw;
 

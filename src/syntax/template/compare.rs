@@ -4,14 +4,13 @@
 //! numbers without complaint. So `a < b` is rewritten to a call before it is compiled.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
 use minijinja::machinery::Token;
 use minijinja::value::{Rest, ValueKind};
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
-use super::Tokens;
 use super::environment::invalid;
+use super::{Edit, Tokens};
 use crate::model::Version;
 
 /// The operand that is being read at one depth of brackets.
@@ -21,11 +20,11 @@ struct Operand {
     compared: bool,
 }
 
-/// `text[part]`, with `a < b` turned into `compared(a, "<", b)`.
-pub fn rewrite(text: &str, tokens: &Tokens<'_>, part: Range<usize>) -> String {
-    let mut edits: Vec<(Range<usize>, String)> = Vec::new();
+/// They turn `a < b` into `compared(a, "<", b)`.
+pub fn edits(text: &str, tokens: &Tokens<'_>) -> Vec<Edit> {
+    let mut edits = Vec::new();
     let (mut operand, mut outer) = (Operand::default(), Vec::new());
-    let mut previous_end = part.start;
+    let mut previous_end = 0;
     for (index, (token, at)) in tokens.iter().enumerate() {
         let closes = matches!(
             token,
@@ -63,18 +62,11 @@ pub fn rewrite(text: &str, tokens: &Tokens<'_>, part: Range<usize>) -> String {
     if operand.compared {
         edits.push((previous_end..previous_end, ")".to_owned()));
     }
-    edits.sort_by_key(|(at, _)| at.start);
-    let (mut rewritten, mut copied) = (String::new(), part.start);
-    for (at, replacement) in edits {
-        rewritten += &text[copied..at.start];
-        rewritten += &replacement;
-        copied = at.end;
-    }
-    rewritten + &text[copied..part.end]
+    edits
 }
 
 /// Whether `token` binds more loosely than a comparison.
-fn ends_operand(token: &Token<'_>, before: &Tokens<'_>) -> bool {
+pub fn ends_operand(token: &Token<'_>, before: &Tokens<'_>) -> bool {
     match token {
         Token::Ident("and" | "or" | "not" | "if" | "elif" | "else" | "in") => !matches!(
             before,
@@ -109,11 +101,11 @@ pub fn install(environment: &mut Environment<'static>) {
             environment.add_test(*name, move |a: &Value, b: &Value| holds(a, operator, b));
         }
     }
-    environment.add_filter("min", |items: Vec<Value>| {
-        sorted(items).into_iter().next().unwrap_or_default()
+    environment.add_filter("min", |state: &State, items: Vec<Value>| {
+        sorted(state, items).map(|items| items.into_iter().next().unwrap_or_default())
     });
-    environment.add_filter("max", |items: Vec<Value>| {
-        sorted(items).pop().unwrap_or_default()
+    environment.add_filter("max", |state: &State, items: Vec<Value>| {
+        sorted(state, items).map(|mut items| items.pop().unwrap_or_default())
     });
     environment.add_filter("sort", sorted);
 }
@@ -122,9 +114,10 @@ fn version(value: &Value) -> Option<Version> {
     value.as_str()?.parse().ok()
 }
 
-fn sorted(mut items: Vec<Value>) -> Vec<Value> {
+fn sorted(state: &State, mut items: Vec<Value>) -> Result<Vec<Value>, Error> {
+    state.consume_fuel(items.len() as u64)?;
     items.sort_by_cached_key(|item| (version(item), item.clone()));
-    items
+    Ok(items)
 }
 
 fn holds(left: &Value, operator: &str, right: &Value) -> Result<bool, Error> {

@@ -6,7 +6,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
-use super::{compare, shell};
+use super::{bounds, compare, shell};
 use crate::model::Version;
 
 /// Instructions for one evaluation: thousands of times what a real template needs.
@@ -46,6 +46,7 @@ fn environment(wrap: fn(String) -> Result<String, Error>) -> Environment<'static
         keys.map(|key| map.get_item(&key))
             .collect::<Result<Vec<_>, _>>()
     });
+    bounds::install(&mut environment);
     compare::install(&mut environment);
     environment
 }
@@ -56,11 +57,16 @@ pub fn invalid(detail: impl ToString) -> Error {
 
 /// Refuses an undefined value at any depth, which serializing would turn into `null`.
 pub fn to_json(value: &Value) -> Result<serde_json::Value, Error> {
+    bounds::weigh(value)?;
+    convert(value)
+}
+
+fn convert(value: &Value) -> Result<serde_json::Value, Error> {
     match value.kind() {
         ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
-        ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(|v| to_json(&v)).collect(),
+        ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(|v| convert(&v)).collect(),
         ValueKind::Map => {
-            let entry = |key: Value| Ok((key.to_string(), to_json(&value.get_item(&key)?)?));
+            let entry = |key: Value| Ok((key.to_string(), convert(&value.get_item(&key)?)?));
             value.try_iter()?.map(entry).collect()
         }
         _ => serde_json::to_value(value).map_err(invalid),

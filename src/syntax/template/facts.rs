@@ -124,6 +124,10 @@ impl Facts {
     }
 }
 
+pub(super) fn is_fact(value: &Value) -> bool {
+    value.downcast_object_ref::<View>().is_some()
+}
+
 type Spoiled = Arc<Trouble>;
 
 #[derive(Debug, Default)]

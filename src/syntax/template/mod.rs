@@ -1,5 +1,6 @@
 //! The one language of templates and conditions.
 
+mod bounds;
 mod compare;
 mod environment;
 mod facts;
@@ -22,12 +23,14 @@ use environment::{SHELL, TEXT};
 use references::Reference;
 
 type Tokens<'s> = [(Token<'s>, Range<usize>)];
+/// A part of a template, and what takes its place.
+type Edit = (Range<usize>, String);
 
 #[derive(Clone, Debug)]
 pub struct Template {
     pub span: Span,
     written: Box<str>,
-    /// `written` with its comparisons rewritten.
+    /// `written` with its comparisons rewritten and its bounds put in.
     program: Box<str>,
     /// Set where the whole is one expression, whose value then keeps its type.
     expression: Option<Box<str>>,
@@ -68,7 +71,16 @@ impl Template {
             };
             Diagnostic::at(&place, environment::describe(&error)).help(help)
         };
-        // Parsing comes first: only then are the tokens known to be balanced.
+        // The parser below meets the same error as the tokenizer, and sees that brackets balance.
+        let tokens: Vec<_> = machinery::tokenize(written, bare, TEXT.syntax().clone())
+            .map_while(Result::ok)
+            .map(|(token, at)| (token, at.start_offset as usize..at.end_offset as usize))
+            .take(bounds::MOST_TOKENS + 1)
+            .collect();
+        if let Some((why, at)) = bounds::objection(&tokens) {
+            return Err(Diagnostic::at(&span.narrow(written, at), why)
+                .help("split it, or move the work into a command"));
+        }
         let variables = if bare {
             TEXT.compile_expression(written)
                 .map_err(invalid)?
@@ -78,14 +90,6 @@ impl Template {
                 .map_err(invalid)?
                 .undeclared_variables(false)
         };
-        let located = |(token, at): (_, machinery::Span)| {
-            (token, at.start_offset as usize..at.end_offset as usize)
-        };
-        let tokens = machinery::tokenize(written, bare, TEXT.syntax().clone());
-        let tokens: Vec<_> = tokens
-            .map(|token| token.map(located))
-            .collect::<Result<_, _>>()
-            .map_err(invalid)?;
         references::check_filters(&tokens, |part| span.narrow(written, part))?;
         let whole = 0..written.len();
         let expression = if bare {
@@ -96,9 +100,8 @@ impl Template {
         Ok(Self {
             span: span.clone(),
             written: written.into(),
-            program: compare::rewrite(written, &tokens, whole).into(),
-            expression: expression
-                .map(|(tokens, part)| compare::rewrite(written, tokens, part).into()),
+            program: rewrite(written, &tokens, whole).into(),
+            expression: expression.map(|(tokens, part)| rewrite(written, tokens, part).into()),
             references: references::find(&tokens, &variables),
         })
     }
@@ -172,6 +175,20 @@ impl Template {
             ))),
         }
     }
+}
+
+/// `text[part]` as it is compiled.
+fn rewrite(text: &str, tokens: &Tokens<'_>, part: Range<usize>) -> String {
+    let mut edits = [bounds::edits(tokens), compare::edits(text, tokens)].concat();
+    // A filter belongs inside whatever brackets close at the same place.
+    edits.sort_by_key(|(at, text)| (at.start, at.end, !text.starts_with('|')));
+    let (mut rewritten, mut copied) = (String::new(), part.start);
+    for (at, replacement) in edits {
+        rewritten += &text[copied..at.start];
+        rewritten += &replacement;
+        copied = at.end;
+    }
+    rewritten + &text[copied..part.end]
 }
 
 /// The tokens and place of `x` in a template that is just `{{ x }}`.

@@ -82,14 +82,25 @@ pub fn check_filters(
             | [.., (Token::Ident("is"), _), (Token::Ident("not"), _)] => {
                 ("test", TEXT.empty_state().perform_test(name, &[]).err())
             }
+            [.., (Token::Dot, _)]
+                if matches!(tokens.get(index + 1), Some((Token::ParenOpen, _)))
+                    && !matches!(tokens[..index], [.., (Token::Ident("loop"), _), _]) =>
+            {
+                return Err(Diagnostic::at(
+                    &place(at.clone()),
+                    format!("values have no method `{name}`"),
+                )
+                .help("use a filter or a test, such as `| split('/')` or `is startingwith('/')`"));
+            }
             _ => continue,
         };
         if error
             .is_some_and(|e| matches!(e.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest))
         {
             return Err(
-                Diagnostic::at(&place(at.clone()), format!("unknown {what} `{name}`"))
-                    .help("the language has minijinja's built-in filters and tests, and `minor`"),
+                Diagnostic::at(&place(at.clone()), format!("unknown {what} `{name}`")).help(
+                    "the language has minijinja's built-in filters and tests, `minor` and `values`",
+                ),
             );
         }
     }

@@ -163,3 +163,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn bounds_change_no_result() {
+    for (template, expected) in [
+        ("{{ 2 * -3 * (1 + 1) + 4 * 2 ** 2 }}{{ '-' * 2 }}", "4--"),
+        (
+            "{% for a, b in [[1, 2], [3, 4]] if a in [1] %}{{ a * b < 3 }}{% endfor %}",
+            "true",
+        ),
+        (
+            "{% set a, b = 1 < 2, 3 * 2 %}{% with c = [a, b], d = dict(e=1) %}{{ c }}{{ d.e }}{% endwith %}",
+            "[true,6]1",
+        ),
+    ] {
+        let rendered = Template::text(template, &span(template))
+            .unwrap()
+            .render(&Facts::default());
+        assert_eq!(rendered.as_deref(), Ok(expected), "{template}");
+    }
+}

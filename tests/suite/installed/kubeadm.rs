@@ -135,6 +135,8 @@ fn three_control_planes_and_a_worker_go_to_1_22_with_the_api_answering() {
             .contains("imageTag: 3.5.16-0")
     );
     assert_eq!(site.lab.ssh("w1", "apt-mark showhold").lines().count(), 3);
+    let renewed = "find /etc/kubernetes/pki/etcd -name '*.crt' -newer /etc/kubernetes/kubelet.conf";
+    assert_eq!(site.lab.ssh("b", renewed).lines().count(), 3);
     let again = site.run("kubeadm-1.21-to-1.22 to=1.22.4").output();
     again.expect_exit(0).expect_no_text("@before");
 }

@@ -163,14 +163,19 @@ impl Site {
         let file =
             files.find(|it| !earlier.contains(it) && it.to_string_lossy().contains("-main-"));
         self.etcdctl("put key later");
-        let restore = self.run(&format!(
-            "etcd-restore etcd=main snapshot={}",
-            file.unwrap().display()
-        ));
-        restore
-            .args(["--yes", "--allow-outage"])
-            .output()
-            .expect_exit(0);
+        let snapshot = file.unwrap();
+        let restore = |more: &str| {
+            let run = self.run(&format!(
+                "etcd-restore etcd=main snapshot={}{more}",
+                snapshot.display()
+            ));
+            run.args(["--yes", "--allow-outage"]).output()
+        };
+        restore(" members=x=http://x,y=http://y,z=http://z")
+            .expect_exit(1)
+            .expect_text("step `rehearse` failed");
+        assert_eq!(self.of_members("healthy"), [true; 3]);
+        restore("").expect_exit(0);
         assert_eq!(self.etcdctl("get key --print-value-only").trim(), "saved");
         assert!(self.of_members("revision")[0].as_i64().unwrap() > 1_000_000_000);
     }

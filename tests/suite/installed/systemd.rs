@@ -20,6 +20,14 @@ fn two_clusters_go_to_3_5_from_a_url_with_their_removed_flags_rewritten() {
     let dependant = || site.lab.ssh("a", "systemctl show -p MainPID dependant");
     let untouched = dependant();
 
+    site.lab
+        .ssh("b", "echo ETCD_FORCE_NEW_CLUSTER=true >>/etc/etcd.env");
+    site.run(UPGRADE)
+        .output()
+        .expect_exit(4)
+        .expect_text("`rejoins` blocks the run: main on b");
+    site.lab.ssh("b", "sed -i /FORCE_NEW/d /etc/etcd.env");
+
     let held = site.run(UPGRADE).output().expect_exit(3);
     let (printed, first_stop) = (held.printed(), "systemctl stop etcd.service");
     assert!(printed.find("+ --log-outputs=stderr").unwrap() < printed.find(first_stop).unwrap());

@@ -194,6 +194,15 @@ impl Configuration {
         ))
     }
 
+    pub fn without(&self, name: &str) -> Result<Self, String> {
+        match self.startup()?.settings.get(name) {
+            Some(old) if !old.value.is_empty() => self.replacing(&old, &[]).ok_or(format!(
+                "its `{name}` cannot be edited safely; take it out by hand"
+            )),
+            _ => Ok(self.clone()),
+        }
+    }
+
     pub fn with_image(&self, image: &str) -> Result<Self, String> {
         let old = self.startup()?.program;
         let changed = self.edited(|text| edit::image(text, &old, image));
@@ -267,4 +276,29 @@ impl FileChange<'_> {
             .map(|it| one_line(&format!("{} {}", it.tag(), it.value().trim())))
             .collect()
     }
+}
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    let unit =
+        unit::Unit::new("Host=a.example\nId=etcd@a.service\nFragmentPath=/u").map(Root::Unit);
+    for root in unit.into_iter().chain([Root::Pod("/u".to_owned())]) {
+        let files = IndexMap::from([("/u".to_owned(), Some(text.clone()))]);
+        let before = Configuration { root, files };
+        let after = before.rewritten_for(Minor(3, 6));
+        before.changes_to(&after).for_each(|it| drop(it.diff()));
+        let _ = (
+            before.with_setting("initial-cluster", "a=b"),
+            before.with_image("etcd:1"),
+        );
+        let _ = before.startup().map(|it| it.data_dir());
+    }
+    let parts = bytes.split(|byte| *byte == 0).map(Vec::from).collect();
+    let uptime = (0, tokio::time::Instant::now());
+    super::node::ControlPlane::read(&crate::ssh::Reply {
+        succeeded: true,
+        parts,
+        uptime,
+    });
 }

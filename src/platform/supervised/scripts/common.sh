@@ -70,10 +70,13 @@ move_data_aside() {
 
 # The present data stays until the new is whole. `with_tool` runs etcdutl or etcdctl.
 restore() {
-    require_stopped
     [ -d "$data_dir" ] || fail "$data_dir does not exist; make it, for the user that etcd runs as"
-    fresh=$data_dir/restoring-$stamp
     snapshot=$(readlink -f "$snapshot")
+    with_tool version >/dev/null || fail "neither etcdutl nor etcdctl can be run for this member; install one"
+    [ -z "$has_v2" ] || echo "note: it serves the v2 API, whose keys are in no snapshot: they stay in the data that is moved aside"
+    [ -z "${rehearsal:-}" ] || return 0
+    require_stopped
+    fresh=$data_dir/restoring-$stamp
     set -- --data-dir "$fresh" --name "$name" --initial-cluster "$members" \
         --initial-cluster-token "$token" --initial-advertise-peer-urls "$peer_urls"
     if [ "$bump" != 0 ] && with_tool snapshot restore --help 2>&1 | grep -q bump-revision; then
@@ -82,13 +85,14 @@ restore() {
         echo "note: this etcd's tools cannot raise the revision, so it goes back: restart every client, API servers first"
     fi
     with_tool snapshot restore "$snapshot" "$@" >&2
-    chown -R "$(stat -c %u:%g "$data_dir")" "$fresh"
+    chown -R "$(stat -L -c %u:%g "$data_dir/member" 2>/dev/null || stat -L -c %u:%g "$data_dir")" "$fresh"
     move_data_aside
     mv "$fresh/member" "$data_dir/member"
     rmdir "$fresh"
 }
 
 join() {
+    [ -z "${rehearsal:-}" ] || return 0
     require_stopped
     apply_changes
     move_data_aside

@@ -14,11 +14,13 @@ for file in /etc/kubernetes/manifests/etcd*.manifest; do [ ! -e "$file" ] || ech
     for process in /proc/[0-9]*; do
         read -r name <"$process/comm" && [ "$name" = etcd ] && sed -n 's#.*/\([^/]*\.service\)$#\1#p' "$process/cgroup"
     done
-} 2>/dev/null | cut -d ' ' -f 1 | sort -u | while read -r unit; do
-    case $unit in *@.service) continue ;; esac
+} 2>/dev/null | cut -d ' ' -f 1 | grep -v '@\.service$' | while read -r unit; do
+    # Before systemd 246 an alias, such as Debian's etcd2.service, passes for a unit of its own.
+    systemctl show -p Id -- "$unit" | sed -n 's/^Id=//p'
+done | sort -u | while read -r unit; do
     # What neither runs, nor has failed, nor would start at boot, is left over.
     case $(systemctl is-active -- "$unit"):$(systemctl is-enabled -- "$unit" 2>/dev/null) in
-        inactive:disabled | *:masked* | *:alias | inactive:) ;;
+        inactive:disabled | *:masked* | inactive:) ;;
         *) echo "unit $unit" ;;
     esac
 done

@@ -149,6 +149,21 @@ pin_etcd() {
     echo "note: kubeadm-config now names $image"
 }
 
+# kubeadm renews these only as part of its own upgrade of etcd, which reads them anew for each connection.
+renew_etcd_certificates() {
+    pki=/etc/kubernetes/pki/etcd
+    if [ ! -e "$pki/ca.key" ]; then
+        echo "note: etcd's certificates are not renewed, since there is no $pki/ca.key"
+        return
+    fi
+    for role in server peer healthcheck-client; do
+        [ -e "$pki/$role.crt" ] || continue
+        keep "$pki/$role.crt"
+        keep "$pki/$role.key"
+        kubeadm certs renew "etcd-$role"
+    done
+}
+
 upgrade() {
     put_in_place kubeadm
     if ! is_control_plane; then
@@ -157,6 +172,7 @@ upgrade() {
     fi
     ours=$(cat "$manifests/etcd.yaml")
     configured=$(configured_release)
+    renew_etcd_certificates
     if [ "$configured" = "$version" ] && [ ! -e "$unfinished" ]; then
         kubeadm upgrade node --etcd-upgrade=false
     else

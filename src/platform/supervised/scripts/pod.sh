@@ -30,6 +30,10 @@ stage() { need_image "$image"; }
 install() {
     require_stopped
     stage
+    if [ "$leaving" ]; then
+        mkdir -p /var/lib/rollwright/images
+        echo "$program" >"/var/lib/rollwright/images/$leaving"
+    fi
     apply_changes
 }
 

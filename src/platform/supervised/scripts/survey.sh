@@ -5,7 +5,11 @@ set +e
 # What has been requested is known to each API server for itself.
 answer() {
     rw_next_part
-    said=$(own --request-timeout 8s "$@" 2>&1) || { printf '%s' "$said" | tail -n 1 && exit 1; }
+    # kubectl also writes on standard error when all is well.
+    { complaints=$(own --request-timeout 8s "$@" 2>&1 >&3); } 3>&1 && return
+    rw_next_part
+    printf '%s' "$complaints" | tail -n 1
+    exit 1
 }
 
 rw_next_part
@@ -21,9 +25,8 @@ for file in pki/ca.crt pki/apiserver.crt pki/apiserver-kubelet-client.crt pki/ap
     esac 2>/dev/null | sed -n '/-----BEGIN CERTIFICATE-----/,/-----/p'
 done
 answer get nodes -o 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}'
-echo "$said"
 answer get poddisruptionbudgets --all-namespaces -o 'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {.status.expectedPods} {.status.disruptionsAllowed}{"\n"}{end}'
-echo "$said" | grep -v '^Warning:'
-answer get --raw /metrics
-echo "$said" | grep -E '^apiserver_request(ed_deprecated_apis|_total.*version="v[0-9]+(alpha|beta))'
+metrics=$(answer get --raw /metrics) || { printf '%s' "$metrics" && exit 1; }
+rw_next_part
+echo "$metrics" | grep -E '^apiserver_request(ed_deprecated_apis|_total.*version="v[0-9]+(alpha|beta))'
 exit 0
