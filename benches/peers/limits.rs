@@ -7,7 +7,7 @@ use crate::support::{Lab, excesses};
 const FLOOD: &str = r#"schema: 1
 name: flood
 steps:
-  - { id: flood, ssh: "head -c 200000000 /dev/zero | tr '\\0' x" }
+  - { id: flood, ssh: "head -c BYTES /dev/zero | tr '\\0' x" }
   - { id: use, assert: steps.flood.stdout == '' }
 "#;
 
@@ -24,9 +24,17 @@ pub fn refusals(bench: &Bench) {
         });
     }
     let lab = Lab::up_with(&["--hosts", "1"]);
-    report("200 MB of output, all kept", &|| {
-        let operator = bench.operator();
-        let run = operator.run(operator.write("flood.yaml", FLOOD), &lab.cluster_file);
-        seconds_and_memory(&run.into_command(), 1)
-    });
+    for megabytes in [2, 200] {
+        report(&format!("{megabytes} MB of output, all kept"), &|| {
+            let operator = bench.operator();
+            let run = operator.run(
+                operator.write(
+                    "flood.yaml",
+                    &FLOOD.replace("BYTES", &format!("{megabytes}000000")),
+                ),
+                &lab.cluster_file,
+            );
+            seconds_and_memory(&run.into_command(), 1)
+        });
+    }
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::args::{Format, RunArgs, SittingArgs};
-use super::exit::Failure;
+use super::exit::{Failure, print};
 use super::inspect::answer;
 use super::library::LibraryArgs;
 use super::load::Procedure;
@@ -35,6 +35,9 @@ pub struct DiagnoseArgs {
     /// Your own hazards, beside those in rollwright/hazards of the XDG config directory
     #[arg(long, value_name = "FILE|DIR")]
     pub hazards: Vec<PathBuf>,
+    /// List every known hazard, as Markdown
+    #[arg(long, conflicts_with_all = ["files", "cluster", "json"])]
+    pub catalogue: bool,
     #[command(flatten)]
     pub libraries: LibraryArgs,
     #[command(flatten)]
@@ -50,6 +53,9 @@ pub async fn diagnose(args: &DiagnoseArgs) -> Result<(), Failure> {
     let catalogue = library::catalogue(&Vec::from_iter(
         libraries.hazards().chain(args.hazards.clone()),
     ))?;
+    if args.catalogue {
+        return print(printable(&report::hazards(&catalogue)));
+    }
     let logs = match args.files.as_slice() {
         [] if args.cluster.is_some() => Vec::new(),
         [] if io::stdin().is_terminal() => {

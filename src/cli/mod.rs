@@ -33,6 +33,8 @@ mod sitting;
 mod terminal;
 #[cfg(feature = "lab")]
 mod test;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::process::ExitCode;

@@ -126,13 +126,8 @@ fn block<'p>(
     scope: &Scope<'p>,
     state: &RunState,
 ) -> Flow<'p> {
-    let is_settled = |step: &&Step| {
-        state
-            .steps
-            .get(&parent.child(&step.id))
-            .is_some_and(StepRecord::is_settled)
-    };
-    let rest = &steps[steps.iter().take_while(is_settled).count()..];
+    let settled = state.settled_in(parent, steps.len(), |index| parent.child(&steps[index].id));
+    let rest = &steps[settled..];
     At::each(rest, parent, scope).try_for_each(|at| match at.step.for_each {
         Some(_) => looped(at, state),
         None => step(at, state),
@@ -146,7 +141,9 @@ fn looped<'p>(at: At<'p>, state: &RunState) -> Flow<'p> {
     if record.is_settled() {
         return Continue(());
     }
-    for (index, item) in record.entry.items.iter().flatten().enumerate() {
+    let items = record.entry.items.as_deref().unwrap_or_default();
+    let settled = state.settled_in(&at.path, items.len(), |index| at.path.indexed(index));
+    for (index, item) in items.iter().enumerate().skip(settled) {
         step(at.iteration(index, item), state)?;
     }
     Break(Next::End(at.path))

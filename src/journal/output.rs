@@ -50,9 +50,8 @@ impl OutputLog {
         let stream = |extension| {
             let path = dir.path().join("output").join(format!("{job}.{extension}"));
             let known_lines = File::open(&path).map_or(0, |file| {
-                BufReader::new(file)
-                    .split(b'\n')
-                    .map_while(Result::ok)
+                let mut file = BufReader::new(file);
+                std::iter::from_fn(|| file.skip_until(b'\n').ok().filter(|length| *length > 0))
                     .count()
             });
             StreamLog {

@@ -1,6 +1,6 @@
 //! The fold: what a run's events add up to. Live runs, `resume` and reports all go through it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -42,6 +42,8 @@ pub struct RunState {
     pub rolls: HashMap<StepPath, Vec<String>>,
     /// Survives retries, so that no job id is ever given out twice.
     starts: HashMap<(StepPath, Task), u32>,
+    /// Blocks and loops in which a step has been forgotten, so that it is taken again.
+    with_gaps: HashSet<StepPath>,
 }
 
 /// What a member that is down cannot tell any more.
@@ -73,6 +75,7 @@ impl RunState {
             recoveries_started: 0,
             rolls: HashMap::new(),
             starts: HashMap::new(),
+            with_gaps: HashSet::new(),
         }
     }
 
@@ -87,6 +90,34 @@ impl RunState {
 
     pub fn task(&self, step: &StepPath, task: &Task) -> Option<&TaskRecord> {
         self.steps.get(step)?.tasks.get(task)
+    }
+
+    /// How many of the `count` steps in `parent` are settled before the first that is not.
+    pub fn settled_in(
+        &self,
+        parent: &StepPath,
+        count: usize,
+        path: impl Fn(usize) -> StepPath,
+    ) -> usize {
+        let is_settled = |index| {
+            self.steps
+                .get(&path(index))
+                .is_some_and(StepRecord::is_settled)
+        };
+        if self.with_gaps.contains(parent) {
+            return (0..count).take_while(|index| is_settled(*index)).count();
+        }
+        // Steps settle in order. Looking at each would make a long run quadratic.
+        let (mut low, mut high) = (0, count);
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if is_settled(middle) {
+                (middle + 1, high)
+            } else {
+                (low, middle)
+            };
+        }
+        low
     }
 
     /// How many commands have been journaled for this task.
@@ -347,6 +378,7 @@ impl RunState {
     fn forget(&mut self, steps: &[StepPath]) {
         for step in steps {
             self.steps.retain(|path, _| !path.is_within(step));
+            self.with_gaps.insert(step.parent());
             if let Some(parent) = self.steps.get_mut(&step.parent()) {
                 parent.children.retain(|child| child != step);
             }

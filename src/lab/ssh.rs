@@ -36,7 +36,7 @@ PidFile none
 AuthorizedKeysFile "{identity}.pub"
 AuthenticationMethods publickey
 PermitRootLogin prohibit-password
-KexAlgorithms curve25519-sha256
+KexAlgorithms curve25519-sha256,curve25519-sha256@libssh.org
 MaxStartups 100
 StrictModes no
 UsePAM no

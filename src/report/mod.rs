@@ -7,6 +7,7 @@ mod checks;
 mod diagnosis;
 mod events;
 mod github;
+mod hazards;
 pub mod junit;
 mod kops;
 mod lines;
@@ -23,6 +24,7 @@ pub use bars::Bars;
 pub use checks::Checks;
 pub use diagnosis::{diagnosis, diagnosis_document};
 pub use events::EventFile;
+pub use hazards::hazards;
 pub use lines::{ending, narrate};
 #[cfg(feature = "lab")]
 pub use lines::{output, stamped};

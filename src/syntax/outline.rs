@@ -14,6 +14,7 @@ use super::{Diagnostic, Source, Span};
 const DEEPEST: usize = 64;
 /// Bytes of text once aliases are expanded, counting `NODE_WEIGHT` for each node.
 const HEAVIEST: usize = 16 << 20;
+const MOST_SIGNS: usize = 150_000;
 const NODE_WEIGHT: usize = 100;
 
 #[derive(Debug)]
@@ -36,6 +37,21 @@ pub enum Form {
 
 pub fn outline(source: &Arc<Source>) -> Result<Rc<Outline>, Diagnostic> {
     let text = &source.text;
+    // Inside brackets the parser may read to the end of the file before it gives out anything.
+    if text
+        .bytes()
+        .filter(|it| b",:[]{}?&*!'\"".contains(it))
+        .count()
+        > MOST_SIGNS
+    {
+        let message = format!(
+            "{} has more than {MOST_SIGNS} brackets, quotes and separators",
+            source.name
+        );
+        return Err(
+            Diagnostic::new(message).help("move data into a file of its own, and `upload` that")
+        );
+    }
     // The parser counts characters.
     let offsets: Vec<usize> = text.char_indices().map(|(offset, _)| offset).collect();
     let byte = |marker: &saphyr_parser::Marker| *offsets.get(marker.index()).unwrap_or(&text.len());

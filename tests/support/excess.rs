@@ -51,10 +51,11 @@ pub(crate) fn excesses() -> Vec<Excess> {
     let doubling = |how: &str, end: &str| template(&format!("{{% set a = 'a' %}}{}{end}", format!("{{% set a = {how} %}}").repeat(60)));
     [
         ("a large file", "limit of 1 MiB", "#".repeat(2 << 20)),
-        ("deep brackets", "deeper than 64", "[".repeat(900_000)),
+        ("deep brackets", "deeper than 64", "[".repeat(100_000)),
         ("deep indentation", "deeper than 64", "- ".repeat(400_000)),
         ("nested aliases", "grows past", "a0: &a0 [x]\n".to_owned() + &repeated(40, |n| format!("a{0}: &a{0} [*a{n}, *a{n}]\n", n + 1))),
-        ("many values", "grows past", format!("[{}]", "1,".repeat(400_000))),
+        ("many separators", "150000 brackets", format!("[{}]", "1,".repeat(400_000))),
+        ("many values", "grows past", format!("[{}]", "a: 1,".repeat(74_000))),
         ("many duplicate keys", "duplicate key", "a: 1\n".repeat(40_000)),
         ("many unknown keys", "unknown key", repeated(40_000, |n| format!("k{n}: 1\n"))),
         ("many steps", "more than 10000 steps", steps(12_000, |n| format!("id: s{n}, ssh: x"))),
@@ -68,7 +69,7 @@ pub(crate) fn excesses() -> Vec<Excess> {
         ("a list that doubles", WORK, doubling("[a, a]", "{{ a | string }}")),
         ("many long lists", WORK, template(&format!("{{{{ [{}] }}}}", "range(99999),".repeat(60)))),
         ("a long expression", "400 words", template(&format!("{{{{ {}true }}}}", "not ".repeat(50_000)))),
-        ("a long template", "4000 words", template(&"{{ 1 }}".repeat(50_000))),
+        ("a long template", "4000 words", template(&"{{ 1 }}".repeat(30_000))),
         ("many branches", "100 `elif`", template(&format!("{{% if 1 %}}{}{{% endif %}}", "{% elif 1 %}".repeat(900)))),
     ]
     .map(|(name, refusal, text)| Excess { name, refusal, text })

@@ -95,6 +95,10 @@ impl Catalogue {
         (hazard, &self.hazards[hazard].signs[place])
     }
 
+    pub fn hazards(&self) -> &[Hazard] {
+        &self.hazards
+    }
+
     /// The causes whose earlier hazard has given way to one of a file in `directory`.
     pub fn replaced_by(&self, directory: &std::path::Path) -> Vec<Cause> {
         let is_own =

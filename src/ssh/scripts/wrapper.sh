@@ -21,9 +21,12 @@ rw_finish() {
 # A taker writes its number and then looks for claims; we claim and then look for its number.
 rw_holds "$rw_lock" || rw_finish fenced
 
-{ sleep 0.1 || sleep 1; echo launched >&3; } &
-
 {
+    sleep 0.1 || sleep 1
+    # The launcher may have gone with its connection.
+    trap '' PIPE
+    echo launched >&3
+    exec 3>&-
     sleep "$rw_limit" || exit
     : >"$rw_job.late"
     read -r rw_group <"$rw_job.group"
@@ -33,7 +36,7 @@ rw_holds "$rw_lock" || rw_finish fenced
         sleep 1
     done
     kill -KILL "-$rw_group"
-} 3>&- &
+} &
 rw_watchdog=$!
 
 # Copies lines, with every secret hidden. It outlives the job, since a daemon that inherited its
@@ -70,11 +73,16 @@ else
     exec 4>>"$rw_job.out" 5>>"$rw_job.err"
 fi
 
-if [ "$rw_user" ]; then set -- sudo -n -H -u "$rw_user" sh; else set -- sh; fi
 # shellcheck disable=SC2016
-printf '%s' "$rw_script" |
-    setsid sh -c 'echo $$ >"$1" && umask "$2" && shift 2 && exec "$@"' \
-        sh "$rw_job.group" "$rw_umask" "$@" >&4 2>&5 3>&- 4>&- 5>&- 6>&-
+rw_lead='echo $$ >"$1" && umask "$2" && shift 2 || exit;'
+if [ "$rw_user" ]; then
+    set -- -c "$rw_lead"' exec "$@"' sh "$rw_job.group" "$rw_umask" sudo -n -H -u "$rw_user" sh
+else
+    # Starting a program is most of what a quick job costs, so one shell does both.
+    set -- -s "$rw_job.group" "$rw_umask"
+    rw_script="$rw_lead $rw_script"
+fi
+printf '%s' "$rw_script" | setsid sh "$@" >&4 2>&5 3>&- 4>&- 5>&- 6>&-
 rw_status="exited $?"
 
 if [ -e "$rw_job.late" ]; then
