@@ -1,5 +1,6 @@
 //! Sees a remote job through to its end, over as many connections as that takes.
 
+use std::path::Path;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
@@ -206,7 +207,23 @@ async fn fenced(run: &Run, host: &HostName) -> Result<Ending, Halt> {
     }
 }
 
-type Probed = Result<(Exit, Captured), String>;
+/// A local command that has outlived the earlier sitting may still be about to act.
+pub async fn await_earlier(
+    run: &Run,
+    step: &StepPath,
+    trace: &Path,
+    limit: Duration,
+) -> Result<(), Halt> {
+    let ended = run.try_until(step, limit, async || {
+        let why = "the earlier sitting's command is still running";
+        Ok(Awaited::unless(
+            process::is_running(trace).then(|| why.to_owned()),
+        ))
+    });
+    ended.await?.map_err(Halt::Stuck)
+}
+
+pub type Probed = Result<(Exit, Captured), String>;
 
 /// Runs a command that changes nothing. It is not journaled, and may be repeated at will.
 pub async fn probe(

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::command::{Command, Site};
 use super::{At, Awaited, Guard, Halt, Run, Scope, Unresolved, World, job, tasks};
-use crate::journal::{TaskRecord, TaskResult};
+use crate::journal::TaskResult;
 use crate::model::{EtcdName, HostName, MemberOp, Script, Task, Version};
 use crate::observe::Watched;
 use crate::platform::Platform;
@@ -72,13 +72,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &MemberStep) -> Result<(), Ha
 /// The guard has asked before it let the member be stopped, and asking again now, perhaps only
 /// because a link has dropped, would leave it down. But a member may have been down all along.
 fn may_pass_no_return_unasked(run: &Run, at: &At<'_>, step: &MemberStep) -> bool {
-    let stopped_by_us = |host| {
-        run.recorder
-            .state()
-            .disrupted
-            .iter()
-            .any(|(_, disrupted)| disrupted == host)
-    };
+    let stopped_by_us = |host| run.recorder.state().has_disrupted(host);
     let known_at_the_gate =
         |version: &Template| !version.mentions(&["item"]) && !version.mentions(&["steps"]);
     match step.op {
@@ -205,10 +199,7 @@ impl Member<'_> {
             result.lift_notes();
             return Ok(result);
         }
-        let in_flight = matches!(
-            run.recorder.state().task(&at.path, task),
-            Some(TaskRecord::Started(_))
-        );
+        let in_flight = run.recorder.state().is_in_flight(&at.path, task);
         if !in_flight && op.starts_member() && self.is_down().await == Some(false) {
             self.await_start().await?;
             return Ok(TaskResult::noting("it was running already"));

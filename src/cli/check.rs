@@ -2,8 +2,8 @@
 
 use super::args::CheckArgs;
 use super::exit::{Exit, Failure};
-use super::inspect::answer;
 use super::load::Procedure;
+use super::output::answer;
 use crate::actions::condition::PATIENCE;
 use crate::engine::Forecast;
 use crate::model::{Check, CheckResult, Picture};

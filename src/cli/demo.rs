@@ -3,7 +3,8 @@
 use clap::Args;
 
 use super::args::{RunArgs, ScreenArgs, SittingArgs, StateDir};
-use super::exit::{Exit, Failure, print};
+use super::exit::{Exit, Failure};
+use super::output::print;
 use super::run;
 use super::signals::Signals;
 use crate::lab::{self, Lab, LabOptions, NEW_RELEASE, OLD_RELEASE, WriteReport, Writers};

@@ -9,10 +9,10 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::args::{Format, RunArgs, SittingArgs};
-use super::exit::{Failure, print};
-use super::inspect::answer;
+use super::exit::Failure;
 use super::library::LibraryArgs;
 use super::load::Procedure;
+use super::output::{answer, print};
 use crate::actions::World;
 use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
 use crate::library::{Files, Kind, Libraries};

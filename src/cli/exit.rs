@@ -1,11 +1,9 @@
 //! Exit codes, which are public API, and the one place where a failure is printed.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::Write;
 
+use super::output::tell;
 use crate::journal::{JournalError, Outcome};
-use crate::model::text::printable;
 use crate::ssh::SshError;
 use crate::syntax::{Diagnostic, Diagnostics};
 
@@ -76,35 +74,6 @@ impl Failure {
             }
         }
     }
-}
-
-/// To standard error. It may have gone away, which `eprintln!` would panic over.
-pub fn tell(label: &str, message: &str) {
-    let _ = writeln!(io::stderr(), "{label}: {}", printable(message));
-}
-
-pub fn print(text: impl std::fmt::Display) -> Result<(), Failure> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(Exit::Failed, format!("cannot print: {error}")))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Never over a file that exists.
-pub fn create(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let written = File::create_new(path).and_then(|mut file| {
-        // Half a file would pass for a whole one, and stand in the way of the next try.
-        file.write_all(bytes)
-            .inspect_err(|_| drop(std::fs::remove_file(path)))
-    });
-    written.map_err(|error| {
-        Failure::bad_input(format!(
-            "cannot write {}: {error}; choose another file",
-            path.display()
-        ))
-    })
 }
 
 impl From<Diagnostics> for Failure {

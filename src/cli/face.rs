@@ -8,8 +8,9 @@ use tokio::task::JoinSet;
 
 use super::args::SittingArgs;
 use super::ci;
-use super::exit::{Failure, print, tell};
+use super::exit::Failure;
 use super::load::Procedure;
+use super::output::{print, tell};
 use super::screen::{self, Display};
 use super::terminal::{self, Terminal};
 use crate::actions::Operator;

@@ -2,35 +2,19 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde_json::json;
 
-use super::args::{Format, ListArgs, PlanArgs, ShowArgs, StatusArgs};
+use super::args::{ListArgs, PlanArgs, ShowArgs, StatusArgs};
 use super::check::{Preflight, Staging};
-use super::exit::{Exit, Failure, print, tell};
+use super::exit::{Exit, Failure};
 use super::load::{self, Procedure, Site};
+use super::output::{answer, tell};
 use super::saved_plan::SavedPlan;
 use crate::library::Kind;
 use crate::model::text::printable;
 use crate::model::{Masker, StatusDocument};
 use crate::preflight;
 use crate::report::{self, Plan, RunbookSummary};
-
-pub fn answer(
-    format: &Format,
-    document: &impl Serialize,
-    text: impl FnOnce() -> String,
-) -> Result<(), Failure> {
-    match format.json {
-        true => print(
-            serde_json::to_string_pretty(document)
-                .map_err(|error| Failure::new(Exit::Failed, error))?
-                // GitHub's runner obeys this anywhere in a line.
-                .replace("##[", "#\\u0023["),
-        ),
-        false => print(text()),
-    }
-}
 
 /// Exits 4 where `run` would be refused at the start, after showing all that it can.
 pub async fn plan(args: PlanArgs) -> Result<(), Failure> {

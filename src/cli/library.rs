@@ -6,8 +6,8 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::args::Format;
-use super::exit::{Failure, print, tell};
-use super::inspect::answer;
+use super::exit::Failure;
+use super::output::{answer, print, tell};
 use crate::library::{self, Fetching, Kind, Libraries, Library, Lock, Origin, Pin};
 use crate::model::text::{joined, list, printable, suggestion};
 use crate::syntax::{Diagnostic, Diagnostics};
@@ -116,7 +116,7 @@ impl LibraryArgs {
     }
 }
 
-fn is_name(text: &str) -> bool {
+pub fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text
             .chars()

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::args::LintArgs;
 use super::exit::{Exit, Failure};
-use super::inspect::answer;
 use super::load;
+use super::output::answer;
 use crate::cluster::Cluster;
 use crate::library::{self, Files, Libraries, Lock};
 use crate::model::text::printable;

@@ -21,6 +21,7 @@ mod library;
 mod lint;
 mod load;
 mod new;
+mod output;
 mod report;
 mod run;
 mod runs;

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::exit::{Failure, create, print};
+use super::exit::Failure;
 use super::library::LibraryArgs;
 use super::load;
+use super::output::{create, print};
 use crate::library::Kind;
 use crate::model::text::printable;
 
@@ -24,8 +25,7 @@ pub struct NewArgs {
 pub async fn new(args: &NewArgs) -> Result<(), Failure> {
     let typed = args.name.file_name().unwrap_or_default().to_string_lossy();
     let name = typed.trim_end_matches(".yaml").trim_end_matches(".yml");
-    let is_usable = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_usable) {
+    if !super::library::is_name(name) {
         return Err(Failure::bad_input(format!(
             "`{name}` cannot name a runbook; use letters, digits, `-`, `_` and `.`"
         )));

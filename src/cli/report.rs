@@ -9,9 +9,9 @@ use flate2::write::GzEncoder;
 use serde_json::json;
 
 use super::args::{Format, StateDir};
-use super::exit::{Failure, create, print};
-use super::inspect::answer;
+use super::exit::Failure;
 use super::load;
+use super::output::{answer, create, print};
 use crate::cluster::Cluster;
 use crate::journal::{Event, Record, RunDir, RunState};
 use crate::model::text::printable;

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::args::{RecoverArgs, ResumeArgs, RunArgs, SittingArgs};
-use super::exit::{Failure, tell};
+use super::exit::Failure;
 use super::face::Onlooker;
 use super::load::{self, Procedure};
+use super::output::tell;
 use super::saved_plan::SavedPlan;
 use super::sitting::{self, Preparations};
-use crate::engine::Sitting;
 use crate::journal::{Event, Header, Outcome, Recorder, Store};
 use crate::library;
 use crate::model::{Masker, RunId};
@@ -68,9 +68,7 @@ pub async fn begin(
     }
     let (dir, first) = store.create(header)?;
     let recorder = Recorder::open(dir, masker.clone())?;
-    preparations
-        .sit(procedure, recorder, Sitting::First, Some(first))
-        .await
+    preparations.sit(procedure, recorder, Some(first)).await
 }
 
 pub async fn recover(RecoverArgs { cluster, sitting }: RecoverArgs) -> Result<(), Failure> {
@@ -162,7 +160,5 @@ pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
     preparations.orders.drop_recovery = args.drop_recovery;
     preparations.own_cluster_file = args.cluster;
     let recorder = Recorder::open(dir, procedure.masker.clone())?;
-    preparations
-        .sit(&procedure, recorder, Sitting::Resumed, None)
-        .await
+    preparations.sit(&procedure, recorder, None).await
 }

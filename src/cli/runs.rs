@@ -3,9 +3,10 @@
 use futures_util::future::join_all;
 
 use super::args::{AbandonArgs, RunsArgs};
-use super::exit::{Exit, Failure, print, tell};
+use super::exit::{Exit, Failure};
 use super::load::{self, Site};
-use super::{inspect, sitting};
+use super::output::{answer, print, tell};
+use super::sitting;
 use crate::journal::{Event, Outcome, Recorder};
 use crate::model::Masker;
 use crate::report::{self, RunSummary};
@@ -23,7 +24,7 @@ pub fn list(args: &RunsArgs) -> Result<(), Failure> {
             )
         })
         .collect();
-    inspect::answer(&args.format, &serde_json::json!({"runs": runs}), || {
+    answer(&args.format, &serde_json::json!({"runs": runs}), || {
         report::runs(&runs)
     })
 }

@@ -6,7 +6,8 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::args::Cli;
-use super::exit::{Failure, print};
+use super::exit::Failure;
+use super::output::print;
 
 #[derive(Debug, Args)]
 pub struct CompletionsArgs {

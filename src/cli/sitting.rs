@@ -8,16 +8,16 @@ use tokio_util::sync::CancellationToken;
 use super::args::SittingArgs;
 use super::ci::{self, Pipeline};
 use super::debug_log;
-use super::exit::{Exit, Failure, tell};
+use super::exit::{Exit, Failure};
 use super::face::{Face, Onlooker};
 use super::load::{self, Procedure};
+use super::output::tell;
 use super::screen::look;
 use super::signals::Signals;
 use crate::actions::{Halt, Orders, Run};
-use crate::diagnosis::Catalogue;
 use crate::engine::{self, Ending, Sitting};
 use crate::journal::{Record, Recorder, RunDir};
-use crate::library;
+use crate::library::{self, LazyCatalogue};
 use crate::model::text::joined;
 use crate::observe::Observer;
 use crate::process;
@@ -34,7 +34,7 @@ pub struct Preparations<'a> {
     pub onlooker: Option<Onlooker<'a>>,
     pipeline: Pipeline,
     links: (Fleet, Observer),
-    catalogue: Catalogue,
+    catalogue: LazyCatalogue,
     events: Option<EventFile>,
     /// Absent where there is to be no screen.
     look: Option<Look>,
@@ -106,7 +106,7 @@ impl<'a> Preparations<'a> {
             onlooker: None,
             pipeline: Pipeline::new(&args.ci)?,
             links: procedure.site.links(&procedure.masker)?,
-            catalogue: library::catalogue(&procedure.hazards)?,
+            catalogue: library::lazy_catalogue(&procedure.hazards)?,
             events: args.events.as_ref().map(open).transpose()?,
             look: (!args.headless && look::is_possible())
                 .then(|| look::choose(&args.screen))
@@ -120,7 +120,6 @@ impl<'a> Preparations<'a> {
         self,
         procedure: &Procedure,
         recorder: Recorder,
-        sitting: Sitting,
         first: Option<Record>,
     ) -> Result<(), Failure> {
         let Self {
@@ -135,6 +134,7 @@ impl<'a> Preparations<'a> {
             look,
             mut signals,
         } = self;
+        let sitting = first.as_ref().map_or(Sitting::Resumed, |_| Sitting::First);
         let _log = debug_log::start(recorder.dir().path(), &procedure.masker);
         let (listener, own_pilot) = onlooker.map(|it| (it.listener, it.pilot)).unzip();
         let dialect = own_pilot.map_or_else(ci::dialect, |_| Dialect::Plain);

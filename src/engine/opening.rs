@@ -209,11 +209,8 @@ pub fn resume(
     let next = decide::next(root, &state);
     let strangers = drift::other_clusters(&then, &now);
     // A restore, which is an outage, gives the cluster a new id on purpose.
-    let by_manager = run.platform.deployment().is_some()
-        && state
-            .consents
-            .iter()
-            .any(|it| it.kind == ConsentKind::Outage);
+    let by_manager =
+        run.platform.deployment().is_some() && state.has_any_consent(ConsentKind::Outage);
     if !strangers.is_empty() && !by_manager && next.at().is_none_or(|at| at.scope.outage.is_none())
     {
         let fix = "check that the hosts' names lead where they did; if the cluster was restored, pass --waive same-cluster";

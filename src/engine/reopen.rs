@@ -6,7 +6,7 @@
 use super::decide::Next;
 use super::rolling::installed;
 use crate::actions::Scope;
-use crate::journal::{RunState, StepStatus, TaskRecord};
+use crate::journal::{RunState, StepStatus};
 use crate::model::{MemberOp, MemberView, Picture, StepPath, Task};
 use crate::runbook::{Action, Step};
 
@@ -93,10 +93,7 @@ impl<'a> Restart<'a> {
             .iter()
             .position(|step| step.member_op() == Some(MemberOp::Start))?;
         let (stop, start) = (&steps[0], &steps[end]);
-        let mut tasks = state
-            .within(block)
-            .flat_map(|(_, record)| record.tasks.values());
-        let in_flight = tasks.any(|task| matches!(task, TaskRecord::Started(_)));
+        let in_flight = state.has_in_flight_within(block);
         let certain =
             stop.has_same_members_as(start) && status(start) != Some(&StepStatus::Skipped);
         (certain && !in_flight).then_some(Self {

@@ -51,12 +51,7 @@ pub async fn choose_turn(
                 hosts.push(host);
                 continue;
             }
-            let is_unproven = run
-                .recorder
-                .state()
-                .disrupted
-                .iter()
-                .any(|(_, other)| *other == host);
+            let is_unproven = run.recorder.state().has_disrupted(&host);
             let (step, entry) = turn(&[host]);
             let skip = |step, entry| {
                 let reason = format!("already done: {skip_when}");

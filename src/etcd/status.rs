@@ -85,7 +85,10 @@ impl Client {
             false => None,
         };
         // Each member that runs out of room raises its own.
-        alarms.iter_mut().for_each(Vec::dedup);
+        if let Some(alarms) = &mut alarms {
+            alarms.sort();
+            alarms.dedup();
+        }
         let entry = |member: &etcd_client::Member| RosterEntry {
             id: MemberId(member.id()),
             name: member.name().to_owned(),

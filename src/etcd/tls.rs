@@ -182,8 +182,7 @@ impl Credentials {
 
 /// The SHA-256 of a certificate's DER, in hex.
 pub fn fingerprint(der: &[u8]) -> String {
-    let digest = Sha256::digest(der);
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(der))
 }
 
 fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {
@@ -194,7 +193,8 @@ fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {
 
 fn describe(certificate: &CertificateDer<'_>) -> Option<String> {
     let (_, parsed) = x509_parser::parse_x509_certificate(certificate).ok()?;
-    let until = jiff::Timestamp::from_second(parsed.validity().not_after.timestamp()).ok()?;
+    let until = jiff::Timestamp::from_second(parsed.validity().not_after.timestamp())
+        .unwrap_or(jiff::Timestamp::MAX);
     let tense = if until < jiff::Timestamp::now() {
         "expired"
     } else {

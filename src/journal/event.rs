@@ -193,6 +193,9 @@ impl Header {
 pub struct UsedRunbook {
     pub by: String,
     pub reference: String,
+    /// A runbook and a recovery may have one name. Older journals do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_recovery: Option<bool>,
     pub source: Arc<Source>,
 }
 

@@ -53,7 +53,11 @@ impl RunDir {
             };
             // A run's directory may be a stranger's, and must not lead to other files.
             let name = Some(format!("{job}.{extension}")).filter(|name| !name.contains('/'))?;
-            let mut file = File::open(self.path().join("output").join(name)).ok()?;
+            let directory = self.path().join("output");
+            let path = directory.join(name);
+            let is_plain = directory.symlink_metadata().ok()?.is_dir()
+                && path.symlink_metadata().ok()?.is_file();
+            let mut file = is_plain.then(|| File::open(path))?.ok()?;
             let start = file.metadata().ok()?.len().saturating_sub(OUTPUT_TAIL);
             file.seek(SeekFrom::Start(start)).ok()?;
             let mut bytes = Vec::new();

@@ -28,6 +28,16 @@ pub struct Captured {
     pub tail: VecDeque<String>,
 }
 
+impl Captured {
+    /// To go under an error.
+    pub fn quoted(&self) -> String {
+        self.tail
+            .iter()
+            .map(|line| format!("\n  | {line}"))
+            .collect()
+    }
+}
+
 #[derive(Default)]
 struct StreamLog {
     path: Option<std::path::PathBuf>,

@@ -92,6 +92,26 @@ impl RunState {
         self.steps.get(step)?.tasks.get(task)
     }
 
+    /// Whether its command has been journaled, and its end has not.
+    pub fn is_in_flight(&self, step: &StepPath, task: &Task) -> bool {
+        matches!(self.task(step, task), Some(TaskRecord::Started(_)))
+    }
+
+    pub fn has_in_flight_within(&self, step: &StepPath) -> bool {
+        let mut tasks = self
+            .within(step)
+            .flat_map(|(_, record)| record.tasks.values());
+        tasks.any(|task| matches!(task, TaskRecord::Started(_)))
+    }
+
+    pub fn has_disrupted(&self, host: &HostName) -> bool {
+        self.disrupted.iter().any(|(_, other)| other == host)
+    }
+
+    pub fn has_any_consent(&self, kind: ConsentKind) -> bool {
+        self.consents.iter().any(|consent| consent.kind == kind)
+    }
+
     /// How many of the `count` steps in `parent` are settled before the first that is not.
     pub fn settled_in(
         &self,

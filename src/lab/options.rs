@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{LabError, OLD_RELEASE};
 
-/// Hosts are named `a` to `z`.
+/// Hosts are named `a` to `z`, and then `aa` to `az`.
 const MOST_HOSTS: usize = 52;
 const MOST_CLUSTERS: usize = 8;
 /// A cluster's directory lies beside these in each host's.

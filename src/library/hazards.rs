@@ -1,5 +1,6 @@
 //! Finds hazard files: the bundled ones, the user's own, and those named on the command line.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -52,11 +53,26 @@ pub fn catalogue(paths: &[PathBuf]) -> Result<Catalogue, Diagnostics> {
             let real = fs::canonicalize(&file).unwrap_or_else(|_| file.clone());
             if !taken.contains(&real) {
                 taken.push(real);
-                sources.extend(errors.absorb(Source::read(&file)));
+                // A library may have begun as a copy of the bundled one.
+                let is_new = |it: &Arc<Source>| BUNDLED.iter().all(|(_, text)| *text != it.text);
+                sources.extend(errors.absorb(Source::read(&file)).filter(is_new));
             }
         }
     }
     Catalogue::read(&errors.into_result(Some(sources))?)
+}
+
+pub type LazyCatalogue = LazyCell<Catalogue, Box<dyn FnOnce() -> Catalogue>>;
+
+/// Most runs never need it. Only the user's own files can be faulty, and those are read now.
+pub fn lazy_catalogue(paths: &[PathBuf]) -> Result<LazyCatalogue, Diagnostics> {
+    let has_own = !paths.is_empty() || own_directory().is_some();
+    let read = has_own.then(|| catalogue(paths)).transpose()?;
+    let bundled =
+        || Catalogue::read(&Vec::from_iter(bundled())).expect("a test reads the bundled hazards");
+    Ok(LazyCell::new(Box::new(move || {
+        read.unwrap_or_else(bundled)
+    })))
 }
 
 /// Checks a file among the bundled ones and the other hazard files of its directory, since it may

@@ -15,7 +15,7 @@ use crate::model::text::{list, suggestion};
 use crate::syntax::{Diagnostic, Source};
 
 pub use checkout::{Library, is_scenario};
-pub use hazards::{catalogue, lint_hazards};
+pub use hazards::{LazyCatalogue, catalogue, lazy_catalogue, lint_hazards};
 pub use lock::{Fetching, Lock, Origin, Pin};
 pub use resolvers::{Files, Journaled};
 

@@ -27,13 +27,14 @@ impl<'a> Files<'a> {
         reference: &str,
         from: &Source,
     ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        if let Ok(source) = Journaled(&self.used).resolve(reference, from) {
+        if let Ok(source) = Journaled(&self.used).find(kind, reference, from) {
             return Ok(Some(source));
         }
         let found = self.libraries.look_up(kind, reference, Some(from))?;
         self.used.extend(found.clone().map(|source| UsedRunbook {
             by: from.name.clone(),
             reference: reference.to_owned(),
+            is_recovery: Some(kind == Kind::Recovery),
             source,
         }));
         Ok(found)
@@ -62,14 +63,21 @@ impl Resolver for Files<'_> {
 /// Gives a resumed run the very runbooks that it began with.
 pub struct Journaled<'a>(pub &'a [UsedRunbook]);
 
-impl Resolver for Journaled<'_> {
-    fn resolve(&mut self, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic> {
-        let found = self
-            .0
-            .iter()
-            .find(|used| used.by == from.name && used.reference == reference);
+impl Journaled<'_> {
+    fn find(&self, kind: Kind, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic> {
+        let found = self.0.iter().find(|used| {
+            used.by == from.name
+                && used.reference == reference
+                && used.is_recovery != Some(kind == Kind::Runbook)
+        });
         let missing = || Diagnostic::new(format!("the journal holds no runbook `{reference}`"));
         found.map(|used| used.source.clone()).ok_or_else(missing)
+    }
+}
+
+impl Resolver for Journaled<'_> {
+    fn resolve(&mut self, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic> {
+        self.find(Kind::Runbook, reference, from)
     }
 
     fn resolve_recovery(
@@ -77,7 +85,7 @@ impl Resolver for Journaled<'_> {
         reference: &str,
         from: &Source,
     ) -> Result<Option<Arc<Source>>, Diagnostic> {
-        self.resolve(reference, from).map(Some)
+        self.find(Kind::Recovery, reference, from).map(Some)
     }
 
     fn recovery_names(&self) -> Vec<String> {

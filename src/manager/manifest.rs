@@ -12,14 +12,10 @@ pub enum Manifest {
         image: String,
         /// The tag as written. A digest after it is kept, because it derails adoption.
         version: String,
-        name: Option<String>,
-        token: Option<String>,
         tls: bool,
-        https_peers: bool,
     },
     Manager {
         image: Image,
-        backup_store: Option<String>,
         /// What the manager works towards. An adopted member speaks plain http until its switch.
         tls: bool,
     },
@@ -73,10 +69,7 @@ impl Manifest {
         Ok(Self::Legacy {
             image: image.to_owned(),
             version: tag.unwrap_or("latest").to_owned(),
-            name: text("ETCD_NAME").map(str::to_owned),
-            token: text("ETCD_INITIAL_CLUSTER_TOKEN").map(str::to_owned),
             tls: https("ETCD_LISTEN_CLIENT_URLS") || https("ETCD_ADVERTISE_CLIENT_URLS"),
-            https_peers: https("ETCD_INITIAL_CLUSTER") || https("ETCD_LISTEN_PEER_URLS"),
         })
     }
 
@@ -93,7 +86,6 @@ impl Manifest {
                 true => image,
                 false => image.with_mounted(mounted),
             },
-            backup_store: manager.flag("backup-store").filter(|url| !url.is_empty()),
             tls: urls.starts_with("https://") && !insecure,
         })
     }
@@ -163,13 +155,9 @@ mod tests {
         String::from_utf8(fixture(&format!("manifests/{name}"))).unwrap()
     }
 
-    fn manager(text: &str) -> (Image, String, bool) {
+    fn manager(text: &str) -> (Image, bool) {
         match Manifest::parse(text).unwrap() {
-            Manifest::Manager {
-                image,
-                backup_store,
-                tls,
-            } => (image, backup_store.unwrap(), tls),
+            Manifest::Manager { image, tls } => (image, tls),
             legacy => panic!("{legacy:?}"),
         }
     }
@@ -179,10 +167,7 @@ mod tests {
         let expected = |secure| Manifest::Legacy {
             image: "mirror.example.com:5000/etcd:3.2.18-0".into(),
             version: "3.2.18-0".into(),
-            name: Some("etcd-events-a".into()),
-            token: Some("etcd-cluster-token-etcd-events".into()),
             tls: secure,
-            https_peers: secure,
         };
         let yaml = text("legacy.yaml");
         assert_eq!(Manifest::parse(&yaml), Ok(expected(false)));
@@ -200,15 +185,14 @@ mod tests {
     #[test]
     fn a_manager_has_tls_only_with_https_and_without_the_insecure_flag() {
         let insecure = text("manager-1.12.yaml");
-        let (image, store, tls) = manager(&insecure);
+        let (image, tls) = manager(&insecure);
         assert_eq!(image, Image::new("kopeio/etcd-manager:3.0.20190801"));
-        assert_eq!(store, "s3://state/demo.example.com/backups/etcd/events");
         assert!(!tls);
         let with = |flag| insecure.replace("--etcd-insecure=true", flag);
-        assert!(manager(&with("--etcd-insecure=false")).2);
-        assert!(manager(&with("")).2);
-        assert!(!manager(&with("--etcd-insecure")).2);
-        assert!(!manager(&with("").replace("https:", "http:")).2);
+        assert!(manager(&with("--etcd-insecure=false")).1);
+        assert!(manager(&with("")).1);
+        assert!(!manager(&with("--etcd-insecure")).1);
+        assert!(!manager(&with("").replace("https:", "http:")).1);
     }
 
     #[test]
@@ -217,9 +201,9 @@ mod tests {
             ("manager-1.28.yaml", "3.5.4, 3.5.7, 3.5.9"),
             ("manager-1.36.yaml", "3.5.31, 3.6.11, 3.6.12"),
         ] {
-            let (image, store, tls) = manager(&text(name));
+            let (image, tls) = manager(&text(name));
             assert_eq!(list(image.shipped().unwrap()), shipped);
-            assert!(tls && store.ends_with("/etcd/main") && image.date().is_some());
+            assert!(tls && image.date().is_some());
         }
     }
 

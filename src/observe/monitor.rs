@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use super::setups::Setups;
 use super::{Observer, Watched};
-use crate::model::{EtcdName, Masker, Role, Sample};
+use crate::model::{EtcdName, Role, Sample};
 
 /// A round's answers are published together if they come within this time.
 const TOGETHER: Duration = Duration::from_millis(600);
@@ -41,9 +41,9 @@ struct Commits(HashMap<EtcdName, (Instant, u64)>);
 
 impl Observer {
     /// Never returns.
-    pub async fn monitor(self, masker: Masker, mut publish: impl FnMut(Vec<Sample>)) {
+    pub async fn monitor(self, mut publish: impl FnMut(Vec<Sample>)) {
         let Some(setups) = Setups::of(&self) else {
-            return self.poll(masker, publish).await;
+            return self.poll(publish).await;
         };
         let with_setups = |mut samples: Vec<Sample>| {
             for sample in &mut samples {
@@ -54,10 +54,10 @@ impl Observer {
             }
             publish(samples);
         };
-        tokio::join!(self.poll(masker, with_setups), setups.follow());
+        tokio::join!(self.poll(with_setups), setups.follow());
     }
 
-    async fn poll(&self, masker: Masker, mut publish: impl FnMut(Vec<Sample>)) {
+    async fn poll(&self, mut publish: impl FnMut(Vec<Sample>)) {
         let mut idle = Vec::new();
         for (etcd, members) in &self.members {
             idle.extend(members.iter().map(|watched| Probe {
@@ -72,7 +72,7 @@ impl Observer {
         loop {
             let round = Instant::now();
             for probe in idle.drain(..) {
-                looking.push(probe.look(round, &masker));
+                looking.push(probe.look(round));
             }
             let mut prompt = Vec::new();
             while let Ok(Some((probe, answer))) = timeout_at(round + TOGETHER, looking.next()).await
@@ -91,7 +91,7 @@ impl Observer {
 }
 
 impl Probe<'_> {
-    async fn look(mut self, round: Instant, masker: &Masker) -> (Self, Answer) {
+    async fn look(mut self, round: Instant) -> (Self, Answer) {
         let (member, read) = {
             // The read goes first, or it would be timed in a queue behind our other questions.
             let mut read = std::pin::pin!(self.time_a_read());
@@ -101,7 +101,9 @@ impl Probe<'_> {
             }
         };
         let mut sample = Sample::new(Timestamp::now(), self.etcd, &member);
-        sample.problem = sample.problem.map(|problem| masker.mask(&problem));
+        sample.problem = sample
+            .problem
+            .map(|problem| self.watched.masker.mask(&problem));
         self.serving = member.is_serving();
         match &mut sample.vitals {
             None => self.quota = None,

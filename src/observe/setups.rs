@@ -181,11 +181,7 @@ impl<'a> Setups<'a> {
         };
         let each = spec.etcd.iter().map(|etcd| {
             let goal = Goal::of(spec, etcd, &kops.release);
-            let version = etcd.version.clone().or(goal.version.map(String::from));
-            (
-                etcd.name.clone(),
-                (goal.provider, version.unwrap_or_default()),
-            )
+            (etcd.name.clone(), (goal.provider, goal.version_text(etcd)))
         });
         let (applied, mut known) = (each.collect(), self.known());
         known.changes += u64::from(known.applied != applied);

@@ -18,7 +18,7 @@ use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
 use crate::ssh::{Directory, Fleet, Reply};
 use crate::syntax::{EvalError, Facts};
 
-/// A platform only says what to run; running it is the same for all of them.
+/// These methods only say what to run. [`Supervised`] and [`Deployment`] also have effects of their own.
 pub trait Platform: Send + Sync {
     /// `None` if the platform has no way to do it.
     fn command(

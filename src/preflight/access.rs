@@ -21,7 +21,8 @@ pub fn reachability(unreachable: &Unreachable, needed: &[HostName]) -> CheckResu
             .map(|(link, error)| (format!("host {}", link.host.name), error.to_string())),
     );
     let mut kinds: Vec<_> = unreachable.iter().collect();
-    kinds.dedup_by_key(|(_, error)| std::mem::discriminant(error));
+    let mut seen = std::collections::HashSet::new();
+    kinds.retain(|(_, error)| seen.insert(std::mem::discriminant(error)));
     let fix = joined(kinds.iter().map(|(link, error)| link.advice(error)), "; ");
     // A fault that does not pass, such as a changed key, is never just a host that is down.
     let blocks = unreachable

@@ -167,7 +167,11 @@ pub fn patch_level(picture: &Picture, auth: &AuthStates, target: Option<&Version
             if let Some(missing) = missing {
                 let (first, danger) = (missing.release, missing.danger);
                 let evidence = format!("{to} needs {first} first; from {running}, {danger}");
-                let verdict = [Verdict::Block, Verdict::Warn][usize::from(is_begun)];
+                let verdict = if is_begun {
+                    Verdict::Warn
+                } else {
+                    Verdict::Block
+                };
                 let fix = format!("take the members to {first} or later");
                 tally.add(verdict, who, evidence, fix);
             } else if running.minor() >= to {

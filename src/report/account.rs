@@ -260,17 +260,17 @@ fn versions(records: &[Record]) -> Vec<Versions> {
         [(String::new(), own)]
             .into_iter()
             .chain(members)
-            .collect::<Vec<_>>()
+            .collect::<IndexMap<_, _>>()
     };
-    let each = first.iter().filter_map(|(etcd, before)| {
-        Some((etcd, rows(before).into_iter().zip(rows(last.get(etcd)?))))
-    });
-    each.flat_map(|(etcd, pairs)| {
-        pairs.map(|((host, before), (_, after))| Versions {
+    let each = first
+        .iter()
+        .filter_map(|(etcd, before)| Some((etcd, rows(before), rows(last.get(etcd)?))));
+    each.flat_map(|(etcd, before, after)| {
+        before.into_iter().map(move |(host, before)| Versions {
             etcd: etcd.clone(),
+            after: after.get(&host).cloned().unwrap_or_default(),
             host,
             before,
-            after,
         })
     })
     .collect()

@@ -1,4 +1,4 @@
-//! The words for each event, shared by the plain log and the progress bars.
+//! The words for each event, shared by every display.
 
 use jiff::Timestamp;
 

@@ -1,4 +1,4 @@
-//! A failure's cause and its recoveries, as lines.
+//! The recoveries on offer, as lines.
 
 use crate::model::Offer;
 use crate::model::text::joined;

@@ -106,7 +106,16 @@ fn shell_texts(step: &Step) -> impl Iterator<Item = &Template> {
         Action::Rolling(rolling) => (None, rolling.skip_when.as_ref()),
         _ => (None, None),
     };
-    let conditions = step.when.iter().chain(&step.done_when).chain(condition);
+    let gate = match &step.action {
+        Action::Rolling(rolling) => rolling.gate.until.as_ref(),
+        _ => None,
+    };
+    let conditions = step
+        .when
+        .iter()
+        .chain(&step.done_when)
+        .chain(condition)
+        .chain(gate);
     let commands = conditions.filter(|it| !matches!(it, Condition::Expression(_)));
     own.into_iter().chain(commands.map(Condition::template))
 }

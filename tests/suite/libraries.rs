@@ -155,6 +155,17 @@ fn names_that_are_unclear_and_paths_that_leave_are_errors() {
         )
     };
     lint("own").expect_exit(0);
+    put(
+        &home,
+        "one/recoveries/same.yaml",
+        "schema: 1\nname: same\nrisk: none\nthen: stop\nsteps: [{ id: fix, local: 'true' }]",
+    );
+    put(
+        &home,
+        "one/both.yaml",
+        &runbook("  - { id: used, use: same, on_failure: same }"),
+    );
+    lint("both").expect_exit(0);
     lint("same")
         .expect_exit(2)
         .expect_text("`one:same`, `two:same`");

@@ -186,11 +186,6 @@ fn a_saved_plan_runs_only_as_it_was_reviewed_and_goes_on_in_another_job() {
         .output()
         .expect_exit(4)
         .expect_text("main on c was healthy and is now down");
-    scene
-        .resume()
-        .output()
-        .expect_exit(4)
-        .expect_text("out of date");
     scene.lab.member("c").start();
     scene.lab.etcd().wait_until_all_serve();
     assert_eq!(scene.read("a", "said"), "");
@@ -258,4 +253,53 @@ fn a_bundle_has_the_story_and_no_secret_address_or_snapshot() {
         .args(["-tzf", "bug.tar.gz"])
         .output();
     names.expect_no_text(".db");
+}
+
+#[test]
+fn a_saved_plan_binds_a_resumed_run_until_a_step_has_begun() {
+    let scene = Scene::new(1);
+    let steps = "  - { id: work, ssh: echo x >done, outage: it is a test }";
+    let plan = scene
+        .operator
+        .command(["plan", "--out", "plan.json", "--cluster"]);
+    let file = scene.operator.write("test.yaml", &runbook(steps));
+    plan.args([&scene.cluster_file, &file])
+        .output()
+        .expect_exit(0);
+    scene
+        .run(steps)
+        .args(["--plan", "plan.json"])
+        .output()
+        .expect_exit(3);
+    scene.lab.member("a").kill();
+    scene
+        .resume()
+        .arg("--allow-outage")
+        .output()
+        .expect_exit(4)
+        .expect_text("out of date");
+    assert_eq!(scene.read("a", "done"), "");
+}
+
+#[test]
+fn a_plan_shows_variables_and_an_assertion_that_the_inputs_break() {
+    let scene = Scene::new(1);
+    let steps = "  - { id: sane, assert: inputs.n > 1 }
+  - { id: ask, ssh: 'true', env: { URL: '{{ host.endpoints.main.url }}', WORD: '{{ inputs.word }}' } }
+inputs: { n: { type: int, default: 1 }, word: { type: secret } }";
+    let plan = scene
+        .operator
+        .command(["plan", "--cluster"])
+        .env("ROLLWRIGHT_INPUT_WORD", "hunter2");
+    plan.args([
+        &scene.cluster_file,
+        &scene.operator.write("test.yaml", &runbook(steps)),
+    ])
+    .output()
+    .expect_text("WOULD FAIL: it is not true that `inputs.n > 1`")
+    .expect_text(&format!(
+        "with URL={}",
+        scene.lab.member("a").files.client_url
+    ))
+    .expect_no_text("hunter2");
 }

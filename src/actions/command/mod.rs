@@ -8,7 +8,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use crate::actions::job::{self, Ending, Launch};
-use crate::actions::{At, Awaited, Guard, Halt, Run, Stopping, restart, tasks};
+use crate::actions::{At, Guard, Halt, Run, Stopping, restart, tasks};
 use crate::journal::{Captured, Event, JobTicket, OutputLog, Progress, TaskRecord, TaskResult};
 use crate::model::time::brief;
 use crate::model::{Exit, JobId, Script, StepPath, Stream, Task};
@@ -274,16 +274,7 @@ impl Command<'_> {
                 exit.map_or_else(|error| Ending::NotRun(error.to_string()), Ending::Exited)
             }
             None => {
-                let running = || {
-                    process::is_running(&trace)
-                        .then(|| "the earlier sitting's command is still running".to_owned())
-                };
-                let ended = run
-                    .try_until(&at.path, self.limit(), async || {
-                        Ok(Awaited::unless(running()))
-                    })
-                    .await?;
-                ended.map_err(Halt::Stuck)?;
+                job::await_earlier(run, &at.path, &trace, self.limit()).await?;
                 Ending::Unknown("rollwright ended while it ran on this machine")
             }
         };
@@ -292,11 +283,7 @@ impl Command<'_> {
     }
 
     fn result(&self, exit: Exit, captured: Captured) -> TaskResult {
-        let quoted: String = captured
-            .tail
-            .iter()
-            .map(|line| format!("\n  | {line}"))
-            .collect();
+        let quoted = captured.quoted();
         let (exit, error) = match exit {
             Exit::Code(code) if self.at.step.exit_codes.contains(&code) => (Some(code), None),
             Exit::Code(code) => (Some(code), Some(format!("exit status {code}{quoted}"))),

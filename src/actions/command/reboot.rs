@@ -1,7 +1,7 @@
 //! A `reboots` step is done when its host is back under another boot.
 
 use super::Command;
-use crate::actions::job::{self};
+use crate::actions::job;
 use crate::actions::{Awaited, Halt};
 use crate::journal::TaskResult;
 use crate::model::HostName;

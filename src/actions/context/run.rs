@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{At, Halt, Operator, Orders, Unresolved, World};
 use crate::cluster::Cluster;
-use crate::diagnosis::Catalogue;
 use crate::journal::{ConsentKind, Event, Progress, Recorder};
+use crate::library::LazyCatalogue;
 use crate::model::time::brief;
 use crate::model::{ClusterRecord, HostName, Masker, MemberState, Picture, RunId, StepPath};
 use crate::observe::Observer;
@@ -28,7 +28,7 @@ pub struct Run {
     pub platform: Arc<dyn Platform>,
     pub fleet: Fleet,
     pub observer: Observer,
-    pub catalogue: Catalogue,
+    pub catalogue: LazyCatalogue,
     pub lock: Lock,
     /// Whether the lock is held in the backup store too.
     pub anchored: Cell<bool>,
@@ -107,13 +107,7 @@ impl Run {
     }
 
     fn accepted_minority(&self) -> bool {
-        self.orders.allow_minority
-            || self
-                .recorder
-                .state()
-                .consents
-                .iter()
-                .any(|c| c.kind == ConsentKind::Minority)
+        self.orders.allow_minority || self.recorder.state().has_any_consent(ConsentKind::Minority)
     }
 
     pub async fn look(&self) -> Result<Picture, Halt> {

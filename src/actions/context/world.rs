@@ -84,6 +84,18 @@ impl World<'_> {
             .map_err(Unresolved::of(template))
     }
 
+    /// As [`Self::secret_text`], with masks in place of the secrets.
+    pub fn shown_text(
+        &self,
+        scope: &Scope<'_>,
+        host: Host<'_>,
+        template: &Template,
+    ) -> Resolved<String> {
+        template
+            .render(&self.facts_with_masks(scope, host, template))
+            .map_err(Unresolved::of(template))
+    }
+
     /// The result must never be journaled or shown.
     pub fn secret_text(
         &self,

@@ -8,7 +8,7 @@ use crate::etcd::{Client, EtcdError};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, KeyCount};
-use crate::syntax::{Template, parse_bool};
+use crate::syntax::Template;
 
 /// What cannot be read in this time is recorded as unread.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -82,14 +82,10 @@ impl Etcd<'_> {
         name: &str,
         restored: Option<&Template>,
     ) -> Result<String, Halt> {
-        let restored = match restored {
-            Some(given) => {
-                self.run
-                    .resolve(|world| world.parsed(&self.at.scope, None, given, parse_bool))
-                    .await?
-            }
-            None => false,
-        };
+        let restored = self
+            .run
+            .resolve(|world| world.switch(&self.at.scope, restored))
+            .await?;
         let then = self
             .run
             .recorder

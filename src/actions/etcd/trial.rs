@@ -5,10 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Etcd;
+use crate::actions::Halt;
+use crate::actions::job::{self, Probed};
 use crate::actions::upload::{self, Payload};
-use crate::actions::{Halt, job};
 use crate::etcd::trial::{IMPOSSIBLE, Trial};
-use crate::journal::{Captured, Progress};
+use crate::journal::Progress;
 use crate::model::text::joined;
 use crate::model::{Exit, HostName, Minor, Script, SnapshotRecord, quote};
 use crate::ssh::Destination;
@@ -26,7 +27,6 @@ pub struct Expected {
 
 /// What was verified, or else why nothing could be. A bad snapshot is neither: it fails the step.
 type Checked = Result<String, String>;
-type Probed = Result<(Exit, Captured), String>;
 
 impl Etcd<'_> {
     pub async fn trial_restore(

@@ -16,6 +16,7 @@ use crate::actions::{At, Awaited, Halt, Question, Run};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{ClusterView, EtcdName, HostName, MemberId, Picture};
+use crate::observe::Watched;
 use crate::safety::quorum::{self, Ruling};
 
 /// An election or a reconnect passes in less.
@@ -144,6 +145,13 @@ impl<'a> Guard<'a> {
         }
         // What was accepted on the way must be on the record before it is acted on.
         self.run.recorder.sync()?;
+        if self.harm == Harm::Restart {
+            let members = self
+                .hosts
+                .iter()
+                .flat_map(|host| self.run.observer.members_on(host));
+            members.for_each(Watched::hang_up);
+        }
         *admitted = Some(looked);
         Ok(())
     }

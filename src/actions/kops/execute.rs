@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Operation;
 use crate::actions::command::job_id;
-use crate::actions::{Awaited, Guard, Halt, Stopping};
+use crate::actions::{Guard, Halt, Stopping};
 use crate::journal::{Event, OutputLog, Progress};
 use crate::model::time::brief;
 use crate::model::{Exit, Script, Stream, Task};
@@ -41,13 +41,7 @@ impl Operation<'_> {
     /// A kops that has outlived the earlier sitting may be about to end an instance.
     pub(super) async fn await_earlier_command(&self) -> Result<(), Halt> {
         let (trace, limit) = (self.trace(), self.at.scope.limit(DEFAULT_LIMIT));
-        let ended = self.run.try_until(&self.at.path, limit, async || {
-            let running = process::is_running(&trace);
-            Ok(Awaited::unless(running.then(|| {
-                "the earlier sitting's command is still running".to_owned()
-            })))
-        });
-        ended.await?.map_err(Halt::Stuck)
+        crate::actions::job::await_earlier(self.run, &self.at.path, &trace, limit).await
     }
 
     pub(super) async fn execute(&self, script: Script) -> Result<(), Halt> {
@@ -94,12 +88,7 @@ impl Operation<'_> {
         let exit = process::run(&script, &run.working_dir, limit, Some(&trace), output).await;
         let _ = std::fs::remove_file(trace);
         self.deployment.forget();
-        let quoted: String = log
-            .finish(show)
-            .tail
-            .iter()
-            .map(|line| format!("\n  | {line}"))
-            .collect();
+        let quoted = log.finish(show).quoted();
         let ending =
             match exit.map_err(|error| Halt::Failed(format!("`sh` cannot be run: {error}")))? {
                 Exit::Code(code) if code == 0 || Some(code) == also_fine => return Ok(code),

@@ -8,7 +8,7 @@ use super::Operation;
 use super::execute::Execution;
 use crate::actions::{At, Awaited, Guard, Halt, Question, Stopping};
 use crate::journal::Event;
-use crate::kops::{Call, Instance, Role, Roll};
+use crate::kops::{Call, Instance, Roll};
 use crate::model::text::{joined, list};
 use crate::model::{HostName, KopsFacts};
 use crate::platform::kops::Inventory;
@@ -78,7 +78,7 @@ impl Operation<'_> {
             self.terminate(roll, &due).await?;
         }
         if nodes_too {
-            self.roll_at_once(Role::Node).await?;
+            self.roll_nodes_at_once().await?;
         }
         // Nothing that we could still do would bring a member back.
         self.run.stopping.set(Stopping::AtOnce);

@@ -91,11 +91,11 @@ impl Operation<'_> {
     }
 
     /// For when old and new hosts cannot reach each other's pods.
-    pub(super) async fn roll_at_once(&self, role: Role) -> Result<(), Halt> {
+    pub(super) async fn roll_nodes_at_once(&self) -> Result<(), Halt> {
         let outdated = self.specs().await?.outdated.clone()?;
         let groups = self.kops().await?.groups().await?.into_iter();
         let groups: Vec<_> = groups
-            .filter(|it| it.role == role && outdated.contains(&it.name))
+            .filter(|it| it.role == Role::Node && outdated.contains(&it.name))
             .map(|it| it.name)
             .collect();
         // With no group named, kops would roll them all.

@@ -45,13 +45,8 @@ impl Operation<'_> {
         let plan = self.keep("plan.txt", &preview)?;
         self.note(format!("kops' plan is in {}", plan.display()))?;
         self.ask_to_arm(transition).await?;
-        let is_under_way = self.run.recorder.state().consents.iter().any(|it| {
-            matches!(
-                it.kind,
-                ConsentKind::Irreversible | ConsentKind::PointOfNoReturn
-            )
-        });
-        if !is_under_way {
+        let is_accepted = |kind| self.run.recorder.state().has_any_consent(kind);
+        if !is_accepted(ConsentKind::Irreversible) && !is_accepted(ConsentKind::PointOfNoReturn) {
             let what = format!(
                 "kops has changes to apply that no step has asked for; they are in {}",
                 plan.display()
@@ -138,8 +133,11 @@ impl Operation<'_> {
 
     async fn ask_to_arm(&self, transition: &Transition) -> Result<(), Halt> {
         let armed = transition.armed();
-        let consents = self.run.recorder.state().consents.clone();
-        let is_foreseen = consents.iter().any(|it| it.kind == ConsentKind::Outage);
+        let is_foreseen = self
+            .run
+            .recorder
+            .state()
+            .has_any_consent(ConsentKind::Outage);
         match transition.way() {
             Way::Rolling => {}
             Way::Together(_) if is_foreseen || armed.is_empty() => {}

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::exit::{Failure, tell};
+use super::exit::Failure;
+use super::output::tell;
 use super::report::Past;
 use crate::journal::{Recorder, RunDir};
 use crate::model::time;

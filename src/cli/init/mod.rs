@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
-use super::exit::{Failure, create, print};
+use super::exit::Failure;
 use super::load::directory_of;
+use super::output::{create, print};
 use crate::cluster::SshSettings;
 use crate::model::text::printable;
 use crate::syntax::Source;

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value, json};
 
-use super::exit::{Failure, print};
+use super::exit::Failure;
+use super::output::print;
 
 #[derive(Debug, Args)]
 pub struct SchemaArgs {

@@ -51,7 +51,7 @@ pub fn observe(
     // Its own clients, so that a guard's question never queues behind one of ours.
     let observer = Observer::new(&site.cluster, fleet, &site.platform, masker)?;
     let (mut tasks, screen) = (JoinSet::new(), handle.clone());
-    tasks.spawn(observer.monitor(masker.clone(), move |samples| {
+    tasks.spawn(observer.monitor(move |samples| {
         kept.iter_mut().for_each(|file| file.keep(&samples));
         screen.change(|screen| {
             samples

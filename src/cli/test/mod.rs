@@ -10,9 +10,10 @@ use clap::Args;
 use indexmap::IndexSet;
 use walkdir::WalkDir;
 
-use super::exit::{Exit, Failure, print};
+use super::exit::{Exit, Failure};
 use super::library::LibraryArgs;
 use super::load;
+use super::output::print;
 use super::signals::Signals;
 use crate::library::is_scenario;
 use crate::model::text::printable;

@@ -78,7 +78,13 @@ impl ScannedLog {
         phrases.iter().any(|phrase| self.last_seen[*phrase] > 0)
     }
 
-    fn take(&mut self, catalogue: &Catalogue, record: &Record<'_>, bones: &[u8], found: &[Found]) {
+    fn take(
+        &mut self,
+        catalogue: &Catalogue,
+        record: &Record<'_>,
+        skeleton: &[u8],
+        found: &[Found],
+    ) {
         self.records += 1;
         let (now, track) = (self.records, self.track_of(record, catalogue));
         let track = &mut self.tracks[track];
@@ -135,7 +141,7 @@ impl ScannedLog {
             let (sign, focus) = shown.unzip();
             let focus = focus.or(found.first().map(|found| found.end));
             self.telling
-                .note(record, bones, severity, sign, focus.unwrap_or(0));
+                .note(record, skeleton, severity, sign, focus.unwrap_or(0));
         }
     }
 

@@ -71,7 +71,7 @@ impl Walker<'_> {
 
     fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {
         let each = at.scope.env.iter().map(|(name, value)| {
-            let text = self.world.secret_text(&at.scope, host, value);
+            let text = self.world.shown_text(&at.scope, host, value);
             let text = text.unwrap_or(value.written().to_owned());
             format!("{name}={}", self.world.masker.mask(&text))
         });

@@ -13,14 +13,14 @@ use crate::platform::kops::{Rolled, Transition};
 use crate::runbook::{KopsOp, KopsStep};
 
 /// The cluster as the steps so far will have left it.
-pub struct Course {
+pub struct Projection {
     facts: KopsFacts,
     spec: Spec,
     /// The masters that are replaced after the latest update.
     replaced: Vec<HostName>,
 }
 
-impl Course {
+impl Projection {
     pub(super) fn of(walker: &Walker<'_>) -> Option<Self> {
         Some(Self {
             facts: KopsFacts::clone(walker.world.picture?.kops.as_ref()?),
@@ -82,19 +82,19 @@ impl Walker<'_> {
         let needs = &mut self.forecast.needs.kops;
         needs.is_used = true;
         needs.rolls_with_api |= needs_api;
-        let course = self
-            .course
+        let projection = self
+            .projection
             .as_mut()
             .ok_or("kops does not answer; `rollwright status` says why")?;
         if let Some(edit) = edit {
             // One that depends on an earlier step is judged when it is applied.
             needs.is_incomplete |= edit.is_none();
-            let edited = course
+            let edited = projection
                 .spec
                 .edited(&edit.unwrap_or_default())
                 .map_err(|error| error.to_string())?;
-            lines.extend(course.spec.changes_to(&edited));
-            course.spec = edited;
+            lines.extend(projection.spec.changes_to(&edited));
+            projection.spec = edited;
             self.disturbed |= needs.is_incomplete || !lines.is_empty();
         }
         let Some(choice) = choice else {
@@ -102,15 +102,18 @@ impl Walker<'_> {
             return Ok(());
         };
         let kops = choice
-            .among(&deployment.releases, &course.spec)
+            .among(&deployment.releases, &projection.spec)
             .map_err(|error| error.to_string())?;
         match &step.op {
             KopsOp::Update { .. } => {
                 if let Some(earlier) = needs.transitions.last() {
-                    course.facts = earlier.after(&std::mem::take(&mut course.replaced));
+                    projection.facts = earlier.after(&std::mem::take(&mut projection.replaced));
                 }
-                let transition =
-                    Transition::new(course.facts.clone(), course.spec.clone(), &kops.release);
+                let transition = Transition::new(
+                    projection.facts.clone(),
+                    projection.spec.clone(),
+                    &kops.release,
+                );
                 let armed = transition.armed();
                 self.disturbed |= !armed.is_empty();
                 planned.point_of_no_return = (!armed.is_empty())
@@ -125,7 +128,7 @@ impl Walker<'_> {
                 lines.extend(update_commands(deployment, kops, step));
             }
             KopsOp::RollControlPlane { .. } => {
-                course.replaced.extend(scope.hosts.iter().cloned());
+                projection.replaced.extend(scope.hosts.iter().cloned());
                 if let Some(latest) = needs.transitions.last_mut() {
                     latest.rolled = latest.rolled.max(if scope.outage.is_some() {
                         Rolled::Together

@@ -39,7 +39,7 @@ struct Walker<'a> {
     disturbed: bool,
     /// A step around the current one may turn out to be skipped.
     is_doubtful: bool,
-    course: Option<kops::Course>,
+    projection: Option<kops::Projection>,
 }
 
 impl Forecast {
@@ -52,9 +52,9 @@ impl Forecast {
             projected,
             disturbed: false,
             is_doubtful: false,
-            course: None,
+            projection: None,
         };
-        walker.course = kops::Course::of(&walker);
+        walker.projection = kops::Projection::of(&walker);
         walker.forecast.needs.target = walker.settle(world.version(root, None, None)).flatten();
         walker.forecast.needs.ladder = walker.settle(world.ladder(root)).flatten();
         walker.forecast.needs.mended.clone_from(&root.runbook.mends);
@@ -204,7 +204,10 @@ impl Walker<'_> {
             _ => self.block(step.children(), &at.path, &inner),
         }
         self.is_doubtful = was_doubtful;
-        self.forecast.errors = errors.unwrap_or_else(|| std::mem::take(&mut self.forecast.errors));
+        // Errors that a stand-in host has caused do not count.
+        if let Some(earlier) = errors {
+            self.forecast.errors = earlier;
+        }
     }
 
     /// For each host, or once. A command is never run for a forecast.

@@ -40,18 +40,15 @@ impl<'p> Assessment<'p> {
             false => run.fleet.unreachable().await,
         };
         let mut assessment = run.with_world(Some(&examination.picture), |world| {
-            let state = world.state;
+            let state = run.recorder.state();
             // A recovery that fails is still about the failure that it set out to mend.
-            let original = state
-                .and_then(|state| state.recovery.as_ref())
-                .map(|recovery| &recovery.failed);
-            let pointers = match (original, state) {
-                (Some(failed), _) => Pointers {
+            let original = state.recovery.as_ref().map(|recovery| &recovery.failed);
+            let pointers = match original {
+                Some(failed) => Pointers {
                     hosts: failed.hosts.clone(),
                     etcd: failed.etcd.clone(),
                 },
-                (None, Some(state)) => Pointers::of(step, state),
-                (None, None) => Pointers::default(),
+                None => Pointers::of(step, &state),
             };
             let (step, error) =
                 original.map_or((step, error), |failed| (&failed.step, &failed.error));

@@ -3,7 +3,7 @@
 use super::candidates;
 use crate::actions::{At, Halt, Run};
 use crate::engine::decide;
-use crate::journal::{Event, RunState, TaskRecord};
+use crate::journal::{Event, RunState};
 use crate::model::{Picture, Risk, Then};
 use crate::runbook::Action;
 
@@ -53,13 +53,7 @@ pub fn give_up(run: &Run) -> Result<(), Halt> {
 
 /// Where `at` is about to harm a cluster that is no longer the one its recovery was chosen for.
 pub async fn give_up_if_outdated(run: &Run, at: &At<'_>) -> Result<bool, Halt> {
-    let is_in_flight = || {
-        let state = run.recorder.state();
-        let mut tasks = state
-            .within(&at.path)
-            .flat_map(|(_, record)| record.tasks.values());
-        tasks.any(|task| matches!(task, TaskRecord::Started(_)))
-    };
+    let is_in_flight = || run.recorder.state().has_in_flight_within(&at.path);
     if !at.path.is_in_recovery() || !at.step.endangers_members() || is_in_flight() {
         return Ok(false);
     }

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::kops;
 use crate::model::{Minor, Version};
 
@@ -11,9 +9,8 @@ use crate::model::{Minor, Version};
 ///
 /// From kops 1.27 etcd is not in the image: kops mounts its own choice of releases over `/opt`.
 /// An image from [`Image::of_kops`], [`Image::under`] or a manifest knows that choice. A bare
-/// reference, which is also all that is serialized, does not, and answers `None`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "String", from = "String")]
+/// reference does not, and answers `None`.
+#[derive(Clone, Debug)]
 pub struct Image {
     reference: String,
     binaries: Binaries,
@@ -258,17 +255,5 @@ impl Eq for Image {}
 impl fmt::Display for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.reference)
-    }
-}
-
-impl From<Image> for String {
-    fn from(image: Image) -> Self {
-        image.reference
-    }
-}
-
-impl From<String> for Image {
-    fn from(reference: String) -> Self {
-        Self::new(&reference)
     }
 }

@@ -28,9 +28,6 @@ fn finds_the_tag_and_its_date() {
     ] {
         let image = Image::new(reference);
         assert_eq!((image.tag(), image.date().unwrap_or(0)), (tag, date));
-        let json = serde_json::to_string(&image).unwrap();
-        assert_eq!(json, format!("\"{reference}\""));
-        assert_eq!(serde_json::from_str::<Image>(&json).unwrap(), image);
     }
 }
 

@@ -275,7 +275,7 @@ impl KopsExamination {
     }
 }
 
-fn merged(mut facts: Value, more: Value) -> Value {
+pub(super) fn merged(mut facts: Value, more: Value) -> Value {
     if let (Value::Object(facts), Value::Object(more)) = (&mut facts, more) {
         facts.extend(more);
     }

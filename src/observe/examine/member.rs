@@ -20,7 +20,7 @@ pub struct Examined<'a> {
 impl Examined<'_> {
     pub fn facts(&self) -> Value {
         let (survey, view, host) = (self.survey, self.view, &self.survey.host);
-        let mut facts = json!(view.member(host).map(MemberFacts::new));
+        let facts = json!(view.member(host).map(MemberFacts::new));
         let certificates = self.certificates();
         let any_expired = certificates.iter().flatten().any(|c| c["expired"] == true);
         let is_known = any_expired || certificates.is_some() && self.has_seen_every_certificate();
@@ -36,10 +36,7 @@ impl Examined<'_> {
             "foreign_cluster": view.is_foreign(host),
             "listed": is_listed(view, host),
         });
-        if let (Value::Object(facts), Value::Object(more)) = (&mut facts, more) {
-            facts.extend(more);
-        }
-        facts
+        super::kops::merged(facts, more)
     }
 
     fn certificates(&self) -> Option<Vec<Value>> {

@@ -26,6 +26,12 @@ pub enum Way {
 }
 
 impl Goal {
+    /// The pinned one as it is written, or else kops' default.
+    pub fn version_text(&self, etcd: &EtcdSpec) -> String {
+        let default = self.version.clone().map(String::from);
+        etcd.version.clone().or(default).unwrap_or_default()
+    }
+
     pub fn of(spec: &Spec, etcd: &EtcdSpec, kops: &Version) -> Self {
         let kubernetes = spec.kubernetes.minor();
         let implied = etcd.has_manager_section.then_some(Provider::Manager);

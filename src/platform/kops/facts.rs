@@ -115,11 +115,7 @@ impl Deployment {
         let (members, store) = tokio::join!(members, self.store_facts(name));
         Ok(KopsEtcd {
             provider: goal.provider,
-            version: applied
-                .version
-                .clone()
-                .or(goal.version.map(String::from))
-                .unwrap_or_default(),
+            version: goal.version_text(applied),
             image: applied.image.clone().unwrap_or_default(),
             tls: goal.tls,
             pinned: specs

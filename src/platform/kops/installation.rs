@@ -1,10 +1,10 @@
 //! Makes sense of what `installation.sh` prints. Pure.
 
 use super::layout::Layout;
-use crate::cluster::{Api, Member, Tls};
+use crate::cluster::{Member, Tls};
 use crate::manager::{ApiServer, Manifest, State};
 use crate::model::text::one_line;
-use crate::model::{Installation, Provider, StateFile, Version, Volume};
+use crate::model::{Api, Installation, Provider, StateFile, Version, Volume};
 
 pub struct Sighting {
     pub installed: Installation,
@@ -73,9 +73,8 @@ pub fn read(layout: &Layout, names: &[&str], parts: &[Vec<u8>]) -> Result<Sighti
             image,
             version,
             tls,
-            ..
         } => (Provider::Legacy, image, version, tls),
-        Manifest::Manager { image, tls, .. } => {
+        Manifest::Manager { image, tls } => {
             let version = volume.as_ref().map(|it| it.state_version.clone());
             (
                 Provider::Manager,

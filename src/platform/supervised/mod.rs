@@ -67,14 +67,6 @@ impl Supervised {
         let connection = link.connection().await.map_err(|error| error.to_string())?;
         Configuration::read(&connection, &self.supervisor, self.service(member)).await
     }
-
-    fn with_pod_functions(&self, member: &Member, script: &str) -> String {
-        format!(
-            "service={}\n{}\n{script}",
-            quote(self.service(member)),
-            scripts::POD
-        )
-    }
 }
 
 impl Platform for Supervised {
@@ -127,7 +119,7 @@ impl Platform for Supervised {
                     "journalctl --quiet --no-pager --output=cat --lines={lines} --unit={}",
                     quote(self.service(member))
                 ),
-                Supervisor::Kubeadm(_) => self.with_pod_functions(member, &format!(
+                Supervisor::Kubeadm(_) => scripts::on_pod(self.service(member), &format!(
                     "files=$(log_files) || exit\necho \"$files\" | tail -n 4 | \
                      while read -r file; do tail -n {lines} \"$file\"; done | without_frames | tail -n {lines}"
                 )),
@@ -142,8 +134,8 @@ impl Platform for Supervised {
                 Supervisor::Systemd(_) => {
                     format!("set -- {service} {quoted}\n{}", scripts::JOURNAL_SINCE)
                 }
-                Supervisor::Kubeadm(_) => self.with_pod_functions(
-                    member,
+                Supervisor::Kubeadm(_) => scripts::on_pod(
+                    self.service(member),
                     &format!(
                         "files=$(log_files) || exit\nfilter=without_frames\n\
                      set -- \"$(echo \"$files\" | tail -n 1)\" {quoted}\n{}",

@@ -20,6 +20,10 @@ esac
 read -r rw_boot </proc/sys/kernel/random/boot_id
 if rw_started 1; then rw_boot=$rw_boot-$rw_ticks; fi
 
+# BusyBox has no `-f`, but a second setsid forks, being a group leader. A `&` would do that too, but
+# would leave the job ignoring INT and QUIT.
+if setsid -f true; then rw_detach='setsid -f'; else rw_detach='setsid setsid'; fi </dev/null >/dev/null
+
 rw_hello() {
     for rw_tool in setsid ln tail head mkdir sleep; do
         command -v "$rw_tool" >/dev/null || { echo "$rw_tool is not installed" && return 1; }

@@ -49,9 +49,8 @@ rw_job_launch() {
     shift 5
     # Made here, so that they belong to the user who reads them.
     true >>"$rw_job.out" && true >>"$rw_job.err" || return
-    # The second setsid forks, being a group leader. A `&` would do that too, but would leave the
-    # job ignoring INT and QUIT.
-    printf '{\n%s\n%s\n}\n' "$rw_payload" "$rw_wrapper" | setsid setsid "$@" 2>&1 | {
+    # shellcheck disable=SC2086
+    printf '{\n%s\n%s\n}\n' "$rw_payload" "$rw_wrapper" | $rw_detach "$@" 2>&1 | {
         rw_said=
         while IFS= read -r rw_line; do
             [ "$rw_line" != launched ] || exit 0

@@ -130,10 +130,9 @@ impl Template {
     pub fn place_of(&self, word: &str) -> Span {
         let parts = self.references.iter().flat_map(|reference| &reference.0);
         let mut found = parts.filter(|(name, _)| name.as_deref() == Some(word));
-        self.span.narrow(
-            &self.written,
-            found.next().map_or(0..0, |(_, at)| at.clone()),
-        )
+        let anywhere = || self.written.find(word).map(|at| at..at + word.len());
+        let place = found.next().map(|(_, at)| at.clone()).or_else(anywhere);
+        self.span.narrow(&self.written, place.unwrap_or_default())
     }
 
     pub(super) fn check(&self, variables: &Shape) -> Result<(), Diagnostics> {

@@ -216,7 +216,7 @@ fn one_master_goes_to_1_22_and_on_to_1_23_from_a_template() {
         ("etcd-renew-certificates", "command=true", 1),
     ] {
         let run = site.operator.run(runbook, &site.cluster_file);
-        let refused = run.args(["--set", input]).output();
+        let refused = run.args(["--set", input, "--allow-outage"]).output();
         refused.expect_exit(exit).expect_text("is kops' own work");
     }
 

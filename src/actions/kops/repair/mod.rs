@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::Operation;
 use crate::actions::command::{Command, Site, job_id};
 use crate::actions::{At, Guard, Halt, Unresolved, World, tasks};
-use crate::journal::{TaskRecord, TaskResult};
+use crate::journal::TaskResult;
 use crate::model::{EtcdName, HostName, Installation, KopsEtcd, KopsFacts, Script, Task, Volume};
 use crate::runbook::{Repair, RepairKind};
 use crate::syntax::Template;
@@ -104,11 +104,7 @@ impl Operation<'_> {
     }
 
     fn is_in_flight(&self, task: &Task) -> bool {
-        let state = self.run.recorder.state();
-        matches!(
-            state.task(&self.at.path, task),
-            Some(TaskRecord::Started(_))
-        )
+        self.run.recorder.state().is_in_flight(&self.at.path, task)
     }
 
     /// The same in every sitting, and another for every step of every run.

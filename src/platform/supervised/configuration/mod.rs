@@ -16,7 +16,7 @@ use crate::cluster::Supervisor;
 use crate::etcd::{self, Assignment, Channel, Setting, Settings};
 use crate::model::text::one_line;
 use crate::model::{Minor, quote};
-use crate::ssh::Connection;
+use crate::ssh::{Connection, SshError};
 
 #[derive(Clone)]
 pub struct Configuration {
@@ -110,9 +110,10 @@ impl Configuration {
                 quote(&path)
             );
             let unusable = |why| format!("{} {why}", one_line(&path));
-            let reply = ask(script)
-                .await
-                .or(Err(unusable("cannot be read; set `ssh.sudo`")))?;
+            let reply = ask(script).await.map_err(|error| match error {
+                SshError::Remote(_) => unusable("cannot be read; set `ssh.sudo`"),
+                other => other.to_string(),
+            })?;
             let text = reply.parts.into_iter().nth(1).map(|bytes| {
                 let text = String::from_utf8(bytes)
                     .ok()

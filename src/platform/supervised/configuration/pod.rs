@@ -4,16 +4,11 @@ use serde_json::Value;
 
 use super::Startup;
 use crate::etcd::Settings;
-use crate::model::quote;
 use crate::platform::supervised::scripts;
 
 /// Prints where the manifest is, which is aside while the member is stopped.
 pub fn probe(manifest: &str) -> String {
-    format!(
-        "service={}\n{}\nfind_manifest",
-        quote(manifest),
-        scripts::POD
-    )
+    scripts::on_pod(manifest, "find_manifest")
 }
 
 pub fn startup(manifest: &str) -> Option<Startup> {

@@ -15,3 +15,7 @@ pub fn variables<'a>(pairs: impl IntoIterator<Item = (&'a str, impl AsRef<str>)>
     each.map(|(name, value)| format!("{name}={}\n", quote(value.as_ref())))
         .collect()
 }
+
+pub fn on_pod(manifest: &str, script: &str) -> String {
+    format!("service={}\n{POD}\n{script}", quote(manifest))
+}
