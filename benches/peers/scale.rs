@@ -37,14 +37,14 @@ pub fn tenfold(bench: &Bench) {
     hosts(bench);
 }
 
-/// A real run, whose steps journal two events each.
+/// A real run, whose steps journal three events each.
 fn held_after(bench: &Bench, cluster_file: &Path, events: usize) -> Operator {
     let operator = bench.operator();
     let steps: String = (0..5)
         .map(|n| {
             format!(
                 "  - {{ id: s{n}, for_each: 'range({})', assert: 'true' }}\n",
-                events / 10 - 1
+                events / 15
             )
         })
         .collect();

@@ -119,6 +119,7 @@ pub async fn follow(
     script: impl AsyncFn() -> Result<Script, Halt>,
     output: &mut dyn FnMut(Stream, &[u8]),
 ) -> Result<Ending, Halt> {
+    run.recent.effect_begins();
     let host = job.ticket().runs_on.clone();
     let (mut began, mut void_launches) = (Instant::now(), 0);
     loop {

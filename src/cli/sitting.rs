@@ -175,6 +175,7 @@ impl<'a> Preparations<'a> {
             anchored: Cell::default(),
             stopping: Cell::default(),
             last_waited: Cell::default(),
+            recent: Default::default(),
         };
         let resume = resume_command(run.recorder.dir().path(), args, own_cluster_file.as_deref());
         let impatience = async {

@@ -151,7 +151,7 @@ async fn lock(run: &Run) -> Result<(), Halt> {
 
 /// Gives a member that is slow to answer for the first time a moment more.
 async fn first_look(run: &Run) -> Result<Picture, Halt> {
-    let mut picture = run.observer.look().await;
+    let mut picture = run.recent.or(run.observer.look()).await;
     let slow = |picture: &Picture| {
         picture.members().any(|(_, member)| {
             matches!(

@@ -153,6 +153,14 @@ impl Watched {
     }
 
     pub async fn look(&self) -> MemberView {
+        self.look_knowing(self.presence()).await
+    }
+
+    /// `presence` is awaited only if the member does not answer.
+    async fn look_knowing(
+        &self,
+        presence: impl Future<Output = Result<Presence, SshError>>,
+    ) -> MemberView {
         let had_client = self.kept().client.is_some();
         let status = match self.status().await {
             // That connection may have been to a process that has since been restarted.
@@ -161,7 +169,7 @@ impl Watched {
         };
         let reading = match status {
             Ok(status) => Reading::Answered(Box::new(status)),
-            Err(error) => self.explain(error).await,
+            Err(error) => self.explain(error, presence.await).await,
         };
         MemberView {
             host: self.host().clone(),
@@ -169,10 +177,10 @@ impl Watched {
         }
     }
 
-    async fn explain(&self, error: EtcdError) -> Reading {
+    async fn explain(&self, error: EtcdError, presence: Result<Presence, SshError>) -> Reading {
         tracing::debug!(host = %self.host(), %error, "no status");
         let silent = |obstacle, reason| Reading::Silent { obstacle, reason };
-        match (self.presence().await, error) {
+        match (presence, error) {
             // Whatever accepts a connection is up, even where the host cannot show it, as in a container.
             (Ok(presence), EtcdError::Closed(_) | EtcdError::Files(_) | EtcdError::Unlocated(_)) if presence.is_absent() => Reading::Down,
             (Err(error), _) | (_, EtcdError::Ssh(error)) => silent(Obstacle::Ssh, format!("ssh: {error}")),
@@ -195,10 +203,11 @@ impl Watched {
 
     /// Asks the host first, so as not to connect to a member that is shutting down.
     pub async fn is_down(&self) -> Result<bool, SshError> {
-        if !self.presence().await?.is_absent() {
+        let presence = self.presence().await?;
+        if !presence.is_absent() {
             return Ok(false);
         }
-        match self.look().await.reading {
+        match self.look_knowing(async { Ok(presence) }).await.reading {
             Reading::Silent {
                 obstacle: Obstacle::Ssh | Obstacle::Busy,
                 reason,

@@ -117,7 +117,7 @@ fn the_schemas_take_every_file_that_we_ship_and_turn_mistakes_down() {
         assert!(!own.is_empty(), "{format}");
         assert_eq!(objections(format, &own), "");
     }
-    assert_eq!(files, [Path::new(""); 0]);
+    assert!(files.is_empty(), "{files:?}");
     for wrong in [
         "ssh: a, timout: 1s",
         "etcd: snapshop",

@@ -7,6 +7,7 @@ mod facts;
 mod failed;
 mod halt;
 mod ladder;
+mod recent;
 mod run;
 mod scope;
 mod world;

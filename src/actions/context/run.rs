@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::recent::Recent;
 use super::{At, Halt, Operator, Orders, Unresolved, World};
 use crate::cluster::Cluster;
 use crate::journal::{ConsentKind, Event, Progress, Recorder};
@@ -28,6 +29,7 @@ pub struct Run {
     pub platform: Arc<dyn Platform>,
     pub fleet: Fleet,
     pub observer: Observer,
+    pub recent: Recent,
     pub catalogue: LazyCatalogue,
     pub lock: Lock,
     /// Whether the lock is held in the backup store too.
@@ -73,6 +75,11 @@ impl Run {
     }
 
     pub fn record(&self, event: Event) -> Result<(), Halt> {
+        match event {
+            Event::TaskStarted { .. } => self.recent.effect_begins(),
+            Event::StepFinished { .. } => self.recent.step_has_ended(),
+            _ => {}
+        }
         self.recorder.record(event)?;
         if self.recorder.disk_is_full() {
             self.interrupt.cancel();
@@ -89,6 +96,7 @@ impl Run {
 
     /// For effects other than jobs, whose wrapper checks the lock on the host.
     pub async fn before_effect(&self, at: &At<'_>) -> Result<(), Halt> {
+        self.recent.effect_begins();
         self.recorder.sync()?;
         // An outage may well have taken the hosts themselves away.
         let may_be_alone =
@@ -111,7 +119,7 @@ impl Run {
     }
 
     pub async fn look(&self) -> Result<Picture, Halt> {
-        self.journal_changes(self.observer.look().await)
+        self.journal_changes(self.recent.or(self.observer.look()).await)
     }
 
     pub fn journal_changes(&self, picture: Picture) -> Result<Picture, Halt> {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
+
 use super::{Etcd, Setback, failed, lineage, pending};
 use crate::actions::{At, Halt, Run};
 use crate::etcd::{Client, EtcdError};
@@ -54,17 +56,22 @@ impl Etcd<'_> {
             return failed("no member is running");
         }
         let mut client = self.leader(view).await?;
-        record.kube_system_uid = client.kube_system_uid().await?;
-        let (revision, count) = census(&mut client).await?;
+        let mut other = client.clone();
+        let has_hashes = view
+            .serving_voters()
+            .all(|(_, status)| status.can_hash_and_hand_over());
+        let (uid, counted, hashes) = tokio::join!(
+            other.kube_system_uid(),
+            census(&mut client),
+            OptionFuture::from(has_hashes.then(|| self.hashes(view)))
+        );
+        record.kube_system_uid = uid?;
+        let (revision, count) = counted?;
         (record.api, record.revision, record.key_count) =
             (Some(client.api()), Some(revision), Some(count));
-        if !view
-            .serving_voters()
-            .all(|(_, status)| status.can_hash_and_hand_over())
-        {
+        let Some(hashes) = hashes.transpose()? else {
             return Ok(());
-        }
-        let hashes = self.hashes(view).await?;
+        };
         record.revision = Some(hashes.revision);
         for member in &mut record.members {
             member.hash = hashes

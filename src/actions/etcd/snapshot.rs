@@ -197,7 +197,10 @@ impl Etcd<'_> {
                 total,
             })
         };
-        let saved = match client.snapshot(&file, &progress).await {
+        let other = client.clone();
+        let (saved, left_in_v2) =
+            tokio::join!(client.snapshot(&file, &progress), other.keys_left_in_v2());
+        let saved = match saved {
             Ok(saved) => saved,
             Err(SnapshotError::Etcd(error)) => return Err(error.into()),
             Err(error) => return failed(error),
@@ -208,7 +211,7 @@ impl Etcd<'_> {
                 keys: Some(keys),
                 series: status.series(),
             },
-            caveat: match client.keys_left_in_v2().await {
+            caveat: match left_in_v2 {
                 Ok(0) => String::new(),
                 Ok(keys) => format!("; the {keys} keys of the v2 store are not in it"),
                 Err(error) => format!("; the v2 store is not in it, and is unchecked: {error}"),

@@ -16,13 +16,12 @@ use crate::actions::{At, Awaited, Halt, Question, Run};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{ClusterView, EtcdName, HostName, MemberId, Picture};
-use crate::observe::Watched;
 use crate::safety::quorum::{self, Ruling};
 
 /// An election or a reconnect passes in less.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// An admission older than this is not acted on.
-const FRESH: Duration = Duration::from_millis(200);
+/// An admission older than this is not acted on. Its picture may be 20 ms older.
+const FRESH: Duration = Duration::from_millis(180);
 /// Assumed of a disruptive step about which nothing better is known.
 pub const USUAL_DURATION: Duration = Duration::from_secs(30);
 
@@ -145,13 +144,6 @@ impl<'a> Guard<'a> {
         }
         // What was accepted on the way must be on the record before it is acted on.
         self.run.recorder.sync()?;
-        if self.harm == Harm::Restart {
-            let members = self
-                .hosts
-                .iter()
-                .flat_map(|host| self.run.observer.members_on(host));
-            members.for_each(Watched::hang_up);
-        }
         *admitted = Some(looked);
         Ok(())
     }
@@ -186,7 +178,7 @@ impl<'a> Guard<'a> {
     pub async fn await_quorum(&self) -> Result<Picture, Halt> {
         let run = self.run;
         let picture = run.try_until(&self.at.path, PATIENCE, async || {
-            let picture = run.journal_changes(run.observer.look_afresh().await)?;
+            let picture = run.journal_changes(run.recent.or(run.observer.look_afresh()).await)?;
             Ok(match self.ruling(&picture) {
                 Ruling::LosesQuorum(why) if self.at.scope.outage.is_none() => Awaited::Pending(why),
                 _ => Awaited::Ready(picture),

@@ -114,7 +114,7 @@ pub fn clusters(
         members,
         rejected,
         ..
-    } in findings.iter().copied()
+    } in findings
     {
         let reasons: String = rejected.iter().map(|why| format!("; {why}")).collect();
         let platform = own

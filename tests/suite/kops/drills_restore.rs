@@ -50,7 +50,7 @@ fn only_this_clusters_backup_is_restored() {
     let finding = site.is_diagnosed_with("restore-backup-missing");
     assert_eq!(open_recoveries(&finding), ["withdraw-restore"]);
     site.is_repaired_by(site.recover_by("withdraw-restore"));
-    assert_eq!(queue(&site), [PathBuf::new(); 0]);
+    assert_eq!(queue(&site), Vec::<PathBuf>::new());
 
     // The master that this backup has a lease of is about to go.
     let right = site.facts()["etcd"]["main"]["store"]["latest_backup"].clone();
