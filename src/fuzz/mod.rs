@@ -32,7 +32,7 @@ const TARGETS: [Target; 17] = [
     target("scenarios", files::scenarios, &["runbooks/recover.test.yaml"]),
     target("hazards", files::hazards, &["runbooks/hazards/certificates.yaml", "runbooks/hazards/harmless.yaml"]),
     target("theme", files::theme, &["themes"]),
-    target("lock", files::lock, &["tests/fixtures/samples/rollwright.lock"]),
+    target("lock", files::lock, &["tests/fixtures/samples/lock.yaml"]),
     target("template", files::template, &[
         "cat <<EOF\n{{ text }} `{{ list[0] }}` \"${a:-{{ version | minor }}}\"\nEOF\n# {{ text }}",
         "{% for it in list if it > 1 %}{% set b = it * 2 %}'{{ b }}'{% endfor %}",
