@@ -37,6 +37,7 @@ enum Part {
     Steps,
     Upgrade,
     Distant,
+    Profile,
     Snapshot,
     Scale,
     Limits,
@@ -64,6 +65,7 @@ fn main() {
                 upgrade::distant(&bench);
                 steps::round_trips(&bench);
             }
+            Part::Profile => upgrade::profile(&bench),
             Part::Snapshot => snapshot::beside_etcdctl(&bench),
             Part::Scale => scale::tenfold(&bench),
             Part::Limits => limits::refusals(&bench),

@@ -4,6 +4,9 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use indexmap::IndexMap;
+use serde_json::Value;
+
 use crate::measure::{race, seconds};
 use crate::support::{Lab, NEW_RELEASE, wait_until};
 use crate::{Bench, DISTANT, ansible};
@@ -79,4 +82,43 @@ fn bare(lab: &Lab) -> f64 {
     }
     eagerly(&|| etcd.cluster_version() == "3.5");
     began.elapsed().as_secs_f64()
+}
+
+/// Where the time of one distant run goes, by its journal.
+pub fn profile(bench: &Bench) {
+    let operator = bench.operator();
+    let took = in_new_lab(|lab| {
+        let relays = lab.distant_by(DISTANT);
+        seconds(
+            &mut operator.upgrade(&relays.cluster_file).into_command(),
+            0,
+        )
+    });
+    let directory = operator.runs()[0]["directory"].as_str().unwrap().to_owned();
+    let journal = std::fs::read_to_string(Path::new(&directory).join("journal.jsonl")).unwrap();
+    let records: Vec<Value> = journal.lines().map(|line| line.parse().unwrap()).collect();
+    let at = |record: &Value| {
+        record["at"]
+            .as_str()
+            .unwrap()
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+    };
+    let mut spent = IndexMap::<&str, f64>::new();
+    for (index, pair) in records.windows(2).enumerate() {
+        // What leads up to a record belongs to the next step that the journal names.
+        let later = records[index + 1..]
+            .iter()
+            .find_map(|it| it["step"].as_str());
+        let is_opening = records[..=index + 1].iter().all(|it| it["step"].is_null());
+        let step = later
+            .filter(|_| !is_opening)
+            .and_then(|it| it.rsplit('/').next()?.split('[').next());
+        let name = step.unwrap_or(pair[1]["event"].as_str().unwrap());
+        *spent.entry(name).or_default() += at(&pair[1]).duration_since(at(&pair[0])).as_secs_f64();
+    }
+    println!("\nOne such run of {took:.1} s, by step, and before the first by event");
+    for (name, seconds) in spent.iter().filter(|(_, seconds)| **seconds >= 0.05) {
+        println!("  {name:<28}{seconds:8.3} s");
+    }
 }

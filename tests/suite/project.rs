@@ -95,16 +95,31 @@ fn a_folder_imports_only_from_the_rows_below_its_own() {
 fn every_link_in_the_docs_leads_somewhere() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next());
         for link in links.filter(|it| !it.contains("://")) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
             let anchor = |line: &str| {
-                let words = line.strip_prefix('#')?.trim_start_matches(['#', ' ']).to_lowercase();
-                Some(words.replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "").replace(' ', "-"))
+                let words = line
+                    .strip_prefix('#')?
+                    .trim_start_matches(['#', ' '])
+                    .to_lowercase();
+                Some(
+                    words
+                        .replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "")
+                        .replace(' ', "-"),
+                )
             };
             let has_it = |text: String| text.lines().filter_map(anchor).any(|it| it == heading);
-            let exists = heading.is_empty() && target.exists() || fs::read_to_string(target).is_ok_and(has_it);
+            let exists = heading.is_empty() && target.exists()
+                || fs::read_to_string(target).is_ok_and(has_it);
             assert!(exists, "{}: {link}", page.display());
         }
     }
