@@ -14,7 +14,9 @@ use crate::journal::UsedLibrary;
 use crate::model::text::{list, suggestion};
 use crate::syntax::{Diagnostic, Source};
 
-pub use checkout::{Library, is_scenario};
+pub use checkout::Library;
+#[cfg(feature = "lab")]
+pub use checkout::is_scenario;
 pub use hazards::{LazyCatalogue, catalogue, lazy_catalogue, lint_hazards};
 pub use lock::{Fetching, Lock, Origin, Pin};
 pub use resolvers::{Files, Journaled};

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+#[cfg(feature = "lab")]
 pub use habits::stopping_words;
 pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
 pub use kops::{Edit, KopsOp, KopsStep, Manner};

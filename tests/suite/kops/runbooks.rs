@@ -219,6 +219,11 @@ fn one_master_goes_to_1_22_and_on_to_1_23_from_a_template() {
         let refused = run.args(["--set", input, "--allow-outage"]).output();
         refused.expect_exit(exit).expect_text("is kops' own work");
     }
+    let abandon = site.operator.command(["abandon", "--state-dir"]);
+    abandon
+        .arg(site.operator.state_dir())
+        .output()
+        .expect_exit(0);
 
     let spec = site.lab.kops("1.22.6", "get cluster -o yaml");
     fs::write(
