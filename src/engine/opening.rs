@@ -43,7 +43,8 @@ pub async fn begin(
     sitting: Sitting,
     pilot: &dyn Pilot,
 ) -> Result<(), Halt> {
-    lock(run).await?;
+    let (locked, ()) = tokio::join!(lock(run), run.observer.dial());
+    locked?;
     let picture = first_look(run).await?;
     if sitting == Sitting::Resumed {
         resume(run, root, &picture, keeps_failure(run, root, pilot))?;

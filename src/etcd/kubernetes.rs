@@ -44,11 +44,11 @@ impl Client {
             return Ok((all.index, count));
         }
         let revision = self.revision().await?;
-        let count = KeyCount {
-            all: self.count_keys(revision).await?,
-            events: self.count_under(EVENTS, revision).await?,
-        };
-        Ok((revision, count))
+        let (all, events) = tokio::try_join!(
+            self.count_under("", revision),
+            self.count_under(EVENTS, revision)
+        )?;
+        Ok((revision, KeyCount { all, events }))
     }
 }
 

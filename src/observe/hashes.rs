@@ -149,8 +149,13 @@ impl Observer {
         view: &ClusterView,
     ) -> Result<Option<Hashes>, EtcdError> {
         // Pinned, or each member would hash a different moment.
-        let pinned = newest(&self.revisions(etcd, view).await?);
-        match self.hashes_at(etcd, view, pinned).await {
+        let revisions = self.revisions(etcd, view).await?;
+        let pinned = newest(&revisions);
+        let hashes = match revisions.iter().all(|(_, reached)| *reached == pinned) {
+            true => self.hashes_as_applied(etcd, view, pinned).await,
+            false => self.hashes_at(etcd, view, pinned).await,
+        };
+        match hashes {
             // On an idle cluster the newest revision may be the compacted one, which cannot be named.
             Err(error) if error.says("compacted") => self.hashes_at(etcd, view, 0).await,
             hashes => hashes,
@@ -163,9 +168,18 @@ impl Observer {
         view: &ClusterView,
         pinned: i64,
     ) -> Result<Option<Hashes>, EtcdError> {
+        // These reads make the members catch up with the pinned revision.
+        self.revisions(etcd, view).await?;
+        self.hashes_as_applied(etcd, view, pinned).await
+    }
+
+    async fn hashes_as_applied(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        pinned: i64,
+    ) -> Result<Option<Hashes>, EtcdError> {
         let hash = async |client: &mut Client| {
-            // This read makes the member catch up with the pinned revision.
-            client.revision().await?;
             let (hash, current) = client.hash(pinned).await?;
             Ok((hash, if pinned == 0 { current } else { pinned }))
         };

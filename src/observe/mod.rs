@@ -31,6 +31,7 @@ pub use member::Watched;
 
 /// Answers that had to wait longer than this for the others are asked for again.
 const STALE: Duration = Duration::from_millis(500);
+const DIALLING: Duration = Duration::from_secs(1);
 
 pub struct Observer {
     members: IndexMap<EtcdName, Vec<Watched>>,
@@ -65,6 +66,12 @@ impl Observer {
             fleet: fleet.clone(),
             platform: platform.clone(),
         })
+    }
+
+    /// Connects ahead of the first look. What goes wrong, or takes long, is left for that to find.
+    pub async fn dial(&self) {
+        let clients = join_all(self.members.values().flatten().map(Watched::client));
+        let _ = tokio::time::timeout(DIALLING, clients).await;
     }
 
     pub async fn look(&self) -> Picture {

@@ -185,11 +185,6 @@ impl Etcd<'_> {
         let Self { run, at, .. } = *self;
         let file = draft.create(status.db_size.unwrap_or(0))?;
         let mut client = self.client(host).await?;
-        let revision = client.revision().await?;
-        let keys = match client.count_keys(revision).await {
-            Err(error) if error.says("compacted") => return pending("a compaction is under way"),
-            keys => keys?,
-        };
         let progress = |done, total| {
             run.recorder.progress(Progress::Bytes {
                 step: &at.path,
@@ -198,13 +193,22 @@ impl Etcd<'_> {
             })
         };
         let other = client.clone();
-        let (saved, left_in_v2) =
-            tokio::join!(client.snapshot(&file, &progress), other.keys_left_in_v2());
-        let saved = match saved {
-            Ok(saved) => saved,
-            Err(SnapshotError::Etcd(error)) => return Err(error.into()),
-            Err(error) => return failed(error),
+        let save = async {
+            let revision = client.revision().await?;
+            let keys = match client.count_keys(revision).await {
+                Err(error) if error.says("compacted") => {
+                    return pending("a compaction is under way");
+                }
+                keys => keys?,
+            };
+            match client.snapshot(&file, &progress).await {
+                Ok(saved) => Ok((saved, revision, keys)),
+                Err(SnapshotError::Etcd(error)) => Err(error.into()),
+                Err(error) => failed(error),
+            }
         };
+        let ((saved, revision, keys), left_in_v2) =
+            tokio::try_join!(save, async { Ok(other.keys_left_in_v2().await) })?;
         Ok(Taken::Database {
             snapshot: saved.record(&draft.path, host, revision),
             expected: Expected {
