@@ -49,6 +49,7 @@ fn template(text: &str) -> String {
 pub(crate) fn excesses() -> Vec<Excess> {
     const WORK: &str = "too much work";
     let doubling = |how: &str, end: &str| template(&format!("{{% set a = 'a' %}}{}{end}", format!("{{% set a = {how} %}}").repeat(60)));
+    let nested = |filter: &str| (0..4).fold("0".to_owned(), |inner, _| filter.replace('X', &inner));
     [
         ("a large file", "limit of 1 MiB", "#".repeat(2 << 20)),
         ("deep brackets", "deeper than 64", "[".repeat(100_000)),
@@ -67,6 +68,11 @@ pub(crate) fn excesses() -> Vec<Excess> {
         ("a multiplied list", "cannot be multiplied", template("{{ 99000000 * [1] }}")),
         ("a text that doubles", WORK, doubling("a ~ a", "")),
         ("a list that doubles", WORK, doubling("[a, a]", "{{ a | string }}")),
+        ("a filler that repeats", WORK, template(&format!("{{{{ {} | string }}}}", nested("[0] | batch(1000, X)")))),
+        ("a default that repeats", WORK, template(&format!("{{{{ {} | string }}}}", nested("range(1000) | map(attribute='a', default=X)")))),
+        ("long comparisons", WORK, template("{% set a = range(99999) | list %}{% for b in range(20000) %}{{ a == a[:] }}{% endfor %}")),
+        ("the values of a list", "is for a map", template("{{ range(99999) | values }}")),
+        ("a limit that is renamed", "is taken", template("{% set __weighed = dict %}")),
         ("many long lists", WORK, template(&format!("{{{{ [{}] }}}}", "range(99999),".repeat(60)))),
         ("a long expression", "400 words", template(&format!("{{{{ {}true }}}}", "not ".repeat(50_000)))),
         ("a long template", "4000 words", template(&"{{ 1 }}".repeat(30_000))),

@@ -1,13 +1,13 @@
 //! Limits on templates where minijinja's fuel does not reach.
 //!
 //! Fuel counts instructions and text. It misses lists that share their parts, which double with
-//! each name that they are bound to, and the depth to which the compiler recurses.
+//! each name that they are bound to and each filter that repeats an argument, and the depth to which the compiler recurses.
 
 use std::ops::Range;
 
 use minijinja::machinery::Token;
 use minijinja::value::ValueKind;
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::compare::ends_operand;
 use super::environment::invalid;
@@ -41,13 +41,17 @@ pub fn objection(tokens: &Tokens<'_>) -> Option<(String, Range<usize>)> {
             [(Token::Ident("recursive"), _), (Token::BlockEnd, _), ..] => {
                 "a loop cannot be recursive".to_owned()
             }
+            [(Token::Ident(name @ ("__weighed" | "__compared")), _), ..] => {
+                format!("the name `{name}` is taken")
+            }
             _ => return None,
         };
         Some((why, at.clone()))
     })
 }
 
-/// Has each value weighed before it gets a name, and each factor of a product looked at.
+/// Has each value weighed that gets a name or leaves a filter with arguments, and each factor of a
+/// product looked at.
 pub fn edits(tokens: &Tokens<'_>) -> Vec<Edit> {
     let mut edits = Vec::new();
     let mut insert = |at: usize, text: &str| edits.push((at..at, text.to_owned()));
@@ -59,6 +63,11 @@ pub fn edits(tokens: &Tokens<'_>) -> Vec<Edit> {
             Token::Ident("if") => tag == "for",
             _ => matches!(token, Token::BlockEnd),
         };
+        if let [.., (Token::Pipe, _), _, (Token::ParenOpen, _)] = tokens[..=index]
+            && let Some(end) = end_of_brackets(&tokens[index..])
+        {
+            insert(end, "|__weighed");
+        }
         match (&tokens[..index], token) {
             ([.., (Token::BlockStart, _)], Token::Ident(name)) => tag = name,
             (_, Token::BlockEnd) => tag = "",
@@ -66,7 +75,7 @@ pub fn edits(tokens: &Tokens<'_>) -> Vec<Edit> {
                 if depth == 0
                     && matches!((tag, token), ("set" | "with", Token::Assign) | ("for", _)) =>
             {
-                insert(at.end, " weighed((");
+                insert(at.end, " __weighed((");
                 insert(end_of(rest, at.end, ends_binding), "))");
                 tag = if tag == "for" { "" } else { tag };
             }
@@ -100,6 +109,14 @@ fn nesting(token: &Token<'_>) -> isize {
     }
 }
 
+fn end_of_brackets(tokens: &Tokens<'_>) -> Option<usize> {
+    let mut depth = 0;
+    tokens.iter().find_map(|(token, at)| {
+        depth += nesting(token);
+        (depth == 0).then_some(at.end)
+    })
+}
+
 /// Where the part that begins at `start` with the first of `tokens` ends.
 fn end_of(tokens: &Tokens<'_>, start: usize, ends: impl Fn(&Token<'_>, usize) -> bool) -> usize {
     let (mut depth, mut end) = (0, start);
@@ -115,14 +132,18 @@ fn end_of(tokens: &Tokens<'_>, start: usize, ends: impl Fn(&Token<'_>, usize) ->
 pub fn install(environment: &mut Environment<'static>) {
     // It could hold itself, and be filled after it was weighed.
     environment.remove_global("namespace");
-    environment.add_function("weighed", |state: &minijinja::State, value: Value| {
-        state.consume_fuel(weigh(&value)? as u64 / 8)?;
-        Ok::<_, Error>(value)
-    });
+    let weighed = |state: &State, value: Value| charge(state, &value).map(|()| value);
+    environment.add_function("__weighed", weighed);
+    environment.add_filter("__weighed", weighed);
     environment.add_filter("factor", |value: Value| match value.kind() {
         ValueKind::Seq | ValueKind::Iterable => Err(invalid("a list cannot be multiplied")),
         _ => Ok(value),
     });
+}
+
+/// For work that goes through all of `value`.
+pub fn charge(state: &State, value: &Value) -> Result<(), Error> {
+    state.consume_fuel(weigh(value)? as u64 / 8)
 }
 
 /// Counts the items in `value`, and refuses one that is too large or too deep.

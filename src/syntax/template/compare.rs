@@ -9,6 +9,7 @@ use minijinja::machinery::Token;
 use minijinja::value::{Rest, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
+use super::bounds::charge;
 use super::environment::invalid;
 use super::{Edit, Tokens};
 use crate::model::Version;
@@ -20,7 +21,7 @@ struct Operand {
     compared: bool,
 }
 
-/// They turn `a < b` into `compared(a, "<", b)`.
+/// They turn `a < b` into `__compared(a, "<", b)`.
 pub fn edits(text: &str, tokens: &Tokens<'_>) -> Vec<Edit> {
     let mut edits = Vec::new();
     let (mut operand, mut outer) = (Operand::default(), Vec::new());
@@ -35,7 +36,7 @@ pub fn edits(text: &str, tokens: &Tokens<'_>) -> Vec<Edit> {
             Token::Eq | Token::Ne | Token::Lt | Token::Lte | Token::Gt | Token::Gte
         ) {
             if let Some(start) = operand.start.filter(|_| !operand.compared) {
-                edits.push((start..start, " compared(".to_owned()));
+                edits.push((start..start, " __compared(".to_owned()));
             }
             operand.compared = true;
             edits.push((at.clone(), format!(", \"{}\", ", &text[at.clone()])));
@@ -80,11 +81,17 @@ pub fn ends_operand(token: &Token<'_>, before: &Tokens<'_>) -> bool {
 }
 
 pub fn install(environment: &mut Environment<'static>) {
-    environment.add_function("compared", |chain: Rest<Value>| {
+    environment.add_function("__compared", |state: &State, chain: Rest<Value>| {
         let mut links = chain.windows(3).step_by(2);
         links.try_fold(true, |so_far, link| {
             Ok::<_, Error>(
-                so_far && holds(&link[0], link[1].as_str().unwrap_or_default(), &link[2])?,
+                so_far
+                    && holds(
+                        state,
+                        &link[0],
+                        link[1].as_str().unwrap_or_default(),
+                        &link[2],
+                    )?,
             )
         })
     });
@@ -98,7 +105,9 @@ pub fn install(environment: &mut Environment<'static>) {
     ];
     for (operator, names) in tests {
         for name in names {
-            environment.add_test(*name, move |a: &Value, b: &Value| holds(a, operator, b));
+            environment.add_test(*name, move |state: &State, a: &Value, b: &Value| {
+                holds(state, a, operator, b)
+            });
         }
     }
     environment.add_filter("min", |state: &State, items: Vec<Value>| {
@@ -116,11 +125,14 @@ fn version(value: &Value) -> Option<Version> {
 
 fn sorted(state: &State, mut items: Vec<Value>) -> Result<Vec<Value>, Error> {
     state.consume_fuel(items.len() as u64)?;
+    items.iter().try_for_each(|item| charge(state, item))?;
     items.sort_by_cached_key(|item| (version(item), item.clone()));
     Ok(items)
 }
 
-fn holds(left: &Value, operator: &str, right: &Value) -> Result<bool, Error> {
+fn holds(state: &State, left: &Value, operator: &str, right: &Value) -> Result<bool, Error> {
+    charge(state, left)?;
+    charge(state, right)?;
     let order = order(left, right, matches!(operator, "==" | "!="))?;
     Ok(match operator {
         "==" => order.is_eq(),

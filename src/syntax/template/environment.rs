@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
-use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, Value};
+use minijinja::{Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 
 use super::{bounds, compare, shell};
 use crate::model::Version;
@@ -41,7 +41,14 @@ fn environment(wrap: fn(String) -> Result<String, Error>) -> Environment<'static
             .map(|v| v.minor().to_string())
             .map_err(invalid)
     });
-    environment.add_filter("values", |map: &Value| {
+    environment.add_filter("values", |state: &State, map: &Value| {
+        if matches!(
+            map.kind(),
+            ValueKind::Seq | ValueKind::Iterable | ValueKind::String
+        ) {
+            return Err(invalid("`values` is for a map"));
+        }
+        bounds::charge(state, map)?;
         let keys = map.try_iter()?;
         keys.map(|key| map.get_item(&key))
             .collect::<Result<Vec<_>, _>>()
