@@ -153,14 +153,6 @@ impl Watched {
     }
 
     pub async fn look(&self) -> MemberView {
-        self.look_knowing(self.presence()).await
-    }
-
-    /// `presence` is awaited only if the member does not answer.
-    async fn look_knowing(
-        &self,
-        presence: impl Future<Output = Result<Presence, SshError>>,
-    ) -> MemberView {
         let had_client = self.kept().client.is_some();
         let status = match self.status().await {
             // That connection may have been to a process that has since been restarted.
@@ -169,7 +161,7 @@ impl Watched {
         };
         let reading = match status {
             Ok(status) => Reading::Answered(Box::new(status)),
-            Err(error) => self.explain(error, presence.await).await,
+            Err(error) => self.explain(error).await,
         };
         MemberView {
             host: self.host().clone(),
@@ -177,10 +169,11 @@ impl Watched {
         }
     }
 
-    async fn explain(&self, error: EtcdError, presence: Result<Presence, SshError>) -> Reading {
+    async fn explain(&self, error: EtcdError) -> Reading {
         tracing::debug!(host = %self.host(), %error, "no status");
         let silent = |obstacle, reason| Reading::Silent { obstacle, reason };
-        match (presence, error) {
+        // Only after the failed call: a process that has started meanwhile is not down.
+        match (self.presence().await, error) {
             // Whatever accepts a connection is up, even where the host cannot show it, as in a container.
             (Ok(presence), EtcdError::Closed(_) | EtcdError::Files(_) | EtcdError::Unlocated(_)) if presence.is_absent() => Reading::Down,
             (Err(error), _) | (_, EtcdError::Ssh(error)) => silent(Obstacle::Ssh, format!("ssh: {error}")),
@@ -203,11 +196,10 @@ impl Watched {
 
     /// Asks the host first, so as not to connect to a member that is shutting down.
     pub async fn is_down(&self) -> Result<bool, SshError> {
-        let presence = self.presence().await?;
-        if !presence.is_absent() {
+        if !self.presence().await?.is_absent() {
             return Ok(false);
         }
-        match self.look_knowing(async { Ok(presence) }).await.reading {
+        match self.look().await.reading {
             Reading::Silent {
                 obstacle: Obstacle::Ssh | Obstacle::Busy,
                 reason,

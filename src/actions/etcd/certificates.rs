@@ -72,6 +72,7 @@ impl Etcd<'_> {
         let watched = watched.map_err(Halt::failed)?;
         // From here on, the member counts as healthy only if it is reached with the new files.
         watched.forget_credentials();
+        self.run.recent.effect_begins();
         let misfits = match &member.launch {
             Ok(launch) => watched.misfits(launch).await,
             Err(why) => Err(why.clone()),
