@@ -36,4 +36,11 @@ pub fn fuzz(bytes: &[u8]) {
         let _ = (settings.quota(), settings.certificate_files().count());
     }
     let _ = (kubernetes::uid(bytes), v2::value_in(bytes));
+    let _ = (status::alarm_in(&text), trial::Trial::keys_in(&text));
+    let _ = (
+        archive::size_in(&text),
+        archive::ReadBack::read(&text),
+        archive::unpacked_size(bytes),
+    );
+    v2::fuzz(bytes);
 }

@@ -142,7 +142,7 @@ impl Client {
 }
 
 /// From `memberID:123 alarm:NOSPACE `.
-fn alarm_in(error: &str) -> Option<String> {
+pub(super) fn alarm_in(error: &str) -> Option<String> {
     let name = error.split_once("alarm:")?.1.split_whitespace().next()?;
     Some(crate::model::text::one_line(name))
 }

@@ -8,7 +8,6 @@ use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
 use crate::library::{self, Kind, Lock};
 use crate::model::text::{one_line, printable, suggestion};
 use crate::model::{LogEntry, Masker, StepPath, Version, time};
-use crate::observe::survey::Holding;
 use crate::report::{self, Redactor};
 use crate::runbook::{InputKind, Recovery, Resolver, Runbook, read_values};
 use crate::scenario::Scenarios;
@@ -116,7 +115,6 @@ pub fn words(bytes: &[u8]) {
     assert!(!printable(text).contains('\x1b'));
     suggestion(text, ["timeout", "é"]);
     crate::manager::Image::new(text).ships(text);
-    Holding::of_pem(text);
     Redactor::hiding(vec!["prod"]).text(text);
 }
 

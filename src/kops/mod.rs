@@ -25,6 +25,8 @@ pub fn fuzz(bytes: &[u8]) {
     let _ = (dump::parse(&text, "lab.k8s.local"), Group::parse_all(&text));
     let _ = (Spec::parse(&text), Spec::in_yaml(&text));
     let _ = (outdated_groups(&text), program::release_in(&text));
+    error::complaint(&text);
+    terraform::control_plane_targets(&text, &["nodes".to_owned()]);
     let mut plan = terraform::Plan::default();
     for line in text.lines() {
         Stage::of(line);

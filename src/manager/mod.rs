@@ -21,6 +21,7 @@ pub fn fuzz(bytes: &[u8]) {
     let mut scanner = UidScanner::new();
     bytes.chunks(7).for_each(|chunk| scanner.feed(chunk));
     scanner.finish();
+    store::fuzz(bytes);
 }
 #[cfg(test)]
 fn fixture(path: &str) -> Vec<u8> {

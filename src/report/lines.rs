@@ -81,7 +81,7 @@ pub fn narrate(record: &Record, state: &RunState) -> String {
             lines.extend(
                 changes
                     .is_empty()
-                    .then(|| "nothing has changed since the journal's last look".to_owned()),
+                    .then(|| "the members are as the journal last saw them".to_owned()),
             );
             lines.extend(reopened.iter().map(|step| format!("{step}: taken afresh")));
             lines.join("\n")

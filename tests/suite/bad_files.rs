@@ -209,18 +209,57 @@ fn each_fault_of_the_inputs_and_flags_is_named() {
     with(&["--waive", "alarm"]).expect_text("did you mean `alarms`?");
 }
 
+fn as_editors_save(text: &str) -> [Vec<u8>; 2] {
+    let utf16 = format!("\u{feff}{text}");
+    let windows = format!("\u{feff}---\n# Größe\n{text}").replace('\n', "\r\n");
+    [
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.into_bytes(),
+    ]
+}
+
 #[test]
-fn files_are_read_as_editors_save_them() {
+fn clusters_values_and_themes_are_read_as_editors_save_them() {
+    for form in 0..2 {
+        let operator = Operator::new();
+        let save = |name, text| {
+            std::fs::write(operator.home().join(name), &as_editors_save(text)[form]).unwrap()
+        };
+        save("cluster.yaml", CLUSTER);
+        save("values.yaml", "to: v3.5.16\nwho: &who Zoë\nagain: *who\n");
+        save(
+            "theme.yaml",
+            "schema: 1\nstyles: { good: &a { fg: green }, new: { <<: *a } }\n",
+        );
+        operator
+            .command(["lint", "theme.yaml"])
+            .output()
+            .expect_exit(0);
+
+        let inputs =
+            "inputs: { to: { type: version }, who: { type: string }, again: { type: string } }";
+        let book = operator.write(
+            "book.yaml",
+            &runbook(&format!("  - {{ id: x, ssh: ls }}\n{inputs}")),
+        );
+        let run = operator.run(book, "cluster.yaml").env("PATH", "/nowhere");
+        run.args(["--values", "values.yaml"])
+            .output()
+            .expect_exit(4);
+        let directory = operator.runs()[0]["directory"].as_str().unwrap().to_owned();
+        let journal = std::fs::read_to_string(format!("{directory}/journal.jsonl")).unwrap();
+        assert!(
+            journal.contains(r#"{"to":"3.5.16","who":"Zoë","again":"Zoë"}"#),
+            "{journal}"
+        );
+    }
+}
+
+#[test]
+fn runbooks_are_read_as_editors_save_them() {
     let operator = Operator::new();
     let text = runbook("  - &first { id: x, ssh: 'echo é' }\n  - { <<: *first, id: y }");
-    let utf16 = format!("\u{feff}{text}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    let windows = format!("\u{feff}---\n{text}")
-        .replace('\n', "\r\n")
-        .into_bytes();
-    for bytes in [utf16, windows] {
+    for bytes in as_editors_save(&text) {
         std::fs::write(operator.home().join("book.yaml"), bytes).unwrap();
         let shown = operator
             .command(["show", "--json", "book.yaml"])

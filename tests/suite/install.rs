@@ -35,7 +35,7 @@ fn runs_the_demo_after(script: &str) -> Operator {
     let demo = installed().args(["demo", "--soak", "0s", "--theme", "light"]);
     demo.output()
         .expect_exit(0)
-        .expect_text("every step is done");
+        .expect_text("and 0 of them are lost");
     installed().arg("list").output().expect_text("kops-upgrade");
     operator
 }

@@ -69,6 +69,41 @@ fn a_pipeline() {
 }
 
 #[test]
+fn running_in_two_sittings() {
+    let scene = Scene::new(3);
+    let in_an_hour = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
+    // There is no terminal to accept the point of no return at.
+    let in_the_lab = page("running.md")
+        .replace("prod.yaml", scene.cluster_file.to_str().unwrap())
+        .replace(
+            "--until before-upgrade\n",
+            "--until before-upgrade --set soak=0s # exit 3\n",
+        )
+        .replace(
+            "--deadline 03:30",
+            &format!("--deadline {in_an_hour} --yes"),
+        );
+    follow(&scene.operator, &in_the_lab);
+    assert_eq!(scene.lab.etcd().cluster_version(), "3.5");
+}
+
+#[test]
+fn the_example_runbook_passes_its_scenarios() {
+    let (operator, example) = (
+        Operator::new(),
+        concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/docs/examples/runbooks/etcd-prune-prefix.yaml"
+        ),
+    );
+    operator
+        .command(["lint", "--strict", example])
+        .output()
+        .expect_exit(0);
+    operator.command(["test", example]).output().expect_exit(0);
+}
+
+#[test]
 fn the_page_of_hazards_is_the_catalogue() {
     let printed = Operator::new()
         .command(["diagnose", "--catalogue"])

@@ -87,7 +87,7 @@ pub fn verify(path: &Path) -> Result<(Saved, u64), SnapshotError> {
     Ok((Saved { bytes, sha256 }, unpacked))
 }
 
-fn unpacked_size(file: impl Read) -> io::Result<u64> {
+pub(super) fn unpacked_size(file: impl Read) -> io::Result<u64> {
     let mut archive = tar::Archive::new(GzDecoder::new(file));
     let (mut size, mut has_log) = (0u64, false);
     for entry in archive.entries()? {

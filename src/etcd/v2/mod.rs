@@ -10,6 +10,8 @@ use hyper::{Method, Response};
 use serde::Deserialize;
 use tokio::time::timeout;
 
+#[cfg(any(test, fuzzing))]
+pub use self::tree::fuzz;
 use super::{Client, EtcdError};
 use crate::model::text::one_line;
 

@@ -84,6 +84,12 @@ impl Client {
     }
 }
 
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let mut leaves = Leaves::default();
+    bytes.chunks(7).for_each(|chunk| leaves.push(chunk));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -23,7 +23,7 @@ pub struct Backup {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Meta {
+pub(super) struct Meta {
     #[serde(alias = "etcd_version")]
     etcd_version: String,
     #[serde(deserialize_with = "number")]
@@ -63,7 +63,7 @@ pub(super) fn names(entries: &[Entry]) -> Vec<String> {
     names
 }
 
-fn time_in(name: &str) -> Option<Timestamp> {
+pub(super) fn time_in(name: &str) -> Option<Timestamp> {
     let sequenced = name
         .rsplit_once('-')
         .and_then(|(time, _)| time.parse().ok());

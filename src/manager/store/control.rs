@@ -35,7 +35,7 @@ pub struct Command {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct CommandFile {
+pub(super) struct CommandFile {
     #[serde(default, deserialize_with = "number")]
     timestamp: i64,
     #[serde(alias = "restore_backup")]

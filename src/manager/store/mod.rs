@@ -116,3 +116,11 @@ impl fmt::Debug for Store {
         f.debug_tuple("Store").field(&self.url).finish()
     }
 }
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let _ = serde_json::from_slice::<control::CommandFile>(bytes);
+    let _ = serde_json::from_slice::<ClusterSpec>(bytes);
+    let _ = serde_json::from_slice::<backups::Meta>(bytes);
+    backups::time_in(&String::from_utf8_lossy(bytes));
+}

@@ -17,7 +17,7 @@ pub struct Clock {
 
 impl Clock {
     /// From what `date +%s.%N` printed at some moment between `asked` and `heard`.
-    fn from_sample(printed: &str, asked: Timestamp, heard: Timestamp) -> Option<Self> {
+    pub(super) fn from_sample(printed: &str, asked: Timestamp, heard: Timestamp) -> Option<Self> {
         let (seconds, fraction) = printed.split_once('.')?;
         // BusyBox may not know `%N`.
         let nanoseconds = fraction.parse().ok().filter(|_| fraction.len() == 9);

@@ -174,3 +174,18 @@ async fn in_time<T>(
         Err(_) => Err("the host did not answer in time".to_owned()),
     }
 }
+
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(bytes: &[u8]) {
+    let (text, epoch) = (
+        &*String::from_utf8_lossy(bytes),
+        jiff::Timestamp::UNIX_EPOCH,
+    );
+    let _ = (
+        storage::free_in(text),
+        pairs::name_in(text),
+        Holding::of_pem(text),
+    );
+    Clock::from_sample(text, epoch, epoch).map(Clock::now);
+    crate::platform::Presence::read(text);
+}

@@ -59,7 +59,7 @@ impl Watched {
 }
 
 /// What a peer that dials `url` expects in the certificate, with openssl's option for it.
-fn name_in(url: &str) -> Option<(&'static str, &str)> {
+pub(super) fn name_in(url: &str) -> Option<(&'static str, &str)> {
     let (host, _port) = url.trim().strip_prefix("https://")?.rsplit_once(':')?;
     let host = host.trim_matches(['[', ']']);
     Some(match host.parse::<IpAddr>() {

@@ -59,7 +59,7 @@ pub(super) async fn read(
 }
 
 /// From `df -Pk`. Names may hold spaces, so the column is found by the percentage after it.
-fn free_in(table: &str) -> Option<u64> {
+pub(super) fn free_in(table: &str) -> Option<u64> {
     let words: Vec<_> = table.lines().nth(1)?.split_whitespace().collect();
     let [kibibytes, _] = words
         .array_windows()

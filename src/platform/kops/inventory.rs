@@ -183,7 +183,7 @@ async fn published_keys(command: &Template, instance: &str) -> Result<String, Ss
 }
 
 /// A console log has the host's keys between two marks, and may have users' keys elsewhere.
-fn keys_in(output: &str, instance: &str) -> String {
+pub(super) fn keys_in(output: &str, instance: &str) -> String {
     let marked = output
         .split_once("BEGIN SSH HOST KEY KEYS")
         .map(|(_, rest)| rest.split("END SSH HOST KEY KEYS").next().unwrap_or(rest));

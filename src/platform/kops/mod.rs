@@ -187,6 +187,7 @@ impl Deployment {
 
 #[cfg(any(test, fuzzing))]
 pub fn fuzz(bytes: &[u8]) {
+    inventory::keys_in(&String::from_utf8_lossy(bytes), "i-1");
     let parts: Vec<_> = bytes.split(|byte| *byte == 0).map(Vec::from).collect();
     if let Some(layout) = layout::Layout::of(&EtcdName::new("main")) {
         let _ = installation::read(&layout, &["a"], &parts).map(|it| it.member(&layout.member()));

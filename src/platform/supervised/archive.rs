@@ -75,10 +75,14 @@ fn find(directory: &Path, release: &Version, archive: &str) -> Result<PathBuf, S
 fn listed_sum(path: &Path, archive: &str) -> Result<String, String> {
     let sums = path.with_file_name("SHA256SUMS");
     let text = std::fs::read_to_string(&sums).unwrap_or_default();
-    let mut entries = text.lines().filter_map(|line| line.split_once(' '));
-    let found = entries.find(|(_, name)| name.trim().trim_start_matches('*') == archive);
-    found.map(|(sum, _)| sum.to_lowercase()).ok_or(format!(
+    sum_in(&text, archive).ok_or(format!(
         "{} has no checksum of {archive}; add it there, or under `systemd.sha256`",
         sums.display()
     ))
+}
+
+pub(super) fn sum_in(sums: &str, archive: &str) -> Option<String> {
+    let mut entries = sums.lines().filter_map(|line| line.split_once(' '));
+    let found = entries.find(|(_, name)| name.trim().trim_start_matches('*') == archive);
+    found.map(|(sum, _)| sum.to_lowercase())
 }

@@ -28,6 +28,17 @@ fn terraform_order(site: &Site) -> String {
         .join(" ")
 }
 
+/// Each of the `changes` to the spec is rendered, planned and applied, and then hosts are replaced.
+fn assert_applies_before_each_roll(site: &Site, changes: usize) {
+    let order = terraform_order(site);
+    let rolled = order.matches("render init plan apply roll").count();
+    assert_eq!(
+        (order.matches("apply").count(), rolled),
+        (changes, changes),
+        "{order}"
+    );
+}
+
 #[test]
 fn three_legacy_masters_get_a_shipped_version_then_etcd_manager_then_the_next_minor() {
     let Some(site) = Site::up("--kops 1.11.1 --kubernetes 1.11.9 --etcd 3.1.11 --bastion") else {
@@ -92,6 +103,7 @@ fn one_master_is_adopted_on_etcd2_goes_to_1_12_and_changes_etcd_through_terrafor
     site.completes("kops-etcd-version to=3.1.12", OUTAGE)
         .expect_text("by a backup and a restore");
     assert_eq!(site.ended()[4..], ["a", "a", "nodes", "nodes"]);
+    assert_applies_before_each_roll(&site, 3);
 }
 
 #[test]
@@ -162,9 +174,9 @@ fn calico_masters_go_together_behind_a_bastion_and_neither_a_kill_nor_a_rival_ge
 
 #[test]
 fn three_masters_with_cilium_go_to_1_22_by_the_safe_route() {
-    let Some(site) =
-        Site::up("--kops 1.21.2,1.22.1,1.22.3,1.22.6 --kubernetes 1.21.4 --networking cilium")
-    else {
+    let Some(site) = Site::up(
+        "--kops 1.21.2,1.22.1,1.22.3,1.22.6 --kubernetes 1.21.4 --networking cilium --terraform",
+    ) else {
         return;
     };
     for harmful in ["1.22.1", "1.22.3"] {
@@ -197,6 +209,7 @@ fn three_masters_with_cilium_go_to_1_22_by_the_safe_route() {
     site.completes("kops-1.21-to-1.22 to=1.22.4", &[]);
     assert_eq!(site.facts()["running"], "3.5.3");
     assert_eq!(site.ended().len(), 8);
+    assert_applies_before_each_roll(&site, 2);
     site.has_nothing_left("kops-1.21-to-1.22 to=1.22.4");
 }
 

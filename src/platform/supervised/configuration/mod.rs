@@ -282,6 +282,7 @@ impl FileChange<'_> {
 #[cfg(any(test, fuzzing))]
 pub fn fuzz(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes).into_owned();
+    super::archive::sum_in(&text, "etcd.tar.gz");
     let unit =
         unit::Unit::new("Host=a.example\nId=etcd@a.service\nFragmentPath=/u").map(Root::Unit);
     for root in unit.into_iter().chain([Root::Pod("/u".to_owned())]) {
