@@ -8,7 +8,7 @@ from fake_lab import FIXTURES, LIBRARY, LabTest
 from standins.kops import commands
 
 VERSIONS = json.loads((FIXTURES / "kops-cli.json").read_text())["versions"]
-# kops has it, but the 1.22.2 listing leaves out deprecated flags (kops.md 1).
+# kops has it, but the 1.22.2 listing leaves out deprecated flags.
 UNLISTED = {("1.22.2", "toolbox template", "output")}
 
 
