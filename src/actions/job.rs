@@ -141,6 +141,7 @@ pub async fn follow(
                     // After the sync, which can take seconds on a busy disk.
                     if let Some(guard) = launch.guard {
                         guard.admit().await?;
+                        guard.hang_up();
                     }
                     began = Instant::now();
                     job.launch(&hold, &script, launch.sudo, launch.limit, output)

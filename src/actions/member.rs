@@ -200,7 +200,7 @@ impl Member<'_> {
             return Ok(result);
         }
         let in_flight = run.recorder.state().is_in_flight(&at.path, task);
-        if !in_flight && op.starts_member() && self.is_down().await == Some(false) {
+        if !in_flight && op.starts_member() && self.is_running().await {
             self.await_start().await?;
             return Ok(TaskResult::noting("it was running already"));
         }
@@ -304,6 +304,11 @@ impl Member<'_> {
                 .map_or_else(|e| Awaited::Pending(e.to_string()), Awaited::Ready))
         });
         asked.await.ok()?.ok()
+    }
+
+    /// One look is enough for a member that is down, as it usually is before its start.
+    async fn is_running(&self) -> bool {
+        !self.watched.look().await.is_down() && self.is_down().await == Some(false)
     }
 
     async fn await_stop(&self) -> Result<(), Halt> {

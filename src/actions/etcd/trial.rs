@@ -78,9 +78,7 @@ impl Etcd<'_> {
         let Self { run, at, name } = *self;
         let (host, sudo) = (&snapshot.taken_from, run.cluster.ssh.sudo);
         let member = run.observer.member(name, host).map_err(Halt::failed)?;
-        if let Ok(launch) = member.launch().await {
-            trial.process = launch.process().unwrap_or_default().to_owned();
-        }
+        trial.process = member.process().await.unwrap_or_default();
 
         let connection = job::hold(run, &at.path, host).await?.connection;
         let directory = format!("{}/runs/{}", connection.home, run.id());
@@ -123,7 +121,7 @@ impl Etcd<'_> {
         .await?;
         let probed = job::probe(run, &at.path, host, trial(&path), sudo, limit).await;
         // If this does not get through, the file goes with the run's directory.
-        let _ = connection.ask(format!("rm -f {}", quote(&path))).await;
+        tokio::spawn(async move { connection.ask(format!("rm -f {}", quote(&path))).await });
         probed
     }
 }

@@ -16,6 +16,7 @@ use crate::actions::{At, Awaited, Halt, Question, Run};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{ClusterView, EtcdName, HostName, MemberId, Picture};
+use crate::observe::Watched;
 use crate::safety::quorum::{self, Ruling};
 
 /// An election or a reconnect passes in less.
@@ -146,6 +147,16 @@ impl<'a> Guard<'a> {
         self.run.recorder.sync()?;
         *admitted = Some(looked);
         Ok(())
+    }
+
+    /// After the last admission. An open connection costs etcd's shutdown half a second.
+    pub fn hang_up(&self) {
+        for host in self.hosts.iter().filter(|_| self.harm == Harm::Restart) {
+            self.run
+                .observer
+                .members_on(host)
+                .for_each(Watched::hang_up);
+        }
     }
 
     fn views<'p>(

@@ -33,6 +33,13 @@ impl Watched {
         .await
     }
 
+    /// Its directory in `/proc`. This is no more work than the presence probe, whose shell it shares.
+    pub async fn process(&self) -> Option<String> {
+        let script = self.platform.launch_probe(&self.located().await.ok()?);
+        let reply = self.link.connection().await.ok()?.ask(script).await.ok()?;
+        Some(reply.text(3).strip_suffix("/root")?.to_owned())
+    }
+
     /// The host's way to it.
     pub async fn data_dir(&self) -> Probed<String> {
         match in_time(Instant::now() + PATIENCE, self.located())
@@ -46,16 +53,12 @@ impl Watched {
 }
 
 impl Launch {
-    /// Its directory in `/proc`.
-    pub fn process(&self) -> Option<&str> {
-        self.root.strip_suffix("/root")
-    }
-
     /// The running binary, even if it is in a container or has been replaced on disk.
     pub fn executable(&self) -> Probed<String> {
+        let process = self.root.strip_suffix("/root");
         Ok(format!(
             "{}/exe",
-            self.process().ok_or("its process is not known")?
+            process.ok_or("its process is not known")?
         ))
     }
 
