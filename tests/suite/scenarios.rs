@@ -33,11 +33,13 @@ fn pass(lab: &str, starts: &[&str]) {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn of_the_upgrades() {
     pass("loopback", &["etcd-3", "etcd-hop", "etcd-upgrade"]);
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn of_the_everyday_runbooks() {
     pass("loopback", &["etcd-b", "etcd-d", "etcd-r", "rolling"]);
 }

@@ -40,6 +40,7 @@ fn assert_applies_before_each_roll(site: &Site, changes: usize) {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn three_legacy_masters_get_a_shipped_version_then_etcd_manager_then_the_next_minor() {
     let Some(site) = Site::up("--kops 1.11.1 --kubernetes 1.11.9 --etcd 3.1.11 --bastion") else {
         return;
@@ -173,6 +174,7 @@ fn calico_masters_go_together_behind_a_bastion_and_neither_a_kill_nor_a_rival_ge
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn three_masters_with_cilium_go_to_1_22_by_the_safe_route() {
     let Some(site) = Site::up(
         "--kops 1.21.2,1.22.1,1.22.3,1.22.6 --kubernetes 1.21.4 --networking cilium --terraform",
