@@ -4,6 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -12,8 +13,20 @@ use super::load::Procedure;
 use crate::model::Picture;
 use crate::report::Plan;
 use crate::safety::drift::Basis;
+use crate::syntax::Source;
 
 const FORMAT: u32 = 1;
+/// A plan of the most steps that a run may have takes less.
+const LARGEST_MIB: u64 = 32;
+/// The inputs are most of it, and they come from files of up to 1 MiB.
+const LARGEST_BASIS: usize = 4 << 20;
+
+/// The rest of the file is for people, and is passed over without being kept in memory.
+#[derive(Deserialize)]
+struct Document<'a> {
+    #[serde(borrow)]
+    basis: Option<&'a RawValue>,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedPlan {
@@ -54,13 +67,13 @@ impl SavedPlan {
                 path.display()
             ))
         };
-        let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
-        let mut document: Value =
-            serde_json::from_slice(&bytes).map_err(|error| unusable(error.to_string()))?;
-        let basis = document
-            .get_mut("basis")
-            .map(Value::take)
-            .filter(|it| it["format"] == FORMAT);
+        let source = Source::read_up_to(path, LARGEST_MIB)?;
+        let document: Document<'_> =
+            serde_json::from_str(&source.text).map_err(|error| unusable(error.to_string()))?;
+        let basis = document.basis.map(RawValue::get);
+        let basis = basis.filter(|text| text.len() <= LARGEST_BASIS);
+        let basis = basis.and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let basis = basis.filter(|it| it["format"] == FORMAT);
         let basis =
             basis.ok_or_else(|| unusable(format!("it is no saved plan of format {FORMAT}")))?;
         let saved: Self =

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use super::{Forecast, Pilot, decide, reopen};
 use crate::actions::{Awaited, Halt, Question, Run, Scope, World, condition};
 use crate::journal::{ConsentKind, Event};
@@ -125,10 +127,17 @@ async fn lock(run: &Run) -> Result<(), Halt> {
         unreachable,
         taken_over,
     } = acquired;
+    let mut state_dirs = IndexMap::new();
+    for host in &hosts {
+        if let Ok(connection) = async { run.fleet.link(host)?.connection().await }.await {
+            state_dirs.insert(host.clone(), connection.home.clone());
+        }
+    }
     run.record(Event::LockTaken {
         hosts,
         unreachable,
         taken_over,
+        state_dirs,
     })?;
     run.take_anchor().await?;
     let Some(what) = shortfall.filter(|_| !run.anchored.get()) else {

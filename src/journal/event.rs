@@ -44,6 +44,9 @@ pub enum Event {
         hosts: Vec<HostName>,
         unreachable: Vec<HostName>,
         taken_over: Vec<RunId>,
+        /// Where each locked host keeps jobs and the lock, as an absolute path.
+        #[serde(default)]
+        state_dirs: IndexMap<HostName, String>,
     },
     Checked {
         results: Vec<CheckResult>,

@@ -27,6 +27,7 @@ pub struct RunState {
     /// The latest execution of each step of the runbook.
     pub latest: HashMap<StepPath, StepPath>,
     pub consents: Vec<Consent>,
+    pub state_dirs: HashMap<HostName, String>,
     pub observed: Option<IndexMap<EtcdName, ClusterRecord>>,
     pub snapshots: IndexMap<EtcdName, SnapshotRecord>,
     pub checkpoints: IndexMap<String, Checkpoint>,
@@ -65,6 +66,7 @@ impl RunState {
             steps: IndexMap::new(),
             latest: HashMap::new(),
             consents: Vec::new(),
+            state_dirs: HashMap::new(),
             observed: None,
             snapshots: IndexMap::new(),
             checkpoints: IndexMap::new(),
@@ -323,8 +325,8 @@ impl RunState {
                 self.checkpoints
                     .insert(checkpoint.name.clone(), checkpoint.clone());
             }
-            Event::LockTaken { .. }
-            | Event::Checked { .. }
+            Event::LockTaken { state_dirs, .. } => self.state_dirs.extend(state_dirs.clone()),
+            Event::Checked { .. }
             | Event::Noted { .. }
             | Event::Diagnosed { .. }
             | Event::RecoveriesOffered { .. } => {}

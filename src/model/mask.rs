@@ -5,6 +5,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use secrecy::{ExposeSecret, SecretString};
 
+use super::spellings::spellings;
+
 pub const MASK: &str = "***";
 
 /// The secrets known so far. Clones share them, since TLS keys turn up while a run is under way.
@@ -12,24 +14,15 @@ pub const MASK: &str = "***";
 pub struct Masker(Arc<RwLock<Vec<SecretString>>>);
 
 impl Masker {
-    /// Output is handled line by line, so each line of a secret is hidden on its own.
     pub fn add(&self, secret: &str) {
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        for line in Self::lines_of(secret) {
+        for line in spellings(secret) {
             if !known.iter().any(|known| known.expose_secret() == line) {
                 known.push(line.into());
             }
         }
         // A secret that contains another must go first, or its remainder would show.
         known.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
-    }
-
-    pub fn lines_of(secret: &str) -> impl Iterator<Item = &str> {
-        let armour = |line: &str| line.starts_with("-----BEGIN ") || line.starts_with("-----END ");
-        secret
-            .lines()
-            .map(str::trim)
-            .filter(move |line| !line.is_empty() && !armour(line))
     }
 
     pub fn mask(&self, text: &str) -> String {

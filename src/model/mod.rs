@@ -16,6 +16,7 @@ mod recovery;
 mod sample;
 mod script;
 mod setup;
+mod spellings;
 mod status;
 pub mod text;
 pub mod time;

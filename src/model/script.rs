@@ -5,7 +5,7 @@ use std::fmt;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
-use super::Masker;
+use super::spellings::spellings;
 
 /// One shell word that means exactly `text`, in any POSIX shell and at any place in a command.
 pub fn quote(text: &str) -> String {
@@ -60,7 +60,7 @@ impl Script {
 
     pub fn hide(&mut self, secret: &str) {
         self.secrets
-            .extend(Masker::lines_of(secret).map(SecretString::from));
+            .extend(spellings(secret).into_iter().map(SecretString::from));
         self.secrets
             .sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
     }

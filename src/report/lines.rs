@@ -91,6 +91,7 @@ pub fn narrate(record: &Record, state: &RunState) -> String {
             hosts,
             unreachable,
             taken_over,
+            ..
         } => {
             let without = if unreachable.is_empty() {
                 String::new()

@@ -17,6 +17,12 @@ use crate::model::text::one_line;
 pub(super) const SILENCE: Duration = Duration::from_secs(10);
 const LARGEST_REPLY: usize = 16 << 20;
 
+/// The login shell's start-up files may have changed the directory, and every relative path is
+/// meant from the login's home.
+pub(super) fn shell_command(sudo: bool) -> &'static str {
+    if sudo { "cd; sudo -n sh" } else { "cd; sh" }
+}
+
 #[derive(Debug)]
 pub struct Reply {
     pub succeeded: bool,
@@ -67,7 +73,7 @@ impl Shell {
         greeting: &str,
         silence: Duration,
     ) -> Result<(Self, Reply), SshError> {
-        let mut command = session.arc_raw_command(if sudo { "sudo -n sh" } else { "sh" });
+        let mut command = session.arc_raw_command(shell_command(sudo));
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -6,7 +6,7 @@ use openssh::Stdio;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
-use super::shell::{lost, silent};
+use super::shell::{lost, shell_command, silent};
 use super::{Connection, SshError};
 use crate::model::quote;
 use crate::model::text::one_line;
@@ -29,9 +29,7 @@ impl Connection {
         progress: &dyn Fn(u64),
     ) -> Result<(), SshError> {
         let needs_sudo = to.sudo && !self.logs_in_as_root();
-        let mut command = self
-            .session
-            .raw_command(if needs_sudo { "sudo -n sh" } else { "sh" });
+        let mut command = self.session.raw_command(shell_command(needs_sudo));
         // The script and the path go ahead of the data, so that only one line has to survive the
         // login shell, whichever that is. `read` never takes more than its line from a pipe.
         command.raw_arg(r#"-c 'read -r n && s=$(dd bs=1 count="$n" 2>/dev/null) && eval "$s"'"#);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Diagnostic;
 
-const LARGEST_FILE: u64 = 1 << 20;
+const LARGEST_MIB: u64 = 1;
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
@@ -58,18 +58,22 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
-        let name = path.display().to_string();
+        Self::read_up_to(path, LARGEST_MIB)
+    }
+
+    pub fn read_up_to(path: &Path, mebibytes: u64) -> Result<Arc<Self>, Diagnostic> {
+        let (name, largest) = (path.display().to_string(), mebibytes << 20);
         let mut bytes = Vec::new();
         File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(largest + 1).read_to_end(&mut bytes))
             .map_err(|error| {
                 Diagnostic::new(format!("cannot read {name}: {error}")).help("check the path")
             })?;
-        if bytes.len() as u64 > LARGEST_FILE {
-            return Err(
-                Diagnostic::new(format!("{name} is larger than the limit of 1 MiB"))
-                    .help("check that this is the file that you meant"),
-            );
+        if bytes.len() as u64 > largest {
+            return Err(Diagnostic::new(format!(
+                "{name} is larger than the limit of {mebibytes} MiB"
+            ))
+            .help("check that this is the file that you meant"));
         }
         let (encoding, mark) =
             encoding_rs::Encoding::for_bom(&bytes).unwrap_or((encoding_rs::UTF_8, 0));

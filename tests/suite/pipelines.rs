@@ -170,6 +170,8 @@ fn a_saved_plan_runs_only_as_it_was_reviewed_and_goes_on_in_another_job() {
         .expect_exit(0);
     let planned = |scene: &Scene| scene.run(steps).args(["--plan", "plan.json"]);
 
+    let endless = scene.run(steps).args(["--plan", "/dev/zero"]).output();
+    endless.expect_exit(2).expect_text("limit of 32 MiB");
     planned(&scene)
         .args(["--set", "word=other"])
         .output()

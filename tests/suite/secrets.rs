@@ -106,3 +106,61 @@ fn a_faulty_values_file_does_not_print_its_secret() {
             .expect_no_text("hunter2");
     }
 }
+
+#[test]
+fn a_secret_is_masked_as_shells_and_json_writers_spell_it() {
+    let scene = Scene::new(1);
+    let printing = r#"|
+      bash -xc 'true "$T"; printf "%q\n" "$T"; declare -p T'
+      echo "$T"
+      /usr/bin/python3 -c 'import json, os; print(json.dumps(json.dumps(os.environ["T"])), [os.environ["T"]])'
+      echo {{ inputs.token | tojson }}"#;
+    let steps = format!(
+        r#"
+  - id: here
+    env: &env {{ T: "{{{{ inputs.token }}}}" }}
+    local: {printing}
+  - id: there
+    env: *env
+    ssh: {printing}; exit 1
+inputs: {{ token: {{ type: secret }} }}"#
+    );
+    scene
+        .run(&steps)
+        .env("ROLLWRIGHT_INPUT_TOKEN", r"Zq1'Zq2\\Zq3\tZq4")
+        .args(["--events", "events", "--junit", "junit.xml"])
+        .output()
+        .expect_exit(1)
+        .expect_text("+ true '***'");
+    let (host, own) = (&scene.lab.host("a").home, scene.operator.home().join(".."));
+    for piece in ["Zq1", "Zq2", "Zq3", "Zq4"] {
+        assert_nowhere(piece, &[host, &own]);
+    }
+}
+
+#[test]
+fn a_login_that_changes_directory_moves_no_command_and_leaves_no_upload_behind() {
+    let scene = Scene::new(1);
+    let host = scene.lab.host("a");
+    let elsewhere = host.home.join("elsewhere");
+    fs::create_dir(&elsewhere).unwrap();
+    // The lab's login script stands in for a `~/.bashrc`.
+    let login = files_in(&scene.lab.dir)
+        .into_iter()
+        .find(|it| it.ends_with("login"));
+    let login = login.unwrap();
+    let script = fs::read_to_string(&login).unwrap();
+    fs::write(&login, script.replace("SHELL=", "cd elsewhere\nSHELL=")).unwrap();
+    assert!(scene.lab.ssh("a", "pwd").ends_with("elsewhere"));
+
+    scene.succeeds(
+        r#"
+  - { id: key, upload: { content: uploaded-key-text, to: "{{ run.directory }}/key" } }
+  - { id: note, upload: { content: x, to: note } }
+  - { id: use, ssh: "pwd >where; cd / && test -f {{ run.directory }}/key" }"#,
+    );
+    assert_eq!(scene.read("a", "where").trim(), host.home.to_str().unwrap());
+    assert_eq!(scene.read("a", "note"), "x");
+    assert_eq!(files_in(&elsewhere), [] as [&Path; 0]);
+    assert_nowhere("uploaded-key-text", &[&host.home]);
+}

@@ -2,20 +2,15 @@
 //! in a mount namespace, in which ssh starts `sshd -i` as its proxy.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::chown;
 
 use crate::scene::{Scene, files_in};
-use crate::support::{is_running, wait_until};
+use crate::support::{cannot_run, is_running, wait_until};
 
 /// `None`, and a word about it, where this cannot be set up.
 fn scene(sudoers: &str, ssh: &str) -> Option<Scene> {
     if !rustix::process::geteuid().is_root() {
-        // Past the test runner's capture, so that nobody takes this for a pass.
-        let _ = writeln!(
-            std::io::stderr(),
-            "NOT RUN: a test of sudo, which needs root to make its user"
-        );
+        cannot_run("a test of sudo needs root to make its user");
         return None;
     }
     let mut scene = Scene::new(1);

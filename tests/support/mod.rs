@@ -4,6 +4,7 @@
 // Each test program uses only part of this.
 #![allow(dead_code, unused_imports)]
 
+mod cannot_run;
 #[path = "../../src/lab/endpoint.rs"]
 mod endpoint;
 mod etcd;
@@ -23,6 +24,7 @@ mod writers;
 
 pub(crate) use rustix::process::Signal;
 
+pub(crate) use self::cannot_run::cannot_run;
 pub(crate) use self::etcd::{Etcd, Traffic};
 pub(crate) use self::excess::{Excess, excesses};
 pub(crate) use self::hand_made::HandMade;

@@ -1,11 +1,10 @@
 //! A lab in namespaces for one test: `rollwright lab KIND up`.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::thread;
 
-use super::{BINARY, etcd_cache, stdout_of};
+use super::{BINARY, cannot_run, etcd_cache, stdout_of};
 
 const CANNOT_RUN_HERE: i32 = 4;
 
@@ -28,13 +27,7 @@ impl Namespaces {
         let up = up.output().unwrap();
         let said = String::from_utf8_lossy(&up.stderr);
         if up.status.code() == Some(CANNOT_RUN_HERE) {
-            // Past the test runner's capture, so that nobody takes this for a pass.
-            let (test, reason) = (thread::current(), said.trim().trim_start_matches("error: "));
-            let _ = writeln!(
-                std::io::stderr(),
-                "NOT RUN: {}: {reason}",
-                test.name().unwrap_or("a test")
-            );
+            cannot_run(said.trim().trim_start_matches("error: "));
             return None;
         }
         assert!(up.status.success(), "lab {kind} up {arguments}: {said}");

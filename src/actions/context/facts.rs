@@ -84,12 +84,9 @@ impl World<'_> {
             "run" => {
                 let id = self.state.map(|state| &state.header.run);
                 let home = host.and_then(|host| {
-                    Some(
-                        self.cluster
-                            .hosts
-                            .get(host)?
-                            .state_dir(self.cluster.ssh.sudo),
-                    )
+                    let seen = self.state?.state_dirs.get(host).map(String::as_str);
+                    let declared = self.cluster.hosts.get(host)?;
+                    Some(seen.unwrap_or(declared.state_dir(self.cluster.ssh.sudo)))
                 });
                 let directory = id.zip(home).map(|(id, home)| format!("{home}/runs/{id}"));
                 Fact::observed(json!({"id": id, "directory": directory}))

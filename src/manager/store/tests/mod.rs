@@ -1,7 +1,7 @@
 mod behaviour;
+#[path = "../../../../tests/support/cannot_run.rs"]
+mod cannot_run;
 mod server;
-
-use std::io::Write;
 
 use server::{SECRET, Server};
 
@@ -41,9 +41,7 @@ async fn a_directory_behaves_as_a_store() {
 #[tokio::test]
 async fn a_real_s3_server_behaves_as_a_store() {
     let Some(server) = Server::start().await else {
-        // Past the capture of output, so that it is seen.
-        let notice = "NOT RUN: the backup store on S3; run scripts/fetch-s3-server first";
-        return writeln!(std::io::stderr(), "{notice}").unwrap();
+        return cannot_run::cannot_run("there is no S3 server; run scripts/fetch-s3-server first");
     };
     behaviour::all(|name| server.store(&format!("s3://state/a b+c/{name}/"), SECRET)).await;
 
