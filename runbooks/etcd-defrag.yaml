@@ -13,16 +13,6 @@ inputs:
 requires: [members-healthy, hashes, disk-room]
 
 steps:
-  - id: old
-    when: >-
-      versions.oldest < '3.2.29'
-      or versions.newest >= '3.3.0' and versions.oldest < '3.3.19'
-      or versions.newest >= '3.4.0' and versions.oldest < '3.4.4'
-      or versions.newest >= '3.5.0' and versions.oldest < '3.5.6'
-    confirm: >-
-      Defragmenting can corrupt a member's data before etcd 3.2.29, 3.3.19 and 3.4.4, and so can a
-      crash during it before 3.5.6. {{ versions.oldest }} runs here. Go on?
-
   - id: backup
     title: Take a snapshot and verify it
     etcd: snapshot

@@ -72,7 +72,7 @@ steps:
               snapshot: "{{ checkpoints['before-upgrade'].etcd[failed.etcd].snapshot.path }}"
               since: >-
                 revision {{ checkpoints['before-upgrade'].etcd[failed.etcd].snapshot.revision }},
-                shortly before {{ checkpoints['before-upgrade'].at[:19] }}Z
+                at {{ checkpoints['before-upgrade'].etcd[failed.etcd].snapshot.taken_at[:19] }}Z
               etcd: "{{ failed.etcd }}"
               # Other etcd clusters may share the binary, and be past their point of no return.
               version: >-

@@ -11,9 +11,29 @@ scenarios:
     answers: { recoveries: start-member }
     expect: { path: [start-member, hashes], state: etcd.main.serving_voters == 3 }
 
+  a learner that was left behind is promoted:
+    faults:
+      - local: |
+          cat >halfway.yaml <<'END'
+          {% raw %}schema: 1
+          name: halfway
+          steps:
+            - id: replace
+              hosts: c
+              steps:
+                - { id: find, etcd: member-find }
+                - { id: stop, member: stop }
+                - { id: remove, etcd: member-remove }
+                - { id: add, etcd: member-add, with: { peer_url: "{{ steps.find.json.peer_url }}" } }
+                - { id: join, member: join, with: { members: "{{ steps.add.stdout }}", token: halfway } }{% endraw %}
+          END
+          rollwright run halfway.yaml --cluster lab/cluster.yaml --headless --state-dir halfway
+    answers: { recoveries: promote-member }
+    expect: { path: [promote-member, hashes], state: etcd.main.serving_voters == 3 }
+
   a full database is cleared:
     faults: { cause: nospace }
-    answers: { recoveries: clear-nospace }
+    answers: { recoveries: clear-nospace, accept: defragment }
     expect: { path: [clear-nospace, hashes], state: "etcd.main.alarms == []" }
 
   lost data is restored:

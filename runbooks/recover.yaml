@@ -72,6 +72,7 @@ steps:
             if failed.cause in ['removed-flag', 'env-flag-conflict', 'v2-store-content', 'too-many-learners']
             and failed.versions.oldest | minor == failed.cluster.cluster_version else '') }}
       - start-member
+      - promote-member
       - clear-nospace
       - use: replace-member
         with:

@@ -30,11 +30,30 @@ hazards:
       - https://github.com/etcd-io/etcd/issues/11947
       - https://github.com/beclab/Olares/issues/3142
 
+  - cause: histories-differ
+    title: The members hold different histories, and the majority may have the wrong one
+    scope: cluster
+    signs:
+      - fact: member.histories_differ
+        evidence: "{{ member.histories }}"
+    outranks: [data-inconsistency, corrupt-alarm, member-down]
+    explanation: >
+      One member has writes that the others have never seen. Members that lose their volumes found an
+      empty cluster under the old ids, and then outvote the one that still has the data.
+    avoid: Replace, wipe or restart any member before you know which history is the real one.
+    advice: >
+      Save each history that is served, with `rollwright run etcd-backup --set host=HOST`, and copy the
+      data directory of a member that is down. Then restore every member from the real one. If that
+      is the majority's, `rollwright recover --set host=HOST` offers to give up the other.
+    settle: The real history has the UID of kube-system that your cluster has always had, and usually the most keys.
+    recoveries: [restore-cluster, replace-member]
+    sources: Reproduced on etcd 3.4.13
+
   - cause: data-inconsistency
     title: Members hold different data
     signs:
       - fact: member.state in ['healthy', 'alarmed'] and member.hash_differs
-        evidence: At one revision, its hash of the keys differs from the other members'
+        evidence: "Its data differs from the other members': {{ member.histories }}"
       - log:
           - found data inconsistency with peers
           - found different hash values from remote peer

@@ -180,6 +180,41 @@ hazards:
     recoveries: [start-member, replace-member]
     sources: Reproduced on etcd 3.5.16
 
+  - cause: member-still-learner
+    title: The member is only a learner
+    signs:
+      - fact: member.state not in ['down', 'unknown'] and member.learner
+        evidence: etcd's member list has it as a learner
+    outranks: learner-not-promoted
+    explanation: A learner has no vote, so the cluster survives one failure fewer than its hosts suggest. A replacement was probably cut short.
+    advice: Promote it once it has caught up.
+    recoveries: promote-member
+    sources: Reproduced on etcd 3.4.13
+
+  - cause: member-without-host
+    title: etcd lists a member that is on no host of the cluster file
+    scope: cluster
+    signs:
+      - fact: member.listed_without_host != []
+        evidence: Every host's member serves, and the list also has {{ member.listed_without_host | join(', ') }}
+    explanation: A member that was added and never started, or whose host is gone, still counts towards quorum unless it is a learner.
+    avoid: Stop another member before the list is right.
+    advice: If that member exists, add its host to the cluster file. Otherwise remove it with `etcdctl member remove`.
+    sources: Reproduced on etcd 3.4.13
+
+  - cause: peer-url-unreachable
+    title: Nothing answers at the member's listed peer URL
+    signs:
+      - fact: not member.peer_url_reachable
+        evidence: From another member's host, nothing answers at {{ member.peer_url }}
+    outranks: peer-unreachable
+    explanation: >
+      The member looks healthy, because it dials the others itself. They cannot send it a raft snapshot,
+      so it never catches up once it has fallen behind.
+    avoid: Restart it, or any other member.
+    advice: Correct the URL with `etcdctl member update`, or open the way to it.
+    sources: Reproduced on etcd 3.4.13
+
   - cause: learner-not-promoted
     title: Clients are being sent to a learner
     rank: symptom

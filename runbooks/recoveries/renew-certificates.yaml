@@ -3,6 +3,7 @@ name: renew-certificates
 title: Have etcd-manager issue the certificates on its volumes anew
 risk: outage
 then: retry
+mends: [certificates, etcd-access]
 
 inputs:
   soak:

@@ -12,7 +12,7 @@ use crate::model::time::brief;
 use crate::model::{Exit, HostName, JobId, Script, StepPath, Stream};
 use crate::process;
 use crate::safety::lock::Denial;
-use crate::ssh::{Hold, Job, JobState, LockError, SshError};
+use crate::ssh::{Hold, Job, JobCommand, JobState, LockError, SshError};
 use crate::syntax::Template;
 
 /// How long a host may be out of reach while a command of ours may be running there.
@@ -38,6 +38,7 @@ pub enum Ending {
 pub struct Launch<'a> {
     pub sudo: bool,
     pub limit: Duration,
+    /// Only a [`probe`] has none.
     pub guard: Option<&'a Guard<'a>>,
     /// How long to keep reconnecting.
     pub patience: Duration,
@@ -137,15 +138,20 @@ pub async fn follow(
                         .members_on(&host)
                         .filter_map(|m| m.credentials())
                         .for_each(|c| c.hide_key_from(&mut script));
-                    run.recorder.sync()?;
-                    // After the sync, which can take seconds on a busy disk.
-                    if let Some(guard) = launch.guard {
-                        guard.admit().await?;
-                        guard.hang_up();
+                    let command = JobCommand {
+                        script: &script,
+                        sudo: launch.sudo,
+                        limit: launch.limit,
+                    };
+                    match launch.guard {
+                        Some(guard) => {
+                            let permit = guard.permit_on(&hold).await?;
+                            guard.hang_up();
+                            began = Instant::now();
+                            job.launch(&permit, &hold, command, output).await
+                        }
+                        None => job.launch_probe(&hold, command, output).await,
                     }
-                    began = Instant::now();
-                    job.launch(&hold, &script, launch.sudo, launch.limit, output)
-                        .await
                 }
                 Ok(hold) => job.poll(&hold.connection, output).await,
                 Err(error) => Err(error),
@@ -273,7 +279,7 @@ pub async fn probe(
 pub async fn probe_locally(run: &Run, script: &Script, limit: Duration) -> Probed {
     let mut log = OutputLog::unstored(&run.masker);
     let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, &mut |_, _| {});
-    let exit = process::run(script, &run.working_dir, limit, None, output).await;
+    let exit = process::probe(script, &run.working_dir, limit, output).await;
     Ok((
         exit.map_err(|error| format!("`sh` cannot be run: {error}"))?,
         log.finish(&mut |_, _| {}),

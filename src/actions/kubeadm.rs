@@ -4,7 +4,7 @@ use super::command::{Command, Site};
 use super::{At, Guard, Halt, Purpose, Run, Unresolved, World, tasks};
 use crate::cluster::Supervisor;
 use crate::journal::TaskResult;
-use crate::model::{HostName, NodeOp, Script, Version};
+use crate::model::{HostName, Script, Version};
 use crate::platform::supervised::{Arguments, node};
 use crate::runbook::KubeadmStep;
 
@@ -54,11 +54,7 @@ pub fn task(
 }
 
 pub async fn perform(run: &Run, at: &At<'_>, step: &KubeadmStep) -> Result<(), Halt> {
-    let guard = match step.op {
-        // A new kubelet may restart the static pods.
-        NodeOp::Kubelet if at.scope.admitted.is_none() => Some(Guard::restart(run, at, &[])),
-        _ => Guard::of_command(run, at),
-    };
+    let guard = &Guard::of(run, at);
     tasks::run_all(run, at, &at.tasks(), async |own| {
         let Some(host) = &own.host else {
             return Ok(TaskResult::default());
@@ -74,7 +70,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &KubeadmStep) -> Result<(), H
             at,
             task: own,
             site: Site::Host,
-            guard: guard.as_ref(),
+            guard,
         };
         // Each is safe to repeat.
         let mut result = command.execute(script, async || Ok(Some(false))).await?;

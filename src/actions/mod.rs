@@ -1,25 +1,31 @@
 //! What each kind of step does, and the guard around those that take members away.
 
+pub mod binding;
 mod command;
 pub mod condition;
 mod context;
 mod etcd;
 mod guard;
+pub mod impact;
 mod job;
 pub mod kops;
 pub mod kubeadm;
 mod member;
-mod restart;
+pub mod proof;
+pub mod restarts;
+mod restore;
 mod tasks;
 mod upload;
 mod wait;
 
 pub use command::job_id;
 pub use context::{
-    At, Awaited, Halt, Operator, Orders, Question, Run, Scope, Stopping, Unresolved, World,
+    At, Awaited, Halt, Operator, Orders, Question, Recheck, Run, Scope, Stopping, Unresolved, World,
 };
-pub use guard::{Guard, USUAL_DURATION, goal_minor};
+pub use etcd::refresh_backups;
+pub use guard::{Guard, USUAL_DURATION, loss_in_words};
 pub use member::{Purpose, member_script};
+pub use upload::beside_runbook;
 pub use wait::Soak;
 
 use crate::journal::ConsentKind;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{At, Awaited, Guard, Halt, Run, job, tasks};
+use super::{At, Awaited, Guard, Halt, Run, Scope, job, tasks};
 use crate::journal::{Progress, TaskResult};
 use crate::library::Library;
 use crate::model::HostName;
@@ -20,7 +20,7 @@ pub enum Payload {
 }
 
 pub async fn perform(run: &Run, at: &At<'_>, upload: &Upload) -> Result<(), Halt> {
-    let guard = Guard::of_command(run, at);
+    let guard = Guard::of(run, at);
     tasks::run_all(run, at, &at.tasks(), async |task| {
         let (scope, Some(host)) = (&at.scope, &task.host) else {
             return Ok(TaskResult::default());
@@ -46,7 +46,7 @@ pub async fn perform(run: &Run, at: &At<'_>, upload: &Upload) -> Result<(), Halt
             host,
             &payload,
             &to,
-            guard.as_ref(),
+            &guard,
             scope.limit(DEFAULT_LIMIT),
         )
         .await?;
@@ -58,15 +58,18 @@ pub async fn perform(run: &Run, at: &At<'_>, upload: &Upload) -> Result<(), Halt
     .await
 }
 
+/// The file that an upload's `from` names, relative to the directory in which the run began.
+pub fn beside_runbook(scope: &Scope<'_>, name: &str) -> PathBuf {
+    let runbook = Path::new(&scope.runbook.source.name);
+    runbook.parent().unwrap_or(runbook).join(name)
+}
+
 async fn locate(run: &Run, at: &At<'_>, host: &HostName, name: &Template) -> Result<PathBuf, Halt> {
     let runbook = Path::new(&at.scope.runbook.source.name);
     let text = run
         .resolve(|world| world.text(&at.scope, Some(host), name))
         .await?;
-    let path = run
-        .working_dir
-        .join(runbook.parent().unwrap_or(runbook))
-        .join(&text);
+    let path = run.working_dir.join(beside_runbook(&at.scope, &text));
     let is_computed_in_full = name.written().starts_with("{{") && Path::new(&text).is_absolute();
     let is_own = !is_computed_in_full && !name.mentions(&["inputs"]);
     let libraries = run.recorder.state().header.libraries.clone();
@@ -84,7 +87,7 @@ pub async fn send(
     host: &HostName,
     payload: &Payload,
     to: &Destination<'_>,
-    guard: Option<&Guard<'_>>,
+    guard: &Guard<'_>,
     limit: Duration,
 ) -> Result<u64, Halt> {
     let step = &at.path;
@@ -100,13 +103,13 @@ pub async fn send(
             }
         };
         let hold = job::hold(run, step, host).await?;
-        run.before_effect(at).await?;
-        if let Some(guard) = guard {
-            guard.admit().await?;
-        }
+        let permit = guard.permit().await?;
         let progress = |done| run.recorder.progress(Progress::Bytes { step, done, total });
         match run
-            .interruptible(hold.connection.upload(source, total, to, &progress))
+            .interruptible(
+                hold.connection
+                    .upload(&permit, source, total, to, &progress),
+            )
             .await?
         {
             Ok(()) => Ok(Awaited::Ready(total)),

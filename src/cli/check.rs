@@ -1,13 +1,14 @@
 //! `check`: preflight alone. `plan` begins the same way.
 
-use super::args::CheckArgs;
+use super::args::{CheckArgs, SittingArgs};
 use super::exit::{Exit, Failure};
-use super::load::Procedure;
+use super::load::{self, Procedure};
 use super::output::answer;
 use crate::actions::condition::PATIENCE;
 use crate::engine::Forecast;
-use crate::model::{Check, CheckResult, Picture};
-use crate::preflight;
+use crate::model::{Check, CheckResult, Permission, Picture};
+use crate::observe::{Memory, Snapshots};
+use crate::preflight::{self, Subject, Waivers};
 use crate::report::Checks;
 
 pub struct Preflight {
@@ -23,11 +24,16 @@ pub enum Staging {
     Leave,
 }
 
+/// There is no run to guard `check --stage`, which only fetches files that no member is using.
+struct AskedToStage;
+
+impl Permission for AskedToStage {}
+
 impl Preflight {
     /// Takes no lock. Unlike a run, it goes on past a host that cannot be reached.
     pub async fn of(
         procedure: &Procedure,
-        waived: &[Check],
+        args: &SittingArgs,
         staging: Staging,
     ) -> Result<Self, Failure> {
         let (fleet, observer) = procedure.site.links(&procedure.masker)?;
@@ -38,12 +44,20 @@ impl Preflight {
         let mut forecast = procedure.forecast(Some(&picture));
         std::mem::take(&mut forecast.errors).into_result(Some(()))?;
         let needs = &forecast.needs;
-        let mut checks = vec![preflight::reachability(&unreachable, &needs.hosts)];
-        checks.extend(preflight::cluster_checks(needs, &picture, &fleet, &observer).await);
-        if staging == Staging::Try && !needs.installs.is_empty() {
+        let mut checks = vec![preflight::reachability(&unreachable, needs, &fleet)];
+        let subject = Subject {
+            fleet: &fleet,
+            observer: &observer,
+            platform: &*procedure.site.platform,
+            snapshots: &Snapshots::new(load::snapshot_dir(args).unwrap_or_default(), ".".into()),
+            memory: Memory::default(),
+        };
+        checks.extend(preflight::cluster_checks(needs, &picture, &subject).await);
+        if staging == Staging::Try && needs.installs.iter().any(|install| install.stage.is_some()) {
             checks.retain(|result| result.check != Check::TargetBinary);
             checks.push(
                 preflight::stage(
+                    &AskedToStage,
                     &needs.installs,
                     |_| true,
                     (&fleet, &*procedure.site.platform),
@@ -54,8 +68,11 @@ impl Preflight {
         }
         preflight::judge(
             &mut checks,
-            &needs.indispensable(),
-            waived,
+            needs,
+            Waivers {
+                flags: &args.waive,
+                earlier: &[],
+            },
             &procedure.masker,
         );
         Ok(Self {
@@ -73,7 +90,7 @@ pub async fn check(args: CheckArgs) -> Result<(), Failure> {
     } else {
         Staging::Leave
     };
-    let checks = Preflight::of(&procedure, &args.run.sitting.waive, staging)
+    let checks = Preflight::of(&procedure, &args.run.sitting, staging)
         .await?
         .checks;
     let report = Checks {

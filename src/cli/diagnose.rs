@@ -1,5 +1,6 @@
 //! `diagnose`: names causes from log files, standard input and a live cluster.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,8 @@ use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
 use crate::library::{Files, Kind, Libraries};
 use crate::model::text::printable;
 use crate::model::{Finding, quote};
+use crate::observe::{Memory, Snapshots};
+use crate::preflight::Subject;
 use crate::runbook::Recovery;
 use crate::{engine, library, observe, report};
 
@@ -117,16 +120,30 @@ async fn examine(
         state: None,
         picture: Some(&examination.picture),
         unreachable: Some(&unreachable),
+        is_forecast: false,
     };
+    let subject = Subject {
+        fleet: &fleet,
+        observer: &observer,
+        platform: &*site.platform,
+        snapshots: &Snapshots::new(PathBuf::new(), PathBuf::new()),
+        memory: Memory::default(),
+    };
+    let mut assessed = HashMap::new();
+    for finding in &examination.diagnosis.findings {
+        let place = (finding.etcd.clone(), finding.host.clone());
+        if !finding.recoveries.is_empty() && !assessed.contains_key(&place) {
+            let offers =
+                engine::offers_for((&world, &subject), &procedure.root(), &examination, finding)
+                    .await;
+            assessed.insert(place, offers);
+        }
+    }
     let is_foreign =
         |name: &str| site.cluster.kops.is_none() && bundled(name).is_some_and(|it| it.needs_kops());
     let offers = |finding: &Finding| {
-        let mut offers = engine::offers_for(
-            (&world, &*site.platform),
-            &procedure.root(),
-            &examination,
-            finding,
-        );
+        let place = (finding.etcd.clone(), finding.host.clone());
+        let mut offers = assessed.get(&place).cloned().unwrap_or_default();
         offers.retain(|offer| finding.recoveries.contains(&offer.name));
         let others = finding
             .recoveries

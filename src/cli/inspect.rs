@@ -23,7 +23,7 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
         picture,
         forecast,
         checks,
-    } = Preflight::of(&procedure, &args.run.sitting.waive, Staging::Leave).await?;
+    } = Preflight::of(&procedure, &args.run.sitting, Staging::Leave).await?;
     let status = &StatusDocument::new(&procedure.site.cluster.name, &picture);
     let plan = Plan {
         runbook: &procedure.runbook.name,
@@ -43,7 +43,8 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     let site = Site::read(&args.cluster).await?;
     let (fleet, observer) = site.links(&Masker::default())?;
-    let reachability = preflight::reachability(&fleet.connect().await, &[]);
+    let reachability =
+        preflight::reachability(&fleet.connect().await, &preflight::Needs::default(), &fleet);
     let mut picture = observer.look().await;
     match observer.kops_facts(&picture).await {
         Some(Ok(facts)) => picture.kops = Some(Arc::new(facts)),

@@ -273,6 +273,7 @@ impl Procedure {
             state: None,
             picture,
             unreachable: None,
+            is_forecast: true,
         };
         Forecast::of(&self.root(), &world, &*self.site.platform)
     }

@@ -18,8 +18,9 @@ use crate::actions::{Halt, Orders, Run};
 use crate::engine::{self, Ending, Sitting};
 use crate::journal::{Record, Recorder, RunDir};
 use crate::library::{self, LazyCatalogue};
+use crate::model::Check;
 use crate::model::text::joined;
-use crate::observe::Observer;
+use crate::observe::{Observer, Snapshots};
 use crate::process;
 use crate::report::{self, Dialect, EventFile};
 use crate::safety::lock::Owner;
@@ -154,7 +155,15 @@ impl<'a> Preparations<'a> {
 
         let site = &procedure.site;
         let began_in = recorder.state().header.working_dir.clone();
+        // On a colleague's machine, their own directory has to stand in.
+        let working_dir = if began_in.is_dir() {
+            began_in
+        } else {
+            ".".into()
+        };
         let run = Run {
+            snapshots: Snapshots::new(orders.snapshot_dir.clone(), working_dir.clone()),
+            freshness: Default::default(),
             cluster: site.cluster.clone(),
             platform: site.platform.clone(),
             lock: Lock::new(fleet.clone(), owner(&recorder), args.take_over),
@@ -165,12 +174,7 @@ impl<'a> Preparations<'a> {
             masker: procedure.masker.clone(),
             orders,
             operator: face.operator(args, &site.cluster.name),
-            // On a colleague's machine, their own directory has to stand in.
-            working_dir: if began_in.is_dir() {
-                began_in
-            } else {
-                ".".into()
-            },
+            working_dir,
             interrupt: CancellationToken::new(),
             anchored: Cell::default(),
             stopping: Cell::default(),
@@ -196,7 +200,7 @@ impl<'a> Preparations<'a> {
             face.pilot(!args.yes && !procedure.runbook.is_repair()),
         );
         let (result, hurry) = tokio::select! {
-            result = engine::execute(&run, &root, sitting, own_pilot.unwrap_or(&*pilot)) => (result, false),
+            result = Box::pin(engine::execute(&run, &root, sitting, own_pilot.unwrap_or(&*pilot))) => (result, false),
             never = ticking(&run.recorder) => match never {},
             () = impatience => (Err(Halt::Interrupted), true),
         };
@@ -284,6 +288,12 @@ fn resume_command(dir: &Path, args: &SittingArgs, own_cluster_file: Option<&Path
             .iter()
             .flat_map(|step| ["--accept".to_owned(), step.clone()]),
     );
+    // These two vouch for what the operator has seen this once.
+    let lasting = args
+        .waive
+        .iter()
+        .filter(|check| ![Check::SameCluster, Check::Restarts].contains(check));
+    words.extend(lasting.flat_map(|check| ["--waive".to_owned(), check.to_string()]));
     let switches = [
         ("--headless", args.headless),
         ("--bell", args.bell),

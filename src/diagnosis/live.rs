@@ -14,7 +14,11 @@ pub struct LiveMember {
     pub facts: Value,
 }
 
-const EXAMINED: [&str; 9] = [
+const EXAMINED: [&str; 13] = [
+    "histories_differ",
+    "histories",
+    "peer_url_reachable",
+    "listed_without_host",
     "certificate_expired",
     "data_dir",
     "hash_differs",

@@ -3,7 +3,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::recovery::candidates;
+use super::recovery::{Candidate, candidates};
 use crate::actions::{At, Scope, Stopping};
 use crate::journal::{RunState, StepRecord, StepStatus};
 use crate::model::{HostName, MemberOp, StepPath, Then};
@@ -78,11 +78,36 @@ pub fn next<'p>(root: &Scope<'p>, state: &RunState) -> Next<'p> {
     }
 }
 
+/// The scope of the recovery that is under way, or else `root`.
+pub fn current_root<'p>(root: &Scope<'p>, state: &RunState) -> Scope<'p> {
+    let of_recovery = || {
+        let Break(Next::Failed(failure)) =
+            block(&root.runbook.steps, &StepPath::default(), root, state)
+        else {
+            return None;
+        };
+        let (active, chosen) = (state.recovery.as_ref()?, chosen(&failure.handlers, state)?);
+        Some(chosen.scope(
+            root,
+            &active.path,
+            &active.failed,
+            &state.steps.get(&active.path)?.entry,
+        ))
+    };
+    of_recovery().unwrap_or_else(|| root.clone())
+}
+
+fn chosen<'p>(handlers: &[At<'p>], state: &RunState) -> Option<Candidate<'p>> {
+    let name = &state.recovery.as_ref()?.name;
+    candidates(handlers)
+        .into_iter()
+        .find(|each| each.remedy.name() == name)
+}
+
 /// The runbook's step stays failed for as long as a recovery is under way.
 fn recovering<'p>(root: &Scope<'p>, handlers: &[At<'p>], state: &RunState) -> Option<Next<'p>> {
     let active = state.recovery.as_ref()?;
-    let mut candidates = candidates(handlers).into_iter();
-    let chosen = candidates.find(|each| each.remedy.name() == active.name)?;
+    let chosen = chosen(handlers, state)?;
     let (record, handlers) = (state.steps.get(&active.path)?, handlers.to_vec());
     if record.is_settled() {
         return Some(Next::Recovered {

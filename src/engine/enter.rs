@@ -1,6 +1,6 @@
 //! Settles what a step is going to be, or that it is skipped, and journals that once.
 
-use super::opening;
+use super::checks;
 use crate::actions::condition::{self, Answer, PATIENCE};
 use crate::actions::{At, Guard, Halt, Question, Run, Unresolved, World};
 use crate::journal::{ConsentKind, Entry, Event};
@@ -47,7 +47,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     }
     if let Some(reason) = &step.irreversible {
         let what = format!("step `{path}` cannot be undone: {reason}");
-        run.consent(Question::about_step(ConsentKind::Irreversible, &path, what))
+        run.consent_to_no_return(Question::about_step(ConsentKind::Irreversible, &path, what))
             .await?;
     }
     if let Action::Use(used) = &step.action {
@@ -61,6 +61,14 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         };
         let ladder = run.with_world(picture.as_ref(), |world| world.ladder(&inner));
         let needs = Needs {
+            // A recovery was checked when it was offered, and has come because of a fault.
+            repairs: path.is_in_recovery().then(Vec::new),
+            disrupts_members: target.is_some()
+                && used
+                    .runbook
+                    .all_steps()
+                    .iter()
+                    .any(|step| step.is_disruptive()),
             target,
             ladder: ladder.map_err(Halt::failed)?,
             is_second_look: true,
@@ -68,10 +76,10 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
             required: used.runbook.requires.clone(),
             ..Needs::default()
         };
-        opening::check_cluster(run, &needs).await?;
+        checks::check_cluster(run, &needs).await?;
     }
     if step.disrupts && !step.children().is_empty() {
-        Guard::restart(run, at, &[]).admit().await?;
+        Guard::of(run, at).admit().await?;
     }
     run.record(Event::StepStarted { step: path, entry })
 }

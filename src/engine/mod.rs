@@ -1,11 +1,13 @@
 //! The one loop that owns a run: choose the next action from the journal alone, journal it, do
 //! it, journal the result.
 
+mod checks;
 mod decide;
 mod enter;
 mod forecast;
 mod opening;
 mod pilot;
+mod recheck;
 mod recovery;
 mod reopen;
 mod rolling;
@@ -19,9 +21,11 @@ pub use opening::Sitting;
 pub use pilot::{Course, Pilot, Unattended};
 pub use recovery::offers_for;
 
-use crate::actions::{self, At, Halt, Run, Scope, Stopping, condition};
+use crate::actions::{
+    self, At, Halt, Recheck, Run, Scope, Stopping, binding, condition, proof, restarts,
+};
 use crate::journal::{Event, Outcome};
-use crate::model::text::list;
+use crate::model::text::{joined, list};
 use crate::model::{HostName, StepPath, Then};
 use crate::preflight::Needs;
 use crate::runbook::{Action, KopsOp};
@@ -36,17 +40,18 @@ pub struct Ending {
     pub warnings: Vec<String>,
 }
 
-/// Takes the run as far as it goes. [`close`] must follow.
+/// Takes the run as far as it goes, and gives the warnings of one that is done. [`close`] must follow.
 pub async fn execute(
     run: &Run,
     root: &Scope<'_>,
     sitting: Sitting,
     pilot: &dyn Pilot,
-) -> Result<(), Halt> {
+) -> Result<Vec<String>, Halt> {
+    binding::pin(run)?;
     run.interruptible(opening::connect(run, root)).await??;
-    opening::begin(run, root, sitting, pilot).await?;
+    Box::pin(opening::begin(run, root, sitting, pilot)).await?;
     let first = decide::next(root, &run.recorder.state());
-    if run.orders.drop_recovery && matches!(first, Next::Failed(_)) {
+    if run.orders.drop_recovery && matches!(first, Next::Failed(_) | Next::End(_)) {
         recovery::give_up(run)?;
     }
     let mut taken = recovery::Taken::new();
@@ -58,7 +63,24 @@ pub async fn execute(
             stop_at_checkpoint(run, root)?;
         }
         match next {
-            Next::Finished => return Ok(()),
+            Next::Finished => {
+                return match at_the_end(root) {
+                    Some(at) => proof::conclude(run, &at).await,
+                    None => Ok(Vec::new()),
+                };
+            }
+            Next::End(path) if path.is_in_recovery() && path.depth() == 0 => {
+                let scope = decide::current_root(root, &run.recorder.state());
+                if let Some(at) = at_the_end(&scope) {
+                    proof::after_recovery(run, &at)
+                        .await
+                        .map_err(|halt| match halt {
+                            Halt::Failed(why) => Halt::RecoveryFailed(why),
+                            halt => halt,
+                        })?;
+                }
+                conclude(run, &path, Ok(()))?;
+            }
             Next::Failed(failure) => {
                 recovery::after_failure(run, root, pilot, &failure, &mut taken).await?
             }
@@ -74,13 +96,20 @@ pub async fn execute(
                     "the recovery `{name}` has succeeded and ended the run, short of its goal\n  next: remove the cause, then start a new run"
                 )));
             }
-            Next::Recovered { then, handlers } => recovery::conclude(run, &handlers, then)?,
+            Next::Recovered { then, handlers } => {
+                recovery::conclude(run, &handlers, then)?;
+                run.freshness.recheck.set(Recheck::Due);
+            }
             Next::EnterLoop(at) | Next::Enter(at) if !cleared(run, pilot, &at.path).await? => {}
             Next::Enter(at) | Next::Perform(at)
                 if recovery::give_up_if_outdated(run, &at).await? => {}
             next => {
                 let step = next.at().map(|at| at.path.clone()).unwrap_or_default();
-                let result = recovery::report_while_waiting(run, &step, advance(run, next)).await;
+                let advancing = async {
+                    Box::pin(recheck::before(run, root, &next)).await?;
+                    advance(run, next).await
+                };
+                let result = recovery::report_while_waiting(run, &step, advancing).await;
                 if let Err(Halt::Failed(_) | Halt::Refused(_)) = &result {
                     recovery::report_cause(run, &step).await?;
                 }
@@ -90,12 +119,17 @@ pub async fn execute(
     }
 }
 
+/// The place for what the engine itself does after a runbook's or a recovery's last step.
+fn at_the_end<'p>(root: &Scope<'p>) -> Option<At<'p>> {
+    At::each(&root.runbook.steps, &root.base, root).last()
+}
+
 async fn advance(run: &Run, next: Next<'_>) -> Result<(), Halt> {
     match next {
         Next::EnterLoop(at) => unstarted(&at.path, enter::enter_loop(run, &at).await),
         Next::Enter(at) => unstarted(&at.path, enter::enter(run, &at).await),
         Next::Perform(at) => conclude(run, &at.path, perform(run, &at).await),
-        Next::Close(at) => conclude(run, &at.path, verify(run, &at).await),
+        Next::Close(at) => conclude(run, &at.path, close_block(run, &at).await),
         Next::End(path) => conclude(run, &path, Ok(())),
         Next::ChooseTurn(roll) => unstarted(&roll.at.path, rolling::choose_turn(run, &roll).await),
         Next::Gate(gate) => conclude(run, &gate.at.path, rolling::pass_gate(run, &gate).await),
@@ -136,7 +170,10 @@ async fn cleared(run: &Run, pilot: &dyn Pilot, step: &StepPath) -> Result<bool, 
     }
     match run
         .interrupt
-        .run_until_cancelled(pilot.before_step(step))
+        .run_until_cancelled(
+            run.freshness
+                .while_a_person_decides(pilot.before_step(step)),
+        )
         .await
     {
         Some(Course::Go) => return Ok(true),
@@ -160,14 +197,20 @@ async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         && matches!(kops.op, KopsOp::Update { .. })
     {
         let transition = actions::kops::transition(run, at, kops).await?;
-        opening::check_cluster(run, &Needs::before_update(transition)).await?;
+        checks::check_cluster(run, &Needs::before_update(transition)).await?;
     }
-    actions::perform(run, at).await?;
+    Box::pin(actions::perform(run, at)).await?;
     // The others are verified host by host, as each finishes.
     match at.step.action {
-        Action::Ssh(_) | Action::Local(_) | Action::Upload(_) | Action::Assert { .. } => Ok(()),
-        _ => verify(run, at).await,
+        Action::Ssh(_) | Action::Local(_) | Action::Upload(_) | Action::Assert { .. } => {}
+        _ => verify(run, at).await?,
     }
+    proof::after_step(run, at).await
+}
+
+async fn close_block(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    verify(run, at).await?;
+    proof::after_step(run, at).await
 }
 
 async fn verify(run: &Run, at: &At<'_>) -> Result<(), Halt> {
@@ -217,9 +260,14 @@ fn stop_at_checkpoint(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
 }
 
 /// Frees the lock and journals the end. In a hurry, it waits for no host.
-pub async fn close(run: &Run, result: Result<(), Halt>, hurry: bool) -> Ending {
+pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) -> Ending {
+    let mut warnings = [result.clone().unwrap_or_default(), restarts::warnings(run)].concat();
     let (outcome, message) = match result {
-        Ok(()) => (Outcome::Succeeded, "every step is done".to_owned()),
+        Ok(_) if warnings.is_empty() => (Outcome::Succeeded, "every step is done".to_owned()),
+        Ok(_) => (
+            Outcome::Succeeded,
+            format!("every step is done, but {}", joined(&warnings, "; and ")),
+        ),
         Err(Halt::Interrupted) if hurry => (
             Outcome::Interrupted,
             "left at once; a command that was running on a host goes on".to_owned(),
@@ -236,7 +284,6 @@ pub async fn close(run: &Run, result: Result<(), Halt>, hurry: bool) -> Ending {
         Err(halt) => (halt.outcome(), run.masker.mask(halt.message())),
     };
     let patience = Duration::from_millis(if hurry { 500 } else { 10_000 });
-    let mut warnings = Vec::new();
     let mut warn = |hosts: Option<Vec<HostName>>, warning: &dyn Fn(String) -> String| {
         warnings.extend(
             hosts

@@ -4,14 +4,12 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::{Forecast, Pilot, decide, reopen};
-use crate::actions::{Awaited, Halt, Question, Run, Scope, World, condition};
-use crate::journal::{ConsentKind, Event};
-use crate::model::text::{joined, list};
-use crate::model::{
-    Check, CheckResult, ClusterRecord, HostName, Obstacle, Picture, Reading, StepPath, Verdict,
-};
-use crate::preflight::{self, Install, Needs};
+use super::{Forecast, Pilot, checks, decide, recheck, reopen};
+use crate::actions::{Halt, Question, Recheck, Run, Scope, World, binding};
+use crate::journal::{ConsentKind, Event, Record};
+use crate::model::text::list;
+use crate::model::{ClusterRecord, HostName, Obstacle, Picture, Reading, StepPath, Verdict};
+use crate::preflight;
 use crate::safety::{drift, quorum};
 use crate::ssh::{Acquired, LockError};
 
@@ -25,8 +23,8 @@ pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
     let unreachable = run.fleet.connect().await;
     let under_way = run.recorder.state().under_way;
     let needs = forecast(run, root, None).needs;
-    let mut reachability = preflight::reachability(&unreachable, &needs.hosts);
-    // A resumed run is never blocked by the fault that it may have come to repair.
+    let mut reachability = preflight::reachability(&unreachable, &needs, &run.fleet);
+    // A resumed run may have come to repair just that. It looks again before it changes anything.
     // Where hosts get replaced, it may even find none.
     let may_find_none = run.platform.directory().is_some();
     if (under_way || root.runbook.is_repair())
@@ -34,7 +32,7 @@ pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
     {
         reachability.verdict = reachability.verdict.min(Verdict::Warn);
     }
-    judge(run, vec![reachability], &[])
+    checks::judge(run, vec![reachability], &needs)
 }
 
 /// The lock comes before the other checks, so that a second operator hears of the first and not
@@ -48,8 +46,14 @@ pub async fn begin(
     let (locked, ()) = tokio::join!(lock(run), run.observer.dial());
     locked?;
     let picture = first_look(run).await?;
-    if sitting == Sitting::Resumed {
-        resume(run, root, &picture, keeps_failure(run, root, pilot))?;
+    match sitting {
+        Sitting::First => binding::bind(run, &picture).await?,
+        Sitting::Resumed => {
+            if run.recorder.state().under_way {
+                run.freshness.recheck.set(Recheck::Due);
+            }
+            resume(run, root, &picture, keeps_failure(run, root, pilot)).await?
+        }
     }
     let picture = run.observer.complete(run.journal_changes(picture)?).await;
     if let Some(why) = run
@@ -63,11 +67,14 @@ pub async fn begin(
     let forecast = forecast(run, root, Some(&picture));
     let is_checked = !run.recorder.state().under_way && !root.runbook.is_repair();
     if is_checked {
-        check_cluster(run, &forecast.needs).await?;
+        checks::check_cluster(run, &forecast.needs).await?;
     }
     let reviewed = run
         .interrupt
-        .run_until_cancelled(pilot.review(&forecast))
+        .run_until_cancelled(
+            run.freshness
+                .while_a_person_decides(pilot.review(&forecast)),
+        )
         .await;
     if !reviewed.ok_or(Halt::Interrupted)? {
         return Err(Halt::Waiting("the plan was not accepted".to_owned()));
@@ -80,7 +87,10 @@ pub async fn begin(
         }
     }
     if is_checked {
-        stage_in_time(run, &forecast.needs).await?;
+        for question in forecast.cautions {
+            run.consent(question).await?;
+        }
+        checks::stage_in_time(run, root, &forecast.needs).await?;
     }
     Ok(())
 }
@@ -204,90 +214,34 @@ fn keeps_failure(run: &Run, root: &Scope<'_>, pilot: &dyn Pilot) -> bool {
     !failure.handlers.is_empty() && !only_examines && (chosen || pilot.is_watching())
 }
 
-pub fn resume(
+/// A refusal comes before anything is reopened, so that a failure keeps its recoveries.
+pub async fn resume(
     run: &Run,
     root: &Scope<'_>,
     picture: &Picture,
     keeps_failure: bool,
 ) -> Result<(), Halt> {
-    let mut state = run.recorder.state().clone();
-    let (then, now) = (
-        state.observed.clone().unwrap_or_default(),
-        ClusterRecord::outline(picture),
-    );
-    state.reopen_failures(jiff::Timestamp::now());
-    let next = decide::next(root, &state);
-    let strangers = drift::other_clusters(&then, &now);
-    // A restore, which is an outage, gives the cluster a new id on purpose.
-    let by_manager =
-        run.platform.deployment().is_some() && state.has_any_consent(ConsentKind::Outage);
-    if !strangers.is_empty() && !by_manager && next.at().is_none_or(|at| at.scope.outage.is_none())
-    {
-        let fix = "check that the hosts' names lead where they did; if the cluster was restored, pass --waive same-cluster";
-        let result = CheckResult {
-            check: Check::SameCluster,
-            verdict: Verdict::Block,
-            evidence: joined(strangers, "; "),
-            fix: Some(fix.to_owned()),
-        };
-        judge(run, vec![result], &[])?;
-    }
-    run.record(Event::RunResumed {
+    let then = run.recorder.state().observed.clone().unwrap_or_default();
+    let scope = decide::current_root(root, &run.recorder.state());
+    binding::confirm_after_pause(run, &scope, picture).await?;
+    let (at, mut ahead) = (jiff::Timestamp::now(), run.recorder.state().clone());
+    let mut reopened = ahead.clone();
+    reopened.reopen_failures(at);
+    let event = Event::RunResumed {
         operator: run.orders.operator.clone(),
-        changes: drift::changes(&then, &now),
+        changes: drift::changes(&then, &ClusterRecord::outline(picture)),
         reopened: match keeps_failure {
             true => Vec::new(),
-            false => reopen::reopened(&next, root, &state, picture),
+            false => reopen::reopened(&decide::next(root, &reopened), root, &reopened, picture),
         },
         keeps_failure,
-    })
-}
-
-/// A fault must last a moment to count, or an election would refuse a run.
-pub async fn check_cluster(run: &Run, needs: &Needs) -> Result<(), Halt> {
-    let mut picture = run.look().await?;
-    if preflight::passing_fault(needs, &picture).is_some() {
-        let _ = run
-            .try_until(&StepPath::default(), condition::PATIENCE, async || {
-                picture = run.look().await?;
-                Ok(Awaited::unless(preflight::passing_fault(needs, &picture)))
-            })
-            .await?;
-    }
-    let checks = preflight::cluster_checks(needs, &picture, &run.fleet, &run.observer);
-    let results = run.interrupt.run_until_cancelled(checks).await;
-    judge(
-        run,
-        results.ok_or(Halt::Interrupted)?,
-        &needs.indispensable(),
-    )
-}
-
-/// A runbook that stops a member before it has staged the release would find out too late that
-/// the release cannot be had. This downloads, so it waits until the plan has been accepted.
-async fn stage_in_time(run: &Run, needs: &Needs) -> Result<(), Halt> {
-    let is_due = |install: &Install| install.stage.is_some() && !install.staged_in_time;
-    if !needs.installs.iter().any(is_due) {
-        return Ok(());
-    }
-    let note = "staging the release, since no step does before a member stops";
-    run.note(&StepPath::default(), note.to_owned())?;
-    run.recorder.sync()?;
-    let staging = preflight::stage(
-        &needs.installs,
-        is_due,
-        (&run.fleet, &*run.platform),
-        &run.masker,
-    );
-    let result = run.interrupt.run_until_cancelled(staging).await;
-    judge(run, vec![result.ok_or(Halt::Interrupted)?], &[])
-}
-
-fn judge(run: &Run, mut results: Vec<CheckResult>, required: &[Check]) -> Result<(), Halt> {
-    preflight::judge(&mut results, required, &run.orders.waive, &run.masker);
-    let refusal = preflight::refusal(&results);
-    if !results.is_empty() {
-        run.record(Event::Checked { results })?;
-    }
-    refusal.map_or(Ok(()), |refusal| Err(Halt::Refused(refusal)))
+    };
+    let record = Record {
+        seq: ahead.last_seq + 1,
+        at,
+        event,
+    };
+    ahead.apply(&record).map_err(Halt::Stuck)?;
+    recheck::make_if_due(run, root, &ahead).await?;
+    run.record(record.event)
 }

@@ -7,7 +7,8 @@ use futures_util::future::join_all;
 
 use super::decide::{GateAt, Roll, Side};
 use super::enter;
-use crate::actions::{At, Awaited, Guard, Halt, Run, Soak, USUAL_DURATION, condition};
+use crate::actions::proof::{self, Due};
+use crate::actions::{At, Awaited, Guard, Halt, Run, Soak, USUAL_DURATION, condition, restarts};
 use crate::journal::{Entry, Event, RunState};
 use crate::model::text::joined;
 use crate::model::{EtcdName, HostName, Picture, StepPath, Version, time};
@@ -126,6 +127,7 @@ pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
     let limit = duration(&rolling.gate.timeout)
         .await?
         .unwrap_or(DEFAULT_GATE_LIMIT);
+    restarts::await_probation(run, &at.path).await?;
     match side {
         Side::Before => before(run, gate, soak.duration(), limit).await,
         Side::After => after(run, gate, soak, limit).await,
@@ -135,7 +137,7 @@ pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
 async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -> Result<(), Halt> {
     let at = &gate.at;
     let (done, longest_turn) = earlier_turns(&run.recorder.state(), &at.path.parent().parent());
-    let mut guard = Guard::restart(run, at, &[]);
+    let mut guard = Guard::of(run, at);
     guard.expected_duration = longest_turn
         .unwrap_or(USUAL_DURATION + soak)
         .max(stated_duration(run, at) + soak);
@@ -143,8 +145,10 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
     if at.scope.outage.is_none() {
         // A member that died after its turn is a reason to stop, even where quorum could spare it.
         run.until(&at.path, limit, async || {
+            let picture = guard.await_quorum().await?.picture;
+            restarts::fail_after_any(run, &at.path, &picture).await?;
             Ok(Awaited::unless(gate::objection(
-                &guard.await_quorum().await?,
+                &picture,
                 &done,
                 &Expectation::default(),
             )))
@@ -257,13 +261,21 @@ async fn after(run: &Run, gate: &GateAt<'_>, mut soak: Soak, limit: Duration) ->
                 _ => {}
             }
         }
-        let mut objection = gate::objection(&picture, hosts, &expected);
+        let unread = proof::see(run, &at.scope, &at.path, &picture, Due::Returned).await?;
+        restarts::fail_after_any(run, &at.path, &picture).await?;
+        let mut objection = gate::objection(&picture, hosts, &expected).or(unread);
         if let (None, Some(until)) = (&objection, &gate.rolling.gate.until) {
             objection = condition::ask_all(run, at, hosts, until, Duration::ZERO)
                 .await?
                 .objection(until);
         }
-        Ok(soak.observe(objection))
+        Ok(match soak.observe(objection) {
+            // A member that is still the old process has not been looked at yet.
+            Awaited::Ready(()) => Awaited::unless(
+                proof::see(run, &at.scope, &at.path, &picture, Due::Also(hosts)).await?,
+            ),
+            pending => pending,
+        })
     })
     .await
 }

@@ -4,9 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use etcd_client::{
-    AlarmAction, AlarmOptions, AlarmType, CompactionOptions, GetOptions, MemberAddOptions,
-};
+use etcd_client::{AlarmAction, AlarmType, GetOptions};
 use tokio::sync::Mutex;
 
 use super::dial::{Dialer, Http};
@@ -21,7 +19,6 @@ use crate::ssh::Connection;
 pub(super) const PROMPT: Duration = Duration::from_secs(8);
 /// For a call that reads the whole database.
 pub(super) const THOROUGH: Duration = Duration::from_secs(120);
-const MEMBERSHIP: &str = "guarded change of membership here; use etcdctl in an `ssh` step";
 
 #[derive(Clone)]
 pub struct Client {
@@ -40,13 +37,17 @@ pub enum Auth {
     Disabled,
 }
 
-pub(super) async fn within<T>(
+/// A gRPC call's future is large, so it is kept out of the futures of all its callers.
+pub(super) fn within<T>(
     limit: Duration,
     call: impl Future<Output = Result<T, etcd_client::Error>>,
-) -> Result<T, EtcdError> {
-    Ok(tokio::time::timeout(limit, call)
-        .await
-        .or(Err(EtcdError::TimedOut))??)
+) -> impl Future<Output = Result<T, EtcdError>> {
+    let call = Box::pin(call);
+    async move {
+        Ok(tokio::time::timeout(limit, call)
+            .await
+            .or(Err(EtcdError::TimedOut))??)
+    }
 }
 
 impl Client {
@@ -101,11 +102,16 @@ impl Client {
 
     pub fn is_connected(&self) -> bool {
         // HTTP would dial again by itself, and so miss that another etcd has taken over the port.
-        let is_same_process = || match self.http.try_lock() {
+        self.dialer.connection.is_open() && self.api() == Api::V3 || self.is_same_process()
+    }
+
+    /// This needs no call: a process that ends closes its connections.
+    pub fn is_same_process(&self) -> bool {
+        let is_open = match self.http.try_lock() {
             Ok(http) => http.as_ref().is_some_and(|http| !http.is_closed()),
             Err(_) => true,
         };
-        self.dialer.connection.is_open() && (self.api() == Api::V3 || is_same_process())
+        is_open && self.dialer.connection.is_open()
     }
 
     /// The cluster's current revision, or the v2 store's index, by a linearizable read.
@@ -157,33 +163,6 @@ impl Client {
         ))
     }
 
-    /// Must go to the leader, and name a live member: aimed at a dead one, it stalls all writes.
-    pub async fn move_leader(&mut self, to: MemberId) -> Result<(), EtcdError> {
-        within(
-            Duration::from_secs(3),
-            self.grpc("call to move leadership")?.move_leader(to.0),
-        )
-        .await
-        .map(drop)
-    }
-
-    pub async fn compact(&mut self, revision: i64) -> Result<(), EtcdError> {
-        within(
-            THOROUGH,
-            self.grpc("history to compact")?
-                .compact(revision, Some(CompactionOptions::new().with_physical())),
-        )
-        .await
-        .map(drop)
-    }
-
-    /// The member serves nothing meanwhile.
-    pub async fn defragment(&mut self, limit: Duration) -> Result<(), EtcdError> {
-        within(limit, self.grpc("database to defragment")?.defragment())
-            .await
-            .map(drop)
-    }
-
     pub async fn alarms(&mut self) -> Result<Vec<(MemberId, AlarmType)>, EtcdError> {
         let response = within(
             PROMPT,
@@ -196,46 +175,6 @@ impl Client {
             .iter()
             .map(|alarm| (MemberId(alarm.member_id()), alarm.alarm()))
             .collect())
-    }
-
-    /// Clears NOSPACE only. CORRUPT means that data differs, which no disarming mends.
-    pub async fn disarm_space_alarms(&mut self) -> Result<usize, EtcdError> {
-        let mut alarms = self.alarms().await?;
-        alarms.retain(|(_, alarm)| *alarm == AlarmType::Nospace);
-        for (member, alarm) in &alarms {
-            let mut options = AlarmOptions::new();
-            options.with_member(member.0);
-            within(
-                PROMPT,
-                self.grpc("alarms")?
-                    .alarm(AlarmAction::Deactivate, *alarm, Some(options)),
-            )
-            .await?;
-        }
-        Ok(alarms.len())
-    }
-
-    /// A cluster below 3.4 ignores `learner` and adds a voter, so the caller must check first.
-    pub async fn add_member(&mut self, peer_url: &str, learner: bool) -> Result<(), EtcdError> {
-        let options = learner.then(|| MemberAddOptions::new().with_is_learner());
-        within(
-            PROMPT,
-            self.grpc(MEMBERSHIP)?.member_add([peer_url], options),
-        )
-        .await
-        .map(drop)
-    }
-
-    pub async fn promote_member(&mut self, id: MemberId) -> Result<(), EtcdError> {
-        within(PROMPT, self.grpc("learners")?.member_promote(id.0))
-            .await
-            .map(drop)
-    }
-
-    pub async fn remove_member(&mut self, id: MemberId) -> Result<(), EtcdError> {
-        within(PROMPT, self.grpc(MEMBERSHIP)?.member_remove(id.0))
-            .await
-            .map(drop)
     }
 
     /// Never asked by AuthStatus. A read shows it only to a certificate whose user lacks the right

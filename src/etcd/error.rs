@@ -36,6 +36,10 @@ impl EtcdError {
         matches!(self, Self::Rejected(message) if message.contains(words))
     }
 
+    pub fn is_compacted(&self) -> bool {
+        self.says("compacted")
+    }
+
     /// Whether etcd's authentication turned the call away.
     pub fn is_unauthorised(&self) -> bool {
         [

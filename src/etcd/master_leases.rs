@@ -5,8 +5,8 @@ use etcd_client::{Compare, CompareOp, GetOptions, KeyValue, Txn, TxnOp};
 
 use super::client::{PROMPT, within};
 use super::{Client, EtcdError};
-use crate::model::Api;
 use crate::model::text::one_line;
+use crate::model::{Api, Permission};
 
 const PREFIX: &str = "/registry/masterleases/";
 
@@ -47,7 +47,11 @@ impl Client {
     }
 
     /// `false`, with nothing deleted, if it has changed since it was read.
-    pub async fn delete_unchanged(&self, key: &UnleasedKey) -> Result<bool, EtcdError> {
+    pub async fn delete_unchanged(
+        &self,
+        _: &impl Permission,
+        key: &UnleasedKey,
+    ) -> Result<bool, EtcdError> {
         let (name, seen) = (key.0.key(), key.0.mod_revision());
         let deletion = Txn::new()
             .when([Compare::mod_revision(name, CompareOp::Equal, seen)])

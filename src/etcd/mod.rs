@@ -4,11 +4,15 @@
 //! Downgrade leaves 3.5 members unable to start.
 
 pub mod archive;
+mod changes;
 mod client;
 mod dial;
 mod error;
+pub mod files;
 mod kubernetes;
+mod mark;
 mod master_leases;
+mod peer;
 mod quota;
 mod settings;
 mod snapshot;
@@ -20,8 +24,10 @@ mod v2;
 
 pub use client::{Auth, Client};
 pub use error::EtcdError;
+pub use mark::Hashing;
+pub use peer::PeerUrl;
 pub use settings::{Channel, Setting, Settings};
-pub use snapshot::{SnapshotError, verify_file};
+pub use snapshot::{Saved, SnapshotError};
 pub use successors::{Assignment, successors};
 pub use tls::{Credentials, fingerprint};
 
@@ -40,7 +46,7 @@ pub fn fuzz(bytes: &[u8]) {
     let _ = (
         archive::size_in(&text),
         archive::ReadBack::read(&text),
-        archive::unpacked_size(bytes),
+        archive::unpack(bytes),
     );
     v2::fuzz(bytes);
 }

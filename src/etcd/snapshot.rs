@@ -1,7 +1,7 @@
 //! Streams a snapshot to a file, and checks its SHA-256 trailer on the way.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -28,6 +28,7 @@ impl Saved {
             bytes: self.bytes,
             sha256: self.sha256,
             revision,
+            taken_at: None,
             restore: RestoreCheck::Unchecked,
             restore_detail: String::new(),
         }
@@ -44,6 +45,21 @@ pub enum SnapshotError {
     Corrupt,
     #[error("it is no sound archive of a data directory ({0})")]
     BadArchive(String),
+}
+
+impl SnapshotError {
+    /// Says why the file at `path` cannot be restored, and what to do.
+    pub fn about(&self, path: &impl std::fmt::Display) -> String {
+        match self {
+            Self::Disk(error) => format!("cannot read {path}: {error}"),
+            Self::BadArchive(_) => format!(
+                "{path}: {self}\n  next: take another file; a gzipped v3 snapshot must be unpacked first"
+            ),
+            Self::Etcd(_) | Self::Corrupt => format!(
+                "{path}: {self}\n  next: take another snapshot file; a copy of member/snap/db is not one"
+            ),
+        }
+    }
 }
 
 /// Hashes all but the last 32 bytes, without knowing in advance where the stream ends.
@@ -76,8 +92,9 @@ impl Verifier {
 }
 
 /// The same check for a file that is there already.
-pub fn verify_file(path: &Path) -> Result<Saved, SnapshotError> {
-    let (mut file, mut verifier) = (File::open(path)?, Verifier::default());
+pub(super) fn verify_file(mut file: &File) -> Result<Saved, SnapshotError> {
+    let mut verifier = Verifier::default();
+    file.rewind()?;
     let mut chunk = vec![0; 1 << 20];
     loop {
         match file.read(&mut chunk)? {
@@ -88,6 +105,12 @@ pub fn verify_file(path: &Path) -> Result<Saved, SnapshotError> {
 }
 
 impl Client {
+    /// Begins a snapshot and drops it, which shows whether we may take one.
+    pub async fn try_snapshot(&self) -> Result<(), EtcdError> {
+        let mut stream = within(SILENCE, self.grpc("snapshot call")?.snapshot()).await?;
+        within(SILENCE, stream.message()).await.map(drop)
+    }
+
     /// Writes to `draft`. `progress` hears the bytes so far and the expected total.
     pub async fn snapshot(
         &mut self,

@@ -64,6 +64,11 @@ impl Client {
             .ok_or_else(|| EtcdError::Rejected("its status has no header".to_owned()))?;
         let version: Version = status.version().parse().map_err(|_| unreadable_version())?;
         let leader = Some(MemberId(status.leader())).filter(|leader| leader.0 != 0);
+        // The status may be from before the member caught up for the read.
+        let confirmed = read
+            .as_ref()
+            .ok()
+            .and_then(|it| Some(it.header()?.revision()));
         let read_error = match read {
             // etcd checks permissions only after it has confirmed the read with its quorum.
             Err(error) if error.is_unauthorised() => None,
@@ -106,7 +111,7 @@ impl Client {
             read_error,
             raft_index: status.raft_index(),
             applied_index: modern.then(|| status.raft_applied_index()),
-            revision: header.revision(),
+            revision: header.revision().max(confirmed.unwrap_or(0)),
             db_size: status.db_size().try_into().ok(),
             alarms,
             roster: roster

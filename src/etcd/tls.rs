@@ -25,6 +25,14 @@ pub struct Credentials {
     key: SecretString,
 }
 
+pub(super) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    #[allow(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, and this TLS runs inside SSH"
+    )]
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 impl Credentials {
     pub async fn read(
         connection: &Connection,
@@ -55,11 +63,7 @@ impl Credentials {
     }
 
     fn build(files: &Tls, address: &str, ca: &str, cert: &str, key: &str) -> Result<Self, String> {
-        #[allow(
-            deprecated,
-            reason = "it lacks post-quantum key exchange, and this TLS runs inside SSH"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = provider();
         let mut roots = RootCertStore::empty();
         if roots.add_parsable_certificates(certificates(ca)).0 == 0 {
             return Err(format!("{} holds no usable CA certificate", files.ca));

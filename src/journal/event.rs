@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::model::text::joined;
 use crate::model::{
-    CheckResult, Checkpoint, ClusterRecord, Diagnosis, EtcdName, Failed, HostName, JobId, Offer,
-    Risk, RunId, SnapshotRecord, StepPath, Task, Version,
+    Binding, CheckResult, Checkpoint, ClusterRecord, Diagnosis, EtcdName, Failed, HostName, JobId,
+    Offer, Risk, RunId, SnapshotRecord, StepPath, Task, Version,
 };
 use crate::syntax::Source;
 
@@ -55,6 +55,12 @@ pub enum Event {
     /// The members' states, whenever they differ from the last such event.
     Observed {
         etcd: IndexMap<EtcdName, ClusterRecord>,
+    },
+    /// What ties the run to one etcd cluster, whenever any of it changes.
+    Bound {
+        etcd: EtcdName,
+        #[serde(flatten)]
+        binding: Box<Binding>,
     },
     StepStarted {
         step: StepPath,
@@ -115,6 +121,10 @@ pub enum Event {
         step: StepPath,
         etcd: EtcdName,
         snapshot: SnapshotRecord,
+        /// No member has been taken down since the run's last snapshot, so the checkpoints that
+        /// lead back to that one now lead back to this one.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        supersedes: bool,
     },
     CheckpointReached {
         step: StepPath,
@@ -285,6 +295,18 @@ pub enum ConsentKind {
     Outage,
     /// Going on although most hosts could not be locked.
     Minority,
+    /// Giving up data that only one member holds, or that a recovery's restore will lose.
+    DataLoss,
+}
+
+impl ConsentKind {
+    /// Whether it can be the operator's word that a restore may give up the writes so far.
+    pub fn covers_writes(self) -> bool {
+        matches!(
+            self,
+            Self::Confirm | Self::Irreversible | Self::Outage | Self::DataLoss
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

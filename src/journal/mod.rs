@@ -1,5 +1,6 @@
 //! A run's events, their file and their fold. See `docs/journal.md`.
 
+mod backup;
 mod event;
 mod file;
 mod history;
@@ -10,6 +11,7 @@ mod state;
 mod step;
 mod store;
 
+pub use backup::Backup;
 pub use event::{
     Consent, ConsentKind, Entry, Event, Header, JobTicket, Outcome, Record, TaskResult,
     UsedLibrary, UsedRunbook,

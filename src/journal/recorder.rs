@@ -4,6 +4,7 @@ use std::cell::{Cell, Ref, RefCell};
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::time::Duration;
 
 use super::file::{self, JournalError, JournalFile, io_error};
@@ -126,6 +127,14 @@ impl Recorder {
         })?;
         self.announce(&record);
         Ok(())
+    }
+
+    /// Sets room aside for a small file, from the reserve if the disk is full. A command that could
+    /// not be started for want of it might be the one that brings a member back.
+    pub fn make_room_for(&self, file: &Path) {
+        if fs::write(file, " ").is_err_and(|error| self.fall_back_on_reserve(&error)) {
+            let _ = fs::write(file, " ");
+        }
     }
 
     pub fn announce(&self, record: &Record) {

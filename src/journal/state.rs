@@ -7,11 +7,12 @@ use jiff::Timestamp;
 
 use super::recovering::Recovering;
 use super::{
-    Consent, ConsentKind, Entry, Event, Header, Outcome, Record, StepRecord, StepStatus, TaskRecord,
+    Backup, Consent, ConsentKind, Entry, Event, Header, Outcome, Record, StepRecord, StepStatus,
+    TaskRecord,
 };
 use crate::model::{
-    Checkpoint, ClusterRecord, EtcdName, HostName, MemberId, MemberRecord, Minor, SnapshotRecord,
-    StepPath, Task, Version,
+    Binding, CheckResult, Checkpoint, ClusterRecord, EtcdName, HostName, MemberId, MemberRecord,
+    Minor, SnapshotRecord, StepPath, Task, Verdict, Version,
 };
 
 #[derive(Clone, Debug)]
@@ -29,7 +30,12 @@ pub struct RunState {
     pub consents: Vec<Consent>,
     pub state_dirs: HashMap<HostName, String>,
     pub observed: Option<IndexMap<EtcdName, ClusterRecord>>,
-    pub snapshots: IndexMap<EtcdName, SnapshotRecord>,
+    pub bindings: IndexMap<EtcdName, Binding>,
+    /// Until the first `bound` event, the observed ids stand in for one.
+    pub is_bound: bool,
+    pub backups: IndexMap<EtcdName, Backup>,
+    /// The findings that the operator has waived, each with its evidence.
+    pub waivers: Vec<CheckResult>,
     pub checkpoints: IndexMap<String, Checkpoint>,
     /// Hosts whose members a step has taken down, and that no gate has passed since.
     pub disrupted: Vec<(StepPath, HostName)>,
@@ -68,7 +74,10 @@ impl RunState {
             consents: Vec::new(),
             state_dirs: HashMap::new(),
             observed: None,
-            snapshots: IndexMap::new(),
+            bindings: IndexMap::new(),
+            is_bound: false,
+            backups: IndexMap::new(),
+            waivers: Vec::new(),
             checkpoints: IndexMap::new(),
             disrupted: Vec::new(),
             cluster_versions: HashMap::new(),
@@ -215,7 +224,11 @@ impl RunState {
                 keeps_failure,
                 ..
             } => {
-                self.stopped = None;
+                // In the middle of a roll, only a stop that was meant to last counts.
+                let has_waited = matches!(self.stopped.take(), Some((Outcome::Waiting, _)));
+                for backup in self.backups.values_mut() {
+                    backup.is_stale |= has_waited || !backup.is_followed_by_disruption;
+                }
                 self.forget(reopened);
                 if !keeps_failure {
                     self.reopen_failures(at);
@@ -248,8 +261,24 @@ impl RunState {
             Event::RunStopped { outcome, message } => {
                 self.stopped = Some((*outcome, message.clone()))
             }
-            Event::Accepted(consent) => self.consents.push(consent.clone()),
+            Event::Accepted(consent) => {
+                if consent.kind.covers_writes() {
+                    for binding in self.bindings.values_mut() {
+                        binding.covered_revision = binding.reached().max(binding.covered_revision);
+                    }
+                }
+                self.consents.push(consent.clone());
+            }
+            Event::Bound { etcd, binding } => {
+                self.is_bound = true;
+                self.bindings.insert(etcd.clone(), Binding::clone(binding));
+            }
+            Event::Checked { results } => {
+                let waived = results.iter().filter(|it| it.verdict == Verdict::Waived);
+                self.waivers.extend(waived.cloned());
+            }
             Event::Observed { etcd } => {
+                self.bind_by_ids(etcd);
                 self.observed = Some(etcd.clone());
                 let versions = etcd
                     .iter()
@@ -309,6 +338,16 @@ impl RunState {
                     .tasks
                     .insert(task.clone(), TaskRecord::Started(job.clone()));
                 *self.starts.entry((step.clone(), task.clone())).or_default() += 1;
+                // A turn may be let in and then stop at a question, so its first command counts.
+                if self
+                    .disrupted
+                    .iter()
+                    .any(|(by, _)| step.is_within(&turn_of(by)))
+                {
+                    self.backups
+                        .values_mut()
+                        .for_each(|it| it.is_followed_by_disruption = true);
+                }
             }
             Event::TaskFinished { step, task, result } => {
                 self.open_step(step)?
@@ -318,21 +357,60 @@ impl RunState {
             Event::RollBegun { step, instances } => {
                 self.rolls.insert(step.clone(), instances.clone());
             }
-            Event::SnapshotSaved { etcd, snapshot, .. } => {
-                self.snapshots.insert(etcd.clone(), snapshot.clone());
-            }
+            Event::SnapshotSaved {
+                step,
+                etcd,
+                snapshot,
+                supersedes,
+            } => self.keep_snapshot(step, etcd, snapshot, *supersedes),
             Event::CheckpointReached { checkpoint, .. } => {
                 self.checkpoints
                     .insert(checkpoint.name.clone(), checkpoint.clone());
             }
             Event::LockTaken { state_dirs, .. } => self.state_dirs.extend(state_dirs.clone()),
-            Event::Checked { .. }
-            | Event::Noted { .. }
-            | Event::Diagnosed { .. }
-            | Event::RecoveriesOffered { .. } => {}
+            Event::Noted { .. } | Event::Diagnosed { .. } | Event::RecoveriesOffered { .. } => {}
         }
         self.last_seq = record.seq;
         Ok(())
+    }
+
+    /// A journal without `bound` events is bound to the first cluster id that it has observed.
+    /// Only a restore changes that id, and a restore comes with an outage.
+    fn bind_by_ids(&mut self, observed: &IndexMap<EtcdName, ClusterRecord>) {
+        let may_have_moved = self.has_any_consent(ConsentKind::Outage);
+        for (etcd, record) in observed.iter().filter(|_| !self.is_bound) {
+            let known = self.bindings.get(etcd).and_then(|it| it.cluster_id);
+            if known.is_none() || may_have_moved || known == record.cluster_id {
+                self.bindings
+                    .insert(etcd.clone(), Binding::of_record(record));
+            }
+        }
+    }
+
+    fn keep_snapshot(
+        &mut self,
+        step: &StepPath,
+        etcd: &EtcdName,
+        snapshot: &SnapshotRecord,
+        supersedes: bool,
+    ) {
+        let backup = Backup {
+            snapshot: snapshot.clone(),
+            step: step.clone(),
+            is_followed_by_disruption: false,
+            is_stale: false,
+        };
+        let older = self
+            .backups
+            .insert(etcd.clone(), backup)
+            .map(|it| it.snapshot);
+        let records = self
+            .checkpoints
+            .values_mut()
+            .filter_map(|it| it.etcd.get_mut(etcd));
+        for record in records.filter(|record| supersedes && record.snapshot == older) {
+            record.snapshot = Some(snapshot.clone());
+        }
     }
 
     fn remember(&mut self, update: impl Fn(&mut KnownMember, &MemberRecord)) {
@@ -405,5 +483,13 @@ impl RunState {
                 parent.children.retain(|child| child != step);
             }
         }
+    }
+}
+
+/// The turn whose gate this is, or else the step itself.
+fn turn_of(step: &StepPath) -> StepPath {
+    match step.id() == StepPath::GATE_BEFORE {
+        true => step.parent(),
+        false => step.clone(),
     }
 }

@@ -37,6 +37,7 @@ const RECOVERIES: &[(&str, &str)] = bundle!("recoveries/":
     "new-binary",
     "previous-binary",
     "replace-member",
+    "promote-member",
     "clear-nospace",
     "restore-cluster",
     "clean-master-leases",

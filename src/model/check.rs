@@ -38,10 +38,14 @@ pub enum Check {
     KubernetesCertificates,
     DisruptionBudgets,
     RemovedApis,
+    PeerUrls,
+    SnapshotLineage,
+    RestoreRevision,
+    Restarts,
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 28] = [
+    pub const ALL: [(Self, &str); 32] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -70,6 +74,10 @@ impl Check {
         (Self::KubernetesCertificates, "kubernetes-certificates"),
         (Self::DisruptionBudgets, "disruption-budgets"),
         (Self::RemovedApis, "removed-apis"),
+        (Self::PeerUrls, "peer-urls"),
+        (Self::SnapshotLineage, "snapshot-lineage"),
+        (Self::RestoreRevision, "restore-revision"),
+        (Self::Restarts, "restarts"),
     ];
 }
 
@@ -97,9 +105,11 @@ impl fmt::Display for Check {
 
 /// In order of severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Pass,
+    /// There is nothing to read: the release lacks it, or the member is not running.
+    NotApplicable,
     Unchecked,
     Warn,
     /// Would have blocked, but the operator overrode it.
@@ -111,6 +121,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Pass => "pass",
+            Self::NotApplicable => "not applicable",
             Self::Unchecked => "unchecked",
             Self::Warn => "warn",
             Self::Waived => "waived",
@@ -126,4 +137,17 @@ pub struct CheckResult {
     pub evidence: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+}
+
+impl CheckResult {
+    /// The words with which it refuses a run.
+    pub fn refusal(&self) -> String {
+        let fix = self.fix.as_ref().map(|fix| format!("\n  next: {fix}"));
+        format!(
+            "check `{}` blocks the run: {}{}",
+            self.check,
+            self.evidence,
+            fix.unwrap_or_default()
+        )
+    }
 }

@@ -70,6 +70,8 @@ pub struct SnapshotRecord {
     pub sha256: String,
     /// The snapshot holds at least this revision.
     pub revision: i64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken_at: Option<jiff::Timestamp>,
     pub restore: RestoreCheck,
     pub restore_detail: String,
 }

@@ -1,9 +1,12 @@
 //! The vocabulary that every other folder shares. No effects.
 
+mod binding;
 mod check;
 mod checkpoint;
+mod data;
 mod finding;
 mod ids;
+mod impact;
 mod kops;
 mod log_entry;
 mod mask;
@@ -22,12 +25,15 @@ pub mod text;
 pub mod time;
 mod version;
 
+pub use binding::{Binding, BoundMember, PendingRestore, Phase, RestoredMember};
 pub use check::{Check, CheckResult, Verdict};
 pub use checkpoint::{
     Checkpoint, ClusterRecord, KeyCount, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
 };
+pub use data::{DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin};
 pub use finding::{Diagnosis, Finding, Sighting, Standing, TellingLine};
 pub use ids::{Cause, ClusterId, EtcdName, HostName, JobId, MemberId, RunId, StepId};
+pub use impact::{Effect, Impact, Permission};
 pub use kops::{
     Installation, KopsEtcd, KopsFacts, KopsMember, QueuedRestore, StateFile, StoreFacts, Volume,
 };

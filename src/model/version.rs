@@ -16,7 +16,7 @@ pub struct Version {
 }
 
 /// A release series such as `3.5`, which is all that etcd's cluster version holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Minor(pub u32, pub u32);
 

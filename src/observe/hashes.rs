@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use tokio::time::{sleep, timeout};
 
 use super::Observer;
-use crate::etcd::{Client, EtcdError};
+use crate::etcd::{Client, EtcdError, Hashing};
 use crate::model::text::list;
 use crate::model::{Api, ClusterView, EtcdName, HostName, KeyHash, Picture};
 
@@ -32,8 +32,17 @@ pub enum Agreement {
         /// Those that differ from the majority, or all if there is none.
         suspects: Vec<HostName>,
     },
+    /// They differ in more than some values, and the odd member has what the majority lacks. Then
+    /// it may well hold the only real copy. This holds each member's history, in words.
+    Split(String),
     /// Why they could not be compared.
     Unknown(String),
+    /// The release or the store has no hashes, and nothing else shows a difference.
+    Unavailable(String),
+}
+
+impl Agreement {
+    pub const IF_SPLIT: &str = "restart nothing, and save each history with `rollwright run etcd-backup --set host=HOST`; a majority is no proof of which one is real";
 }
 
 impl Hashes {
@@ -68,11 +77,56 @@ impl Observer {
         patience: Duration,
     ) -> IndexMap<EtcdName, Agreement> {
         let compare = async |(etcd, view): (&EtcdName, &ClusterView)| {
-            let agreement = timeout(patience, self.agreement(etcd, view)).await;
+            let agreement = async {
+                self.with_histories(etcd, view, self.agreement(etcd, view).await)
+                    .await
+            };
+            let agreement = timeout(patience, agreement).await;
             let late = |_| Agreement::Unknown("hashing took too long".to_owned());
             (etcd.clone(), agreement.unwrap_or_else(late))
         };
         IndexMap::from_iter(join_all(picture.etcd.iter().map(compare)).await)
+    }
+
+    /// Adds each member's revision, keys and UID to a divergence, and takes back the blame for it
+    /// from a member that has more than the majority, or another Kubernetes cluster.
+    pub async fn with_histories(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        agreement: Agreement,
+    ) -> Agreement {
+        let Agreement::Diverged { evidence, suspects } = agreement else {
+            return agreement;
+        };
+        // The suspects are read first, so that writes meanwhile can only count for the majority.
+        let mut data = Vec::new();
+        for is_suspect in [true, false] {
+            let read = self.ask_voters(etcd, view, async |client| {
+                let revision = client.revision().await?;
+                client.data_at(revision, Hashing::Skip).await
+            });
+            let read = read.await.into_iter().flatten();
+            data.extend(read.filter(|(host, _)| suspects.contains(host) == is_suspect));
+        }
+        let (odd, majority): (Vec<_>, Vec<_>) =
+            data.iter().partition(|(host, _)| suspects.contains(host));
+        let has_more = odd.iter().any(|(_, odd)| {
+            majority.iter().any(|(_, usual)| {
+                odd.revision > usual.revision
+                    || odd.kube_system_uid.is_some() && odd.kube_system_uid != usual.kube_system_uid
+                    || odd.keys > usual.keys.map(|keys| keys.saturating_mul(2))
+            })
+        });
+        let histories = super::copies::in_words(&data);
+        match has_more {
+            true => Agreement::Split(histories),
+            false if data.is_empty() => Agreement::Diverged { evidence, suspects },
+            false => Agreement::Diverged {
+                evidence: format!("{evidence} ({histories})"),
+                suspects,
+            },
+        }
     }
 
     async fn agreement(&self, etcd: &EtcdName, view: &ClusterView) -> Agreement {
@@ -117,7 +171,7 @@ impl Observer {
         if voters().all(|status| status.can_hash_and_hand_over()) {
             None
         } else if voters().any(|status| status.api == Api::V2) {
-            Some(Ok(Agreement::Unknown(
+            Some(Ok(Agreement::Unavailable(
                 EtcdError::NotInV2("hashes").to_string(),
             )))
         } else {
@@ -199,7 +253,7 @@ impl Observer {
 
     /// A linearizable read never shows less than an earlier one, unless writes were dropped or
     /// applied twice. Such a member has no hash for the newest revision at all.
-    async fn revisions_apart(
+    pub async fn revisions_apart(
         &self,
         etcd: &EtcdName,
         view: &ClusterView,
@@ -248,7 +302,7 @@ fn by_count(revision: i64, counts: &[(HostName, u64)]) -> Agreement {
         .map(|(host, keys)| format!("{host} has {keys} keys"));
     if suspects.is_empty() {
         let hosts = list(counts.iter().map(|(host, _)| host));
-        return Agreement::Unknown(format!(
+        return Agreement::Unavailable(format!(
             "etcd has no hashes before 3.3; the number of keys at revision {revision} is the same on {hosts}"
         ));
     }
@@ -318,7 +372,7 @@ mod tests {
     #[test]
     fn equal_counts_are_no_proof_and_unequal_ones_are() {
         let counted = |counts: [u64; 3]| by_count(9, &Vec::from_iter((0..).map(host).zip(counts)));
-        assert!(matches!(counted([5, 5, 5]), Agreement::Unknown(_)));
+        assert!(matches!(counted([5, 5, 5]), Agreement::Unavailable(_)));
         assert_eq!(suspects(Some(counted([5, 5, 4]))), "c");
     }
 

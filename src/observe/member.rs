@@ -18,7 +18,7 @@ const ASKING_HOST: Duration = Duration::from_secs(2);
 
 pub struct Watched {
     pub(super) link: Arc<Link>,
-    etcd: EtcdName,
+    pub(super) etcd: EtcdName,
     /// Only its `log` and `port` are sure to hold. For the rest, see [`Self::located`].
     pub(super) declared: Member,
     pub(super) platform: Arc<dyn Platform>,
@@ -29,6 +29,8 @@ pub struct Watched {
 #[derive(Default)]
 struct Kept {
     client: Option<Client>,
+    /// The process at the other end of `client`, which never connects anew by itself.
+    process: Option<String>,
     credentials: Option<Arc<Credentials>>,
     /// The files that `credentials` came from, and the connection through which they did.
     source: (Option<Tls>, Weak<Connection>),
@@ -57,6 +59,10 @@ impl Watched {
         &self.link.host.name
     }
 
+    pub fn etcd(&self) -> &EtcdName {
+        &self.etcd
+    }
+
     fn kept(&self) -> MutexGuard<'_, Kept> {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -66,13 +72,13 @@ impl Watched {
             return Ok(client);
         }
         let client = match self.locate().await {
-            Ok(member) => timeout(CONNECTING, self.connect(&member))
+            Ok(member) => timeout(CONNECTING, Box::pin(self.connect(&member)))
                 .await
                 .unwrap_or(Err(EtcdError::TimedOut)),
             Err(error) => Err(error),
         };
         let mut kept = self.kept();
-        kept.client = client.as_ref().ok().cloned();
+        (kept.client, kept.process) = (client.as_ref().ok().cloned(), None);
         if matches!(client, Err(EtcdError::Access(_))) {
             // They may be renewed on the host at any time.
             kept.credentials = None;
@@ -187,7 +193,7 @@ impl Watched {
                 Obstacle::Access,
                 "sshd refuses to forward to etcd's port; allow that with `AllowTcpForwarding` or `PermitOpen`".to_owned(),
             ),
-            (Ok(Presence { listener: None, process: Some(_) }), _) => {
+            (Ok(Presence { listener: None, process: Some(_), .. }), _) => {
                 silent(Obstacle::Busy, format!("its process runs, but nothing listens on port {}", self.declared.port))
             }
             (Ok(_), error) => silent(Obstacle::Busy, format!("it does not answer: {error}")),
@@ -217,6 +223,29 @@ impl Watched {
         let output = self.ask_host(self.platform.presence_probe(&member)).await?;
         Presence::read(&output)
             .ok_or_else(|| SshError::Remote("its sockets cannot be listed".to_owned()))
+    }
+
+    /// What tells the running member's process from the next one, if its host shows that. It must
+    /// follow a look at which the member answered.
+    pub async fn process_id(&self) -> Option<String> {
+        if let Some(known) = Some(self.kept())
+            .filter(|it| it.client.is_some())
+            .and_then(|it| it.process.clone())
+        {
+            return Some(known);
+        }
+        let Presence { listener, pid, .. } = self.presence().await.ok()?;
+        let own = listener.or(pid.map(|pid| format!("pid {pid}")))?;
+        let process = format!("{} {own}", self.link.connection().await.ok()?.boot);
+        self.kept().process = Some(process.clone());
+        Some(process)
+    }
+
+    pub(super) fn has_kept_its_connection(&self) -> bool {
+        self.kept()
+            .client
+            .as_ref()
+            .is_none_or(Client::is_same_process)
     }
 
     /// The end of its own log, to go under an error. Empty if there is none to be had.

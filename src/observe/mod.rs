@@ -1,14 +1,20 @@
 //! Looks at all members and gives the one picture that guards, waits and conditions read.
 
+mod continuity;
+mod copies;
+mod directory;
 mod examine;
 mod hashes;
 mod histories;
 mod kops;
+mod lineage;
 mod logs;
 pub mod managed;
 mod member;
 mod monitor;
+mod peers;
 mod setups;
+mod snapshots;
 pub mod survey;
 
 use std::sync::Arc;
@@ -23,17 +29,24 @@ use crate::etcd::EtcdError;
 use crate::model::{ClusterView, EtcdName, HostName, Masker, MemberView, Picture};
 use crate::platform::Platform;
 use crate::ssh::{Fleet, SshError};
+pub use continuity::Continuity;
+pub use copies::Redundancy;
+pub use directory::Readings;
 pub use examine::{Examination, examine};
 pub use hashes::{Agreement, Hashes};
 pub use histories::History;
+pub use lineage::{Memory, Restoring};
 pub use logs::{LogFollower, LogNews};
 pub use member::Watched;
+pub use peers::PeerProbe;
+pub use snapshots::{SnapshotFile, Snapshots};
 
 /// Answers that had to wait longer than this for the others are asked for again.
 const STALE: Duration = Duration::from_millis(500);
 const DIALLING: Duration = Duration::from_secs(1);
 
 pub struct Observer {
+    cluster_name: String,
     members: IndexMap<EtcdName, Vec<Watched>>,
     masker: Masker,
     fleet: Fleet,
@@ -61,6 +74,7 @@ impl Observer {
             members.insert(name.clone(), watched.collect::<Result<_, SshError>>()?);
         }
         Ok(Self {
+            cluster_name: cluster.name.clone(),
             members,
             masker: masker.clone(),
             fleet: fleet.clone(),
@@ -125,6 +139,15 @@ impl Observer {
             etcd,
             kops: None,
         }
+    }
+
+    /// Whether every member that answered at the last look still has that connection open. While
+    /// it has, it is the same process, and so the same member of the same cluster.
+    pub fn has_kept_every_connection(&self) -> bool {
+        self.members
+            .values()
+            .flatten()
+            .all(Watched::has_kept_its_connection)
     }
 
     pub fn members_on<'s>(&'s self, host: &'s HostName) -> impl Iterator<Item = &'s Watched> {

@@ -41,6 +41,12 @@ pub trait Platform: Send + Sync {
         None
     }
 
+    /// Whether an agent on the hosts, such as etcd-manager, restarts members, moves their data and
+    /// restores the cluster of its own accord.
+    fn manages_members(&self) -> bool {
+        self.deployment().is_some()
+    }
+
     /// For a started member's process to appear at all.
     fn time_to_appear(&self) -> Duration {
         Duration::from_secs(15)
@@ -148,6 +154,7 @@ pub struct Presence {
     pub listener: Option<String>,
     /// The path of its binary, or an empty one where that is hidden from us.
     pub process: Option<String>,
+    pub pid: Option<String>,
 }
 
 impl Presence {
@@ -162,6 +169,7 @@ impl Presence {
         output.lines().any(|line| line == "checked").then(|| Self {
             listener: value("listener="),
             process: value("process="),
+            pid: value("pid=/proc/"),
         })
     }
 

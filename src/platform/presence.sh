@@ -30,4 +30,5 @@ if [ "$2$inode" ]; then
         esac
     done
 fi
+[ -z "$holder" ] || echo "pid=$holder"
 echo checked

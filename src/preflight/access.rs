@@ -5,13 +5,18 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::tally::Tally;
-use super::{Unreachable, block, grouped, pass};
+use super::{Needs, Unreachable, block, grouped, pass};
+use crate::etcd::{EtcdError, Hashing};
 use crate::model::text::joined;
-use crate::model::{Check, CheckResult, HostName, Obstacle, Picture, Reading, Task, Verdict};
+use crate::model::{
+    Api, Check, CheckResult, HostName, MemberStatus, MemberView, Obstacle, Picture, Reading, Task,
+    Verdict,
+};
+use crate::observe::{Observer, Watched};
 use crate::ssh::{Fleet, SshError};
 
 /// A host that is down blocks only a run that has work for it.
-pub fn reachability(unreachable: &Unreachable, needed: &[HostName]) -> CheckResult {
+pub fn reachability(unreachable: &Unreachable, needs: &Needs, fleet: &Fleet) -> CheckResult {
     if unreachable.is_empty() {
         return pass(Check::Ssh, "every host can be reached");
     }
@@ -27,7 +32,10 @@ pub fn reachability(unreachable: &Unreachable, needed: &[HostName]) -> CheckResu
     // A fault that does not pass, such as a changed key, is never just a host that is down.
     let blocks = unreachable
         .iter()
-        .any(|(link, error)| needed.contains(&link.host.name) || !error.is_passing());
+        .any(|(link, error)| needs.hosts.contains(&link.host.name) || !error.is_passing());
+    let is_unreachable =
+        |host: &HostName| unreachable.iter().any(|(link, _)| link.host.name == *host);
+    let blocks = blocks || needs.talks_to_etcd && fleet.voting_hosts().iter().all(is_unreachable);
     CheckResult {
         verdict: if blocks {
             Verdict::Block
@@ -60,28 +68,96 @@ pub async fn sudo(fleet: &Fleet, hosts: &[HostName]) -> CheckResult {
     tally.result("it needs no password")
 }
 
-pub fn etcd_access(picture: &Picture) -> CheckResult {
-    let faults = picture
-        .members()
-        .filter_map(|(name, member)| match &member.reading {
-            Reading::Silent {
-                obstacle: Obstacle::Access,
-                reason,
-            } => Some((Task::member(&member.host, name), reason.clone())),
-            _ => None,
-        });
-    match grouped(faults) {
-        // Each reason carries its own next move.
-        faults if !faults.is_empty() => CheckResult {
-            fix: None,
-            ..block(Check::EtcdAccess, faults, "")
-        },
-        _ if picture
-            .members()
-            .all(|(_, member)| member.status().is_none()) =>
-        {
-            super::unchecked(Check::EtcdAccess, "no member answers")
+pub fn is_locked_out(member: &MemberView) -> bool {
+    matches!(
+        member.reading,
+        Reading::Silent {
+            obstacle: Obstacle::Access,
+            ..
         }
-        _ => pass(Check::EtcdAccess, "every member that answers accepts us"),
+    )
+}
+
+/// It tries the calls that the run will make, since etcd tells its status to anybody.
+pub async fn etcd_access(needs: &Needs, picture: &Picture, observer: &Observer) -> CheckResult {
+    let mut tally = Tally::new(Check::EtcdAccess);
+    let members = picture
+        .members()
+        .filter(|(etcd, it)| !needs.comes_to_repair(etcd, &it.host));
+    for (etcd, member) in members.filter(|(_, member)| is_locked_out(member)) {
+        // Each reason carries its own next move.
+        tally.add(
+            Verdict::Block,
+            Task::member(&member.host, etcd),
+            member.problem().unwrap_or_default(),
+            "",
+        );
     }
+    let trials = picture.etcd.iter().map(async |(etcd, view)| {
+        // Roles are the same on every member.
+        let (host, status) = view
+            .serving_voters()
+            .min_by_key(|(_, status)| status.leads())?;
+        Some((
+            etcd,
+            try_calls(needs, observer.member(etcd, host).ok()?, status)
+                .await
+                .err()?,
+        ))
+    });
+    for (etcd, (call, error)) in join_all(trials).await.into_iter().flatten() {
+        let evidence = format!("this run has to {call}, and etcd answers: {error}");
+        match error.is_unauthorised() {
+            true => tally.add(
+                Verdict::Block,
+                etcd,
+                evidence,
+                "use a client certificate whose name is a user with etcd's `root` role",
+            ),
+            false => tally.unchecked(etcd, evidence),
+        }
+    }
+    for (etcd, view) in &picture.etcd {
+        if needs.first_snapshots.contains(etcd) && view.serving_voters().next().is_none() {
+            let fix = "bring a quorum back; `rollwright diagnose --cluster` names the cause";
+            tally.add(
+                Verdict::Block,
+                etcd,
+                "this run has to take a snapshot, and no member serves",
+                fix,
+            );
+        } else if view.answers().next().is_none() && needs.repairs.is_none() {
+            // Members that run without quorum answer nobody, so only an unseen one is a doubt.
+            match view
+                .members
+                .iter()
+                .all(|it| it.is_down() || it.is_running())
+            {
+                true => tally.not_applicable(etcd, "no member answers"),
+                false => tally.unchecked(etcd, "no member answers"),
+            }
+        }
+    }
+    tally.result("every member that answers accepts us, and the calls that this run will make")
+}
+
+async fn try_calls(
+    needs: &Needs,
+    watched: &Watched,
+    status: &MemberStatus,
+) -> Result<(), (&'static str, EtcdError)> {
+    if needs.reads_data {
+        watched
+            .data_now(status, Hashing::Skip)
+            .await
+            .map_err(|error| ("read the keys", error))?;
+    }
+    if needs.administers && status.api == Api::V3 {
+        // One role allows snapshots, hashes, defragmenting and changes of membership alike.
+        let tried = async { watched.client().await?.try_snapshot().await };
+        tried
+            .await
+            .map_err(|error| ("make calls of etcd's maintenance API", error))?;
+    }
+    Ok(())
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::tally::Tally;
-use super::{Needs, pass, unchecked};
+use super::{Needs, not_applicable, pass};
 use crate::model::text::{list, one_line};
 use crate::model::{Check, CheckResult, EtcdName, HostName, Masker, Picture, Script};
-use crate::model::{MemberOp, Task, Verdict, Version};
+use crate::model::{MemberOp, Permission, Task, Verdict, Version};
 use crate::platform::Platform;
 use crate::ssh::Fleet;
 
@@ -29,17 +29,24 @@ pub struct Install {
 }
 
 pub fn obtainable(needs: &Needs, picture: &Picture) -> CheckResult {
+    let cannot_stage = needs.installs.iter().any(|install| install.stage.is_none());
     match &needs.target {
+        // A cluster file need not have a `stage` command, and without one there is nothing to ask.
+        _ if cannot_stage && !needs.required.contains(&Check::TargetBinary) => CheckResult {
+            verdict: Verdict::Warn,
+            ..verdict(&needs.installs, Vec::new())
+        },
         _ if !needs.installs.is_empty() => verdict(&needs.installs, Vec::new()),
         Some(target) if super::versions::is_converged(picture, target) => {
             pass(Check::TargetBinary, "every member runs it already")
         }
-        _ => unchecked(Check::TargetBinary, "no `member: install` step names it"),
+        _ => not_applicable(Check::TargetBinary, "no `member: install` step names it"),
     }
 }
 
 /// Runs `stage` for those that `chosen` picks, all hosts side by side.
 pub async fn stage(
+    permit: &impl Permission,
     installs: &[Install],
     chosen: impl Fn(&Install) -> bool,
     (fleet, platform): (&Fleet, &dyn Platform),
@@ -57,6 +64,7 @@ pub async fn stage(
                         let version = [("version", install.release.to_string())].into();
                         platform
                             .prepare(
+                                permit,
                                 MemberOp::Stage,
                                 (link, &install.etcd),
                                 &version,

@@ -10,11 +10,11 @@ use crate::observe::survey::{Holding, MemberSurvey};
 
 pub const SOON: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-pub fn dates(members: &[MemberSurvey]) -> CheckResult {
+pub fn dates(members: &[&MemberSurvey]) -> CheckResult {
     let (mut tally, mut ends) = (Tally::new(Check::Certificates), Vec::new());
     for member in members {
         let who = &member.task();
-        let Some(files) = tally.known(who, &member.certificates) else {
+        let Some(files) = tally.known_of(member, &member.certificates) else {
             continue;
         };
         let Some(now) = tally.known(who, &member.clock).map(|clock| clock.now()) else {
@@ -22,7 +22,7 @@ pub fn dates(members: &[MemberSurvey]) -> CheckResult {
         };
         if let Err(why) = &member.launch {
             let why = format!("the certificates that it was started with are not known: {why}");
-            tally.unchecked(who, why);
+            tally.unread(who, member.is_down, why);
         }
         for file in files {
             let mut note = |verdict, what: &str, fix| {

@@ -36,7 +36,12 @@ pub fn skew(members: &[MemberSurvey]) -> CheckResult {
             tally.add(Verdict::Warn, who, evidence, "synchronise them, with NTP");
         }
         (_, Some((most, who))) if most > VAGUE => {
-            tally.unchecked(who, "they answer too slowly to compare their clocks");
+            tally.add(
+                Verdict::Warn,
+                who,
+                "they answer too slowly to compare their clocks",
+                "",
+            );
         }
         (_, Some((most, _))) => {
             let tenth = SignedDuration::from_millis(100);

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::tally::Tally;
 use crate::etcd::EtcdError;
 use crate::model::text::{bytes, list};
-use crate::model::{Api, Check, CheckResult, EtcdName, Picture, Verdict};
+use crate::model::{Api, Check, CheckResult, EtcdName, Picture, Task, Verdict};
 use crate::observe::Agreement;
 use crate::observe::survey::MemberSurvey;
 
@@ -19,10 +19,16 @@ pub fn hashes(picture: &Picture, agreements: &IndexMap<EtcdName, Agreement>) -> 
     for (name, view) in &picture.etcd {
         match agreements.get(name) {
             Some(Agreement::Equal { revision, hosts }) => {
-                let members = view.members.iter().map(|member| &member.host);
-                let left_out = list(members.filter(|host| !hosts.contains(host)));
-                if !left_out.is_empty() {
-                    tally.unchecked(name, format!("only serving voters tell, so not {left_out}"));
+                for member in view.members.iter().filter(|it| !hosts.contains(&it.host)) {
+                    let who = Task::member(&member.host, name);
+                    match member.status().is_some_and(|status| status.learner) {
+                        true => tally.not_applicable(who, "a learner gives no hash"),
+                        false => tally.unread(
+                            who,
+                            member.is_down(),
+                            "only a voter that serves gives its hash",
+                        ),
+                    }
                 }
                 revisions.push(format!("{name} at revision {revision}"));
             }
@@ -37,6 +43,11 @@ pub fn hashes(picture: &Picture, agreements: &IndexMap<EtcdName, Agreement>) -> 
                 };
                 tally.add(Verdict::Block, name, evidence, fix);
             }
+            Some(Agreement::Split(histories)) => {
+                let evidence = format!("the members have different histories: {histories}");
+                tally.add(Verdict::Block, name, evidence, Agreement::IF_SPLIT);
+            }
+            Some(Agreement::Unavailable(why)) => tally.not_applicable(name, why),
             Some(Agreement::Unknown(why)) => tally.unchecked(name, why),
             None => tally.unchecked(name, "they were not compared"),
         }
@@ -48,11 +59,15 @@ pub fn quota(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
     let (mut tally, mut fullest) = (Tally::new(Check::Quota), 0);
     for member in members {
         if is_v2(picture, member) {
-            tally.unchecked(member.task(), EtcdError::NotInV2("quota"));
+            tally.not_applicable(member.task(), EtcdError::NotInV2("quota"));
             continue;
         }
         let Some((size, quota)) = database_size(picture, member).zip(member.quota) else {
-            tally.unchecked(member.task(), "its size or its quota cannot be read");
+            tally.unread(
+                member.task(),
+                member.is_down,
+                "its size or its quota cannot be read",
+            );
             continue;
         };
         let percent = size.saturating_mul(100) / quota.max(1);
@@ -69,22 +84,43 @@ pub fn quota(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
     tally.result(format!("the fullest database takes {fullest}% of it"))
 }
 
-pub fn disk_room(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
+/// `incoming` is the size of a snapshot that is to be restored.
+pub fn disk_room(picture: &Picture, members: &[&MemberSurvey], incoming: u64) -> CheckResult {
     let (mut tally, mut least) = (Tally::new(Check::DiskRoom), u64::MAX);
     for member in members {
         let who = &member.task();
-        let Some(storage) = tally.known(who, &member.storage) else {
+        let Some(storage) = tally.known_of(member, &member.storage) else {
             continue;
         };
-        let size = match is_v2(picture, member) {
-            true => storage.raft_snapshot,
+        let peers = picture
+            .etcd
+            .get(&member.etcd)
+            .into_iter()
+            .flat_map(|view| view.answers());
+        let size = match member.is_down {
+            true => peers
+                .filter_map(|(_, status)| status.db_size)
+                .max()
+                .or(Some(0)),
+            false if is_v2(picture, member) => storage.raft_snapshot,
             false => database_size(picture, member),
         };
+        // A member without quorum tells no size, and its log alone needs room.
+        let size = size
+            .or(member.launch.is_ok().then_some(0))
+            .map(|size| size.max(incoming));
         let Some((free, size)) = storage.free.zip(size) else {
-            tally.unchecked(who, "its size or its disk's room cannot be read");
+            tally.unread(
+                who,
+                member.is_down,
+                "its size or its disk's room cannot be read",
+            );
             continue;
         };
-        if storage.is_bare() {
+        let is_serving = picture
+            .member(&member.etcd, &member.host)
+            .is_some_and(|it| it.is_serving());
+        if storage.is_bare() && is_serving {
             let fix = "correct `data_dir` in the cluster file";
             tally.add(
                 Verdict::Unchecked,
@@ -103,7 +139,7 @@ pub fn disk_room(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
             _ => continue,
         };
         let (free, needed) = (bytes(free), bytes(needed));
-        let evidence = format!("{free} is free, and a restart may need {needed}");
+        let evidence = format!("{free} is free, and etcd may need {needed}");
         tally.add(verdict, who, evidence, "make room on the data's disk");
     }
     tally.result(format!("at least {} is free", bytes(least)))

@@ -1,7 +1,9 @@
 //! Is the cluster in a state to be changed?
 
-use super::{block, grouped, pass, unchecked};
-use crate::model::{Api, Check, CheckResult, Picture, Task};
+use super::tally::Tally;
+use super::{block, grouped, not_applicable, pass, unchecked};
+use crate::model::{Api, Check, CheckResult, Picture, Task, Verdict};
+use crate::observe::PeerProbe;
 
 pub fn members(picture: &Picture) -> CheckResult {
     let mut faults = Vec::new();
@@ -39,6 +41,22 @@ pub fn members(picture: &Picture) -> CheckResult {
         if picture.etcd.values().any(|view| view.roster().is_none()) {
             return unchecked(Check::MembersHealthy, "the member list cannot be read");
         }
+        let learners = picture
+            .members()
+            .filter(|(_, it)| it.status().is_some_and(|it| it.learner));
+        let learners = grouped(learners.map(|(name, it)| {
+            (
+                Task::member(&it.host, name),
+                "it is only a learner, and has no vote".to_owned(),
+            )
+        }));
+        if !learners.is_empty() {
+            let fix = "promote it; `rollwright recover` does that";
+            return CheckResult {
+                verdict: Verdict::Warn,
+                ..block(Check::MembersHealthy, learners, fix)
+            };
+        }
         return pass(
             Check::MembersHealthy,
             format!("{} members serve reads", picture.members().count()),
@@ -49,6 +67,27 @@ pub fn members(picture: &Picture) -> CheckResult {
         grouped(faults),
         "bring every member back, or correct the cluster file; `rollwright diagnose --cluster` names the cause",
     )
+}
+
+/// A member dials the others itself, so a dead URL shows only when it needs a raft snapshot.
+pub fn peer_urls(probes: &[PeerProbe]) -> CheckResult {
+    if probes.is_empty() {
+        return not_applicable(Check::PeerUrls, "no member has a peer to be tried from");
+    }
+    let mut tally = Tally::new(Check::PeerUrls);
+    for probe in probes {
+        let who = Task::member(&probe.host, &probe.etcd);
+        if tally.known(&who, &probe.is_reachable) == Some(&false) {
+            let evidence = format!("nothing answers at its listed peer URL, {}", probe.urls);
+            tally.add(
+                Verdict::Block,
+                who,
+                evidence,
+                "correct the URL with `etcdctl member update`, or open the way to it",
+            );
+        }
+    }
+    tally.result("every member can be reached at its listed peer URL")
 }
 
 pub fn alarms(picture: &Picture) -> CheckResult {
@@ -72,7 +111,7 @@ pub fn alarms(picture: &Picture) -> CheckResult {
             .flat_map(|view| view.answers())
             .any(|(_, s)| s.api == Api::V2) =>
         {
-            unchecked(Check::Alarms, "etcd's v2 store has none")
+            not_applicable(Check::Alarms, "etcd's v2 store has none")
         }
         _ if by_cluster.iter().any(|(_, alarms)| alarms.is_none()) => {
             unchecked(Check::Alarms, "they cannot be read")
@@ -84,7 +123,7 @@ pub fn alarms(picture: &Picture) -> CheckResult {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{ClusterId, Verdict, sketch};
+    use crate::model::{ClusterId, sketch};
 
     #[test]
     fn a_member_of_another_cluster_blocks_although_it_serves() {

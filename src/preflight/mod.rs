@@ -7,10 +7,12 @@ mod clocks;
 mod data;
 mod flags;
 mod health;
+mod identity;
 mod kops;
 mod kubernetes;
 mod ladder;
 mod needs;
+mod restore;
 mod tally;
 mod versions;
 
@@ -23,27 +25,40 @@ use futures_util::future::{OptionFuture, join_all};
 pub use self::access::reachability;
 pub use self::binary::{Install, stage};
 pub use self::needs::Needs;
+pub use self::restore::Restore;
 use self::versions::AuthStates;
 use crate::model::text::{joined, list};
 use crate::model::{Check, CheckResult, Masker, Picture, Verdict, Version};
-use crate::observe::Observer;
-use crate::observe::survey::Logs;
+use crate::observe::survey::{Logs, MemberSurvey};
+use crate::observe::{Memory, Observer, Snapshots};
+use crate::platform::Platform;
 use crate::ssh::{Fleet, Link, SshError};
 
-/// Generous, since what runs out of time is unchecked and stops nothing.
+/// Generous, since what runs out of time is unchecked, and that refuses a disruptive run.
 const SURVEYING: Duration = Duration::from_secs(30);
 const HASHING: Duration = Duration::from_secs(150);
 
 pub type Unreachable = [(Arc<Link>, SshError)];
+
+/// The ways to the cluster that is being checked.
+pub struct Subject<'a> {
+    pub fleet: &'a Fleet,
+    pub observer: &'a Observer,
+    pub platform: &'a dyn Platform,
+    pub snapshots: &'a Snapshots,
+    pub memory: Memory,
+}
 
 /// Everything but [`reachability`], which comes before the lock. The facts are gathered side by
 /// side, and then judged without another look.
 pub async fn cluster_checks(
     needs: &Needs,
     picture: &Picture,
-    fleet: &Fleet,
-    observer: &Observer,
+    subject: &Subject<'_>,
 ) -> Vec<CheckResult> {
+    let Subject {
+        fleet, observer, ..
+    } = *subject;
     use Check::*;
     let wanted = needs.checks();
     let any_of = |checks: &[Check]| checks.iter().any(|check| wanted.contains(check));
@@ -56,7 +71,30 @@ pub async fn cluster_checks(
         Flags,
         Rejoins,
     ]);
-    let (members, agreements, sudo, validation, nodes, auth) = tokio::join!(
+    let restores = async {
+        let opened = restore::open(&needs.restores, subject).await;
+        let sizes = opened
+            .iter()
+            .filter_map(|(_, contents)| Some(contents.as_ref()?.as_ref().ok()?.bytes));
+        let incoming = sizes.max().unwrap_or(0);
+        let (lineage, revision) = tokio::join!(
+            restore::lineage(&opened, picture, subject),
+            restore::revision(&opened, subject)
+        );
+        (incoming, lineage, revision)
+    };
+    let (
+        members,
+        agreements,
+        sudo,
+        validation,
+        nodes,
+        auth,
+        access,
+        identity,
+        peers,
+        (incoming, lineage, revision),
+    ) = tokio::join!(
         OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
         OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
         OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(fleet, &needs.sudo_on))),
@@ -70,19 +108,44 @@ pub async fn cluster_checks(
                 .then(|| kubernetes::Survey::make(fleet))
         ),
         auth_states(needs, picture, observer),
+        OptionFuture::from(
+            any_of(&[EtcdAccess]).then(|| access::etcd_access(needs, picture, observer))
+        ),
+        OptionFuture::from(
+            any_of(&[SameCluster]).then(|| identity::same_cluster(needs, picture, observer))
+        ),
+        OptionFuture::from(any_of(&[PeerUrls]).then(|| observer.probe_peers(picture))),
+        restores,
     );
     let (members, agreements) = (members.unwrap_or_default(), agreements.unwrap_or_default());
-    let (access, target) = (access::etcd_access(picture), needs.target.as_ref());
+    let target = needs.target.as_ref();
     // A member that we are locked out of may well be healthy.
-    let locked_out = access.verdict == Verdict::Block;
+    let locked_out = picture
+        .members()
+        .any(|(_, member)| access::is_locked_out(member));
+    let concerned = |check| -> Vec<&MemberSurvey> {
+        members
+            .iter()
+            .filter(|it| needs.concerns(check, &it.task()))
+            .collect()
+    };
     let each_hop = |check: &dyn Fn(&Picture, Option<&Version>) -> CheckResult| match &needs.ladder {
         Some(ladder) => ladder::each_hop(ladder, picture, check),
         None => Some(check(picture, target)),
     };
     let make = |check| match check {
-        Ssh | SameCluster => None,
+        Ssh | Restarts => None,
+        // A runbook that only runs commands hears of etcd only if something is wrong.
+        SameCluster => identity
+            .clone()
+            .filter(|it| needs.talks_to_etcd || it.verdict != Verdict::Pass),
+        SnapshotLineage | RestoreRevision if needs.restores.is_empty() => {
+            Some(unchecked(check, "the runbook has no `member: restore`"))
+        }
+        SnapshotLineage => Some(lineage.clone()),
+        RestoreRevision => Some(revision.clone()),
         Sudo => sudo.clone(),
-        EtcdAccess => Some(access.clone()),
+        EtcdAccess => access.clone(),
         KopsValidates => validation.clone(),
         VersionSkew | KubernetesCertificates | DisruptionBudgets | RemovedApis => {
             Some(match nodes.as_ref().zip(needs.kubernetes.as_ref()) {
@@ -101,8 +164,9 @@ pub async fn cluster_checks(
         _ if picture.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
         }
-        Certificates => Some(certificates::dates(&members)),
-        Rejoins => Some(flags::rejoins(picture, &members)),
+        PeerUrls => peers.as_deref().map(health::peer_urls),
+        Certificates => Some(certificates::dates(&concerned(check))),
+        Rejoins => Some(flags::rejoins(picture, &concerned(check))),
         Clocks => Some(clocks::skew(&members)),
         TargetBinary => Some(binary::obtainable(needs, picture)),
         MembersHealthy if locked_out => Some(unchecked(check, "not every member can be asked")),
@@ -110,14 +174,22 @@ pub async fn cluster_checks(
         Alarms => Some(health::alarms(picture)),
         Hashes => Some(data::hashes(picture, &agreements)),
         Quota => Some(data::quota(picture, &members)),
-        DiskRoom => Some(data::disk_room(picture, &members)),
+        DiskRoom => Some(data::disk_room(picture, &concerned(check), incoming)),
         VersionHop => each_hop(&versions::hop),
         PatchLevel => each_hop(&|picture, to| versions::patch_level(picture, &auth, to)),
         Auth => each_hop(&|_, to| versions::auth(&auth, to.or(needs.kops.etcd_target().as_ref()))),
         Flags => each_hop(&|picture, to| flags::accepted(picture, &members, to)),
     };
     let mut results: Vec<_> = wanted.into_iter().filter_map(make).collect();
+    let is_any_down = picture.members().any(|(_, member)| member.is_down());
     for result in &mut results {
+        // Whoever requires a check wants it made on every member.
+        if result.verdict == Verdict::NotApplicable
+            && is_any_down
+            && needs.required.contains(&result.check)
+        {
+            result.verdict = Verdict::Unchecked;
+        }
         if result.verdict == Verdict::Block && needs.mended.contains(&result.check) {
             (result.verdict, result.fix) = (Verdict::Warn, None);
         }
@@ -129,9 +201,11 @@ pub async fn cluster_checks(
 pub fn passing_fault(needs: &Needs, picture: &Picture) -> Option<String> {
     let health = health::members(picture);
     let may_pass = needs.checks().contains(&Check::MembersHealthy)
-        && access::etcd_access(picture).verdict != Verdict::Block
-        && !picture.members().any(|(_, member)| member.is_down());
-    (may_pass && health.verdict != Verdict::Pass).then_some(health.evidence)
+        && !picture
+            .members()
+            .any(|(_, member)| member.is_down() || access::is_locked_out(member));
+    (may_pass && matches!(health.verdict, Verdict::Block | Verdict::Unchecked))
+        .then_some(health.evidence)
 }
 
 async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> AuthStates {
@@ -154,15 +228,35 @@ async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> A
     join_all(states).await.into_iter().collect()
 }
 
-/// Applies the runbook's `requires` and the operator's waivers, and hides secrets.
-pub fn judge(results: &mut [CheckResult], required: &[Check], waived: &[Check], masker: &Masker) {
+/// The operator's waivers.
+#[derive(Clone, Copy, Default)]
+pub struct Waivers<'a> {
+    pub flags: &'a [Check],
+    /// One of an earlier sitting holds for the very finding that it was given for.
+    pub earlier: &'a [CheckResult],
+}
+
+/// Decides what blocks, applies the waivers, and hides secrets. Not knowing never admits a run
+/// that takes members down.
+pub fn judge(results: &mut [CheckResult], needs: &Needs, waivers: Waivers<'_>, masker: &Masker) {
     for result in results {
         result.evidence = masker.mask(&result.evidence);
-        if result.verdict == Verdict::Unchecked && required.contains(&result.check) {
-            result.verdict = Verdict::Block;
-            result.fix = Some("the runbook requires this check; make it possible".to_owned());
+        let check = result.check;
+        if let Some(why) = needs
+            .insists_on(check)
+            .filter(|_| result.verdict == Verdict::Unchecked)
+        {
+            let fix = result.fix.take().unwrap_or("make it possible".to_owned());
+            result.evidence = format!("it could not be made: {}", result.evidence);
+            (result.verdict, result.fix) = (
+                Verdict::Block,
+                Some(format!("{why}; {fix}, or pass --waive {check}")),
+            );
         }
-        if result.verdict == Verdict::Block && waived.contains(&result.check) {
+        let is_the_same = |it: &CheckResult| it.check == check && it.evidence == result.evidence;
+        if result.verdict == Verdict::Block
+            && (waivers.flags.contains(&check) || waivers.earlier.iter().any(is_the_same))
+        {
             result.verdict = Verdict::Waived;
         }
     }
@@ -173,18 +267,14 @@ pub fn refusal(results: &[CheckResult]) -> Option<String> {
     let blocks = results
         .iter()
         .filter(|result| result.verdict == Verdict::Block);
-    let explain = |result: &CheckResult| {
-        let fix = result
-            .fix
-            .as_ref()
-            .map(|fix| format!("\n  next: {fix}"))
-            .unwrap_or_default();
-        format!(
-            "check `{}` blocks the run: {}{fix}",
-            result.check, result.evidence
-        )
-    };
-    Some(joined(blocks.map(explain), "\n")).filter(|refusal| !refusal.is_empty())
+    Some(joined(blocks.map(CheckResult::refusal), "\n")).filter(|refusal| !refusal.is_empty())
+}
+
+fn not_applicable(check: Check, reason: impl Into<String>) -> CheckResult {
+    CheckResult {
+        verdict: Verdict::NotApplicable,
+        ..pass(check, reason)
+    }
 }
 
 fn pass(check: Check, evidence: impl Into<String>) -> CheckResult {

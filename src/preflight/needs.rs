@@ -1,16 +1,20 @@
 //! What a run is going to need, which decides the checks.
 
-use super::Install;
+use indexmap::IndexSet;
+
 use super::kops::KopsNeeds;
-use crate::model::{Check, HostName, Task, Version};
+use super::{Install, Restore};
+use crate::model::{Check, EtcdName, HostName, Task, Version};
 use crate::platform::kops::Transition;
 use crate::safety::ladder::Ladder;
 
 /// In the order in which they are reported.
-const OF_THE_CLUSTER: [Check; 26] = [
+const OF_THE_CLUSTER: [Check; 30] = [
     Check::Sudo,
     Check::EtcdAccess,
+    Check::SameCluster,
     Check::MembersHealthy,
+    Check::PeerUrls,
     Check::Alarms,
     Check::Hashes,
     Check::Quota,
@@ -24,6 +28,8 @@ const OF_THE_CLUSTER: [Check; 26] = [
     Check::Flags,
     Check::Rejoins,
     Check::TargetBinary,
+    Check::SnapshotLineage,
+    Check::RestoreRevision,
     Check::KopsRelease,
     Check::KopsValidates,
     Check::ManagerImage,
@@ -42,16 +48,34 @@ pub struct Needs {
     /// Where a step asks for `sudo` that the cluster file does not.
     pub sudo_on: Vec<HostName>,
     pub talks_to_etcd: bool,
+    pub reads_data: bool,
+    /// It makes calls for which etcd wants its `root` role.
+    pub administers: bool,
+    /// The clusters of which it takes a snapshot before it changes anything.
+    pub first_snapshots: Vec<EtcdName>,
+    pub changes_something: bool,
     pub disrupts_members: bool,
+    /// The members that it stops, starts or gives other data.
+    pub touched: IndexSet<Task>,
+    /// The members that need room on their disk, to start or to be defragmented.
+    pub growing: IndexSet<Task>,
+    /// The members that it starts on the data that they have.
+    pub started_as_is: IndexSet<Task>,
+    pub rejoined: IndexSet<Task>,
+    pub restores: Vec<Restore>,
+    /// For a recovery, the members that have failed. Their ill health is why it has come.
+    pub repairs: Option<Vec<Task>>,
+    /// The run is in the middle of a change, so the members' state is its own doing.
+    pub is_midway: bool,
     pub target: Option<Version>,
     /// Where the target may be several hops away.
     pub ladder: Option<Ladder>,
-    /// For a used runbook, whose binaries the run's own preflight has answered for.
+    /// The run's first preflight has answered for the binaries, and has bound it to its cluster.
     pub is_second_look: bool,
     pub installs: Vec<Install>,
     /// What steps are certain to stage before any member goes down.
     pub staged: Vec<(Task, Version)>,
-    /// These are added, and block even if they cannot be checked.
+    /// These are added, and block if they cannot be made, however harmless the run is.
     pub required: Vec<Check>,
     /// These warn where they would block.
     pub mended: Vec<Check>,
@@ -78,33 +102,81 @@ impl Needs {
         self.kubernetes.is_some() && self.target.is_none() && self.installs.is_empty()
     }
 
+    pub(super) fn rebuilds_members(&self) -> bool {
+        !self.restores.is_empty() || !self.rejoined.is_empty()
+    }
+
+    pub(super) fn comes_to_repair(&self, etcd: &EtcdName, host: &HostName) -> bool {
+        self.repairs.as_ref().is_some_and(|failed| {
+            let member = Task::member(host, etcd);
+            failed.contains(&member) || !self.touched.contains(&member)
+        })
+    }
+
+    /// A recovery must not be closed over a member that it leaves alone.
+    pub(super) fn concerns(&self, check: Check, member: &Task) -> bool {
+        let asks_all =
+            self.required.contains(&check) || self.target.is_some() || self.kops.implies(check);
+        match check {
+            _ if asks_all => true,
+            Check::DiskRoom => self.growing.contains(member),
+            _ => self.repairs.is_none() || self.touched.contains(member),
+        }
+    }
+
     pub(super) fn checks(&self) -> Vec<Check> {
+        use Check::*;
         let is_implied = |check| match check {
-            Check::Sudo => !self.sudo_on.is_empty(),
+            Sudo => !self.sudo_on.is_empty(),
+            SameCluster => !self.is_second_look && (self.changes_something || self.administers),
+            SnapshotLineage | RestoreRevision => !self.restores.is_empty(),
+            MembersHealthy | PeerUrls | Alarms | Hashes | Quota | KopsValidates
+                if self.repairs.is_some() =>
+            {
+                false
+            }
             _ if super::kubernetes::CHECKS.contains(&check) => self.kubernetes.is_some(),
-            Check::MembersHealthy | Check::Alarms if self.kubernetes.is_some() => true,
-            Check::TargetRelease if self.pins_running_etcd() => true,
+            MembersHealthy | Alarms if self.kubernetes.is_some() => true,
+            TargetRelease if self.pins_running_etcd() => true,
             // etcd-manager writes its members' flags anew at each start.
-            Check::Rejoins if !self.kops.transitions.is_empty() => false,
+            Rejoins | PeerUrls if !self.kops.transitions.is_empty() => false,
             _ if self.kops.implies(check) => true,
             _ if KopsNeeds::CHECKS.contains(&check) => false,
-            Check::TargetBinary if self.is_second_look => false,
+            TargetBinary if self.is_second_look => false,
             _ if self.target.is_some() => true,
-            Check::EtcdAccess => self.talks_to_etcd,
-            Check::Certificates | Check::Rejoins => self.disrupts_members,
-            Check::TargetBinary => !self.installs.is_empty(),
+            EtcdAccess => self.talks_to_etcd,
+            Certificates | Rejoins => {
+                self.disrupts_members || self.repairs.is_some() && !self.touched.is_empty()
+            }
+            // A restore or a rejoin may be what puts a peer URL right.
+            PeerUrls => self.disrupts_members && !self.rebuilds_members(),
+            DiskRoom => !self.growing.is_empty(),
+            TargetBinary => !self.installs.is_empty(),
             _ => false,
         };
-        let is_wanted = |check: &Check| is_implied(*check) || self.required.contains(check);
+        let is_wanted = |check: &Check| match check {
+            VersionHop | SnapshotLineage | RestoreRevision => {
+                is_implied(*check) || self.required.contains(check)
+            }
+            _ => !self.is_midway && (is_implied(*check) || self.required.contains(check)),
+        };
         OF_THE_CLUSTER.into_iter().filter(is_wanted).collect()
     }
 
-    /// The checks that block if they are unchecked. Staging settles its own before it matters.
-    pub fn indispensable(&self) -> Vec<Check> {
-        let can_stage = |install: &Install| install.stage.is_some();
-        let is_staged = !self.installs.is_empty() && self.installs.iter().all(can_stage);
-        let mut checks = self.required.clone();
-        checks.retain(|check| !(is_staged && *check == Check::TargetBinary));
-        checks
+    /// Why `check` blocks if it could not be made. Staging settles its own before it matters.
+    pub(super) fn insists_on(&self, check: Check) -> Option<&'static str> {
+        let is_disruptive =
+            self.disrupts_members || self.rebuilds_members() || !self.kops.transitions.is_empty();
+        match check {
+            Check::TargetBinary if self.installs.iter().all(|install| install.stage.is_some()) => {
+                None
+            }
+            _ if self.mended.contains(&check) || self.is_midway && check == Check::VersionHop => {
+                None
+            }
+            _ if self.required.contains(&check) => Some("the runbook requires this check"),
+            _ => is_disruptive
+                .then_some("this run takes members out of service, and needs this check"),
+        }
     }
 }

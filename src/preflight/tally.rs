@@ -3,9 +3,15 @@
 use super::{grouped, pass};
 use crate::model::text::joined;
 use crate::model::{Check, CheckResult, Verdict};
+use crate::observe::survey::MemberSurvey;
 
-/// A warning must not hide from `requires` that part of a check was never made.
-pub const GRAVEST_FIRST: [Verdict; 3] = [Verdict::Block, Verdict::Unchecked, Verdict::Warn];
+/// A warning must not hide that part of a check was never made.
+pub const GRAVEST_FIRST: [Verdict; 4] = [
+    Verdict::Block,
+    Verdict::Unchecked,
+    Verdict::Warn,
+    Verdict::NotApplicable,
+];
 
 pub struct Tally {
     check: Check,
@@ -44,6 +50,29 @@ impl Tally {
 
     pub fn unchecked(&mut self, who: impl ToString, why: impl ToString) {
         self.add(Verdict::Unchecked, who, why, "");
+    }
+
+    pub fn not_applicable(&mut self, who: impl ToString, why: impl ToString) {
+        self.add(Verdict::NotApplicable, who, why, "");
+    }
+
+    /// A member that is known to be down has no release and no settings to read.
+    pub fn unread(&mut self, who: impl ToString, is_down: bool, why: impl ToString) {
+        match is_down {
+            true => self.not_applicable(who, "it is not running"),
+            false => self.unchecked(who, why),
+        }
+    }
+
+    /// As [`Self::known`], for a fact that only a running member is sure to have.
+    pub fn known_of<'f, T>(
+        &mut self,
+        member: &MemberSurvey,
+        fact: &'f Result<T, String>,
+    ) -> Option<&'f T> {
+        fact.as_ref()
+            .map_err(|why| self.unread(member.task(), member.is_down, why))
+            .ok()
     }
 
     /// The fact, if it was read. Otherwise the check cannot pass any more.

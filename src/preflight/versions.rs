@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::tally::Tally;
-use super::{block, grouped, pass, unchecked};
+use super::{block, grouped, not_applicable, pass, unchecked};
 use crate::etcd::Auth;
 use crate::model::{Check, CheckResult, EtcdName, Minor, Picture, Task, Verdict, Version};
 use crate::observe::survey::{MemberSurvey, Probed};
@@ -39,14 +39,21 @@ pub fn hop(picture: &Picture, target: Option<&Version>) -> CheckResult {
         ),
         _ if picture
             .members()
-            .any(|(_, member)| member.status().is_none()) =>
+            .any(|(_, member)| member.status().is_none() && !member.is_down()) =>
         {
             unchecked(Check::VersionHop, "not every member's version can be read")
+        }
+        _ if picture
+            .etcd
+            .values()
+            .any(|view| view.cluster_version().is_none()) =>
+        {
+            unchecked(Check::VersionHop, "no member tells the cluster version")
         }
         _ if is_untested(picture, target.minor()) => untested(target.minor()),
         _ => pass(
             Check::VersionHop,
-            format!("every member can go to {target}"),
+            format!("every member that runs can go to {target}"),
         ),
     }
 }
@@ -78,7 +85,7 @@ pub fn kept_release(picture: &Picture) -> CheckResult {
         match member.status().map(|it| releases::known_harm(&it.version)) {
             Some(Some(harm)) => tally.add(Verdict::Block, who, harm, "set `etcd` to a later patch"),
             Some(None) => {}
-            None => tally.unchecked(who, "its release cannot be read"),
+            None => tally.unread(who, member.is_down(), "its release cannot be read"),
         }
     }
     tally.result("etcd stays on a release with no known harm")
@@ -129,7 +136,7 @@ pub fn target_release(
     match releases::weakness(target) {
         Some(weakness) => warning(weakness),
         None if target.is_prerelease() => warning(format!("{target} is a prerelease")),
-        None if target.patch().is_none() => unchecked(check, "the target is no exact release"),
+        None if target.patch().is_none() => not_applicable(check, "the target is no exact release"),
         None if target.minor() > NEWEST_KNOWN => {
             unchecked(check, format!("no series after {NEWEST_KNOWN} is known"))
         }
@@ -156,7 +163,7 @@ pub fn patch_level(picture: &Picture, auth: &AuthStates, target: Option<&Version
         for member in &view.members {
             let who = Task::member(&member.host, name);
             let Some(status) = member.status() else {
-                tally.unchecked(who, "its release cannot be read");
+                tally.unread(who, member.is_down(), "its release cannot be read");
                 continue;
             };
             let running = &status.version;
@@ -260,6 +267,6 @@ mod tests {
         assert_eq!(verdict(["3.5.2", "3.5.2"], "3.5.2"), Verdict::Warn);
         assert_eq!(verdict(old, "3.5.5"), Verdict::Warn);
         assert_eq!(verdict(old, "3.5.6"), Verdict::Pass);
-        assert_eq!(verdict(old, "3.5"), Verdict::Unchecked);
+        assert_eq!(verdict(old, "3.5"), Verdict::NotApplicable);
     }
 }

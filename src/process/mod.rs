@@ -15,7 +15,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::model::{Exit, Script, Stream};
+use crate::model::{Exit, Permission, Script, Stream};
 
 /// Between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(3);
@@ -25,6 +25,27 @@ const DRAIN: Duration = Duration::from_millis(100);
 /// Runs `script` in its own process group, out of reach of the terminal's Ctrl-C. At `limit` the
 /// whole group is ended. The group is noted in `trace`, where [`is_running`] finds it.
 pub async fn run(
+    _: &impl Permission,
+    script: &Script,
+    directory: &Path,
+    limit: Duration,
+    trace: &Path,
+    output: &mut dyn FnMut(Stream, &[u8]),
+) -> io::Result<Exit> {
+    execute(script, directory, limit, Some(trace), output).await
+}
+
+/// The same for a script that changes nothing, and so may be forgotten.
+pub async fn probe(
+    script: &Script,
+    directory: &Path,
+    limit: Duration,
+    output: &mut dyn FnMut(Stream, &[u8]),
+) -> io::Result<Exit> {
+    execute(script, directory, limit, None, output).await
+}
+
+async fn execute(
     script: &Script,
     directory: &Path,
     limit: Duration,

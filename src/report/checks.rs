@@ -20,11 +20,17 @@ impl fmt::Display for Checks<'_> {
         let mut text = format!("Preflight of {} for {}\n\n", self.runbook, self.cluster);
         let lengths = self.checks.iter().map(|it| it.check.to_string().len());
         let width = lengths.fold(15, usize::max);
+        let lengths = self.checks.iter().map(|it| it.verdict.to_string().len());
+        let indent = lengths.fold(9, usize::max);
         for result in self.checks {
             let (verdict, check) = (result.verdict, result.check);
-            writeln!(text, "{verdict:9}  {check:width$}  {}", result.evidence)?;
+            writeln!(
+                text,
+                "{verdict:indent$}  {check:width$}  {}",
+                result.evidence
+            )?;
             if let Some(fix) = &result.fix {
-                writeln!(text, "{:9}  {:width$}  next: {fix}", "", "")?;
+                writeln!(text, "{:indent$}  {:width$}  next: {fix}", "", "")?;
             }
         }
         let named = |verdict| {

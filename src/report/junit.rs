@@ -93,9 +93,9 @@ pub fn of_run(
              }| {
                 let judged = match verdict {
                     model::Verdict::Block => Verdict::Failed(evidence.clone()),
-                    model::Verdict::Unchecked | model::Verdict::Waived => {
-                        Verdict::Skipped(format!("{verdict}: {evidence}"))
-                    }
+                    model::Verdict::NotApplicable
+                    | model::Verdict::Unchecked
+                    | model::Verdict::Waived => Verdict::Skipped(format!("{verdict}: {evidence}")),
                     model::Verdict::Pass | model::Verdict::Warn => Verdict::Passed,
                 };
                 case(

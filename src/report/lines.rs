@@ -198,6 +198,7 @@ pub fn narrate(record: &Record, state: &RunState) -> String {
         },
         Event::TaskFinished { .. }
         | Event::Observed { .. }
+        | Event::Bound { .. }
         | Event::Disrupting { .. }
         | Event::RollBegun { .. }
         | Event::SnapshotSaved { .. } => String::new(),

@@ -68,6 +68,7 @@ fn step(text: &mut String, planned: &Planned) -> fmt::Result {
             "on failure:",
             &Some(list(&planned.recoveries)).filter(|it| !it.is_empty()),
         ),
+        ("ASKS:", &planned.question),
         ("OUTAGE:", &planned.outage),
         ("POINT OF NO RETURN:", &planned.point_of_no_return),
     ];

@@ -1,5 +1,6 @@
 //! The runbook format: what to do, with no addresses. See `docs/runbooks.md`.
 
+mod effect;
 mod habits;
 mod inputs;
 mod kops;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use effect::has_effect;
 #[cfg(feature = "lab")]
 pub use habits::stopping_words;
 pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};

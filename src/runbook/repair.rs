@@ -62,13 +62,4 @@ impl RepairKind {
     pub fn name(self) -> &'static str {
         self.spelling().0
     }
-
-    /// A manager takes its etcd with it.
-    pub fn restarts_managers(self) -> bool {
-        use RepairKind::*;
-        matches!(
-            self,
-            RestoreBackup | WithdrawRestore | RestartManagers | RenewCertificates | SetStateVersion
-        )
-    }
 }

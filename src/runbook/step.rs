@@ -4,7 +4,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
-use super::{KopsOp, KopsStep, Remedy, Runbook};
+use super::{KopsOp, KopsStep, Remedy, RepairKind, Runbook};
 use crate::model::{MemberOp, NodeOp, StepId};
 use crate::syntax::{Span, Template};
 
@@ -260,37 +260,18 @@ impl Step {
         selection(self).is_some() && selection(self) == selection(other)
     }
 
+    pub fn repair_kind(&self) -> Option<RepairKind> {
+        match &self.action {
+            Action::Kops(KopsStep {
+                op: KopsOp::Repair(repair),
+                ..
+            }) => Some(repair.kind),
+            _ => None,
+        }
+    }
+
     pub fn starts_member(&self) -> bool {
         self.member_op().is_some_and(MemberOp::starts_member)
-    }
-
-    /// Whether it takes members away, as far as the runbook tells.
-    pub fn is_disruptive(&self) -> bool {
-        self.disrupts
-            || self.member_op() == Some(MemberOp::Stop)
-            || matches!(&self.action, Action::Kops(KopsStep { op: KopsOp::Repair(repair), .. })
-                if repair.kind.restarts_managers())
-            || matches!(
-                self.action,
-                Action::Rolling(_)
-                    | Action::Kops(KopsStep {
-                        op: KopsOp::RollControlPlane { .. },
-                        ..
-                    })
-                    | Action::Etcd(EtcdStep {
-                        op: EtcdOp::Defragment | EtcdOp::MemberRemove { .. },
-                        ..
-                    })
-            )
-    }
-
-    /// Whether it could harm a member that is well.
-    pub fn endangers_members(&self) -> bool {
-        self.is_disruptive()
-            || matches!(
-                self.member_op(),
-                Some(MemberOp::Install | MemberOp::Restore)
-            )
     }
 
     /// Whether it is done once for each host, side by side, or once in all.

@@ -99,7 +99,7 @@ pub fn changes(then: &Outline, now: &Outline) -> Vec<String> {
 }
 
 /// Signs that the hosts now lead to a different etcd cluster altogether.
-pub fn other_clusters(then: &Outline, now: &Outline) -> Vec<String> {
+fn other_clusters(then: &Outline, now: &Outline) -> Vec<String> {
     let changed = pairs(then, now).filter_map(|(name, then, now)| {
         differs(
             &then.cluster_id,

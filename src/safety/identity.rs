@@ -31,6 +31,30 @@ pub fn entry_of<'v>(
     }
 }
 
+/// By its name, its id in hex, or one of its peer URLs.
+pub fn entry_named<'v>(roster: &'v [RosterEntry], name: &str) -> Option<&'v RosterEntry> {
+    roster.iter().find(|entry| {
+        entry.name == name
+            || entry.id.to_string() == name
+            || entry.peer_urls.iter().any(|url| url == name)
+    })
+}
+
+/// The entries for which no host answers.
+pub fn unclaimed(view: &ClusterView) -> impl Iterator<Item = &RosterEntry> {
+    let entries = view.roster().into_iter().flatten();
+    entries.filter(|entry| view.answers().all(|(_, status)| status.id != entry.id))
+}
+
+/// The entry that a change of membership on `host` is about. This is stricter than [`entry_of`]: a
+/// member that does not answer must bear its host's name.
+pub fn entry_to_change<'v>(view: &'v ClusterView, host: &HostName) -> Option<&'v RosterEntry> {
+    match view.member(host)?.status() {
+        Some(status) => view.roster()?.iter().find(|entry| entry.id == status.id),
+        None => unclaimed(view).find(|entry| entry.name == host.as_str()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

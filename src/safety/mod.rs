@@ -1,11 +1,18 @@
 //! The decisions on which a cluster's life depends. All are pure: a picture in, a verdict out.
 
+mod assess;
+pub mod binding;
+pub mod continuity;
 pub mod drift;
 pub mod gate;
 pub mod identity;
 pub mod ladder;
+pub mod lineage;
 pub mod lock;
 pub mod no_return;
 pub mod order;
 pub mod quorum;
 pub mod releases;
+pub mod restore;
+
+pub use assess::{Assessment, Circumstances, assess};

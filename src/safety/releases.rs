@@ -72,6 +72,25 @@ pub fn later_mend(release: &Version) -> Option<&'static str> {
     }
 }
 
+/// Until these patches, defragmenting could race with an incoming raft snapshot. Older series never
+/// got the fix, and have worse faults of the kind.
+pub fn defragmenting_can_corrupt(release: &Version) -> bool {
+    release.minor() < Minor(3, 4)
+        || matches!(
+            (release.minor(), release.patch()),
+            (Minor(3, 4), Some(..38)) | (Minor(3, 5), Some(..23)) | (Minor(3, 6), Some(..5))
+        )
+}
+
+/// Whether its own tool has `--bump-revision`.
+pub fn can_raise_revision(release: &Version) -> bool {
+    release.minor() > Minor(3, 5)
+        || matches!(
+            (release.minor(), release.patch()),
+            (Minor(3, 4), Some(27..)) | (Minor(3, 5), Some(10..))
+        )
+}
+
 /// These refuse to start unless the data directory has mode 700.
 pub fn insists_on_private_data(release: &Version) -> bool {
     matches!(

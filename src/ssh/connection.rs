@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -37,6 +37,8 @@ pub struct Connection {
     /// The machine's id, where hosts get replaced.
     pub instance: Option<String>,
     retired: AtomicBool,
+    /// How many bytes of ssh's log no longer count.
+    log_forgotten: AtomicUsize,
     /// Where jobs and the lock live.
     pub home: String,
     pub(super) umask: String,
@@ -101,6 +103,7 @@ impl Connection {
             boot: hello.text(1),
             instance,
             retired: AtomicBool::new(false),
+            log_forgotten: AtomicUsize::new(0),
             home: hello.text(2),
             umask: hello.text(3),
             is_root: hello.text(4) == "0",
@@ -175,9 +178,19 @@ impl Connection {
 
     /// Whether sshd has refused a tunnel by policy, which looks just like a closed port.
     pub fn forwarding_is_prohibited(&self) -> bool {
-        let log =
-            std::fs::read(self.session.control_socket().with_file_name("log")).unwrap_or_default();
-        memchr::memmem::find(&log, b"administratively prohibited").is_some()
+        let (log, read) = (self.log(), self.log_forgotten.load(Ordering::Relaxed));
+        let news = log.get(read..).unwrap_or_default();
+        memchr::memmem::find(news, b"administratively prohibited").is_some()
+    }
+
+    /// The log does not say which tunnel was refused, and sshd may well allow the others.
+    pub fn forget_refusals(&self) {
+        self.log_forgotten
+            .store(self.log().len(), Ordering::Relaxed);
+    }
+
+    fn log(&self) -> Vec<u8> {
+        std::fs::read(self.session.control_socket().with_file_name("log")).unwrap_or_default()
     }
 }
 

@@ -6,7 +6,7 @@ use super::shell::Reply;
 use super::{Connection, Hold, SshError};
 use crate::journal::JobTicket;
 use crate::model::text::{joined, one_line};
-use crate::model::{Exit, RunId, Script, Stream, quote};
+use crate::model::{Exit, Permission, RunId, Script, Stream, quote};
 
 /// A launch that takes longer than this to reach its host is void.
 const LAUNCH_EXPIRES: Duration = Duration::from_secs(3);
@@ -39,6 +39,12 @@ pub enum JobState {
     Unknown(&'static str),
 }
 
+pub struct JobCommand<'a> {
+    pub script: &'a Script,
+    pub sudo: bool,
+    pub limit: Duration,
+}
+
 type Output<'a> = &'a mut dyn FnMut(Stream, &[u8]);
 
 impl Job {
@@ -57,10 +63,23 @@ impl Job {
     /// Harmless to repeat: the host starts each id at most once.
     pub async fn launch(
         &mut self,
+        _: &impl Permission,
         hold: &Hold,
-        script: &Script,
-        sudo: bool,
-        limit: Duration,
+        command: JobCommand<'_>,
+        output: Output<'_>,
+    ) -> Result<JobState, SshError> {
+        self.launch_probe(hold, command, output).await
+    }
+
+    /// This is for a command that changes nothing, such as a condition's.
+    pub async fn launch_probe(
+        &mut self,
+        hold: &Hold,
+        JobCommand {
+            script,
+            sudo,
+            limit,
+        }: JobCommand<'_>,
         output: Output<'_>,
     ) -> Result<JobState, SshError> {
         let connection = &hold.connection;

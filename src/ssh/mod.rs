@@ -15,7 +15,7 @@ mod upload;
 pub use connection::Connection;
 pub use directory::{Directory, Machine};
 pub use error::SshError;
-pub use job::{Job, JobState};
+pub use job::{Job, JobCommand, JobState};
 pub use link::{Fleet, Link};
 pub use lock::{Acquired, Hold, Lock, LockError};
 pub use shell::Reply;

@@ -8,8 +8,8 @@ use tokio::time::timeout;
 
 use super::shell::{lost, shell_command, silent};
 use super::{Connection, SshError};
-use crate::model::quote;
 use crate::model::text::one_line;
+use crate::model::{Permission, quote};
 
 const SILENCE: Duration = Duration::from_secs(30);
 
@@ -23,6 +23,7 @@ impl Connection {
     /// Safe to repeat. `progress` hears how many of the `length` bytes have gone.
     pub async fn upload(
         &self,
+        _: &impl Permission,
         mut source: impl AsyncRead + Unpin,
         length: u64,
         to: &Destination<'_>,

@@ -1,13 +1,7 @@
 //! Checkpoints, `--until` and `--deadline`.
 
-use crate::scene::Scene;
+use crate::scene::{KUBE_SYSTEM, Scene, namespace};
 use crate::support::NEW_RELEASE;
-
-const KUBE_SYSTEM: &str = "/registry/namespaces/kube-system";
-
-fn namespace(uid: &str) -> String {
-    format!(r#"{{"kind":"Namespace","metadata":{{"name":"kube-system","uid":"{uid}"}}}}"#)
-}
 
 #[test]
 fn an_upgrade_is_prepared_early_and_spans_two_windows() {
@@ -101,7 +95,7 @@ fn a_runbook_returns_to_a_checkpoint_and_shows_that_it_is_the_same_cluster() {
         .arg("--yes")
         .output()
         .expect_exit(0)
-        .expect_text("by the UID of kube-system, the hash at revision 2");
+        .expect_text("as at checkpoint `good`, by the UID of kube-system");
     assert_eq!(etcd.get(KUBE_SYSTEM).unwrap(), namespace("uid-1"));
 
     let compare = "  - { id: c, checkpoint: c }\n  - { id: same, etcd: compare-checkpoint, with: { checkpoint: c } }";
@@ -130,7 +124,7 @@ fn a_run_is_not_resumed_on_another_cluster_of_the_same_name() {
     elsewhere()
         .output()
         .expect_exit(4)
-        .expect_text("main's cluster id was");
+        .expect_text("a leads to a member of another cluster");
     assert_eq!(other.read("a", "ran"), "");
     elsewhere()
         .args(["--waive", "same-cluster"])

@@ -49,10 +49,6 @@ fn etcdctl(scene: &Scene, arguments: &[&str]) -> String {
     stdout_of(scene.lab.etcd().etcdctl("a").args(arguments))
 }
 
-fn backups(scene: &Scene) -> Vec<PathBuf> {
-    files_in(&scene.operator.snapshot_dir())
-}
-
 /// Stands before the client port of `a`, and keeps the first TLS record of each connection.
 fn tap(scene: &mut Scene) -> Arc<Mutex<Vec<Vec<u8>>>> {
     let url = &scene.lab.member("a").files.client_url;
@@ -89,7 +85,7 @@ fn tap(scene: &mut Scene) -> Arc<Mutex<Vec<Vec<u8>>>> {
 }
 
 #[test]
-fn no_grpc_reaches_a_v2_member_and_what_it_lacks_is_unchecked_or_refused() {
+fn no_grpc_reaches_a_v2_member_and_what_it_lacks_is_not_applicable_or_refused() {
     let mut scene = etcd2(1);
     let hellos = tap(&mut scene);
     let offered_only_http1 = || {
@@ -114,15 +110,15 @@ fn no_grpc_reaches_a_v2_member_and_what_it_lacks_is_unchecked_or_refused() {
   - { id: same, etcd: compare-checkpoint, with: { checkpoint: before } }
 target: { etcd: 3.1.12 }",
         )
-        .expect_text("hashes unchecked")
+        .expect_text("hashes are not applicable")
         .expect_text("by the UID of kube-system, the cluster id");
     let checked = scene.events("checked");
     for (check, verdict) in [
         ("members-healthy", "pass"),
         ("disk-room", "pass"),
-        ("hashes", "unchecked"),
-        ("alarms", "unchecked"),
-        ("quota", "unchecked"),
+        ("hashes", "not-applicable"),
+        ("alarms", "not-applicable"),
+        ("quota", "not-applicable"),
     ] {
         let mut results = checked
             .iter()
@@ -132,7 +128,7 @@ target: { etcd: 3.1.12 }",
     }
     for operation in ["compact", "defragment", "alarms"] {
         let run = scene.run(&format!("  - {{ id: x, etcd: {operation} }}"));
-        let outcome = run.arg("--allow-outage").output();
+        let outcome = run.args(["--allow-outage", "--yes"]).output();
         outcome.expect_exit(1).expect_text("v2 store, which has no");
     }
     assert!(!hellos.lock().unwrap().is_empty() && offered_only_http1());
@@ -157,7 +153,7 @@ fn an_etcd2_cluster_is_backed_up_unnoticed_rolled_and_guarded() {
         .succeeds(BACKUP)
         .expect_text("all 20 keys and the UID of kube-system read back over v2");
     assert_eq!(streams(), before, "the scratch etcd reached a peer");
-    let [archive] = &backups(&scene)[..] else {
+    let [archive] = &scene.backups()[..] else {
         panic!("not one backup")
     };
     assert!(archive.to_str().unwrap().ends_with(".tar.gz") && mode_of(archive) == 0o600);
@@ -216,7 +212,7 @@ fn a_v2_backup_with_a_damaged_log_does_not_count() {
     let outcome = scene.run(BACKUP).output().expect_exit(1);
     outcome.expect_text("has a log that ends at entry");
 
-    assert!(backups(&scene).is_empty() && scene.events("snapshot_saved").is_empty());
+    assert!(scene.backups().is_empty() && scene.events("snapshot_saved").is_empty());
     let left = files_in(&scene.lab.host("a").home);
     let is_data = |file: &PathBuf| {
         ["main.backup", "main.tar"]
@@ -275,7 +271,7 @@ requires: [members-healthy, alarms, quota, disk-room, certificates, flags]";
         scene
             .succeeds(&format!("{steps}\ntarget: {{ etcd: {next} }}"))
             .expect_text("with all 1 keys of revision 2; the 2 keys of the v2 store are not in it")
-            .expect_text("hashes unchecked")
+            .expect_text("hashes are not applicable")
             .expect_text("by the UID of kube-system, the number of keys at revision 2")
             .expect_no_text("the data of main is unchecked");
     }

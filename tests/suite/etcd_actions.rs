@@ -35,7 +35,7 @@ fn every_call_is_harmless_to_a_mixed_cluster() {
     let scene = Scene::new(3);
     scene.lab.member("a").restart_on(NEW_RELEASE);
     scene.lab.etcd().put("k", "v");
-    scene.succeeds("
+    scene.run("
   - { id: up, etcd: wait-healthy }
   - { id: lead, etcd: move-leader, with: { to: a } }
   - { id: mixed, assert: etcd.main.leader == 'a' and versions.oldest < versions.newest and not point_of_no_return.passed }
@@ -47,7 +47,7 @@ fn every_call_is_harmless_to_a_mixed_cluster() {
   - { id: backup, etcd: snapshot, with: { trial_restore: required } }
   - { id: away, hosts: a, etcd: move-leader }
   - { id: moved, assert: etcd.main.leader != 'a' }
-target: { etcd: 3.5.16 }");
+target: { etcd: 3.5.16 }").arg("--accept=defragment").output().expect_exit(0);
     assert_eq!(
         scene.lab.etcd().versions(),
         [NEW_RELEASE, OLD_RELEASE, OLD_RELEASE]
@@ -86,7 +86,7 @@ fn a_space_alarm_blocks_an_upgrade_and_can_be_cleared() {
     let steps = "  - { id: c, etcd: compact }\n  - { id: d, etcd: defragment }\n  - { id: a, etcd: disarm-alarms }";
     scene
         .run(steps)
-        .arg("--allow-outage")
+        .args(["--allow-outage", "--accept=d"])
         .output()
         .expect_exit(0)
         .expect_text("disarmed 1");
@@ -138,5 +138,5 @@ fn a_snapshot_is_tried_here_if_the_tools_are_here_and_counts_only_if_it_restores
         .output()
         .expect_exit(0)
         .expect_text("restored on this machine, with all 1 keys");
-    assert_eq!(files_in(&scene.operator.snapshot_dir()).len(), 1);
+    assert_eq!(scene.backups().len(), 1);
 }

@@ -4,16 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::scene::{Scene, files_in};
-use crate::support::{Invocation, stdout_of, wait_for, wait_until};
+use crate::scene::Scene;
+use crate::support::{stdout_of, wait_for, wait_until};
 
 const HOSTS: [&str; 3] = ["a", "b", "c"];
-
-fn run(scene: &Scene, runbook: &str, inputs: &[&str]) -> Invocation {
-    let inputs = inputs.iter().map(|input| format!("--set={input}"));
-    let run = scene.operator.run(runbook, &scene.cluster_file);
-    run.args(inputs)
-}
 
 fn times_moved_aside(scene: &Scene, host: &str) -> usize {
     let entries = fs::read_dir(&scene.lab.member(host).files.dir).unwrap();
@@ -24,18 +18,20 @@ fn times_moved_aside(scene: &Scene, host: &str) -> usize {
 #[test]
 fn a_backup_is_restored_over_a_cluster_that_serves_and_over_one_that_is_down() {
     let scene = Scene::new(3);
-    let (etcd, snapshots) = (scene.lab.etcd(), scene.operator.snapshot_dir());
+    let etcd = scene.lab.etcd();
     etcd.put("key", "saved");
-    let backup = run(&scene, "etcd-backup", &[]).output();
+    let backup = scene.bundled("etcd-backup", &[]).output();
     backup.expect_exit(0).expect_text("restore verified");
-    let file = files_in(&snapshots).remove(0);
+    let file = scene.backups().remove(0);
     etcd.put("key", "later");
     let restore = |file: &Path, members: &str| {
         let inputs = [
             format!("snapshot={}", file.display()),
             format!("members={members}"),
         ];
-        run(&scene, "etcd-restore", &[&inputs[0], &inputs[1]]).arg("--yes")
+        scene
+            .bundled("etcd-restore", &[&inputs[0], &inputs[1]])
+            .arg("--yes")
     };
     let accepted = |file: &Path, members: &str| restore(file, members).arg("--allow-outage");
 
@@ -44,7 +40,9 @@ fn a_backup_is_restored_over_a_cluster_that_serves_and_over_one_that_is_down() {
     let bad = scene.operator.home().join("bad.db");
     fs::write(&bad, damaged).unwrap();
     let refused = accepted(&bad, "").output();
-    refused.expect_exit(1).expect_text("step `verify` failed");
+    refused
+        .expect_exit(4)
+        .expect_text("does not match its SHA-256 trailer");
     let unaccepted = restore(&file, "").output();
     unaccepted.expect_exit(3).expect_text("--allow-outage");
     assert!(scene.stops().is_empty());
@@ -55,7 +53,7 @@ fn a_backup_is_restored_over_a_cluster_that_serves_and_over_one_that_is_down() {
     assert_eq!(HOSTS.map(|host| times_moved_aside(&scene, host)), [1; 3]);
 
     // What the restore has saved first undoes it.
-    let mut saved = files_in(&snapshots);
+    let mut saved = scene.backups();
     saved.retain(|other| *other != file);
     for host in HOSTS {
         scene.lab.member(host).kill();
@@ -75,12 +73,18 @@ fn a_full_cluster_is_defragmented_and_then_has_members_replaced() {
     scene.lab.cause("nospace", "c");
     let of = |field: &str, index: usize| scene.status()["members"][index][field].clone();
     let full = of("db_size", 0).as_u64().unwrap();
-    let defrag = run(&scene, "etcd-defrag", &["compact=true"]).output();
+    let unasked = scene.bundled("etcd-defrag", &["compact=true"]).output();
+    unasked
+        .expect_exit(3)
+        .expect_text("can corrupt")
+        .expect_text("--accept defragment");
+    assert!(scene.events("step_started").is_empty());
+    let defrag = scene.resume().arg("--accept=defragment").output();
     defrag.expect_exit(0).expect_text("no alarm is raised");
     assert!(of("db_size", 0).as_u64().unwrap() < full / 2);
     etcd.put("key", "kept");
 
-    let replace = |inputs: &[&str]| run(&scene, "etcd-replace-member", inputs).output();
+    let replace = |inputs: &[&str]| scene.bundled("etcd-replace-member", inputs).output();
     let url_of_a = format!("peer_url={}", scene.lab.member("a").files.peer_url);
     replace(&["host=b", "name=b", &url_of_a])
         .expect_exit(1)
@@ -126,8 +130,11 @@ fn certificates_are_checked_before_a_restart_and_renewed_although_one_has_expire
     let in_use = |host: &str, name: &str| {
         fs::read(scene.lab.member(host).files.dir.join("pki").join(name)).unwrap()
     };
-    let renew =
-        |inputs: &[&str]| run(&scene, "etcd-renew-certificates", inputs).arg("--set=soak=0s");
+    let renew = |inputs: &[&str]| {
+        scene
+            .bundled("etcd-renew-certificates", inputs)
+            .arg("--set=soak=0s")
+    };
     let with_files = |names: &str| {
         renew(&[
             "from=new",
@@ -182,7 +189,7 @@ fn each_reboot_waits_for_the_member_of_the_one_before() {
     // The test cuts the power when a host asks for it.
     let reboot = |input| {
         let inputs = ["command=echo x >>asked; sleep 300", "soak=0s", input];
-        run(&scene, "rolling-reboot", &inputs)
+        scene.bundled("rolling-reboot", &inputs)
     };
     let times_asked = |host: &str| scene.read(host, "asked").lines().count();
     let (mut running, mut order) = (reboot("hosts=a,b,c").spawn(), Vec::new());

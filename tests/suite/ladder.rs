@@ -1,6 +1,6 @@
 //! `etcd-upgrade`, on every real series from 3.1 to 3.5.
 
-use crate::scene::{Scene, files_in};
+use crate::scene::Scene;
 use crate::support::{Invocation, Lab, NEW_RELEASE, release_dir, stdout_of, wait_until};
 
 const VIA: [&str; 3] = ["3.2.21", "3.3.15", "3.4.13"];
@@ -56,7 +56,7 @@ fn climbs_from_3_1_to_3_5_under_writes_and_through_a_kill() {
         .args(["--accept", "hop[0]/upgrade/roll"])
         .output()
         .expect_exit(3)
-        .expect_text("hashes unchecked")
+        .expect_text("hashes are not applicable")
         .expect_text("--accept 'hop[1]/upgrade/roll'");
     assert_eq!(etcd.cluster_version(), "3.2");
 
@@ -80,7 +80,7 @@ fn climbs_from_3_1_to_3_5_under_writes_and_through_a_kill() {
     let before_a_stop = log.calls.iter().take_while(|call| call.verb == "stage");
     let staged = before_a_stop.filter(|call| call.arguments == NEW_RELEASE);
     assert_eq!(staged.count(), 3);
-    assert_eq!(files_in(&scene.operator.snapshot_dir()).len(), 4);
+    assert_eq!(scene.backups().len(), 4);
     let accepted = scene.events("accepted");
     assert_eq!(accepted.len(), 4, "{accepted:?}");
 

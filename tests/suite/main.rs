@@ -33,6 +33,7 @@ mod once;
 mod pipelines;
 mod preflight;
 mod project;
+mod promises;
 mod recover;
 mod recoveries;
 mod rolling;

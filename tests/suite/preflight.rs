@@ -1,12 +1,10 @@
 //! Preflight against real etcd: what it stops, what it lets through, and that it touches nothing.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
 use serde_json::Value;
 
-use crate::scene::{Scene, files_in};
+use crate::scene::{Scene, files_in, write_script};
 use crate::support::{Invocation, NEW_RELEASE, release_dir};
 
 /// The results of `check --json`, by name.
@@ -63,20 +61,6 @@ fn certificate(from: i32, until: i32) -> (String, String) {
 }
 
 /// Puts a script in the place of a program, for the sessions of one host.
-fn shadow(scene: &Scene, host: &str, program: &str, script: &str) {
-    let dir = &scene.lab.host(host).dir;
-    fs::create_dir_all(dir.join("shadows")).unwrap();
-    write_script(&dir.join("shadows").join(program), script);
-    let login = fs::read_to_string(dir.join("login")).unwrap();
-    let path = format!("export PATH={}/shadows:$PATH\nSHELL=", dir.display());
-    fs::write(dir.join("login"), login.replacen("SHELL=", &path, 1)).unwrap();
-}
-
-fn write_script(path: &Path, script: &str) {
-    fs::write(path, format!("#!/bin/sh\n{script}\n")).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap();
-}
-
 #[test]
 fn a_healthy_cluster_passes_before_during_and_after_its_upgrade_and_is_not_touched() {
     let scene = Scene::new(3);
@@ -130,7 +114,7 @@ fn each_fault_stops_the_bundled_run_before_any_member_is_touched() {
     let waived = ["flags", "hashes", "members-healthy"].map(|name| format!("--waive={name}"));
     let verdicts = Verdicts::of(check(&scene, NEW_RELEASE).args(waived), 0);
     assert!(verdicts.named("waived").contains(&"members-healthy"));
-    verdicts.expect("certificates", "unchecked", "on c: the certificates that");
+    verdicts.expect("certificates", "not-applicable", "on c: it is not running");
 }
 
 #[test]
@@ -143,7 +127,7 @@ fn every_certificate_of_a_bundle_counts_by_the_clock_of_its_host() {
     Verdicts::of(check(&scene, NEW_RELEASE), 0).expect("certificates", "pass", "all 9 are");
 
     // The lab's certificates last for a year.
-    shadow(&scene, "b", "date", "exec /bin/date -d '350 days' \"$@\"");
+    scene.shadow("b", "date", "exec /bin/date -d '350 days' \"$@\"");
     Verdicts::of(check(&scene, NEW_RELEASE), 0)
         .expect("certificates", "warn", "b/main/pki/peer.crt expires on")
         .expect("clocks", "warn", "a, b: their clocks are");
@@ -199,15 +183,15 @@ fn variables_and_a_configuration_file_are_read_from_the_running_member() {
 fn a_full_database_or_disk_blocks_and_what_cannot_be_read_does_not_pass() {
     let mut scene = Scene::new(1);
     scene.edit_cluster("main/data", "main/misspelt");
-    Verdicts::of(check(&scene, NEW_RELEASE), 0).expect("disk-room", "unchecked", "`data_dir`");
+    Verdicts::of(check(&scene, NEW_RELEASE), 4).expect("disk-room", "block", "`data_dir`");
     scene.edit_cluster("main/misspelt", "main/data");
-    shadow(&scene, "a", "df", "exit 1");
-    Verdicts::of(check(&scene, NEW_RELEASE), 0).expect("disk-room", "unchecked", "");
+    scene.shadow("a", "df", "exit 1");
+    Verdicts::of(check(&scene, NEW_RELEASE), 4).expect("disk-room", "block", "");
     let demanding = scene.run("  - { id: x, ssh: 'true' }\nrequires: [disk-room]");
     expect_refusal(&scene, demanding, "disk-room", "requires this check");
 
     let table = "echo Filesystem; echo my disk 900000 899000 1000 99% /var/my data";
-    shadow(&scene, "a", "df", table);
+    scene.shadow("a", "df", table);
     scene.lab.cause("nospace", "a");
     Verdicts::of(check(&scene, NEW_RELEASE), 4)
         .expect("disk-room", "block", "1000.00 KiB is free")
@@ -241,7 +225,7 @@ target: { etcd: 3.5.99 }";
     scene.edit_cluster("      stage:", "      # stage:");
     Verdicts::of(check(&scene, NEW_RELEASE).arg("--stage"), 0).expect(
         "target-binary",
-        "unchecked",
+        "warn",
         "nothing fetches",
     );
 }

@@ -6,14 +6,14 @@ use crate::scene::Scene;
 use crate::support::{Invocation, Lab, NEW_RELEASE};
 
 impl Scene {
-    fn broken(fault: &str) -> Self {
+    pub fn broken(fault: &str) -> Self {
         let scene = Self::new(3);
         scene.lab.etcd().put("kept", "yes");
         scene.lab.cause(fault, "c");
         scene
     }
 
-    fn recover(&self) -> Invocation {
+    pub fn recover(&self) -> Invocation {
         self.operator.recover(&self.cluster_file)
     }
 
@@ -31,7 +31,7 @@ impl Scene {
     }
 
     #[track_caller]
-    fn offers(&self, cause: &str, open: &[&str]) -> String {
+    pub fn offers(&self, cause: &str, open: &[&str]) -> String {
         let calls = self.stops().len();
         let shown = self.recover().output().expect_exit(3).expect_text(cause);
         let (found, offered) = self.verdict();
@@ -88,7 +88,8 @@ fn a_refused_downgrade_gets_the_new_binary_and_never_the_old_one() {
     ]);
     closed
         .output()
-        .expect_exit(3)
+        .expect_exit(1)
+        .expect_text("replace-member: closed: the guard would refuse it")
         .expect_text("`previous-binary` is closed: the point of no return has passed");
     assert_eq!(scene.stops(), [""; 0]);
 
@@ -132,7 +133,20 @@ fn a_member_whose_data_differs_is_replaced_from_the_majority() {
 fn nospace_is_cleared_with_no_member_stopped() {
     let scene = Scene::broken("nospace");
     scene.offers("database-space-exceeded", &["clear-nospace"]);
-    scene.is_mended_by("clear-nospace");
+    let unasked = scene
+        .recover()
+        .arg("--allow-recovery=clear-nospace")
+        .output();
+    unasked
+        .expect_exit(3)
+        .expect_text("defragmenting can corrupt")
+        .expect_no_text("compacted up to");
+    scene
+        .resume()
+        .arg("--accept=defragment")
+        .output()
+        .expect_exit(0);
+    scene.is_whole();
     assert_eq!(scene.stops(), [""; 0]);
 }
 
@@ -190,7 +204,7 @@ fn a_restore_needs_the_clusters_name_and_a_sound_file_and_raises_the_revision() 
         .output()
         .expect_exit(1)
         .expect_text("does not match its SHA-256 trailer");
-    assert_eq!(scene.events("run_stopped")[0]["outcome"], "recovery_failed");
+    assert!(scene.events("recovery_started").is_empty());
     assert_eq!(scene.stops(), [""; 0]);
 
     restore(&good)
@@ -247,15 +261,23 @@ fn a_replacement_that_is_killed_at_each_of_its_steps_resumes_to_the_end() {
 
 #[test]
 fn a_recovery_that_has_failed_is_not_resumed_on_a_cluster_that_has_healed_since() {
-    let scene = Scene::broken("lost-quorum-wiped");
-    let file = scene.operator.write("backup.db", "cut short");
+    let mut scene = Scene::broken("lost-quorum-wiped");
+    scene.edit_cluster("stop: '", "stop: 'test -e may-stop && ");
+    std::fs::copy(
+        scene.lab.snapshot_before_fault(),
+        scene.operator.home().join("backup.db"),
+    )
+    .unwrap();
     let flags = [
         "--allow-recovery=restore-cluster",
         "--confirm-cluster=lab",
         "--set=snapshot=backup.db",
     ];
     scene.recover().args(flags).output().expect_exit(1);
-    std::fs::copy(scene.lab.snapshot_before_fault(), file).unwrap();
+    assert_eq!(scene.events("run_stopped")[0]["outcome"], "recovery_failed");
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|host| scene.touch(host, "may-stop"));
 
     for host in scene
         .lab

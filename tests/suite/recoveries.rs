@@ -151,7 +151,7 @@ fn retry_redoes_the_failed_turn_and_closed_recoveries_say_why() {
     stopped
         .expect_text("work: b: echo first 'roll[b]/work' >mended")
         .expect_text("absent: closed: b lacks the tool")
-        .expect_text("halt-all: closed: the quorum guard would refuse it");
+        .expect_text("halt-all: closed: the guard would refuse it");
     assert_eq!(scene.verdict().1, ["mend", "ignore", "clumsy", "give-up"]);
 
     scene

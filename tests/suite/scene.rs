@@ -1,6 +1,7 @@
 //! A lab, an operator and a runbook, so that a test is a few lines long.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -100,6 +101,61 @@ impl Scene {
             .collect()
     }
 
+    /// The snapshots and archives that have been saved, oldest first.
+    pub fn backups(&self) -> Vec<PathBuf> {
+        backups_of(&self.operator)
+    }
+
+    /// Runs a bundled runbook with these `NAME=VALUE` inputs.
+    pub fn bundled(&self, runbook: &str, inputs: &[&str]) -> Invocation {
+        let inputs = inputs.iter().map(|input| format!("--set={input}"));
+        self.operator.run(runbook, &self.cluster_file).args(inputs)
+    }
+
+    #[track_caller]
+    pub fn back_up(&self) -> PathBuf {
+        self.bundled("etcd-backup", &[]).output().expect_exit(0);
+        self.backups().pop().unwrap()
+    }
+
+    /// `etcd-restore`, with the flags that an ordinary one needs.
+    pub fn restore(&self, file: &Path) -> Invocation {
+        let run = self.bundled("etcd-restore", &[&format!("snapshot={}", file.display())]);
+        run.args(["--yes", "--allow-outage"])
+    }
+
+    pub fn check(&self, runbook: impl AsRef<std::ffi::OsStr>) -> Invocation {
+        let check = self.operator.command(["check"]).arg(runbook);
+        check.arg("--cluster").arg(&self.cluster_file)
+    }
+
+    /// The cluster's data becomes that of a Kubernetes cluster with this UID.
+    pub fn install_kubernetes(&self, uid: &str) {
+        self.lab.etcd().put(KUBE_SYSTEM, &namespace(uid));
+    }
+
+    /// The members on `hosts` lose their data, and start as they did at first.
+    pub fn wipe_and_start(&self, hosts: &[&str]) {
+        for host in hosts {
+            self.lab.member(host).kill();
+            fs::remove_dir_all(&self.lab.member(host).files.data_dir).unwrap();
+        }
+        hosts.iter().for_each(|host| self.lab.member(host).start());
+        hosts
+            .iter()
+            .for_each(|host| self.lab.etcd().wait_until_serving(host));
+    }
+
+    /// Logins to `host` find `script` in the place of `program`.
+    pub fn shadow(&self, host: &str, program: &str, script: &str) {
+        let dir = &self.lab.host(host).dir;
+        fs::create_dir_all(dir.join("shadows")).unwrap();
+        write_script(&dir.join("shadows").join(program), script);
+        let login = fs::read_to_string(dir.join("login")).unwrap();
+        let path = format!("export PATH={}/shadows:$PATH\nSHELL=", dir.display());
+        fs::write(dir.join("login"), login.replacen("SHELL=", &path, 1)).unwrap();
+    }
+
     /// Of the operator's latest run.
     pub fn run_dir(&self) -> PathBuf {
         let mut runs = self.operator.runs();
@@ -121,6 +177,24 @@ impl Scene {
             .map(|line| serde_json::from_str::<Value>(line).unwrap());
         records.filter(|record| record["event"] == kind).collect()
     }
+}
+
+pub const KUBE_SYSTEM: &str = "/registry/namespaces/kube-system";
+
+pub fn namespace(uid: &str) -> String {
+    format!(r#"{{"kind":"Namespace","metadata":{{"name":"kube-system","uid":"{uid}"}}}}"#)
+}
+
+pub fn backups_of(operator: &Operator) -> Vec<PathBuf> {
+    let mut files = files_in(&operator.snapshot_dir());
+    files.retain(|file| file.extension() != Some("json".as_ref()));
+    files.sort_by_key(|file| file.metadata().unwrap().modified().unwrap());
+    files
+}
+
+pub fn write_script(path: &Path, script: &str) {
+    fs::write(path, format!("#!/bin/sh\n{script}\n")).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap();
 }
 
 /// Every regular file below `dir`.

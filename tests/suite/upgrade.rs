@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::scene::{Scene, files_in, mode_of};
+use crate::scene::{Scene, backups_of, mode_of};
 use crate::support::{HandMade, Lab, NEW_RELEASE, OLD_RELEASE, Operator, stdout_of};
 
 #[test]
@@ -38,7 +38,7 @@ fn upgrades_a_cluster_that_the_lab_did_not_make_and_then_leaves_it_alone() {
         .output()
         .expect_exit(0);
     assert_eq!(cluster.service_log().calls.len(), log.calls.len());
-    let snapshots = files_in(&operator.snapshot_dir());
+    let snapshots = backups_of(&operator);
     assert_eq!(
         snapshots
             .iter()
@@ -68,7 +68,7 @@ fn covers_every_etcd_cluster_on_a_host() {
         stops.len() == 6 && stops.chunks(2).all(|turn| turn[0] == turn[1]),
         "{stops:?}"
     );
-    assert_eq!(files_in(&scene.operator.snapshot_dir()).len(), 2);
+    assert_eq!(scene.backups().len(), 2);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `ssh` and `local`: a command is journaled, run once, and never assumed done.
 
+mod disruption;
 mod doubt;
 mod reboot;
 
@@ -8,7 +9,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use crate::actions::job::{self, Ending, Launch};
-use crate::actions::{At, Guard, Halt, Run, Stopping, restart, tasks};
+use crate::actions::{At, Guard, Halt, Run, Stopping, tasks};
 use crate::journal::{Captured, Event, JobTicket, OutputLog, Progress, TaskRecord, TaskResult};
 use crate::model::time::brief;
 use crate::model::{Exit, JobId, Script, StepPath, Stream, Task};
@@ -28,7 +29,7 @@ pub async fn local(run: &Run, at: &At<'_>, template: &Template) -> Result<(), Ha
 }
 
 async fn each_task(run: &Run, at: &At<'_>, template: &Template, site: Site) -> Result<(), Halt> {
-    let guard = Guard::of_command(run, at);
+    let guard = &Guard::of(run, at);
     tasks::run_all(run, at, &at.tasks(), async |task| {
         let script = async || {
             run.resolve(|world| world.script(&at.scope, task.host.as_ref(), template))
@@ -39,17 +40,17 @@ async fn each_task(run: &Run, at: &At<'_>, template: &Template, site: Site) -> R
             at,
             task,
             site,
-            guard: guard.as_ref(),
+            guard,
         };
         let watched = at.step.disrupts && !at.step.reboots;
         let before = if watched {
-            Some(restart::listeners(run, at.hosts_of(task)).await)
+            Some(disruption::listeners(run, at.hosts_of(task)).await)
         } else {
             None
         };
         let mut result = command.execute(script, async || Ok(None)).await?;
         if let Some(before) = before.filter(|_| result.error.is_none()) {
-            result.note = restart::await_effect(run, at, &before)
+            result.note = disruption::await_effect(run, at, &before)
                 .await?
                 .or(result.note);
         }
@@ -81,7 +82,7 @@ pub struct Command<'a> {
     pub at: &'a At<'a>,
     pub task: &'a Task,
     pub site: Site,
-    pub guard: Option<&'a Guard<'a>>,
+    pub guard: &'a Guard<'a>,
 }
 
 impl Command<'_> {
@@ -181,12 +182,13 @@ impl Command<'_> {
                 ))
             }
             None => {
-                run.before_effect(at).await?;
+                self.guard.permit().await?;
                 None
             }
         };
-        if let Some(guard) = self.guard {
-            guard.admit().await?;
+        // A refusal must come before the command is on the record, or its outcome would be unknown.
+        self.guard.admit().await?;
+        if self.guard.may_take_members_down() {
             run.stopping.set(Stopping::NotNow);
         }
         let (step, command) = (at.path.clone(), script.shown.trim_end().to_owned());
@@ -234,7 +236,7 @@ impl Command<'_> {
                 let launch = Launch {
                     sudo: at.scope.sudo,
                     limit: self.limit(),
-                    guard,
+                    guard: Some(guard),
                     patience,
                 };
                 let job = Job::new(run.id(), ticket.clone());
@@ -259,18 +261,10 @@ impl Command<'_> {
         let trace = run.recorder.dir().path().join(format!("{id}.pid"));
         let ending = match script {
             Some(script) => {
-                run.recorder.sync()?;
-                if let Some(guard) = self.guard {
-                    guard.admit().await?;
-                }
-                let exit = process::run(
-                    &script,
-                    &run.working_dir,
-                    self.limit(),
-                    Some(&trace),
-                    output,
-                )
-                .await;
+                run.recorder.make_room_for(&trace);
+                let (permit, limit) = (self.guard.permit().await?, self.limit());
+                let exit =
+                    process::run(&permit, &script, &run.working_dir, limit, &trace, output).await;
                 exit.map_or_else(|error| Ending::NotRun(error.to_string()), Ending::Exited)
             }
             None => {

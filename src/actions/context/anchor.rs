@@ -38,7 +38,7 @@ impl Run {
     }
 
     /// True if the store vouches for the lock.
-    pub(super) async fn confirm_anchor(&self) -> Result<bool, Halt> {
+    pub async fn confirm_anchor(&self) -> Result<bool, Halt> {
         match self.anchor().filter(|_| self.anchored.get()) {
             Some(Ok(anchor)) => match anchor.confirm().await {
                 Err(held @ AnchorError::Held { .. }) => Err(Halt::Refused(held.to_string())),

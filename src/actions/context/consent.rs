@@ -6,7 +6,7 @@ use futures_util::future::LocalBoxFuture;
 
 use super::{Halt, Run};
 use crate::journal::{Consent, ConsentKind, Event};
-use crate::model::{Check, StepPath};
+use crate::model::{Check, EtcdName, HostName, StepPath, Version};
 use crate::safety::drift::Basis;
 
 /// The operator's flags for one sitting.
@@ -38,7 +38,7 @@ pub trait Operator {
     fn agrees<'a>(&'a self, question: &'a Question) -> LocalBoxFuture<'a, bool>;
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Question {
     pub kind: ConsentKind,
     /// A consent that was given for the same subject is not asked for again.
@@ -82,12 +82,32 @@ impl Question {
         }
     }
 
+    pub fn unique_data(etcd: &EtcdName, host: &HostName, loss: &str) -> Self {
+        Self {
+            kind: ConsentKind::DataLoss,
+            subject: format!("{etcd} on {host}"),
+            what: format!("replacing the member of {etcd} on {host} gives up {loss}"),
+            steps: Vec::new(),
+        }
+    }
+
+    pub fn corruptible(step: &StepPath, release: &Version) -> Self {
+        let what = format!(
+            "defragmenting can corrupt a member's data before etcd 3.4.38, 3.5.23 and 3.6.5, and {release} runs here"
+        );
+        Self::about_step(ConsentKind::Confirm, &step.in_runbook(), what)
+    }
+
     /// The flag that gives it, and whether `orders` hold it.
-    fn flag(&self, orders: &Orders) -> (String, bool) {
+    fn flag(&self, orders: &Orders, cluster: &str) -> (String, bool) {
         let names_it = |name: &&String| self.steps.iter().any(|step| step.answers_to(name));
         match (self.kind, orders.accept.iter().find(names_it)) {
             (ConsentKind::Outage, _) => ("--allow-outage".to_owned(), orders.allow_outage),
             (ConsentKind::Minority, _) => ("--allow-minority".to_owned(), orders.allow_minority),
+            (ConsentKind::DataLoss, _) => (
+                format!("--confirm-cluster {cluster}"),
+                orders.cluster_confirmed,
+            ),
             (_, Some(name)) => (format!("--accept {name}"), true),
             _ if orders.yes => ("--yes".to_owned(), true),
             _ => (format!("--accept {}", self.name_to_accept()), false),
@@ -116,12 +136,12 @@ impl Run {
         {
             return Ok(());
         }
-        let (flag, given) = question.flag(&self.orders);
+        let (flag, given) = question.flag(&self.orders, &self.cluster.name);
         if !given {
-            let answer = self
-                .interrupt
-                .run_until_cancelled(self.operator.agrees(&question))
-                .await;
+            let asking = self
+                .freshness
+                .while_a_person_decides(self.operator.agrees(&question));
+            let answer = self.interrupt.run_until_cancelled(asking).await;
             if !answer.ok_or(Halt::Interrupted)? {
                 return Err(Halt::Waiting(format!(
                     "{}\n  next: to accept this, pass {flag}",

@@ -231,6 +231,9 @@ impl World<'_> {
             .latest
             .get(place)
             .and_then(|path| state.steps.get(path));
+        if self.is_forecast && record.is_none_or(|record| !record.is_settled()) {
+            return Fact::Unreadable;
+        }
         let results = || record.into_iter().flat_map(StepRecord::results);
         let own: Vec<_> = results()
             .filter(|(task, _)| host.is_some() && task.host.as_ref() == host)

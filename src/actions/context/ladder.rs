@@ -26,7 +26,7 @@ impl World<'_> {
             .picture
             .is_some_and(|picture| picture.members().all(|(_, it)| it.status().is_some()));
         match self.ladder(scope) {
-            Ok(Some(ladder)) if sees_all || self.state.is_none() => Fact::data(ladder.rungs),
+            Ok(Some(ladder)) if sees_all || self.is_forecast => Fact::data(ladder.rungs),
             _ => Fact::Unreadable,
         }
     }

@@ -5,6 +5,7 @@ mod consent;
 mod examination;
 mod facts;
 mod failed;
+mod freshness;
 mod halt;
 mod ladder;
 mod recent;
@@ -14,6 +15,7 @@ mod world;
 
 pub use consent::{Operator, Orders, Question};
 pub use facts::newest_minor;
+pub use freshness::Recheck;
 pub use halt::Halt;
 pub use run::{Awaited, Run, Stopping};
 pub use scope::{At, Scope};

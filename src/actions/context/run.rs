@@ -8,21 +8,23 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::freshness::Freshness;
 use super::recent::Recent;
-use super::{At, Halt, Operator, Orders, Unresolved, World};
+use super::{Halt, Operator, Orders, Unresolved, World};
 use crate::cluster::Cluster;
-use crate::journal::{ConsentKind, Event, Progress, Recorder};
+use crate::journal::{Event, Progress, Recorder};
 use crate::library::LazyCatalogue;
 use crate::model::time::brief;
-use crate::model::{ClusterRecord, HostName, Masker, MemberState, Picture, RunId, StepPath};
-use crate::observe::Observer;
+use crate::model::{
+    Binding, Check, CheckResult, ClusterRecord, EtcdName, HostName, Masker, MemberState, Picture,
+    RunId, StepPath, Verdict,
+};
+use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
 use crate::ssh::{Fleet, Lock};
 
 /// How long a fact may stay unreadable, as while a link reconnects, before that counts.
 const FLICKER: Duration = Duration::from_secs(5);
-
-const CONFIRMING: Duration = Duration::from_secs(30);
 
 pub struct Run {
     pub cluster: Arc<Cluster>,
@@ -30,6 +32,8 @@ pub struct Run {
     pub fleet: Fleet,
     pub observer: Observer,
     pub recent: Recent,
+    pub freshness: Freshness,
+    pub snapshots: Snapshots,
     pub catalogue: LazyCatalogue,
     pub lock: Lock,
     /// Whether the lock is held in the backup store too.
@@ -78,6 +82,9 @@ impl Run {
         match event {
             Event::TaskStarted { .. } => self.recent.effect_begins(),
             Event::StepFinished { .. } => self.recent.step_has_ended(),
+            Event::Accepted(ref consent) if consent.kind.covers_writes() => {
+                self.freshness.consent_is_current.set(true)
+            }
             _ => {}
         }
         self.recorder.record(event)?;
@@ -94,28 +101,97 @@ impl Run {
         })
     }
 
-    /// For effects other than jobs, whose wrapper checks the lock on the host.
-    pub async fn before_effect(&self, at: &At<'_>) -> Result<(), Halt> {
-        self.recent.effect_begins();
-        self.recorder.sync()?;
-        // An outage may well have taken the hosts themselves away.
-        let may_be_alone =
-            self.confirm_anchor().await? || at.scope.outage.is_some() || self.accepted_minority();
-        let confirmed = self.try_until(&at.path, CONFIRMING, async || {
-            let confirmed = self.lock.confirm().await? || may_be_alone;
-            Ok(Awaited::unless((!confirmed).then(|| {
-                "too few hosts confirm that this run still holds the lock".to_owned()
-            })))
-        });
-        confirmed.await?.map_err(|why| {
-            Halt::Refused(format!(
-                "{why}\n  next: restore the connection, or pass --allow-minority"
-            ))
-        })
+    pub fn binding(&self, etcd: &EtcdName) -> Binding {
+        self.recorder
+            .state()
+            .bindings
+            .get(etcd)
+            .cloned()
+            .unwrap_or_default()
     }
 
-    fn accepted_minority(&self) -> bool {
-        self.orders.allow_minority || self.recorder.state().has_any_consent(ConsentKind::Minority)
+    pub fn memory(&self) -> Memory {
+        let state = self.recorder.state();
+        Memory {
+            bindings: state.bindings.clone(),
+            observed: state.observed.clone().unwrap_or_default(),
+            cluster_versions: state.cluster_versions.clone(),
+        }
+    }
+
+    /// Journals the change, if it is one. Hosts work side by side, so `change` is given the binding
+    /// as it is at this moment.
+    pub fn rebind(&self, etcd: &EtcdName, change: impl FnOnce(&mut Binding)) -> Result<(), Halt> {
+        let before = self.binding(etcd);
+        let mut binding = before.clone();
+        change(&mut binding);
+        for (host, member) in &mut binding.members {
+            if member.process != before.member(host).process {
+                member.process_since = Some(jiff::Timestamp::now());
+            }
+        }
+        if binding == before {
+            return Ok(());
+        }
+        let (etcd, binding) = (etcd.clone(), Box::new(binding));
+        self.record(Event::Bound { etcd, binding })
+    }
+
+    /// Journals a finding that is made in the middle of a run, and refuses to go on.
+    pub fn refuse<T>(&self, check: Check, evidence: String, fix: &str) -> Result<T, Halt> {
+        let result = self.record_finding(check, Verdict::Block, evidence, fix)?;
+        Err(Halt::Refused(result.refusal()))
+    }
+
+    /// The same, unless the operator has waived the check.
+    pub fn refuse_unless_waived(
+        &self,
+        check: Check,
+        evidence: String,
+        fix: &str,
+    ) -> Result<(), Halt> {
+        match self.orders.waive.contains(&check) {
+            true => self
+                .record_finding(check, Verdict::Waived, evidence, fix)
+                .map(drop),
+            false => self.refuse(check, evidence, &format!("{fix}, or pass --waive {check}")),
+        }
+    }
+
+    fn record_finding(
+        &self,
+        check: Check,
+        verdict: Verdict,
+        evidence: String,
+        fix: &str,
+    ) -> Result<CheckResult, Halt> {
+        let (evidence, fix) = (self.masker.mask(&evidence), Some(fix.to_owned()));
+        let result = CheckResult {
+            check,
+            verdict,
+            evidence,
+            fix,
+        };
+        let is_said = |it: &CheckResult| {
+            (it.check, it.verdict, &it.evidence) == (check, verdict, &result.evidence)
+        };
+        if !self.recorder.state().waivers.iter().any(is_said) {
+            self.record(Event::Checked {
+                results: vec![result.clone()],
+            })?;
+        }
+        Ok(result)
+    }
+
+    /// Whether it is waived in this sitting, or was in an earlier one.
+    pub fn has_waived(&self, check: Check) -> bool {
+        self.orders.waive.contains(&check)
+            || self
+                .recorder
+                .state()
+                .waivers
+                .iter()
+                .any(|it| it.check == check)
     }
 
     pub async fn look(&self) -> Result<Picture, Halt> {
@@ -195,6 +271,7 @@ impl Run {
             state: Some(&state),
             picture,
             unreachable: None,
+            is_forecast: false,
         })
     }
 

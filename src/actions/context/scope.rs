@@ -92,6 +92,16 @@ impl<'p> Scope<'p> {
         }
     }
 
+    /// For what the engine does of its own accord, which no step's `timeout` is meant to cover.
+    pub fn apart(&self, hosts: &[HostName]) -> Self {
+        Self {
+            timeout: None,
+            ends: None,
+            failed: None,
+            ..self.with_hosts(hosts)
+        }
+    }
+
     pub fn only_host(&self) -> Option<&HostName> {
         self.hosts.first().filter(|_| self.hosts.len() == 1)
     }

@@ -25,6 +25,8 @@ pub struct World<'a> {
     pub picture: Option<&'a Picture>,
     /// Asked only after a failure.
     pub unreachable: Option<&'a [HostName]>,
+    /// A step that has not begun may yet run, so nothing is known of it.
+    pub is_forecast: bool,
 }
 
 /// A template that gave no usable value.

@@ -1,6 +1,7 @@
 //! The backup of a cluster whose data is in the v2 store: one member's data directory. It counts
 //! only once a scratch etcd has served the keys from it.
 
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
@@ -21,11 +22,11 @@ const SETTLING: Duration = Duration::from_secs(3);
 
 /// What the live member held just before its data was copied.
 pub struct Live {
-    keys: u64,
+    pub keys: u64,
     index: i64,
     raft_index: u64,
     peers: u64,
-    kube_system_uid: Option<String>,
+    pub kube_system_uid: Option<String>,
 }
 
 impl Etcd<'_> {
@@ -35,7 +36,7 @@ impl Etcd<'_> {
         draft: &Draft,
         limit: Duration,
     ) -> Result<Taken, Setback> {
-        let Self { run, at, name } = *self;
+        let Self { run, at, name, .. } = *self;
         let Some(roster) = &status.roster else {
             return pending("the member list cannot be read");
         };
@@ -75,11 +76,16 @@ impl Etcd<'_> {
         // If this does not get through, the file goes with the run's directory.
         let _ = connection.ask(format!("rm -f {}", quote(&remote))).await;
         fetched?;
-        let (saved, unpacked) = self.read_file(draft.path(), archive::verify).await?;
+        let path = draft.path().to_owned();
+        let verifying = tokio::task::spawn_blocking(move || archive::verify(&File::open(path)?));
+        let verified = run.interruptible(verifying).await?.map_err(Halt::failed)?;
+        let (saved, unpacked) = verified.map_err(|error| {
+            Halt::Failed(format!("the archive from {host} is unusable: {error}"))
+        })?;
         let snapshot = saved.record(draft.path(), host, live.index);
         Ok(Taken::Archive {
             snapshot,
-            unpacked,
+            unpacked: unpacked.bytes,
             live,
         })
     }

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 
-use super::{Etcd, Setback, failed, lineage, pending};
+use super::{Etcd, Setback, failed, pending};
 use crate::actions::{At, Halt, Run};
 use crate::etcd::{Client, EtcdError};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, KeyCount};
+use crate::safety::continuity;
 use crate::syntax::Template;
 
 /// What cannot be read in this time is recorded as unread.
@@ -23,8 +24,13 @@ pub async fn checkpoint(run: &Run, at: &At<'_>, name: &str) -> Result<(), Halt> 
     let picture = run.look().await?;
     let mut etcd = ClusterRecord::outline(&picture);
     for (name, record) in &mut etcd {
-        record.snapshot = run.recorder.state().snapshots.get(name).cloned();
-        let cluster = Etcd { run, at, name };
+        record.snapshot = run
+            .recorder
+            .state()
+            .backups
+            .get(name)
+            .map(|it| it.snapshot.clone());
+        let cluster = Etcd::of(run, at, name);
         match cluster
             .persist_for(patience, async |view| cluster.read_data(view, record).await)
             .await
@@ -110,13 +116,13 @@ impl Etcd<'_> {
             let mut proofs = Vec::new();
             if let Some(uid) = then.kube_system_uid.as_deref() {
                 let now = client.kube_system_uid().await?;
-                proofs.push(lineage::by_uid(uid, now.as_deref()).or_else(failed)?);
+                proofs.push(continuity::by_uid(uid, now.as_deref()).or_else(failed)?);
             }
             let has_hash = then.members.iter().any(|member| member.hash.is_some());
             // Ids prove little: a cluster that starts empty from the same settings has the same.
             if let Some(count) = then.key_count.filter(|_| restored || proofs.is_empty() && !has_hash) {
                 let (_, now) = census(&mut client).await?;
-                proofs.extend(lineage::by_keys(count, now).or_else(failed)?);
+                proofs.extend(continuity::by_keys(count, now).or_else(failed)?);
             }
             if !restored {
                 proofs.extend(self.continuity(view, &mut client, &then, revision).await?);

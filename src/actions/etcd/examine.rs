@@ -17,7 +17,11 @@ impl Etcd<'_> {
                 .members
                 .iter()
                 .filter_map(|member| Some(format!("{}: {}", member.host, member.problem()?)));
-            let ailing = joined(ailing, "; ");
+            // A member list that does not match the hosts is a fault, however well they all serve.
+            let learners = view.answers().filter(|(_, status)| status.learner);
+            let learners =
+                learners.map(|(host, _)| format!("{host}: it is only a learner, and has no vote"));
+            let ailing = joined(ailing.chain(learners), "; ");
             let lasting = view.members.iter().any(|member| member.is_down())
                 || view.alarms().is_some_and(|alarms| !alarms.is_empty());
             match ailing.is_empty() {

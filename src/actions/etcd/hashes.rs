@@ -11,34 +11,82 @@ impl Etcd<'_> {
     pub async fn compare_hashes(&self, among: Among) -> Result<String, Halt> {
         self.persist(async |view| {
             let mut view = view.clone();
-            view.members.retain(|member| among != Among::Others || !self.at.scope.hosts.contains(&member.host));
-            let absent: Vec<_> = view.members.iter().filter(|member| !member.is_serving()).collect();
+            view.members.retain(|member| {
+                among != Among::Others || !self.at.scope.hosts.contains(&member.host)
+            });
+            let absent: Vec<_> = view
+                .members
+                .iter()
+                .filter(|member| !member.is_serving())
+                .collect();
             if let (Some(ailing), Among::All) = (absent.first(), among) {
-                return pending(format!("{}: {}", ailing.host, ailing.problem().unwrap_or_default()));
+                return pending(format!(
+                    "{}: {}",
+                    ailing.host,
+                    ailing.problem().unwrap_or_default()
+                ));
             }
-            let diverged = |evidence| failed(format!(
-                "{evidence}\n  next: restart nothing; find out which member is wrong, and replace it"
-            ));
             match self.run.observer.without_hashes(self.name, &view).await {
                 None => {}
-                Some(Ok(Agreement::Diverged { evidence, .. })) => return diverged(evidence),
-                Some(Ok(Agreement::Unknown(why))) => return Ok(format!("hashes unchecked: {why}")),
+                Some(Ok(Agreement::Unavailable(why))) => {
+                    return Ok(format!("hashes are not applicable: {why}"));
+                }
+                Some(Ok(agreement)) => {
+                    self.fail_if_diverged(&view, agreement).await?;
+                    return pending("the members' data cannot be compared yet");
+                }
                 Some(Err(error)) if !error.says("compacted") => return Err(error.into()),
-                Some(_) => return pending("a compaction is under way"),
+                Some(Err(_)) => return pending("a compaction is under way"),
             }
-            let hashes = self.hashes(&view).await?;
-            if let Agreement::Diverged { evidence, .. } = hashes.agreement() {
-                return diverged(evidence);
-            }
+            let hashes = match self.hashes(&view).await {
+                // A member that has lost writes never gets a hash for the newest revision.
+                Err(Setback::Pending(why)) => {
+                    if let Some(apart) = self.run.observer.revisions_apart(self.name, &view).await?
+                    {
+                        self.fail_if_diverged(&view, apart).await?;
+                    }
+                    return pending(why);
+                }
+                hashes => hashes?,
+            };
+            self.fail_if_diverged(&view, hashes.agreement()).await?;
             let Hashes { revision, by_host } = hashes;
             let learners = match view.members.len() - absent.len() - by_host.len() {
                 0 => String::new(),
                 count => format!("; {count} learner unchecked, since learners answer no such call"),
             };
-            let absent: String = absent.iter().map(|member| format!("; {} is unchecked", member.host)).collect();
-            Ok(format!("{} have equal hashes at revision {revision}{learners}{absent}", list(by_host.iter().map(|(host, _)| host))))
+            let absent: String = absent
+                .iter()
+                .map(|member| format!("; {} is unchecked", member.host))
+                .collect();
+            Ok(format!(
+                "{} have equal hashes at revision {revision}{learners}{absent}",
+                list(by_host.iter().map(|(host, _)| host))
+            ))
         })
         .await
+    }
+
+    async fn fail_if_diverged(
+        &self,
+        view: &ClusterView,
+        agreement: Agreement,
+    ) -> Result<(), Setback> {
+        match self
+            .run
+            .observer
+            .with_histories(self.name, view, agreement)
+            .await
+        {
+            Agreement::Diverged { evidence, .. } => failed(format!(
+                "{evidence}\n  next: restart nothing; find out which member is wrong, and replace it"
+            )),
+            Agreement::Split(histories) => failed(format!(
+                "the members have different histories: {histories}\n  next: {}",
+                Agreement::IF_SPLIT
+            )),
+            Agreement::Equal { .. } | Agreement::Unknown(_) | Agreement::Unavailable(_) => Ok(()),
+        }
     }
 
     pub async fn hashes(&self, view: &ClusterView) -> Result<Hashes, Setback> {

@@ -2,22 +2,53 @@
 
 use std::time::Duration;
 
-use super::{Etcd, failed, pending};
+use super::{Etcd, Setback, failed, pending};
 use crate::actions::guard::move_leader;
-use crate::actions::{Guard, Halt};
+use crate::actions::{At, Halt, Run};
 use crate::etcd::EtcdError;
 use crate::journal::TaskResult;
-use crate::model::HostName;
-use crate::model::text::{bytes, list};
+use crate::model::text::{bytes, joined, list};
+use crate::model::{ClusterView, Effect, EtcdName, HostName};
+use crate::runbook::Among;
 use crate::safety::order;
 use crate::syntax::Template;
 
 const DEFRAGMENTING: Duration = Duration::from_secs(600);
 
+/// A snapshot holds the alarms that were raised when it was taken, and a restore brings them back.
+pub async fn clear_inherited_alarm(
+    run: &Run,
+    at: &At<'_>,
+    name: &EtcdName,
+) -> Result<String, Halt> {
+    let at = &At {
+        scope: at.scope.apart(&run.cluster.control_plane()),
+        ..at.clone()
+    };
+    let [adjusting, defragmenting] = [Effect::Adjusts, Effect::Defragments].map(|effect| Etcd {
+        run,
+        at,
+        name,
+        effect,
+    });
+    let mut done = Vec::new();
+    if adjusting
+        .persist(async |view| adjusting.overflow(view).await)
+        .await?
+        .is_some()
+    {
+        done.push(adjusting.compact(None).await?);
+        done.push(defragmenting.defragment().await?);
+        done.push(adjusting.compare_hashes(Among::Serving).await?);
+    }
+    done.push(adjusting.disarm_alarms().await?);
+    Ok(joined(done, "; "))
+}
+
 impl Etcd<'_> {
     /// To `to`, or else off the step's hosts. If those are all of them, off whoever leads now.
     pub async fn move_leader(&self, to: Option<&Template>) -> Result<String, Halt> {
-        let Self { run, at, name } = *self;
+        let Self { run, at, name, .. } = *self;
         let wanted = match to {
             Some(to) => Some(
                 run.resolve(|world| world.hosts(&at.scope, None, std::slice::from_ref(to)))
@@ -42,7 +73,15 @@ impl Etcd<'_> {
             let Some(successor) = order::successor(view, leaving, &[]) else {
                 return failed("no healthy voter is there to take over");
             };
-            move_leader(run, at, name, leader, successor).await??;
+            move_leader(
+                run,
+                at,
+                &self.guard().permit().await?,
+                name,
+                leader,
+                successor,
+            )
+            .await??;
             pending("the new leader has not been seen yet")
         })
         .await
@@ -64,7 +103,7 @@ impl Etcd<'_> {
             None => None,
         };
         self.persist(async |view| {
-            let mut client = self.leader_for_change(view).await?;
+            let mut client = self.leader(view).await?;
             let current = client.revision().await?;
             let revision = given.unwrap_or(current);
             if revision > current {
@@ -72,7 +111,10 @@ impl Etcd<'_> {
                     "revision {revision} is beyond the current one, {current}"
                 ));
             }
-            match client.compact(revision).await {
+            match client
+                .compact(&self.guard().permit().await?, revision)
+                .await
+            {
                 Err(error) if !error.says("compacted") => Err(error.into()),
                 _ => Ok(format!("compacted up to revision {revision}")),
             }
@@ -82,7 +124,7 @@ impl Etcd<'_> {
 
     /// One member at a time, the leader last: a member serves nothing while it is defragmented.
     pub async fn defragment(&self) -> Result<String, Halt> {
-        let Self { run, at, name } = *self;
+        let Self { run, at, .. } = *self;
         let mut remaining: Vec<_> = at
             .scope
             .hosts
@@ -106,12 +148,12 @@ impl Etcd<'_> {
                 .await
             };
             let before = size().await?;
-            run.before_effect(at).await?;
-            Guard::stall(run, at, name, &host).admit().await?;
+            let guard = self.guard().on_hosts(std::slice::from_ref(&host));
+            let permit = guard.permit().await?;
             let defragmented = async {
-                self.client(&host)
-                    .await?
-                    .defragment(at.scope.limit(DEFRAGMENTING))
+                let mut client = self.client(&host).await?;
+                client
+                    .defragment(&permit, at.scope.limit(DEFRAGMENTING))
                     .await
             };
             defragmented
@@ -145,20 +187,31 @@ impl Etcd<'_> {
         })
     }
 
+    /// Above its quota, a member's next write would raise NOSPACE again.
+    async fn overflow(&self, view: &ClusterView) -> Result<Option<String>, Setback> {
+        for (host, status) in view.serving_voters() {
+            let quota = self.client(host).await?.quota().await;
+            if let Some((size, quota)) = status
+                .db_size
+                .zip(quota)
+                .filter(|(size, quota)| size >= quota)
+            {
+                let (size, quota) = (bytes(size), bytes(quota));
+                return Ok(Some(format!(
+                    "the database on {host} has {size}, and its quota is {quota}"
+                )));
+            }
+        }
+        Ok(None)
+    }
+
     pub async fn disarm_alarms(&self) -> Result<String, Halt> {
         self.persist(async |view| {
-            // Above its quota, the next write would raise it again.
-            for (host, status) in view.serving_voters() {
-                let quota = self.client(host).await?.quota().await;
-                if let Some((size, quota)) = status.db_size.zip(quota).filter(|(size, quota)| size >= quota) {
-                    return failed(format!(
-                        "the database on {host} has {}, and its quota is {}\n  next: delete keys, then compact and defragment; or raise --quota-backend-bytes",
-                        bytes(size), bytes(quota)
-                    ));
-                }
+            if let Some(overflow) = self.overflow(view).await? {
+                return failed(format!("{overflow}\n  next: delete keys, then compact and defragment; or raise --quota-backend-bytes"));
             }
-            let mut client = self.leader_for_change(view).await?;
-            let disarmed = client.disarm_space_alarms().await?;
+            let mut client = self.leader(view).await?;
+            let disarmed = client.disarm_space_alarms(&self.guard().permit().await?).await?;
             match client.alarms().await?.first() {
                 None => Ok(format!("disarmed {disarmed}; no alarm is raised")),
                 Some((_, alarm)) => failed(format!(

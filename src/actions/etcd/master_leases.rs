@@ -36,8 +36,10 @@ impl Etcd<'_> {
                     &at.path,
                     format!("removing {name}, whose value in hex is {value}"),
                 )?;
-                run.before_effect(at).await?;
-                if !client.delete_unchanged(&key).await? {
+                if !client
+                    .delete_unchanged(&self.guard().permit().await?, &key)
+                    .await?
+                {
                     return pending(format!("{name} has changed meanwhile"));
                 }
                 removed.push(address);

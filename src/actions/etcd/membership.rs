@@ -1,12 +1,11 @@
 //! Adds, promotes and removes members. Each is done only once the member list shows it.
 
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::{Guard, Halt};
+use crate::actions::Halt;
 use crate::journal::TaskResult;
 use crate::model::text::{joined, list};
 use crate::model::{ClusterView, HostName, Minor, RosterEntry};
 use crate::safety::identity;
-use crate::safety::quorum::{self, Ruling};
 use crate::syntax::Template;
 
 /// How a step names a member.
@@ -59,19 +58,41 @@ impl Etcd<'_> {
             let roster = roster(view)?;
             if let Some(added) = roster.iter().find(|entry| entry.peer_urls.contains(&url)) {
                 let members = roster.iter().flat_map(|entry| {
-                    let name = if entry.name.is_empty() && entry.id == added.id { own_name } else { &entry.name };
-                    entry.peer_urls.iter().map(move |url| format!("{name}={url}"))
+                    let name = if entry.name.is_empty() && entry.id == added.id {
+                        own_name
+                    } else {
+                        &entry.name
+                    };
+                    entry
+                        .peer_urls
+                        .iter()
+                        .map(move |url| format!("{name}={url}"))
                 });
-                let note = format!("{url} is member {}{}", added.id, if added.learner { ", a learner" } else { "" });
-                return Ok(TaskResult { stdout: Some(joined(members, ",")), ..TaskResult::noting(note) });
+                let note = format!(
+                    "{url} is member {}{}",
+                    added.id,
+                    if added.learner { ", a learner" } else { "" }
+                );
+                return Ok(TaskResult {
+                    stdout: Some(joined(members, ",")),
+                    ..TaskResult::noting(note)
+                });
             }
-            if learner && view.cluster_version().is_none_or(|version| version < Minor(3, 4)) {
-                return failed("learners need cluster version 3.4; an older cluster would add a voter instead");
+            if learner
+                && view
+                    .cluster_version()
+                    .is_none_or(|version| version < Minor(3, 4))
+            {
+                return failed(
+                    "learners need cluster version 3.4; an older cluster would add a voter instead",
+                );
             }
-            if let (false, None, Ruling::LosesQuorum(why)) = (learner, &self.at.scope.outage, quorum::adding_voter(view)) {
-                return Err(Halt::Refused(format!("the quorum guard will not add a voter: until it starts, {why}\n  next: add it as a learner")).into());
-            }
-            match self.leader_for_change(view).await?.add_member(&url, learner).await {
+            match self
+                .leader(view)
+                .await?
+                .add_member(&self.guard().permit().await?, &url, learner)
+                .await
+            {
                 Err(error) if !error.says("already exist") => Err(error.into()),
                 _ => pending("the member list does not show it yet"),
             }
@@ -88,9 +109,9 @@ impl Etcd<'_> {
             )),
             Some(entry) if !entry.learner => Ok(format!("member {} is a voter", entry.id)),
             Some(entry) => match self
-                .leader_for_change(view)
+                .leader(view)
                 .await?
-                .promote_member(entry.id)
+                .promote_member(&self.guard().permit().await?, entry.id)
                 .await
             {
                 Err(error) if !error.is_passing() && !error.says("only promote a learner") => {
@@ -109,7 +130,6 @@ impl Etcd<'_> {
     }
 
     pub async fn remove_member(&self, member: Option<&Template>) -> Result<String, Halt> {
-        let Self { run, at, name } = *self;
         let whom = self.whom(member).await?;
         let mut removing = None;
         self.persist(async |view| {
@@ -128,14 +148,18 @@ impl Etcd<'_> {
                 .answers()
                 .find(|(_, status)| status.id == id)
                 .map(|(host, _)| host);
-            run.before_effect(at).await?;
-            Guard::removal(run, at, name, id, host).admit().await?;
+            // A member that does not answer may be on no known host.
+            let guard = self
+                .guard()
+                .removing(id)
+                .on_hosts(host.map_or(&[], std::slice::from_ref));
+            let permit = guard.permit().await?;
             // A member that removes itself shuts down before it can answer.
             let Some((through, _)) = view.serving_voters().find(|(_, status)| status.id != id)
             else {
                 return pending("no other member serves");
             };
-            match self.client(through).await?.remove_member(id).await {
+            match self.client(through).await?.remove_member(&permit, id).await {
                 Err(error) if !error.says("member not found") => Err(error.into()),
                 _ => pending("the member list still shows it"),
             }
@@ -176,23 +200,16 @@ fn names(view: &ClusterView) -> String {
 
 fn find<'v>(view: &'v ClusterView, whom: &Whom) -> Result<Option<&'v RosterEntry>, Setback> {
     let roster = roster(view)?;
-    let named = |name: &str| {
-        roster.iter().find(|e| {
-            e.name == name || e.id.to_string() == name || e.peer_urls.iter().any(|url| url == name)
-        })
-    };
     let host = match whom {
-        Whom::Named(name) => return Ok(named(name)),
+        Whom::Named(name) => return Ok(identity::entry_named(roster, name)),
         Whom::Host(host) => host,
     };
-    if let Some(status) = view.member(host).and_then(|member| member.status()) {
-        return Ok(roster.iter().find(|entry| entry.id == status.id));
-    }
-    // It does not answer. It is never guessed at: either it bears its host's name, or it is gone.
-    let unaccounted =
-        |entry: &&RosterEntry| view.answers().all(|(_, status)| status.id != entry.id);
-    match named(host.as_str()).filter(unaccounted) {
-        None if roster.iter().any(|entry| unaccounted(&entry)) => failed(format!(
+    let is_silent = view
+        .member(host)
+        .is_none_or(|member| member.status().is_none());
+    // A member that does not answer is never guessed at: either it bears its host's name, or it is gone.
+    match identity::entry_to_change(view, host) {
+        None if is_silent && identity::unclaimed(view).next().is_some() => failed(format!(
             "the member on {host} does not answer, and none bears that name; name one of {} under `with: {{ member: ... }}`",
             names(view)
         )),

@@ -5,7 +5,6 @@ mod certificates;
 mod checkpoint;
 mod examine;
 mod hashes;
-mod lineage;
 mod maintenance;
 mod master_leases;
 mod membership;
@@ -17,11 +16,13 @@ mod waits;
 use std::time::Duration;
 
 pub use checkpoint::checkpoint;
+pub(super) use maintenance::clear_inherited_alarm;
+pub use snapshot::refresh_backups;
 
-use super::{At, Awaited, Halt, Run, tasks};
+use super::{At, Awaited, Guard, Halt, Run, impact, tasks};
 use crate::etcd::{Client, EtcdError};
 use crate::journal::TaskResult;
-use crate::model::{Api, ClusterView, EtcdName, HostName, Task};
+use crate::model::{Api, ClusterView, Effect, EtcdName, HostName, Task};
 use crate::runbook::{EtcdOp, EtcdStep};
 use crate::syntax::Template;
 
@@ -36,7 +37,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &EtcdStep) -> Result<(), Halt
         let Some(name) = &task.etcd else {
             return Ok(TaskResult::default());
         };
-        let etcd = Etcd { run, at, name };
+        let etcd = Etcd::of(run, at, name);
         let seen = match &step.op {
             EtcdOp::Snapshot { trial } => etcd.snapshot(*trial).await?,
             EtcdOp::MoveLeader { to } => etcd.move_leader(to.as_ref()).await?,
@@ -85,6 +86,8 @@ struct Etcd<'a> {
     run: &'a Run,
     at: &'a At<'a>,
     name: &'a EtcdName,
+    /// It is the step's, unless the engine does this of its own accord.
+    effect: Effect,
 }
 
 /// Why an attempt came to nothing.
@@ -118,7 +121,21 @@ fn failed<T>(why: impl ToString) -> Result<T, Setback> {
     Err(Halt::failed(why).into())
 }
 
-impl Etcd<'_> {
+impl<'a> Etcd<'a> {
+    fn of(run: &'a Run, at: &'a At<'a>, name: &'a EtcdName) -> Self {
+        Self {
+            run,
+            at,
+            name,
+            effect: impact::effect(at),
+        }
+    }
+
+    fn guard(&self) -> Guard<'a> {
+        Guard::of_effect(self.run, self.at, self.effect)
+            .in_clusters(std::slice::from_ref(self.name))
+    }
+
     /// Tries `attempt` on one fresh look after another.
     async fn persist<T>(
         &self,
@@ -161,12 +178,6 @@ impl Etcd<'_> {
             Some((host, _)) => Ok(self.client(host).await?),
             None => pending("no member serves"),
         }
-    }
-
-    /// The same, for a call that changes something.
-    async fn leader_for_change(&self, view: &ClusterView) -> Result<Client, Setback> {
-        self.run.before_effect(self.at).await?;
-        self.leader(view).await
     }
 
     async fn text(&self, template: &Template) -> Result<String, Halt> {

@@ -9,11 +9,14 @@ use std::time::Duration;
 use super::archive::Live;
 use super::trial::Expected;
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::Halt;
-use crate::etcd::SnapshotError;
+use crate::actions::{At, Halt, Run};
+use crate::etcd::files::{ORIGIN_FORMAT, write_origin};
+use crate::etcd::{Hashing, SnapshotError};
 use crate::journal::{Event, Progress, create_private_dir};
 use crate::model::text::bytes;
-use crate::model::{Api, HostName, MemberStatus, RestoreCheck, SnapshotRecord};
+use crate::model::{
+    Api, Effect, HostName, MemberStatus, RestoreCheck, SnapshotOrigin, SnapshotRecord, StepPath,
+};
 use crate::runbook::TrialRestore;
 
 pub(super) const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -31,6 +34,7 @@ pub(super) enum Taken {
     Database {
         snapshot: SnapshotRecord,
         expected: Expected,
+        kube_system_uid: Option<String>,
         /// What it lacks, for the end of the note.
         caveat: String,
     },
@@ -80,9 +84,82 @@ impl Drop for Draft {
     }
 }
 
+/// Takes anew each snapshot after which the run has stood still, if there have been writes since.
+/// `origin` gives the step that took the first.
+pub async fn refresh_backups(
+    run: &Run,
+    at: &At<'_>,
+    origin: impl Fn(&StepPath) -> Option<TrialRestore>,
+) -> Result<(), Halt> {
+    let mut stale = run.recorder.state().backups.clone();
+    stale.retain(|_, backup| backup.is_stale);
+    for (name, backup) in &stale {
+        let picture = run.look().await?;
+        let voters = picture
+            .etcd
+            .get(name)
+            .into_iter()
+            .flat_map(|view| view.serving_voters());
+        let (then, now) = (
+            backup.snapshot.revision,
+            voters.map(|(_, status)| status.revision).max(),
+        );
+        let why = match now {
+            // Without quorum nothing is written, and no snapshot can be taken either.
+            None => continue,
+            Some(_) if !backup.snapshot.path.is_file() => {
+                format!("{} is not on this machine", backup.snapshot.path.display())
+            }
+            Some(now) if now != then => {
+                format!("{name} has gone from revision {then} to {now} since the last one")
+            }
+            Some(_) => continue,
+        };
+        run.note(&at.path, format!("taking a fresh snapshot, because {why}"))?;
+        let at = &At {
+            scope: at.scope.apart(&[backup.snapshot.taken_from.clone()]),
+            ..at.clone()
+        };
+        let etcd = Etcd {
+            run,
+            at,
+            name,
+            effect: Effect::Prepares,
+        };
+        let trial = origin(&backup.step).unwrap_or(TrialRestore::WherePossible);
+        let seen = etcd
+            .save_snapshot(trial, &backup.step, !backup.is_followed_by_disruption)
+            .await?;
+        run.note(&at.path, seen)?;
+    }
+    Ok(())
+}
+
 impl Etcd<'_> {
     pub async fn snapshot(&self, trial: TrialRestore) -> Result<String, Halt> {
-        let Self { run, at, name } = *self;
+        self.save_snapshot(trial, &self.at.path, false).await
+    }
+
+    /// A recovery's steps inherit the failed hosts, whose data is the last that one would want.
+    fn is_chosen(&self, host: &HostName) -> bool {
+        let scope = &self.at.scope;
+        match scope
+            .failed
+            .as_ref()
+            .filter(|failed| self.at.step.hosts.is_none() && failed.hosts == scope.hosts)
+        {
+            Some(failed) => !failed.hosts.contains(host),
+            None => scope.hosts.contains(host),
+        }
+    }
+
+    async fn save_snapshot(
+        &self,
+        trial: TrialRestore,
+        step: &StepPath,
+        supersedes: bool,
+    ) -> Result<String, Halt> {
+        let Self { run, at, name, .. } = *self;
         let directory = &run.orders.snapshot_dir;
         let stem = format!("{}-{name}-{}", run.cluster.name, run.id());
         let draft = Draft {
@@ -92,34 +169,75 @@ impl Etcd<'_> {
         create_private_dir(directory).map_err(|error| draft.unusable(error))?;
         let limit = at.scope.limit(DEFAULT_LIMIT);
         let taken = self.persist(async |view| {
+            let bound = run
+                .binding(name)
+                .cluster_id
+                .filter(|_| !run.platform.manages_members());
             // While only some members have moved to v3, the data is still in the v2 store.
             let preferred = |(host, status): &(&HostName, &MemberStatus)| {
-                let is_chosen = at.scope.hosts.contains(*host);
-                (status.api != Api::V2, !is_chosen, status.leads())
+                let is_foreign = bound.is_some_and(|id| id != status.cluster_id);
+                (
+                    status.api != Api::V2,
+                    !self.is_chosen(host),
+                    is_foreign,
+                    status.leads(),
+                )
             };
             // A member without quorum gives snapshots too, which may lack acknowledged writes.
-            match view.serving_voters().min_by_key(preferred) {
-                None => pending("no member serves, so none is known to be up to date"),
-                Some(from) if from.1.api == Api::V2 => {
-                    self.download_archive(from, &draft, limit).await
-                }
-                Some(from) => run.interruptible(self.download(from, &draft)).await?,
-            }
+            let Some(from) = view.serving_voters().min_by_key(preferred) else {
+                return pending("no member serves, so none is known to be up to date");
+            };
+            let began = jiff::Timestamp::now();
+            self.guard().admit().await?;
+            let taken = match from.1.api {
+                Api::V2 => self.download_archive(from, &draft, limit).await,
+                Api::V3 => run.interruptible(self.download(from, &draft)).await?,
+            };
+            Ok((taken?, from.1.cluster_id, began))
         });
         let taken = tokio::time::timeout(limit + Duration::from_secs(1), taken).await;
-        let taken = taken.or(Err(Halt::failed("the snapshot timed out")))??;
+        let (taken, cluster_id, taken_at) =
+            taken.or(Err(Halt::failed("the snapshot timed out")))??;
 
         let (restore, restore_detail) = self.try_out(&taken, trial, limit).await?;
-        let (mut snapshot, extension, sum, caveat) = match taken {
+        let (mut snapshot, keys, kube_system_uid, (extension, sum), caveat) = match taken {
             Taken::Database {
-                snapshot, caveat, ..
-            } => (snapshot, "db", "hash", caveat),
-            Taken::Archive { snapshot, .. } => (snapshot, "tar.gz", "checksum", String::new()),
+                snapshot,
+                expected,
+                kube_system_uid,
+                caveat,
+            } => (
+                snapshot,
+                expected.keys,
+                kube_system_uid,
+                ("db", "hash"),
+                caveat,
+            ),
+            Taken::Archive { snapshot, live, .. } => (
+                snapshot,
+                Some(live.keys),
+                live.kube_system_uid,
+                ("tar.gz", "checksum"),
+                String::new(),
+            ),
         };
         (snapshot.restore, snapshot.restore_detail) = (restore, restore_detail);
+        snapshot.taken_at = Some(taken_at);
+        let origin = SnapshotOrigin {
+            format: ORIGIN_FORMAT,
+            sha256: snapshot.sha256.clone(),
+            cluster: run.cluster.name.clone(),
+            etcd: name.clone(),
+            cluster_id,
+            taken_at,
+            revision: snapshot.revision,
+            keys,
+            kube_system_uid,
+        };
         // Named by its content, so that no backup ever replaces a different one.
         snapshot.path = directory.join(format!("{stem}-{}.{extension}", &snapshot.sha256[..8]));
-        fs::rename(&draft.path, &snapshot.path)
+        write_origin(&snapshot.path, &origin)
+            .and_then(|()| fs::rename(&draft.path, &snapshot.path))
             .and_then(|()| File::open(directory)?.sync_all())
             .map_err(|error| draft.unusable(error))?;
         let restore = match snapshot.restore {
@@ -127,15 +245,17 @@ impl Etcd<'_> {
             RestoreCheck::Unchecked => "restore unchecked",
         };
         let seen = format!(
-            "saved {} ({}); {sum} verified, {restore}: {}{caveat}",
+            "saved {} ({}, from {}); {sum} verified, {restore}: {}{caveat}",
             snapshot.path.display(),
             bytes(snapshot.bytes),
+            snapshot.taken_from,
             snapshot.restore_detail
         );
         run.record(Event::SnapshotSaved {
-            step: at.path.clone(),
+            step: step.clone(),
             etcd: name.clone(),
             snapshot,
+            supersedes,
         })?;
         Ok(seen)
     }
@@ -195,26 +315,27 @@ impl Etcd<'_> {
         let other = client.clone();
         let save = async {
             let revision = client.revision().await?;
-            let keys = match client.count_keys(revision).await {
+            let data = match client.data_at(revision, Hashing::Skip).await {
                 Err(error) if error.says("compacted") => {
                     return pending("a compaction is under way");
                 }
-                keys => keys?,
+                data => data?,
             };
             match client.snapshot(&file, &progress).await {
-                Ok(saved) => Ok((saved, revision, keys)),
+                Ok(saved) => Ok((saved, data)),
                 Err(SnapshotError::Etcd(error)) => Err(error.into()),
                 Err(error) => failed(error),
             }
         };
-        let ((saved, revision, keys), left_in_v2) =
+        let ((saved, data), left_in_v2) =
             tokio::try_join!(save, async { Ok(other.keys_left_in_v2().await) })?;
         Ok(Taken::Database {
-            snapshot: saved.record(&draft.path, host, revision),
+            snapshot: saved.record(&draft.path, host, data.revision),
             expected: Expected {
-                keys: Some(keys),
+                keys: data.keys,
                 series: status.series(),
             },
+            kube_system_uid: data.kube_system_uid,
             caveat: match left_in_v2 {
                 Ok(0) => String::new(),
                 Ok(keys) => format!("; the {keys} keys of the v2 store are not in it"),

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Etcd;
-use crate::actions::Halt;
 use crate::actions::job::{self, Probed};
 use crate::actions::upload::{self, Payload};
+use crate::actions::{Guard, Halt};
 use crate::etcd::trial::{IMPOSSIBLE, Trial};
 use crate::journal::Progress;
 use crate::model::text::joined;
@@ -75,7 +75,7 @@ impl Etcd<'_> {
         expected: &Expected,
         limit: Duration,
     ) -> Result<Checked, Halt> {
-        let Self { run, at, name } = *self;
+        let Self { run, at, name, .. } = *self;
         let (host, sudo) = (&snapshot.taken_from, run.cluster.ssh.sudo);
         let member = run.observer.member(name, host).map_err(Halt::failed)?;
         trial.process = member.process().await.unwrap_or_default();
@@ -100,7 +100,7 @@ impl Etcd<'_> {
         trial: impl Fn(&str) -> Script,
         limit: Duration,
     ) -> Result<Probed, Halt> {
-        let Self { run, at, name } = *self;
+        let Self { run, at, name, .. } = *self;
         let connection = job::hold(run, &at.path, host).await?.connection;
         let path = format!("{}/runs/{}/{name}.backup", connection.home, run.id());
         let sudo = run.cluster.ssh.sudo;
@@ -115,7 +115,7 @@ impl Etcd<'_> {
             host,
             &Payload::File(file.to_owned()),
             &to,
-            None,
+            &Guard::of_preparation(run, at),
             limit,
         )
         .await?;

@@ -1,26 +1,27 @@
 //! `verify-snapshot`: checks a file that is there already, be it a snapshot or a v2 archive.
 
-use std::path::Path;
-
 use super::Etcd;
 use super::snapshot::DEFAULT_LIMIT;
 use super::trial::Expected;
 use crate::actions::Halt;
-use crate::etcd::{SnapshotError, archive, verify_file};
+use crate::etcd::Saved;
 use crate::model::Api;
+use crate::observe::SnapshotFile;
 use crate::syntax::Template;
 
 impl Etcd<'_> {
     pub async fn verify_snapshot(&self, file: &Template) -> Result<String, Halt> {
-        let Self { run, at, name } = *self;
+        let Self { run, at, name, .. } = *self;
         let path = run.working_dir.join(self.text(file).await?);
         let (shown, limit) = (path.display(), at.scope.limit(DEFAULT_LIMIT));
-        let verify = |path: &Path| match archive::is_archive(path)? {
-            true => archive::verify(path).map(|(saved, unpacked)| (saved, Some(unpacked))),
-            false => verify_file(path).map(|saved| (saved, None)),
-        };
-        let (saved, unpacked) = self.read_file(&path, verify).await?;
-        let (api, sum) = unpacked.map_or((Api::V3, "hash"), |_| (Api::V2, "checksum"));
+        let file = SnapshotFile::Local(path.clone());
+        let contents = run
+            .interruptible(run.snapshots.read(&file, &run.observer))
+            .await?;
+        let contents = contents.map_err(|error| Halt::Failed(error.about(&file)))?;
+        let api = contents.data.api;
+        let unpacked = (api == Api::V2).then_some(contents.live_bytes);
+        let sum = unpacked.map_or("hash", |_| "checksum");
 
         let picture = run.look().await?;
         let answers = picture
@@ -47,6 +48,10 @@ impl Etcd<'_> {
                     keys: None,
                     series: status.series(),
                 };
+                let saved = Saved {
+                    bytes: contents.bytes,
+                    sha256: contents.sha256.clone(),
+                };
                 // Revision 0 is the newest that it has.
                 self.trial_restore(&saved.record(&path, host, 0), &expected, limit)
                     .await?
@@ -55,28 +60,6 @@ impl Etcd<'_> {
         Ok(match checked {
             Ok(detail) => format!("{shown}: {sum} verified, restore verified: {detail}"),
             Err(why) => format!("{shown}: {sum} verified, restore unchecked: {why}"),
-        })
-    }
-
-    /// Off the loop's thread, and open to an interrupt.
-    pub(super) async fn read_file<T: Send + 'static>(
-        &self,
-        path: &Path,
-        read: fn(&Path) -> Result<T, SnapshotError>,
-    ) -> Result<T, Halt> {
-        let (shown, path) = (path.display(), path.to_owned());
-        let reading = tokio::task::spawn_blocking(move || read(&path));
-        let read = self.run.interruptible(reading).await?;
-        read.map_err(Halt::failed)?.map_err(|error| {
-            Halt::Failed(match error {
-                SnapshotError::Disk(error) => format!("cannot read {shown}: {error}"),
-                SnapshotError::BadArchive(_) => format!(
-                    "{shown}: {error}\n  next: take another file; a gzipped v3 snapshot must be unpacked first"
-                ),
-                _ => format!(
-                    "{shown}: {error}\n  next: take another snapshot file; a copy of member/snap/db is not one"
-                ),
-            })
         })
     }
 }

@@ -1,35 +1,38 @@
 //! Hands leadership over before the leader goes, which spares the cluster an election.
 
-use super::Guard;
+use std::time::Duration;
+
+use super::{Guard, Outlook, Permit};
 use crate::actions::{At, Halt, Run};
 use crate::etcd::EtcdError;
-use crate::model::{EtcdName, HostName, MemberId, Picture};
+use crate::model::{Effect, EtcdName, HostName, MemberId};
 use crate::safety::order;
 use crate::safety::quorum::Ruling;
-use std::time::Duration;
 
 impl Guard<'_> {
     /// Returns whether it tried to move any, and so has made the picture old.
     pub(super) async fn move_leaders(
         &self,
-        picture: &Picture,
+        outlook: &Outlook,
         may_try: bool,
     ) -> Result<bool, Halt> {
-        let mut tried = false;
-        for (name, view) in self.views(picture) {
-            let Some((leader, status)) =
-                view.leader().filter(|(host, _)| self.hosts.contains(host))
+        let (mut tried, hosts) = (false, self.hosts());
+        let views = outlook.picture.etcd.iter();
+        for (name, view) in views.filter(|(name, _)| outlook.impact.clusters.contains(name)) {
+            let Some((leader, status)) = view.leader().filter(|(host, _)| hosts.contains(host))
             else {
                 continue;
             };
             // Without the call, a leader that is stopped hands over by itself, from 3.1 on.
-            let possible = status.can_hash_and_hand_over() && self.ruling(picture) == Ruling::Safe;
-            let Some(successor) =
-                order::successor(view, &self.hosts, &self.done).filter(|_| possible)
+            let possible =
+                status.can_hash_and_hand_over() && outlook.assessment.ruling == Ruling::Safe;
+            let Some(successor) = order::successor(view, hosts, &self.done).filter(|_| possible)
             else {
                 continue;
             };
-            match move_leader(self.run, self.at, name, leader, successor).await? {
+            let handover = Guard::of_effect(self.run, self.at, Effect::Adjusts);
+            let permit = handover.permit().await?;
+            match move_leader(self.run, self.at, &permit, name, leader, successor).await? {
                 Err(error) if !may_try || !error.is_passing() => {
                     return Err(Halt::Failed(format!(
                         "the leadership of {name} cannot be moved off {leader}: {error}"
@@ -60,17 +63,17 @@ impl Guard<'_> {
 pub async fn move_leader(
     run: &Run,
     at: &At<'_>,
+    permit: &Permit<'_>,
     etcd: &EtcdName,
     from: &HostName,
     (to, id): (&HostName, MemberId),
 ) -> Result<Result<(), EtcdError>, Halt> {
-    run.before_effect(at).await?;
     let moved = async {
         run.observer
             .member(etcd, from)?
             .client()
             .await?
-            .move_leader(id)
+            .move_leader(permit, id)
             .await
     }
     .await;

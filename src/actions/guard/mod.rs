@@ -1,23 +1,32 @@
-//! The guard around everything that takes a member away. The runbook's author has no say in it.
+//! The guard before every effect. It judges the step's impact, and the runbook's author has no say.
 
+mod data_loss;
 mod leadership;
 mod no_return;
+mod permit;
 mod window;
 
+pub use data_loss::loss_in_words;
 pub use leadership::move_leader;
-pub use no_return::goal_minor;
 
+use std::cell::Cell;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::actions::{At, Awaited, Halt, Question, Run};
+pub use self::permit::Permit;
+use crate::actions::{At, Awaited, Halt, Question, Run, binding, impact, proof, restarts};
 use crate::journal::Event;
 use crate::model::text::list;
-use crate::model::{ClusterView, EtcdName, HostName, MemberId, Picture};
+use crate::model::{
+    Check, Effect, EtcdName, HostName, Impact, MemberId, Obstacle, Phase, Picture, Reading,
+};
 use crate::observe::Watched;
-use crate::safety::quorum::{self, Ruling};
+use crate::safety::quorum::Ruling;
+use crate::safety::{Assessment, Circumstances, assess};
 
 /// An election or a reconnect passes in less.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -29,129 +38,183 @@ pub const USUAL_DURATION: Duration = Duration::from_secs(30);
 pub struct Guard<'a> {
     run: &'a Run,
     at: &'a At<'a>,
-    hosts: Vec<HostName>,
-    /// All of them, if empty.
-    clusters: Vec<EtcdName>,
-    harm: Harm,
+    effect: Effect,
+    /// The part of the step's impact that is about to happen, where that is not all of it.
+    part: Part,
     /// Hosts that have had their turn, and make the best new leaders.
     pub done: Vec<HostName>,
     /// Held against `--deadline`.
     pub expected_duration: Duration,
     admitted: Mutex<Option<Instant>>,
+    lock_confirmed: Cell<Option<Instant>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Harm {
-    /// The members stop, and may come back on another release.
-    Restart,
-    /// They serve nothing for a while.
-    Stall,
-    Removal(MemberId),
-    /// A command in a turn that does not say what it does.
-    Possible,
+#[derive(Default)]
+struct Part {
+    hosts: Option<Vec<HostName>>,
+    clusters: Option<Vec<EtcdName>>,
+    member: Option<MemberId>,
+}
+
+/// One look at the members, and what the step would do to them.
+pub struct Outlook {
+    pub picture: Picture,
+    impact: Impact,
+    assessment: Assessment,
 }
 
 impl<'a> Guard<'a> {
-    fn new(
-        run: &'a Run,
-        at: &'a At<'a>,
-        hosts: &[HostName],
-        clusters: &[EtcdName],
-        harm: Harm,
-    ) -> Self {
-        let expected_duration = at.scope.timeout().unwrap_or(USUAL_DURATION);
-        let (hosts, clusters) = (hosts.to_vec(), clusters.to_vec());
+    pub fn of(run: &'a Run, at: &'a At<'a>) -> Self {
         Self {
             run,
             at,
-            hosts,
-            clusters,
-            harm,
+            effect: impact::effect(at),
+            part: Part::default(),
             done: Vec::new(),
-            expected_duration,
+            expected_duration: at.scope.timeout().unwrap_or(USUAL_DURATION),
             admitted: Mutex::new(None),
+            lock_confirmed: Cell::new(None),
         }
     }
 
-    pub fn restart(run: &'a Run, at: &'a At<'a>, clusters: &[EtcdName]) -> Self {
-        Self::new(run, at, &at.scope.hosts, clusters, Harm::Restart)
+    /// This is for files that are sent ahead of a step's effect, and that no member is using.
+    pub fn of_preparation(run: &'a Run, at: &'a At<'a>) -> Self {
+        Self::of_effect(run, at, Effect::Prepares)
     }
 
-    pub fn stall(run: &'a Run, at: &'a At<'a>, etcd: &EtcdName, host: &HostName) -> Self {
-        Self::new(
-            run,
-            at,
-            std::slice::from_ref(host),
-            std::slice::from_ref(etcd),
-            Harm::Stall,
-        )
-    }
-
-    /// A member that does not answer may be on no known host.
-    pub fn removal(
-        run: &'a Run,
-        at: &'a At<'a>,
-        etcd: &EtcdName,
-        id: MemberId,
-        host: Option<&HostName>,
-    ) -> Self {
-        Self::new(
-            run,
-            at,
-            host.map_or(&[], std::slice::from_ref),
-            std::slice::from_ref(etcd),
-            Harm::Removal(id),
-        )
-    }
-
-    /// For a step that runs a command or changes a file, if there is any call for one.
-    pub fn of_command(run: &'a Run, at: &'a At<'a>) -> Option<Self> {
-        match &at.scope.admitted {
-            _ if at.step.disrupts => Some(Self::restart(run, at, &[])),
-            Some((_, hosts)) => Some(Self::new(run, at, hosts, &[], Harm::Possible)),
-            None => None,
+    /// This is for what the engine itself does beside a step, such as moving the leadership.
+    pub(super) fn of_effect(run: &'a Run, at: &'a At<'a>, effect: Effect) -> Self {
+        Self {
+            effect,
+            ..Self::of(run, at)
         }
     }
 
-    /// Call it right before the effect. Returning means that the effect is safe, or accepted, as
-    /// of this moment.
-    pub async fn admit(&self) -> Result<(), Halt> {
+    pub fn on_hosts(mut self, hosts: &[HostName]) -> Self {
+        self.part.hosts = Some(hosts.to_vec());
+        self
+    }
+
+    pub fn in_clusters(mut self, clusters: &[EtcdName]) -> Self {
+        self.part.clusters = Some(clusters.to_vec());
+        self
+    }
+
+    pub fn removing(mut self, member: MemberId) -> Self {
+        self.part.member = Some(member);
+        self
+    }
+
+    fn hosts(&self) -> &[HostName] {
+        self.part.hosts.as_ref().unwrap_or(&self.at.scope.hosts)
+    }
+
+    /// Whether a member may be on its way down once the effect has begun.
+    pub fn may_take_members_down(&self) -> bool {
+        let is_undeclared = matches!(self.effect, Effect::Command | Effect::Installs);
+        self.effect.is_disruptive() || is_undeclared && self.at.scope.admitted.is_some()
+    }
+
+    /// Other effects are allowed in any state of the members, so long as it is the right cluster.
+    fn depends_on_the_members(&self) -> bool {
+        match self.effect {
+            Effect::Starts => !self
+                .hosts()
+                .iter()
+                .all(|host| self.run.recorder.state().has_disrupted(host)),
+            Effect::AddsVoter | Effect::Installs | Effect::Rejoins | Effect::Restores => true,
+            _ => self.may_take_members_down(),
+        }
+    }
+
+    /// Returning means that the effect is safe, or accepted, as of this moment. A gate calls this
+    /// for a whole turn. An effect needs a [`Permit`], which calls it again.
+    pub fn admit(&self) -> LocalBoxFuture<'_, Result<(), Halt>> {
+        // Every effect awaits this large future, and inline it would overflow the stack.
+        self.admit_afresh().boxed_local()
+    }
+
+    async fn admit_afresh(&self) -> Result<(), Halt> {
+        let Self { run, at, .. } = *self;
         let mut admitted = self.admitted.lock().await;
         if admitted.is_some_and(|at| at.elapsed() < FRESH) {
             return Ok(());
         }
-        let first = admitted.is_none() && self.harm != Harm::Possible;
-        if first {
-            self.check_window().await?;
-        }
-        let mut moves = 0;
-        // Whatever takes time, be it a question or an election, is followed by another look.
-        let looked = loop {
-            let picture = self.await_quorum().await?;
-            let looked = Instant::now();
-            self.ask_consents(&picture).await?;
-            let moved =
-                self.harm != Harm::Possible && self.move_leaders(&picture, moves < 10).await?;
-            moves += usize::from(moved);
-            if !moved && looked.elapsed() < FRESH {
-                break looked;
+        let is_first = admitted.is_none();
+        let looked = match self.depends_on_the_members() {
+            true => self.judge(is_first).await?,
+            false => {
+                binding::confirm_unless_unchanged(run, at, self.effect).await?;
+                Instant::now()
             }
         };
-        if first && self.harm == Harm::Restart {
-            self.run.record(Event::Disrupting {
-                step: self.at.path.clone(),
-                hosts: self.hosts.clone(),
+        if is_first && self.effect.stops_members() {
+            run.record(Event::Disrupting {
+                step: at.path.clone(),
+                hosts: self.hosts().to_vec(),
             })?;
         }
+        if is_first {
+            self.expect_proof()?;
+        }
         // What was accepted on the way must be on the record before it is acted on.
-        self.run.recorder.sync()?;
+        run.recorder.sync()?;
         *admitted = Some(looked);
         Ok(())
     }
 
+    /// Puts on the record which members must be seen with their data before the run is done.
+    fn expect_proof(&self) -> Result<(), Halt> {
+        let clusters = match &self.part.clusters {
+            Some(clusters) if !self.at.step.disrupts => clusters.clone(),
+            _ => self.run.cluster.etcd.keys().cloned().collect(),
+        };
+        let turn = self
+            .at
+            .scope
+            .admitted
+            .as_ref()
+            .map_or(&[][..], |(_, hosts)| hosts);
+        match self.effect {
+            Effect::Stops => proof::expect(self.run, &clusters, self.hosts(), Phase::Stopped),
+            Effect::Restarts => proof::expect(self.run, &clusters, self.hosts(), Phase::Disrupted),
+            Effect::Starts | Effect::Rejoins => {
+                proof::expect(self.run, &clusters, self.hosts(), Phase::Started)
+            }
+            Effect::Command | Effect::Installs => proof::expect_again(self.run, &clusters, turn),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives the time of its last look.
+    async fn judge(&self, is_first: bool) -> Result<Instant, Halt> {
+        if is_first && self.effect.is_disruptive() {
+            self.check_window().await?;
+        }
+        let (mut moves, mut is_examined) = (0, !is_first);
+        // Whatever takes time, be it a question or an election, is followed by another look.
+        loop {
+            let outlook = self.await_quorum().await?;
+            let looked = Instant::now();
+            if !is_examined {
+                self.refuse_known_harm(&outlook).await?;
+            }
+            self.ask_consents(&outlook).await?;
+            if !std::mem::replace(&mut is_examined, true) {
+                self.protect_data(&outlook).await?;
+            }
+            let moved =
+                self.effect.is_disruptive() && self.move_leaders(&outlook, moves < 10).await?;
+            moves += usize::from(moved);
+            if !moved && looked.elapsed() < FRESH {
+                return Ok(looked);
+            }
+        }
+    }
+
     /// After the last admission. An open connection costs etcd's shutdown half a second.
     pub fn hang_up(&self) {
-        for host in self.hosts.iter().filter(|_| self.harm == Harm::Restart) {
+        for host in self.hosts().iter().filter(|_| self.effect.stops_members()) {
             self.run
                 .observer
                 .members_on(host)
@@ -159,70 +222,151 @@ impl<'a> Guard<'a> {
         }
     }
 
-    fn views<'p>(
-        &self,
-        picture: &'p Picture,
-    ) -> impl Iterator<Item = (&'p EtcdName, &'p ClusterView)> {
-        picture
-            .etcd
-            .iter()
-            .filter(|(name, _)| self.clusters.is_empty() || self.clusters.contains(name))
-    }
-
-    fn ruling(&self, picture: &Picture) -> Ruling {
-        let rulings = self.views(picture).map(|(name, view)| {
-            let ruling = match self.harm {
-                Harm::Removal(id) => quorum::removing(view, id),
-                _ => quorum::stopping(view, &self.hosts),
-            };
-            match ruling {
-                Ruling::LosesQuorum(why) => {
-                    Ruling::LosesQuorum(format!("{name} would lose quorum: {why}"))
-                }
-                ruling => ruling,
-            }
-        });
-        rulings.max().unwrap_or(Ruling::Safe)
-    }
-
-    /// Refuses, after a short wait, unless quorum would hold or an outage is declared.
-    pub async fn await_quorum(&self) -> Result<Picture, Halt> {
-        let run = self.run;
-        let picture = run.try_until(&self.at.path, PATIENCE, async || {
-            let picture = run.journal_changes(run.recent.or(run.observer.look_afresh()).await)?;
-            Ok(match self.ruling(&picture) {
-                Ruling::LosesQuorum(why) if self.at.scope.outage.is_none() => Awaited::Pending(why),
-                _ => Awaited::Ready(picture),
-            })
-        });
-        picture.await?.map_err(|why| {
-            let whom = match self.harm {
-                Harm::Removal(id) => format!("remove member {id}"),
-                _ => format!("take down {}", list(&self.hosts)),
-            };
-            Halt::Refused(format!(
-                "the quorum guard will not let `{}` {whom}: {why}\n  next: bring the other members \
-                 back, take fewer hosts at a time, or declare the step an `outage`",
-                self.at.path
-            ))
+    fn impact(&self, picture: Option<&Picture>) -> Result<Impact, Halt> {
+        let whole = self
+            .run
+            .with_world(picture, |world| impact::impact(world, self.at))?;
+        Ok(Impact {
+            effect: self.effect,
+            hosts: self.hosts().to_vec(),
+            clusters: self.part.clusters.clone().unwrap_or(whole.clusters),
+            member: self.part.member.or(whole.member),
+            ..whole
         })
     }
 
-    async fn ask_consents(&self, picture: &Picture) -> Result<(), Halt> {
-        match &self.at.scope.outage {
-            Some((step, reason)) => {
-                self.run
-                    .consent(Question::declared_outage(step, reason))
-                    .await?
+    fn outlook(&self, picture: Picture) -> Result<Outlook, Halt> {
+        let (impact, state) = (self.impact(Some(&picture))?, self.run.recorder.state());
+        let taken_down: Vec<_> = state
+            .disrupted
+            .iter()
+            .map(|(_, host)| host.clone())
+            .collect();
+        let circumstances = Circumstances {
+            picture: &picture,
+            cluster_versions: &state.cluster_versions,
+            taken_down: &taken_down,
+        };
+        let assessment = assess(&impact, &circumstances);
+        Ok(Outlook {
+            picture,
+            impact,
+            assessment,
+        })
+    }
+
+    /// Refuses, after a short wait, unless quorum would hold or an outage is declared. It refuses
+    /// at once if a host leads to another cluster.
+    pub async fn await_quorum(&self) -> Result<Outlook, Halt> {
+        let Self { run, at, .. } = *self;
+        let outlook = run.try_until(&at.path, PATIENCE, async || {
+            let picture = run.journal_changes(run.recent.or(run.observer.look_afresh()).await)?;
+            if self.effect.is_disruptive() {
+                proof::see_returned(run, at, &picture).await?;
             }
-            None if self.ruling(picture) == Ruling::SoleVoter => {
-                self.run.consent(Question::sole_voter()).await?
+            binding::confirm(run, at, self.effect, &picture).await?;
+            let outlook = self.outlook(picture)?;
+            Ok(match (&outlook.assessment.ruling, &at.scope.outage) {
+                (Ruling::LosesQuorum(why), None) => Awaited::Pending(why.clone()),
+                (_, Some(_)) if let Some(why) = self.out_of_reach(&outlook) => {
+                    Awaited::Pending(why)
+                }
+                _ => Awaited::Ready(outlook),
+            })
+        });
+        outlook
+            .await?
+            .map_err(|why| Halt::Refused(self.refusal(&why)))
+    }
+
+    /// Stopping only some of an outage's members leaves nothing serving, and no way to go on.
+    fn out_of_reach(
+        &self,
+        Outlook {
+            picture, impact, ..
+        }: &Outlook,
+    ) -> Option<String> {
+        let needs_hosts = self.effect.stops_members()
+            && self.at.step.run_on.is_none()
+            && !self.run.platform.manages_members();
+        let needs_all = self.at.scope.runbook.has_effect(Effect::Restores);
+        let members = || {
+            picture
+                .members()
+                .filter(|(etcd, _)| needs_hosts && impact.clusters.contains(etcd))
+        };
+        members().find(|(_, member)| member.is_running() && impact.hosts.contains(&member.host))?;
+        members().find_map(|(_, member)| match &member.reading {
+            Reading::Silent {
+                obstacle: Obstacle::Ssh,
+                reason,
+            } if needs_all || impact.hosts.contains(&member.host) => {
+                Some(format!("{} cannot be reached ({reason})", member.host))
+            }
+            _ => None,
+        })
+    }
+
+    fn refusal(&self, why: &str) -> String {
+        let (step, hosts) = (&self.at.path, list(self.hosts()));
+        let usual = "bring the other members back, take fewer hosts at a time, or declare the step an `outage`";
+        match (self.effect, self.part.member) {
+            _ if self.at.scope.outage.is_some() => {
+                format!(
+                    "`{step}` will not begin its outage: {why}\n  next: restore the connection to every host"
+                )
+            }
+            (Effect::AddsVoter, _) => {
+                format!(
+                    "the quorum guard will not add a voter: until it starts, {why}\n  next: add it as a learner"
+                )
+            }
+            (_, Some(id)) => format!(
+                "the quorum guard will not let `{step}` remove member {id}: {why}\n  next: {usual}"
+            ),
+            _ => format!(
+                "the quorum guard will not let `{step}` take down {hosts}: {why}\n  next: {usual}"
+            ),
+        }
+    }
+
+    /// These come before any question, since no answer could make them safe.
+    async fn refuse_known_harm(&self, outlook: &Outlook) -> Result<(), Halt> {
+        let Self { run, at, .. } = *self;
+        binding::confirm_targets(run, at, &outlook.impact, &outlook.picture).await?;
+        match outlook.assessment.unfit_release.clone() {
+            // A recovery fails instead, so that the others are offered.
+            Some(why) if at.path.is_in_recovery() => return Err(Halt::Failed(why)),
+            Some(why) => run.refuse_unless_waived(
+                Check::VersionHop,
+                why,
+                "abandon this run and start a new one",
+            )?,
+            None => {}
+        }
+        let takes_one_down = outlook
+            .picture
+            .members_on(self.hosts())
+            .any(|(_, member)| member.is_serving());
+        match self.effect.is_disruptive() && takes_one_down {
+            true => restarts::refuse_after_any(run, at, &outlook.picture).await,
+            false => Ok(()),
+        }
+    }
+
+    async fn ask_consents(&self, outlook: &Outlook) -> Result<(), Halt> {
+        let Self { run, at, .. } = *self;
+        match &at.scope.outage {
+            Some((step, reason)) => run.consent(Question::declared_outage(step, reason)).await?,
+            None if outlook.assessment.ruling == Ruling::SoleVoter => {
+                run.consent(Question::sole_voter()).await?
             }
             None => {}
         }
-        match self.harm {
-            Harm::Restart | Harm::Removal(_) => self.ask_point_of_no_return(picture).await,
-            Harm::Stall | Harm::Possible => Ok(()),
+        if let Some(release) = &outlook.assessment.corruptible {
+            run.consent(Question::corruptible(&at.path, release))
+                .await?;
         }
+        self.ask_point_of_no_return(outlook).await
     }
 }

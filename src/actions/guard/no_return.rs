@@ -1,84 +1,71 @@
 //! Asks for the point of no return while every member is still up.
 
-use super::{Guard, Harm};
-use crate::actions::context::newest_minor;
-use crate::actions::{Halt, Question, Scope, World};
+use super::{Guard, Outlook};
+use crate::actions::{Halt, Question, Run};
 use crate::journal::ConsentKind;
+use crate::model::RestoreCheck;
 use crate::model::text::{joined, list};
-use crate::model::{MemberOp, Minor, Picture};
-use crate::runbook::{Action, Step};
-use crate::safety::no_return;
 
 impl Guard<'_> {
-    pub async fn ask_point_of_no_return(&self, picture: &Picture) -> Result<(), Halt> {
-        let at = self.at;
-        let goal = self.run.with_world(Some(picture), |world| {
-            goal_minor(world, &at.scope, at.onwards)
-        });
-        let Some(goal) = goal else { return Ok(()) };
-        let closing = self.views(picture).filter(|(name, view)| {
-            let closes = match self.harm {
-                Harm::Removal(id) => no_return::follows_removal(view, id, goal),
-                _ => no_return::is_next(view, &self.hosts, goal),
-            };
-            let state = self.run.recorder.state();
-            let behind = state
-                .cluster_versions
-                .get(*name)
-                .is_some_and(|last| *last >= goal);
-            closes && !behind && !state.has_accepted_no_return(name, goal)
-        });
-        let closing: Vec<_> = closing.map(|(name, _)| name).collect();
+    pub(super) async fn ask_point_of_no_return(&self, outlook: &Outlook) -> Result<(), Halt> {
+        let Self { run, at, .. } = *self;
+        let Some(goal) = outlook.impact.goal else {
+            return Ok(());
+        };
+        let mut closing = outlook.assessment.no_return.clone();
+        closing.retain(|name| !run.recorder.state().has_accepted_no_return(name, goal));
         if closing.is_empty() {
             return Ok(());
         }
+        let has_backups = closing
+            .iter()
+            .all(|name| run.recorder.state().backups.contains_key(name));
         let what = format!(
             "point of no return: after this, no member of {} holds the cluster version below {goal}, \
-             and then no older etcd can start on this data",
-            list(&closing)
+             and then no older etcd can start on this data{}",
+            list(&closing),
+            if has_backups {
+                ""
+            } else {
+                ". This run has taken no snapshot to go back to"
+            }
         );
-        let steps = at
-            .scope
-            .admitted
-            .iter()
-            .map(|(path, _)| path.clone())
-            .chain([at.path.clone()])
-            .collect();
-        self.run
-            .consent(Question {
-                kind: ConsentKind::PointOfNoReturn,
-                subject: format!("{goal} {}", joined(closing, " ")),
-                what,
-                steps,
-            })
-            .await
+        let turn = at.scope.admitted.iter().map(|(path, _)| path.clone());
+        run.consent_to_no_return(Question {
+            kind: ConsentKind::PointOfNoReturn,
+            subject: format!("{goal} {}", joined(closing, " ")),
+            what,
+            steps: turn.chain([at.path.clone()]).collect(),
+        })
+        .await
     }
 }
 
-/// The minor release that members will be on after `steps`: what they install, or else the
-/// runbook's target, or else the newest that any member runs.
-pub fn goal_minor(world: &World<'_>, scope: &Scope<'_>, steps: &[Step]) -> Option<Minor> {
-    // In an outage etcd-manager restores onto what was armed, whatever the members ran.
-    if world.cluster.kops.is_some() && scope.outage.is_some() {
-        return None;
-    }
-    let install = steps
-        .iter()
-        .flat_map(Step::with_descendants)
-        .find_map(|step| match &step.action {
-            Action::Member(member) if member.op == MemberOp::Install => {
-                Some(member.arguments.get("version"))
+impl Run {
+    /// From there on a snapshot is the only way back, so one that nobody has tried to restore
+    /// needs the operator's acceptance first.
+    pub async fn consent_to_no_return(&self, question: Question) -> Result<(), Halt> {
+        let backups = self.recorder.state().backups.clone();
+        let is_open = !self
+            .recorder
+            .state()
+            .has_consent(question.kind, &question.subject);
+        for (etcd, backup) in backups.iter().filter(|_| is_open) {
+            let snapshot = &backup.snapshot;
+            if snapshot.restore == RestoreCheck::Unchecked {
+                let what = format!(
+                    "the point of no return is next, and the snapshot of {etcd} has had no trial restore ({}), so {} may not be usable",
+                    snapshot.restore_detail,
+                    snapshot.path.display()
+                );
+                self.consent(Question::about_step(
+                    ConsentKind::Confirm,
+                    &backup.step,
+                    what,
+                ))
+                .await?;
             }
-            _ => None,
-        });
-    let version = |given| {
-        world
-            .version(scope, scope.hosts.first(), given)
-            .ok()
-            .flatten()
-    };
-    let version = version(install.flatten()).or_else(|| version(None));
-    version
-        .map(|version| version.minor())
-        .or_else(|| newest_minor(world.picture?))
+        }
+        self.consent(question).await
+    }
 }

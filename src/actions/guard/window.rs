@@ -28,7 +28,7 @@ impl Guard<'_> {
         };
         let down = run.left_down().await?;
         let carries_on =
-            at.scope.outage.is_some() || self.hosts.iter().all(|host| down.contains(host));
+            at.scope.outage.is_some() || self.hosts().iter().all(|host| down.contains(host));
         if carries_on && !down.is_empty() {
             Ok(())
         } else {

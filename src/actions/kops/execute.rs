@@ -16,6 +16,7 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
 pub struct Execution<'a> {
     pub script: Script,
     pub limit: Option<Duration>,
+    /// This is for a command that touches only some of the step's hosts.
     pub guard: Option<&'a Guard<'a>>,
     /// Beside 0.
     pub also_fine: Option<i32>,
@@ -62,9 +63,10 @@ impl Operation<'_> {
             also_fine,
         } = execution;
         run.stop_if_interrupted().await?;
-        run.before_effect(at).await?;
-        if let Some(guard) = guard {
-            guard.admit().await?;
+        let whole_step = Guard::of(run, at);
+        let guard = guard.unwrap_or(&whole_step);
+        guard.permit().await?;
+        if guard.may_take_members_down() {
             run.stopping.set(Stopping::NotNow);
         }
         run.record(Event::TaskStarted {
@@ -73,10 +75,7 @@ impl Operation<'_> {
             command: script.shown.clone(),
             job: None,
         })?;
-        run.recorder.sync()?;
-        if let Some(guard) = guard {
-            guard.admit().await?;
-        }
+        let permit = guard.permit().await?;
         let id = job_id(&at.path, task, run.recorder.state().starts(&at.path, task));
         let mut log = OutputLog::stored(run.recorder.dir(), &id, &run.masker);
         let show = &mut |stream, line: &str| {
@@ -85,7 +84,7 @@ impl Operation<'_> {
         };
         let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, show);
         let (trace, limit) = (self.trace(), limit.unwrap_or(at.scope.limit(DEFAULT_LIMIT)));
-        let exit = process::run(&script, &run.working_dir, limit, Some(&trace), output).await;
+        let exit = process::run(&permit, &script, &run.working_dir, limit, &trace, output).await;
         let _ = std::fs::remove_file(trace);
         self.deployment.forget();
         let quoted = log.finish(show).quoted();

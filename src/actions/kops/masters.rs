@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 
 use super::Operation;
 use super::execute::Execution;
-use crate::actions::{At, Awaited, Guard, Halt, Question, Stopping};
+use crate::actions::{Awaited, Guard, Halt, Question, Stopping};
 use crate::journal::Event;
 use crate::kops::{Call, Instance, Roll};
 use crate::model::text::{joined, list};
@@ -124,11 +124,7 @@ impl Operation<'_> {
 
     async fn terminate(&self, roll: Roll, due: &[&Instance]) -> Result<(), Halt> {
         let hosts: Vec<_> = roll.groups.iter().map(HostName::new).collect();
-        let at = At {
-            scope: self.at.scope.with_hosts(&hosts),
-            ..self.at.clone()
-        };
-        let guard = Guard::restart(self.run, &at, &[]);
+        let guard = Guard::of(self.run, self.at).on_hosts(&hosts);
         let each = self.at.scope.limit(DEFAULT_LIMIT) * 2 + DRAINING;
         let script = self.kops().await?.script(&Call::Roll(roll));
         let execution = Execution {

@@ -11,7 +11,7 @@ use crate::syntax::{Fact, Facts, Template};
 impl Operation<'_> {
     pub(super) async fn raw(&self, words: &[Template]) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
-        let guard = Guard::of_command(run, at);
+        let guard = &Guard::of(run, at);
         tasks::run_all(run, at, &at.tasks(), async |task| {
             let words = run
                 .resolve(|world| arguments::raw(world, at, words))
@@ -25,7 +25,7 @@ impl Operation<'_> {
                 at,
                 task,
                 site: Site::Here,
-                guard: guard.as_ref(),
+                guard,
             };
             let mut result = command
                 .execute(async || Ok(script.clone()), async || Ok(None))
@@ -101,7 +101,7 @@ impl Operation<'_> {
                 at,
                 task,
                 site: Site::Here,
-                guard: None,
+                guard: &Guard::of(run, at),
             };
             command.execute(script, async || Ok(None)).await
         })

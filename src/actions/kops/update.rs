@@ -158,7 +158,7 @@ impl Operation<'_> {
             question.kind = ConsentKind::PointOfNoReturn;
             question.subject = format!("{series} {}", joined(transition.before.etcd.keys(), " "));
         }
-        self.run.consent(question).await
+        self.run.consent_to_no_return(question).await
     }
 
     async fn check_applied(&self, transition: &Transition) -> Result<String, Halt> {

@@ -7,12 +7,11 @@ use crate::model::{Check, Risk, Then};
 use crate::runbook::{InputKind, Vocabulary};
 
 pub fn runbook() -> Value {
-    let checks = one_or_more(choice(Check::ALL.map(|(_, name)| name)));
     with_steps(record([
         ("schema! name! title description", text()),
         ("inputs", inputs()),
         ("target", record([("etcd kubernetes via", text())])),
-        ("requires mends", checks),
+        ("requires mends", checks()),
         ("steps!", steps()),
         ("recoveries", named(recovery("", ""))),
     ]))
@@ -30,8 +29,13 @@ fn recovery(more_text: &str, inputs_key: &str) -> Value {
         ("when", one_or_more(requirement())),
         ("risk!", choice(Risk::ALL.map(|(name, _)| name))),
         ("then", then()),
+        ("requires mends", checks()),
         ("steps!", steps()),
     ])
+}
+
+fn checks() -> Value {
+    one_or_more(choice(Check::ALL.map(|(_, name)| name)))
 }
 
 fn then() -> Value {

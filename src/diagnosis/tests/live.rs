@@ -14,9 +14,10 @@ fn examine(states: [&str; 3], changes: Value, log: &str) -> Diagnosis {
         .iter()
         .zip(states)
         .map(|(host, state)| {
-            json!({"host": host, "state": state, "healthy": state == "healthy", "id": "1a",
+            json!({"host": host, "state": state, "healthy": state == "healthy", "id": "1a", "learner": false,
                 "problem": "no read", "certificates": [], "certificate_expired": false,
-                "data_dir": "present", "hash_differs": false, "clock_skew_ms": 3,
+                "data_dir": "present", "hash_differs": false, "histories_differ": false, "histories": "",
+                "peer_url_reachable": true, "listed_without_host": [], "clock_skew_ms": 3,
                 "disk_free": 1u64 << 30, "id_shared": false, "foreign_cluster": false, "listed": true})
         })
         .collect();
@@ -92,9 +93,33 @@ fn each_fact_gives_its_cause() {
         ),
         (
             WELL,
-            json!({"hash_differs": true}),
+            json!({"hash_differs": true, "histories": "c has 0a0b"}),
             "data-inconsistency@c",
-            "hash",
+            "c has 0a0b",
+        ),
+        (
+            WELL,
+            json!({"histories_differ": true, "histories": "c has revision 9"}),
+            "histories-differ",
+            "c has revision 9",
+        ),
+        (
+            WELL,
+            json!({"learner": true}),
+            "member-still-learner@c",
+            "learner",
+        ),
+        (
+            WELL,
+            json!({"listed_without_host": ["9f at x:2380"]}),
+            "member-without-host",
+            "9f at x:2380",
+        ),
+        (
+            WELL,
+            json!({"peer_url_reachable": false, "peer_url": "x:2380"}),
+            "peer-url-unreachable@c",
+            "x:2380",
         ),
         (WELL, json!({"id_shared": true}), "copied-data-dir@c", "1a"),
         (

@@ -3,9 +3,9 @@
 use super::planned::PlannedCommand;
 use super::{Planned, Prospect, Walker};
 use crate::actions::{At, Purpose, kubeadm, member_script};
-use crate::model::{EtcdName, HostName, MemberOp, NodeOp, Task, Version};
+use crate::model::{Effect, EtcdName, HostName, MemberOp, NodeOp, Task, Version};
 use crate::preflight::Install;
-use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
+use crate::runbook::{Action, MemberStep, UploadFrom};
 use crate::syntax::{Fact, Facts, Template};
 
 impl Walker<'_> {
@@ -30,14 +30,6 @@ impl Walker<'_> {
                 self.forecast.needs.sudo_on.extend(hosts);
             }
         }
-        self.forecast.needs.disrupts_members |= step.is_disruptive()
-            && (matches!(step.action, Action::Etcd(_))
-                || scope
-                    .hosts
-                    .iter()
-                    .any(|host| world.cluster.has_member(host)));
-        self.forecast.needs.talks_to_etcd |= !world.cluster.etcd.is_empty()
-            && (step.is_disruptive() || matches!(step.action, Action::Etcd(_) | Action::Member(_)));
         for task in at.tasks() {
             let command = self.command(at, task.host.as_ref(), planned);
             let env = self.environment(at, task.host.as_ref());
@@ -48,25 +40,18 @@ impl Walker<'_> {
         if let Action::Kops(kops) = &step.action {
             self.kops(at, kops, planned);
         }
+        self.note_needs(at);
         match &step.action {
             Action::Rolling(_) => planned.guarded = true,
-            Action::Etcd(etcd) if matches!(etcd.op, EtcdOp::MemberRemove { .. }) => {
-                planned.guarded = true
-            }
-            Action::Etcd(_) if step.is_disruptive() => {
-                self.guard(at, &scope.hosts[..scope.hosts.len().min(1)], None, planned)
-            }
-            _ if step.is_disruptive() && scope.admitted.is_none() => {
-                self.guard(at, &scope.hosts, Some(at.onwards), planned)
-            }
-            _ => {}
+            _ => self.guard(at, planned),
         }
         self.disturbed |= step.is_disruptive() && step.children().is_empty()
             || matches!(
                 step.action,
                 Action::Ssh(_) | Action::Local(_) | Action::Wait { .. }
             )
-            || step.starts_member();
+            || step.starts_member()
+            || step.effect() == Effect::AddsVoter;
     }
 
     fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {

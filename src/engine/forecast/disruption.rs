@@ -1,12 +1,12 @@
 //! The turns of a roll, and what the guard would say to each disruptive step.
 
 use super::{Planned, Prospect, Walker};
-use crate::actions::{At, Question, goal_minor};
+use crate::actions::{At, Question, World, impact};
 use crate::model::text::joined;
-use crate::model::{HostName, Minor, Picture, Reading};
-use crate::runbook::{Rolling, Step};
-use crate::safety::quorum::{self, Ruling};
-use crate::safety::{no_return, order};
+use crate::model::{Effect, HostName, Impact};
+use crate::runbook::{Action, Rolling};
+use crate::safety::order;
+use crate::safety::quorum::Ruling;
 
 impl Walker<'_> {
     pub(super) fn roll(&mut self, at: &At<'_>, rolling: &Rolling) {
@@ -20,6 +20,27 @@ impl Walker<'_> {
             .skip_when
             .as_ref()
             .map(|skip_when| self.answers(at, &remaining, skip_when));
+        for path in self
+            .record(&at.path)
+            .into_iter()
+            .flat_map(|roll| &roll.children)
+        {
+            let Some(turn) = self.record(path) else {
+                continue;
+            };
+            remaining.retain(|host| !turn.entry.hosts.contains(host));
+            if !turn.is_settled() {
+                self.turn(
+                    at,
+                    rolling,
+                    &turn.entry.hosts,
+                    Planned {
+                        step: path.clone(),
+                        ..Planned::default()
+                    },
+                );
+            }
+        }
         let skip = |host: &HostName| {
             skips.as_ref().map_or(Some(false), |skips| {
                 skips[at.scope.hosts.iter().position(|h| h == host)?]
@@ -66,38 +87,63 @@ impl Walker<'_> {
             if hosts.iter().any(|host| skip(host).is_none()) {
                 (planned.prospect, planned.condition) = (Prospect::Depends, condition.clone());
             }
-            let turn = At {
-                scope: at.scope.admitting(&step, &working),
-                ..at.clone()
-            };
-            for template in [&rolling.gate.soak, &rolling.gate.timeout] {
-                self.settle(world.duration(&turn.scope, template.as_ref()));
-            }
-            self.guard(&turn, &working, Some(&rolling.steps), &mut planned);
-            self.forecast.steps.push(planned);
-            self.block(&rolling.steps, &step, &turn.scope);
+            self.turn(at, rolling, &working, planned);
         }
     }
 
-    /// What the guard would say. `restart` holds the steps that bring the members back.
-    pub(super) fn guard(
-        &mut self,
-        at: &At<'_>,
-        hosts: &[HostName],
-        restart: Option<&[Step]>,
-        planned: &mut Planned,
-    ) {
-        planned.guarded = true;
-        let Some(picture) = &mut self.projected else {
+    fn turn(&mut self, roll: &At<'_>, rolling: &Rolling, hosts: &[HostName], mut planned: Planned) {
+        let turn = At {
+            step: roll.step,
+            path: planned.step.clone(),
+            scope: roll.scope.admitting(&planned.step, hosts),
+            onwards: &rolling.steps,
+        };
+        for template in [&rolling.gate.soak, &rolling.gate.timeout] {
+            self.settle(self.world.duration(&turn.scope, template.as_ref()));
+        }
+        self.note_needs(&turn);
+        self.guard(&turn, &mut planned);
+        self.forecast.steps.push(planned);
+        self.block(&rolling.steps, &turn.path, &turn.scope);
+        self.bring_back(&turn);
+    }
+
+    /// The step's impact on the members as the steps so far will have left them.
+    pub(super) fn impact(&self, at: &At<'_>) -> Option<Impact> {
+        let world = World {
+            picture: self.members.as_ref().map(|members| members.picture()),
+            ..self.world
+        };
+        impact::impact(&world, at).ok()
+    }
+
+    /// At the end of a turn or of a `disrupts` block, its members run again.
+    pub(super) fn bring_back(&mut self, at: &At<'_>) {
+        if let Some((impact, members)) = self.impact(at).zip(self.members.as_mut()) {
+            members.bring_back(&impact);
+        }
+    }
+
+    /// What the guard would say.
+    pub(super) fn guard(&mut self, at: &At<'_>, planned: &mut Planned) {
+        let effect = impact::effect(at);
+        let turn = at
+            .scope
+            .admitted
+            .as_ref()
+            .filter(|(turn, _)| *turn != at.path);
+        // The turn's own line speaks for what its steps do to its own members.
+        let is_the_turns =
+            turn.is_some_and(|(_, hosts)| at.scope.hosts.iter().all(|host| hosts.contains(host)));
+        let is_the_turns = is_the_turns && !matches!(at.step.action, Action::Etcd(_));
+        planned.guarded = (effect.is_disruptive() || effect == Effect::AddsVoter) && !is_the_turns;
+        let Some((impact, members)) = self.impact(at).zip(self.members.as_mut()) else {
             return;
         };
-        let ruling = picture
-            .etcd
-            .values()
-            .map(|view| quorum::stopping(view, hosts))
-            .max();
-        match ruling.filter(|_| at.scope.outage.is_none()) {
-            Some(Ruling::SoleVoter) => {
+        let assessment = members.assess(&impact);
+        match assessment.ruling {
+            _ if at.scope.outage.is_some() || !planned.guarded => {}
+            Ruling::SoleVoter => {
                 let question = Question::sole_voter();
                 planned.outage = Some(question.what.clone());
                 // If nothing changes before it, the guard's own question is early enough.
@@ -105,31 +151,39 @@ impl Walker<'_> {
                     self.forecast.outages.push(question);
                 }
             }
-            Some(Ruling::LosesQuorum(why)) => planned.refusal = Some(why),
-            _ => {}
+            Ruling::LosesQuorum(why) if members.may_have_healed() => {
+                let condition =
+                    format!("if the earlier steps bring members back; as they are now, {why}");
+                planned.condition =
+                    Some(joined(planned.condition.iter().chain([&condition]), ", "));
+                planned.prospect = Prospect::Depends;
+            }
+            Ruling::LosesQuorum(why) => planned.refusal = Some(why),
+            Ruling::Safe => {}
         }
-        let Some(goal) = restart.and_then(|steps| goal_minor(&self.world, &at.scope, steps)) else {
-            return;
-        };
-        if picture
-            .etcd
-            .values()
-            .any(|view| no_return::is_next(view, hosts, goal))
+        if let Some(why) = assessment
+            .unfit_release
+            .filter(|_| !self.is_doubtful && !is_the_turns)
+        {
+            planned.refusal.get_or_insert(why);
+        }
+        if let Some(release) = &assessment.corruptible {
+            let question = Question::corruptible(&at.path, release);
+            planned.question = Some(question.what.clone());
+            self.forecast
+                .cautions
+                .extend((!self.is_doubtful).then_some(question));
+        }
+        if let Some(goal) = impact
+            .goal
+            .filter(|goal| members.passes_no_return(&assessment.no_return, *goal))
         {
             planned.point_of_no_return = Some(format!(
                 "after this, the cluster version rises to {goal} for good"
             ));
         }
-        project(picture, hosts, goal);
-    }
-}
-
-/// The picture once the members on `hosts` run `goal`.
-fn project(picture: &mut Picture, hosts: &[HostName], goal: Minor) {
-    let members = picture.etcd.values_mut().flat_map(|view| &mut view.members);
-    for member in members.filter(|member| hosts.contains(&member.host)) {
-        if let Reading::Answered(status) = &mut member.reading {
-            status.version = status.version.clone().max(goal.into());
+        if at.step.children().is_empty() {
+            members.apply(&impact);
         }
     }
 }

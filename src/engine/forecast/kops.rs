@@ -81,7 +81,9 @@ impl Walker<'_> {
         };
         let needs = &mut self.forecast.needs.kops;
         needs.is_used = true;
-        needs.rolls_with_api |= needs_api;
+        // In a run that is under way, `validate` waits for what the run itself has unsettled.
+        needs.is_validated |= self.progress.is_some() && matches!(step.op, KopsOp::Validate { .. });
+        needs.rolls_with_api |= needs_api && !needs.is_validated;
         let projection = self
             .projection
             .as_mut()

@@ -4,15 +4,17 @@
 mod action;
 mod disruption;
 mod kops;
+mod members;
+mod needs;
 mod planned;
 
 pub use planned::{Planned, Prospect};
 
 use crate::actions::{At, Question, Scope, Unresolved, World};
 use crate::engine::enter;
-use crate::journal::Entry;
+use crate::journal::{Entry, RunState, StepRecord};
 use crate::model::text::joined;
-use crate::model::{HostName, Picture, StepPath};
+use crate::model::{HostName, StepPath};
 use crate::platform::Platform;
 use crate::preflight::Needs;
 use crate::runbook::{Action, Condition, Step};
@@ -27,14 +29,18 @@ pub struct Forecast {
     pub errors: Diagnostics,
     pub needs: Needs,
     pub outages: Vec<Question>,
+    /// The guard's other questions that are certain to come, and are better asked at the start.
+    pub cautions: Vec<Question>,
 }
 
 struct Walker<'a> {
     world: World<'a>,
     platform: &'a dyn Platform,
     forecast: Forecast,
-    /// The picture, with the releases that the steps so far will have installed.
-    projected: Option<Picture>,
+    /// This is given where only the steps that a run has left are of interest.
+    progress: Option<&'a RunState>,
+    members: Option<members::Projection>,
+    trail: needs::Trail,
     /// A step so far may have changed what conditions see.
     disturbed: bool,
     /// A step around the current one may turn out to be skipped.
@@ -44,31 +50,46 @@ struct Walker<'a> {
 
 impl Forecast {
     pub fn of(root: &Scope<'_>, world: &World<'_>, platform: &dyn Platform) -> Self {
-        let projected = world.picture.cloned();
+        Self::walk(root, world, platform, None)
+    }
+
+    /// It leaves out the steps that the run in `world` has settled.
+    pub fn of_rest(root: &Scope<'_>, world: &World<'_>, platform: &dyn Platform) -> Self {
+        Self::walk(root, world, platform, world.state)
+    }
+
+    fn walk<'a>(
+        root: &Scope<'_>,
+        world: &World<'a>,
+        platform: &'a dyn Platform,
+        progress: Option<&'a RunState>,
+    ) -> Self {
         let mut walker = Walker {
-            world: *world,
+            world: World {
+                is_forecast: true,
+                ..*world
+            },
             platform,
             forecast: Self::default(),
-            projected,
+            progress,
+            members: members::Projection::of(world),
+            trail: needs::Trail::default(),
             disturbed: false,
             is_doubtful: false,
             projection: None,
         };
         walker.projection = kops::Projection::of(&walker);
-        walker.forecast.needs.target = walker.settle(world.version(root, None, None)).flatten();
-        walker.forecast.needs.ladder = walker.settle(world.ladder(root)).flatten();
-        walker.forecast.needs.mended.clone_from(&root.runbook.mends);
-        walker
-            .forecast
-            .needs
-            .required
-            .clone_from(&root.runbook.requires);
         walker.block(&root.runbook.steps, &root.base, root);
+        walker.conclude_needs(root);
         walker.forecast
     }
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn record(&self, step: &StepPath) -> Option<&'a StepRecord> {
+        self.progress?.steps.get(step)
+    }
+
     /// `None` also for what merely cannot be known yet, which is no error.
     fn settle<T>(&mut self, result: Result<T, Unresolved>) -> Option<T> {
         let report = |error: &Unresolved| {
@@ -83,11 +104,14 @@ impl Walker<'_> {
 
     fn block<'p>(&mut self, steps: &'p [Step], parent: &StepPath, scope: &Scope<'p>) {
         for at in At::each(steps, parent, scope) {
-            match at
-                .step
-                .for_each
-                .as_ref()
-                .map(|items| self.settle(self.world.items(&at.scope, items)))
+            let record = self.record(&at.path);
+            if record.is_some_and(StepRecord::is_settled) {
+                continue;
+            }
+            let recorded = record.and_then(|record| record.entry.items.clone());
+            let items = at.step.for_each.as_ref();
+            match items
+                .map(|items| recorded.or_else(|| self.settle(self.world.items(&at.scope, items))))
             {
                 None => self.step(&at, None),
                 Some(Some(items)) => items
@@ -119,7 +143,13 @@ impl Walker<'_> {
             )));
             return;
         }
-        let known_hosts = self.settle(enter::hosts(&self.world, at));
+        let record = self.record(&at.path);
+        if record.is_some_and(StepRecord::is_settled) {
+            return;
+        }
+        let entered = record.map(|record| record.entry.clone());
+        let known_hosts = entered.as_ref().map(|entry| entry.hosts.clone());
+        let known_hosts = known_hosts.or_else(|| self.settle(enter::hosts(&self.world, at)));
         let mut hosts = known_hosts
             .clone()
             .unwrap_or_else(|| self.world.cluster.hosts.keys().take(1).cloned().collect());
@@ -140,7 +170,10 @@ impl Walker<'_> {
         for (condition, wanted, words) in
             [(&step.when, true, "if"), (&step.done_when, false, "unless")]
         {
-            let Some(condition) = condition.as_ref().filter(|_| skipped.is_none()) else {
+            let Some(condition) = condition
+                .as_ref()
+                .filter(|_| skipped.is_none() && entered.is_none())
+            else {
                 continue;
             };
             let answers = self.answers(at, &hosts, condition);
@@ -151,6 +184,10 @@ impl Walker<'_> {
                     depends.iter().chain([&format!("{words} {condition}")]),
                     ", ",
                 ));
+            }
+            // A step that is done once in all is not spared any host by `done_when`.
+            if !wanted && !step.is_per_host() {
+                continue;
             }
             hosts = hosts
                 .into_iter()
@@ -166,7 +203,7 @@ impl Walker<'_> {
                 ..planned
             });
         }
-        let entry = self.settle(enter::entry(&self.world, at, &hosts));
+        let entry = entered.or_else(|| self.settle(enter::entry(&self.world, at, &hosts)));
         let entry = entry.unwrap_or_else(|| Entry {
             hosts: hosts.clone(),
             ..Entry::default()
@@ -185,11 +222,12 @@ impl Walker<'_> {
                 .push(Question::declared_outage(&at.path, reason));
         }
         // Where the hosts are not known, any host stands in for them, only to reach the steps inside.
-        if known_hosts.is_some() {
-            self.describe(at, &mut planned);
-        }
         let was_doubtful = self.is_doubtful;
-        self.is_doubtful |= planned.prospect == Prospect::Depends;
+        self.is_doubtful |= planned.prospect == Prospect::Depends || known_hosts.is_none();
+        match known_hosts {
+            Some(_) => self.describe(at, &mut planned),
+            None => self.note_needs_anywhere(at),
+        }
         self.forecast.steps.push(planned);
         let errors = known_hosts.is_none().then(|| self.forecast.errors.clone());
         let inner = at.inner_scope(&entry, jiff::Timestamp::UNIX_EPOCH);
@@ -201,7 +239,11 @@ impl Walker<'_> {
                 },
                 rolling,
             ),
+            Action::Use(_) => self.walk_used(at, &inner),
             _ => self.block(step.children(), &at.path, &inner),
+        }
+        if step.disrupts && !step.children().is_empty() {
+            self.bring_back(at);
         }
         self.is_doubtful = was_doubtful;
         // Errors that a stand-in host has caused do not count.

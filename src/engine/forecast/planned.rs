@@ -20,6 +20,8 @@ pub struct Planned {
     pub failure: Option<String>,
     pub recoveries: Vec<String>,
     pub outage: Option<String>,
+    /// What else the guard will ask before it.
+    pub question: Option<String>,
     pub point_of_no_return: Option<String>,
 }
 

@@ -8,12 +8,16 @@ use super::offer::{Prospectus, candidates, reason};
 use super::watch::record_diagnosis;
 use crate::actions::condition::{self, Answer};
 use crate::actions::{At, Halt, Run, Scope, World};
+use crate::engine::checks;
 use crate::engine::decide::Failure;
 use crate::journal::{Entry, Event};
 use crate::model::text::joined;
-use crate::model::{Failed, Finding, HostName, MemberOp, Offer, Risk, Sign, Standing, StepPath};
+use crate::model::{
+    CheckResult, Failed, Finding, HostName, MemberOp, Offer, Risk, Sign, Standing, StepPath,
+};
 use crate::observe::Examination;
 use crate::platform::Platform;
+use crate::preflight::{self, Needs, Subject, Waivers};
 use crate::runbook::Condition;
 
 pub struct Assessment<'p> {
@@ -66,6 +70,11 @@ impl<'p> Assessment<'p> {
             )
         });
         assessment.ask_hosts(run, root).await?;
+        let judge =
+            |results: &mut [CheckResult], needs: &Needs| checks::apply_waivers(run, results, needs);
+        assessment
+            .try_options(&examination, &checks::subject(run), &judge)
+            .await;
         record_diagnosis(run, step, examination.diagnosis)?;
         if !handlers.is_empty() {
             run.record(Event::RecoveriesOffered {
@@ -115,7 +124,6 @@ impl<'p> Assessment<'p> {
             let path = StepPath::recovery(candidate.remedy.name(), number);
             options.push(candidate.assess(setting, root, &path, &failed));
         }
-        options.sort_by_key(|option| option.offer.rank());
         Self {
             failed,
             options,
@@ -155,8 +163,20 @@ impl<'p> Assessment<'p> {
                 }
             }
         }
-        self.options.sort_by_key(|option| option.offer.rank());
         Ok(())
+    }
+
+    async fn try_options(
+        &mut self,
+        examination: &Examination,
+        subject: &Subject<'_>,
+        judge: &dyn Fn(&mut [CheckResult], &Needs),
+    ) {
+        // One after another, since each may open a shell of its own on every host.
+        for option in &mut self.options {
+            option.try_against(examination, subject, judge).await;
+        }
+        self.options.sort_by_key(|option| option.offer.rank());
     }
 
     pub fn offers(&self) -> Vec<Offer> {
@@ -253,8 +273,8 @@ impl<'p> Assessment<'p> {
 }
 
 /// What `root`'s first step would offer for one finding, with no run under way.
-pub fn offers_for(
-    (world, platform): (&World<'_>, &dyn Platform),
+pub async fn offers_for(
+    (world, subject): (&World<'_>, &Subject<'_>),
     root: &Scope<'_>,
     examination: &Examination,
     finding: &Finding,
@@ -270,7 +290,7 @@ pub fn offers_for(
         etcd: finding.etcd.clone(),
     };
     let mut assessment = Assessment::of(
-        (world, platform),
+        (world, subject.platform),
         root,
         &handlers,
         examination,
@@ -289,5 +309,9 @@ pub fn offers_for(
                 .close(format!("only a run can ask whether {}", guard.that));
         }
     }
+    let judge = |results: &mut [CheckResult], needs: &Needs| {
+        preflight::judge(results, needs, Waivers::default(), world.masker)
+    };
+    assessment.try_options(examination, subject, &judge).await;
     assessment.offers()
 }

@@ -2,6 +2,7 @@
 
 mod assessment;
 mod blame;
+mod fitness;
 mod offer;
 mod sequel;
 mod watch;
@@ -9,13 +10,13 @@ mod watch;
 use std::collections::HashSet;
 
 pub use assessment::offers_for;
-pub use offer::candidates;
+pub use offer::{Candidate, candidates};
 pub use sequel::{conclude, give_up, give_up_if_outdated};
 pub use watch::{report_cause, report_while_waiting};
 
 use super::decide::Failure;
 use super::{Course, Pilot, opening};
-use crate::actions::{Halt, Question, Run, Scope};
+use crate::actions::{Halt, Question, Recheck, Run, Scope};
 use crate::journal::{Consent, Event};
 use crate::model::{EtcdName, HostName, Offer, Risk, StepPath};
 use assessment::Assessment;
@@ -50,10 +51,12 @@ pub async fn after_failure<'p>(
     loop {
         run.recorder.sync()?;
         let offers = assessment.offers();
-        let asking = pilot.after_failure(step, error);
+        let asking = run
+            .freshness
+            .while_a_person_decides(pilot.after_failure(step, error));
         match run.interrupt.run_until_cancelled(asking).await {
             Some(Course::Go) => {
-                return opening::resume(run, root, &run.observer.look().await, false);
+                return opening::resume(run, root, &run.observer.look().await, false).await;
             }
             Some(Course::Skip { reason }) if step.id() != StepPath::GATE_BEFORE => {
                 return super::pass_over(run, step.clone(), reason);
@@ -102,7 +105,7 @@ fn start(
         &run.orders.operator,
     );
     // First, so that no kill leaves a recovery under way whose outage is still to be accepted.
-    if offer.risk != Risk::None {
+    if chosen.candidate.recovery.risk != Risk::None {
         let Question { kind, subject, .. } = Question::declared_outage(&path, "");
         let loss = offer
             .loses
@@ -119,6 +122,24 @@ fn start(
             through: through.clone(),
         }))?;
     }
+    for Question {
+        kind,
+        subject,
+        what,
+        ..
+    } in chosen.losses.iter().cloned()
+    {
+        let (operator, through) = (operator.clone(), through.clone());
+        run.record(Event::Accepted(Consent {
+            kind,
+            subject,
+            what,
+            operator,
+            through,
+        }))?;
+    }
+    // This puts the verdict on a snapshot into the journal, while the members can still vouch for it.
+    run.freshness.recheck.set(Recheck::Due);
     pilot.foresee(&chosen.steps);
     run.record(Event::RecoveryStarted {
         step: path,

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::actions::{At, Scope, Unresolved, World};
+use crate::actions::{At, Question, Scope, Unresolved, World};
 use crate::engine::{Forecast, Planned, Prospect};
 use crate::journal::Entry;
 use crate::model::text::list;
-use crate::model::{Failed, MemberOp, Offer, Risk, StepPath, Then};
+use crate::model::{Failed, MemberOp, Offer, Risk, StepPath, Task, Then};
 use crate::platform::Platform;
-use crate::preflight::Install;
+use crate::preflight::{Install, Needs};
 use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement, Step};
 use crate::safety::releases;
 
@@ -29,6 +29,9 @@ pub struct Prospectus<'p> {
     pub offer: Offer,
     pub entry: Entry,
     pub steps: Vec<Planned>,
+    pub needs: Needs,
+    /// The only copies that it would give up. Choosing it answers these questions.
+    pub losses: Vec<Question>,
 }
 
 /// Where two steps name the same recovery, the inner one counts.
@@ -134,6 +137,18 @@ impl<'p> Candidate<'p> {
             offer,
             entry,
             steps: forecast.steps,
+            needs: Needs {
+                repairs: Some(
+                    failed
+                        .hosts
+                        .iter()
+                        .flat_map(|host| Some(Task::member(host, failed.etcd.as_ref()?)))
+                        .collect(),
+                ),
+                is_second_look: true,
+                ..forecast.needs
+            },
+            losses: Vec::new(),
         }
     }
 
@@ -233,7 +248,7 @@ pub fn reason(world: &World<'_>, scope: &Scope<'_>, guard: &Requirement) -> Stri
 
 fn refusal(steps: &[Planned]) -> Option<String> {
     let why = steps.iter().find_map(|planned| planned.refusal.as_ref())?;
-    Some(format!("the quorum guard would refuse it: {why}"))
+    Some(format!("the guard would refuse it: {why}"))
 }
 
 /// What preflight would block in an upgrade. Going back is for the recovery's own guards to judge.
@@ -260,6 +275,12 @@ fn commands(steps: &[Planned]) -> Vec<String> {
         let id = planned.step.id();
         let no_return = planned.point_of_no_return.as_ref();
         lines.extend(no_return.map(|why| format!("point of no return: {why}")));
+        lines.extend(
+            planned
+                .question
+                .as_ref()
+                .map(|what| format!("it asks first: {what}")),
+        );
         let mut tasks_of: IndexMap<&str, Vec<String>> = IndexMap::new();
         for each in &planned.commands {
             tasks_of

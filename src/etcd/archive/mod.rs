@@ -2,17 +2,18 @@
 //! that store.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Component, Path};
+use std::io::{self, Read, Seek};
+use std::path::Component;
 
 use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 
+use super::files::{WAL_HEAD, ids_in_wal};
 use super::kubernetes::{KUBE_SYSTEM, uid};
 use super::snapshot::Saved;
 use super::{SnapshotError, v2};
 use crate::model::text::{joined, one_line};
-use crate::model::{Script, quote};
+use crate::model::{ClusterId, Script, quote};
 
 /// What a scratch etcd made of an archive.
 #[derive(Debug, PartialEq)]
@@ -66,18 +67,25 @@ fn field<'o>(output: &'o str, name: &str) -> Option<&'o str> {
     value.map(str::trim)
 }
 
-pub fn is_archive(path: &Path) -> io::Result<bool> {
+pub(super) fn is_archive(mut file: &File) -> io::Result<bool> {
     let mut start = Vec::new();
-    File::open(path)?.take(2).read_to_end(&mut start)?;
+    file.rewind()?;
+    file.take(2).read_to_end(&mut start)?;
     Ok(start == [0x1f, 0x8b])
 }
 
-/// Checks gzip's checksum, and that it holds a member's log and is safe to unpack as root. Also
-/// gives its unpacked size.
-pub fn verify(path: &Path) -> Result<(Saved, u64), SnapshotError> {
-    let unpacked = unpacked_size(File::open(path)?)
-        .map_err(|error| SnapshotError::BadArchive(one_line(&error.to_string())))?;
-    let (mut file, mut hasher, mut bytes) = (File::open(path)?, Sha256::new(), 0);
+pub struct Unpacked {
+    pub bytes: u64,
+    pub cluster_id: Option<ClusterId>,
+}
+
+/// Checks gzip's checksum, and that it holds a member's log and is safe to unpack as root.
+pub fn verify(mut file: &File) -> Result<(Saved, Unpacked), SnapshotError> {
+    file.rewind()?;
+    let unpacked =
+        unpack(file).map_err(|error| SnapshotError::BadArchive(one_line(&error.to_string())))?;
+    let (mut hasher, mut bytes) = (Sha256::new(), 0);
+    file.rewind()?;
     let mut chunk = vec![0; 1 << 20];
     while let length @ 1.. = file.read(&mut chunk)? {
         hasher.update(&chunk[..length]);
@@ -87,9 +95,10 @@ pub fn verify(path: &Path) -> Result<(Saved, u64), SnapshotError> {
     Ok((Saved { bytes, sha256 }, unpacked))
 }
 
-pub(super) fn unpacked_size(file: impl Read) -> io::Result<u64> {
+pub(super) fn unpack(file: impl Read) -> io::Result<Unpacked> {
     let mut archive = tar::Archive::new(GzDecoder::new(file));
     let (mut size, mut has_log) = (0u64, false);
+    let mut cluster_id = None;
     for entry in archive.entries()? {
         let entry = entry?;
         let (path, kind) = (entry.path()?, entry.header().entry_type());
@@ -100,17 +109,25 @@ pub(super) fn unpacked_size(file: impl Read) -> io::Result<u64> {
                 "{name} is no plain file inside it"
             )));
         }
-        has_log |= path
+        let is_log = path
             .strip_prefix(".")
             .unwrap_or(&path)
             .starts_with("member/wal")
             && path.extension() == Some("wal".as_ref());
         size = size.saturating_add(entry.size());
+        if is_log {
+            let mut head = Vec::new();
+            entry.take(WAL_HEAD as u64).read_to_end(&mut head)?;
+            (has_log, cluster_id) = (true, ids_in_wal(&head).map(|(cluster, _)| cluster));
+        }
     }
     // The checksum comes after the last entry.
     io::copy(&mut archive.into_inner(), &mut io::sink())?;
     match has_log {
-        true => Ok(size),
+        true => Ok(Unpacked {
+            bytes: size,
+            cluster_id,
+        }),
         false => Err(io::Error::other("it holds no member/wal")),
     }
 }
@@ -139,7 +156,7 @@ mod tests {
     fn only_a_whole_archive_with_a_log_and_no_way_out_of_its_directory_passes() {
         let log = ("member/wal/0-0.wal", EntryType::Regular);
         let good = archive(&[log]);
-        assert_eq!(unpacked_size(&good[..]).unwrap(), 3);
+        assert_eq!(unpack(&good[..]).unwrap().bytes, 3);
         let mut altered = good.clone();
         altered[good.len() - 6] ^= 1;
         for bad in [
@@ -149,7 +166,7 @@ mod tests {
             archive(&[log, ("member/../../x", EntryType::Regular)]),
             archive(&[log, ("member/snap", EntryType::Symlink)]),
         ] {
-            assert!(unpacked_size(&bad[..]).is_err());
+            assert!(unpack(&bad[..]).is_err());
         }
     }
 }

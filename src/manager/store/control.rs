@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::files::{Entry, Session, inside};
 use super::{Store, StoreError};
+use crate::model::Permission;
 
 const SPEC: &str = "control/etcd-cluster-spec";
 const CREATED: &str = "control/etcd-cluster-created";
@@ -65,7 +66,12 @@ impl CommandFile {
 impl Store {
     /// Refuses a backup that is not there: the leader would stop the cluster before finding out.
     /// Does nothing if the same restore is already queued, so it may be repeated after a crash.
-    pub async fn queue_restore(&self, backup: &str, spec: &ClusterSpec) -> Result<(), StoreError> {
+    pub async fn queue_restore(
+        &self,
+        _: &impl Permission,
+        backup: &str,
+        spec: &ClusterSpec,
+    ) -> Result<(), StoreError> {
         if spec.member_count == 0 || spec.etcd_version.is_empty() {
             return Err(StoreError::BadSpec);
         }
@@ -96,7 +102,7 @@ impl Store {
 
     /// Moves the command to `rollwright/withdrawn/`. Succeeds again once that is done. A leader
     /// that has already read the command keeps it until its manager is restarted.
-    pub async fn withdraw(&self, command: &Command) -> Result<(), StoreError> {
+    pub async fn withdraw(&self, _: &impl Permission, command: &Command) -> Result<(), StoreError> {
         let command = command.clone();
         self.run(move |store| {
             let directory = match command.directory.as_str() {

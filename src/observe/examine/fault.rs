@@ -1,18 +1,79 @@
-//! What the guards of recoveries are told of an examination under kops. Pure.
+//! What the guards of recoveries are told of an examination. Pure.
 
 use indexmap::IndexSet;
 
 use super::Examination;
 use crate::manager::Image;
 use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, KopsFault, Provider, Standing, Task};
-use crate::observe::managed;
+use crate::observe::{Redundancy, managed};
+use crate::safety::identity;
 
 impl Examination {
-    /// The kubelet keeps trying by itself, so a start helps only where the manifest was moved aside.
+    /// Why `recovery` would start the member in vain, or do harm, with the data that it has.
+    pub fn against_start(
+        &self,
+        etcd: &EtcdName,
+        host: &HostName,
+        recovery: &str,
+    ) -> Option<String> {
+        let view = self
+            .picture
+            .etcd
+            .get(etcd)
+            .filter(|_| self.kops.is_none())?;
+        let has_whole_list = view.serving_voters().next().is_some() && view.roster().is_some();
+        let is_down = view.member(host)?.is_down();
+        if is_down && has_whole_list && identity::unclaimed(view).next().is_none() {
+            return Some(format!(
+                "the member on {host} is not on etcd's member list any more, so it cannot come back as it is"
+            ));
+        }
+        if let Some(Redundancy::Unique(histories)) = self.stranded.get(&Task::member(host, etcd)) {
+            return Some(format!(
+                "the members that serve could overwrite the data on {host}, which they do not have: {histories}"
+            ));
+        }
+        let findings = self
+            .diagnosis
+            .findings
+            .iter()
+            .filter(|it| it.standing == Standing::Active);
+        let mut own = findings.filter(|it| {
+            it.host.as_ref() == Some(host) && it.etcd.as_ref().is_none_or(|of| of == etcd)
+        });
+        // The catalogue knows that only other data helps against it.
+        let cause = own.find(|finding| {
+            let names = |name: &str| finding.recoveries.iter().any(|it| it == name);
+            (names("replace-member") || names("restore-cluster"))
+                && !names("start-member")
+                && !names(recovery)
+        })?;
+        Some(format!(
+            "starting the member on {host} with its present data would not cure {}",
+            cause.cause
+        ))
+    }
+
+    /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
     pub fn unstartable(&self, name: &EtcdName) -> Vec<HostName> {
-        let Some(etcd) = self.picture.kops.as_ref().and_then(|it| it.etcd.get(name)) else {
-            return Vec::new();
-        };
+        if let Some(etcd) = self.picture.kops.as_ref().and_then(|it| it.etcd.get(name)) {
+            return self.unstartable_under_kops(name, etcd);
+        }
+        let members = self
+            .picture
+            .etcd
+            .get(name)
+            .into_iter()
+            .flat_map(|view| &view.members);
+        let down = members
+            .filter(|member| member.is_down())
+            .map(|member| member.host.clone());
+        down.filter(|host| self.against_start(name, host, "start-member").is_some())
+            .collect()
+    }
+
+    /// The kubelet keeps trying by itself, so a start helps only where the manifest was moved aside.
+    fn unstartable_under_kops(&self, name: &EtcdName, etcd: &KopsEtcd) -> Vec<HostName> {
         let legacy = managed::installed(etcd).filter(|(_, it)| it.provider == Provider::Legacy);
         let adopted: IndexSet<_> = legacy
             .filter_map(|(_, it)| it.volume.as_ref().map(managed::has_managers_data))

@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
+use crate::model::text::{list, one_line};
 use crate::model::time::moment;
 use crate::model::{ClusterView, HostName, MemberFacts, MemberView};
-use crate::observe::Agreement;
 use crate::observe::survey::{Clock, Contents, Holding, MemberSurvey, Storage};
+use crate::observe::{Agreement, PeerProbe, Redundancy};
+use crate::safety::identity;
 
 /// One member among its peers. Each fact is `None` unless it is known, since a wrong `false` would
 /// rule out what its log says.
@@ -15,6 +17,9 @@ pub struct Examined<'a> {
     pub peers: Vec<&'a MemberSurvey>,
     pub view: &'a ClusterView,
     pub agreement: &'a Agreement,
+    pub peer_probe: Option<&'a PeerProbe>,
+    /// This is asked only of a member that does not serve beside a quorum.
+    pub redundancy: Option<&'a Redundancy>,
 }
 
 impl Examined<'_> {
@@ -35,6 +40,10 @@ impl Examined<'_> {
             "id_shared": view.shares_id(host),
             "foreign_cluster": view.is_foreign(host),
             "listed": is_listed(view, host),
+            "histories_differ": self.differing_histories().is_some(),
+            "histories": self.differing_histories().or(self.divergence()).unwrap_or_default(),
+            "peer_url_reachable": self.peer_probe.map_or(Some(true), |it| it.is_reachable.clone().ok()),
+            "listed_without_host": listed_without_host(view),
         });
         super::kops::merged(facts, more)
     }
@@ -99,7 +108,25 @@ impl Examined<'_> {
         match self.agreement {
             Agreement::Equal { .. } => Some(false),
             Agreement::Diverged { suspects, .. } => Some(suspects.contains(host)),
-            Agreement::Unknown(_) => None,
+            // Where histories differ, no member is the odd one.
+            Agreement::Split(_) => Some(false),
+            Agreement::Unknown(_) | Agreement::Unavailable(_) => None,
+        }
+    }
+
+    fn differing_histories(&self) -> Option<&str> {
+        match (self.agreement, self.redundancy) {
+            (Agreement::Split(histories), _) | (_, Some(Redundancy::Unique(histories))) => {
+                Some(histories)
+            }
+            _ => None,
+        }
+    }
+
+    fn divergence(&self) -> Option<&str> {
+        match self.agreement {
+            Agreement::Diverged { evidence, .. } => Some(evidence),
+            _ => None,
         }
     }
 
@@ -122,10 +149,7 @@ fn is_listed(view: &ClusterView, host: &HostName) -> Option<bool> {
         let is_there = roster.iter().any(|entry| entry.id == status.id);
         return is_there.then_some(true).or(absent);
     }
-    let unclaimed: Vec<_> = roster
-        .iter()
-        .filter(|entry| view.answers().all(|(_, status)| status.id != entry.id))
-        .collect();
+    let unclaimed: Vec<_> = identity::unclaimed(view).collect();
     let silent = view.members.len() - view.answers().count();
     if unclaimed.is_empty() {
         absent
@@ -133,6 +157,15 @@ fn is_listed(view: &ClusterView, host: &HostName) -> Option<bool> {
         let has_its_name = unclaimed.iter().any(|entry| entry.name == host.as_str());
         (has_its_name || unclaimed.len() == silent).then_some(true)
     }
+}
+
+/// Until every host answers, nobody can say which listed member the cluster file lacks.
+fn listed_without_host(view: &ClusterView) -> Vec<String> {
+    let all_answer = view.members.iter().all(|member| member.is_serving());
+    let entries = identity::unclaimed(view).filter(|_| all_answer);
+    entries
+        .map(|entry| one_line(&format!("{} at {}", entry.id, list(&entry.peer_urls))))
+        .collect()
 }
 
 #[cfg(test)]

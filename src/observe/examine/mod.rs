@@ -5,18 +5,21 @@ mod fault;
 mod kops;
 mod member;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use self::kops::KopsExamination;
 use self::member::Examined;
 use super::survey::Logs;
-use super::{Agreement, Observer};
+use super::{Agreement, Observer, Redundancy};
 use crate::diagnosis::{self, Catalogue, LiveMember, Origin, ScannedLog};
 use crate::model::text::one_line;
-use crate::model::{Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument};
+use crate::model::{
+    Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument, Task,
+};
 
 /// For an election to end.
 const SETTLING: Duration = Duration::from_secs(3);
@@ -28,6 +31,7 @@ pub struct Examination {
     pub diagnosis: Diagnosis,
     /// Whether each member has data, where that was seen.
     has_data: Vec<(EtcdName, HostName, Option<bool>)>,
+    stranded: HashMap<Task, Redundancy>,
     kops: Option<KopsExamination>,
 }
 
@@ -69,9 +73,11 @@ pub async fn examine(
     mut logs: Vec<ScannedLog>,
 ) -> Examination {
     let mut picture = observer.look_settled(SETTLING).await;
-    let (surveys, agreements, kops) = tokio::join!(
+    let (surveys, agreements, peers, stranded, kops) = tokio::join!(
         observer.survey(&picture, Logs::Read, PATIENCE),
         observer.agreements(&picture, PATIENCE),
+        observer.probe_peers(&picture),
+        stranded_data(observer, &picture),
         KopsExamination::make(observer, &picture),
     );
     let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
@@ -97,6 +103,8 @@ pub async fn examine(
             peers: surveys.iter().filter(|peer| peer.etcd == *etcd).collect(),
             view,
             agreement,
+            peer_probe: peers.iter().find(|it| (&it.etcd, &it.host) == (etcd, host)),
+            redundancy: stranded.get(&survey.task()),
         };
         has_data.push((
             etcd.clone(),
@@ -126,7 +134,7 @@ pub async fn examine(
         }
     }
     for (etcd, agreement) in &agreements {
-        if let Agreement::Unknown(why) = agreement {
+        if let Agreement::Unknown(why) | Agreement::Unavailable(why) = agreement {
             gaps.push(format!("the data of {etcd} was not compared: {why}"));
         }
     }
@@ -143,8 +151,30 @@ pub async fn examine(
         picture,
         diagnosis,
         has_data,
+        stranded,
         kops,
     }
+}
+
+/// For each member that does not serve beside a quorum: whether that quorum has all of its data.
+async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, Redundancy> {
+    let clusters = picture
+        .etcd
+        .iter()
+        .filter(|(_, view)| view.serving_voters().next().is_some());
+    let down = clusters.flat_map(|(etcd, view)| {
+        let down = view
+            .members
+            .iter()
+            .filter(|member| !member.is_serving() && (member.is_down() || member.is_running()));
+        down.map(move |member| (etcd, view, &member.host))
+    });
+    let each = down.map(async |(etcd, view, host)| {
+        let asking = observer.redundancy_of(etcd, view, host, None);
+        let redundancy = tokio::time::timeout(PATIENCE, asking).await.ok()?;
+        Some((Task::member(host, etcd), redundancy))
+    });
+    join_all(each).await.into_iter().flatten().collect()
 }
 
 /// Only these facts hold a host's own words.

@@ -47,7 +47,11 @@ impl Watched {
             .data_dir
         {
             Some(data_dir) => Ok(data_dir),
-            None => Ok(self.launch().await?.data_dir().ok_or(NO_DATA_DIR)?),
+            None => Ok(self
+                .launch()
+                .await
+                .map_err(|why| format!("{NO_DATA_DIR}, and {why}"))?
+                .data_dir()),
         }
     }
 }
@@ -62,8 +66,10 @@ impl Launch {
         ))
     }
 
-    pub(super) fn data_dir(&self) -> Option<String> {
-        Some(self.locate(&self.settings.get("data-dir")?.value))
+    pub(super) fn data_dir(&self) -> String {
+        let setting = |name| self.settings.get(name).map(|setting| setting.value);
+        let by_default = || format!("{}.etcd", setting("name").unwrap_or("default".to_owned()));
+        self.locate(&setting("data-dir").unwrap_or_else(by_default))
     }
 
     /// The host's way to a file that the member's settings name.

@@ -30,6 +30,7 @@ pub type Probed<T> = Result<T, String>;
 pub struct MemberSurvey {
     pub etcd: EtcdName,
     pub host: HostName,
+    pub is_down: bool,
     pub clock: Probed<Clock>,
     pub launch: Probed<Launch>,
     /// What it will start from next, where the platform rewrites that for a new release.
@@ -145,6 +146,7 @@ impl Prober {
         MemberSurvey {
             etcd: etcd.clone(),
             host: view.host.clone(),
+            is_down: view.is_down(),
             quota: quota
                 .or_else(|| launch.as_ref().ok()?.settings.quota())
                 .filter(|_| located.as_ref().is_ok_and(|member| member.api == Api::V3)),

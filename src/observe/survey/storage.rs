@@ -39,7 +39,10 @@ pub(super) async fn read(
     member: &Member,
     launch: Option<&Launch>,
 ) -> Probed<Storage> {
-    let dir = member.data_dir.clone().or_else(|| launch?.data_dir());
+    let dir = member
+        .data_dir
+        .clone()
+        .or_else(|| launch.map(Launch::data_dir));
     let dir = dir.ok_or(NO_DATA_DIR)?;
     let script = format!("set -- {}\n{}", quote(&dir), include_str!("storage.sh"));
     let reply = prober.ask(script).await?;

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use super::operations::Arguments;
 use super::scripts;
 use crate::cluster::{Releases, SystemdSettings};
+use crate::model::Permission;
 use crate::model::Version;
 use crate::ssh::{Destination, Link, SshError};
 
 /// The variables of `stage`. `program` is the binary that the host has now.
 pub async fn supply(
+    permit: &impl Permission,
     settings: &SystemdSettings,
     link: &Link,
     program: &str,
@@ -46,7 +48,7 @@ pub async fn supply(
                 sudo: true,
             };
             connection
-                .upload(file, length, &to, &|_| {})
+                .upload(permit, file, length, &to, &|_| {})
                 .await
                 .map_err(said)?;
             String::new()

@@ -7,7 +7,7 @@ use super::configuration::{Configuration, Startup};
 use super::{Supervised, archive, scripts};
 use crate::cluster::{KubeadmSettings, Member, Supervisor};
 use crate::model::text::joined;
-use crate::model::{Api, EtcdName, MemberOp, Script, Version, quote};
+use crate::model::{Api, EtcdName, MemberOp, Permission, Script, Version, quote};
 use crate::ssh::Link;
 use crate::syntax::{Fact, Facts};
 
@@ -18,44 +18,62 @@ impl Supervised {
     /// It runs only after [`Self::prepare`].
     pub(super) fn script(&self, op: MemberOp, member: &Member) -> Script {
         let service = self.service(member);
-        let (functions, what) = match (&self.supervisor, op) {
-            (Supervisor::Systemd(_), op) => (
-                scripts::UNIT,
-                match op {
-                    MemberOp::Stage => {
-                        "fetch and verify the release, and keep the present binary of"
-                    }
-                    MemberOp::Install => "swap the binary and rewrite the removed flags of",
-                    MemberOp::Stop => "systemctl stop",
-                    MemberOp::Start => "systemctl start",
-                    MemberOp::Join => "move the data aside, set the member list, and start",
-                    MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
-                },
-            ),
-            (Supervisor::Kubeadm(_), op) => (
-                scripts::POD,
-                match op {
-                    MemberOp::Stage => "see that the host has the new image for",
-                    MemberOp::Install => "set the image and rewrite the removed flags in",
-                    MemberOp::Stop => "move aside",
-                    MemberOp::Start => "put back",
-                    MemberOp::Join => "move the data aside, set the member list, and put back",
-                    MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
-                },
-            ),
+        let what = match &self.supervisor {
+            Supervisor::Systemd(_) => match op {
+                MemberOp::Stage => "fetch and verify the release, and keep the present binary of",
+                MemberOp::Install => "swap the binary and rewrite the removed flags of",
+                MemberOp::Stop => "systemctl stop",
+                MemberOp::Start => "systemctl start",
+                MemberOp::Join => "move the data aside, set the member list, and start",
+                MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
+            },
+            Supervisor::Kubeadm(_) => match op {
+                MemberOp::Stage => "see that the host has the new image for",
+                MemberOp::Install => "set the image and rewrite the removed flags in",
+                MemberOp::Stop => "move aside",
+                MemberOp::Start => "put back",
+                MemberOp::Join => "move the data aside, set the member list, and put back",
+                MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
+            },
         };
-        let text = format!(
-            "service={}\n{}\n{functions}\n{op}",
-            quote(service),
-            scripts::COMMON
-        );
+        let text = format!("{}\n{op}", self.functions(service));
         Script::new(text, format!("({what} {service})"))
+    }
+
+    fn functions(&self, service: &str) -> String {
+        let own = match &self.supervisor {
+            Supervisor::Systemd(_) => scripts::UNIT,
+            Supervisor::Kubeadm(_) => scripts::POD,
+        };
+        format!("service={}\n{}\n{own}", quote(service), scripts::COMMON)
+    }
+
+    /// Whether the host has a tool that can raise the revision in a restore. This changes nothing.
+    pub async fn can_raise_revision(&self, link: &Link, etcd: &EtcdName) -> Result<bool, String> {
+        let member = self
+            .member(etcd, &link.host.name)
+            .ok_or("it has no such member")?;
+        let startup = self.configuration(link, etcd).await?.startup()?;
+        let variables = [
+            ("present", present_release(&startup)),
+            ("program", startup.program),
+            ("data_dir", String::new()),
+            ("snapshot", String::new()),
+        ];
+        let script = format!(
+            "{}{}\nif choose_raising_tool >/dev/null 2>&1; then echo yes; fi",
+            scripts::variables(variables),
+            self.functions(self.service(member))
+        );
+        let reply = async { link.side_shell().await?.ask(script).await }.await;
+        Ok(reply.map_err(|error| error.to_string())?.text(0) == "yes")
     }
 
     /// Gives `script` what it needs to know of the host, and sends a local archive ahead. Returns the
     /// diff of what it will change, or for `stage` of what `install` will.
     pub async fn prepare(
         &self,
+        permit: &impl Permission,
         op: MemberOp,
         (link, etcd): (&Link, &EtcdName),
         arguments: &Arguments,
@@ -74,8 +92,9 @@ impl Supervised {
             let rewritten = before.rewritten_for(release.minor());
             match &self.supervisor {
                 Supervisor::Systemd(settings) => {
-                    variables
-                        .extend(archive::supply(settings, link, &startup.program, &release).await?);
+                    variables.extend(
+                        archive::supply(permit, settings, link, &startup.program, &release).await?,
+                    );
                     rewritten
                 }
                 Supervisor::Kubeadm(settings) => {
@@ -109,6 +128,7 @@ impl Supervised {
                 _ => before.clone(),
             }
         };
+        variables.insert("present", present_release(&startup));
         variables.insert("program", startup.program);
         script.prepend(&(scripts::variables(variables) + &applying(&before, &after)));
         let changes = before.changes_to(&after);
@@ -116,6 +136,13 @@ impl Supervised {
             .map(|it| format!("{}:\n  {}", it.path, joined(it.diff(), "\n  ")))
             .collect())
     }
+}
+
+/// Only an image's name tells it. For a unit, the script asks the binary.
+fn present_release(startup: &Startup) -> String {
+    release_in(&startup.program)
+        .map(|it| it.to_string())
+        .unwrap_or_default()
 }
 
 fn applying(before: &Configuration, after: &Configuration) -> String {

@@ -49,7 +49,7 @@ pub fn accepted(
             Some(status) if status.version.satisfies(to) => continue,
             Some(status) => status.version.minor(),
             None => {
-                tally.unchecked(who, "its release cannot be read");
+                tally.unread(who, member.is_down, "its release cannot be read");
                 continue;
             }
         };

@@ -5,7 +5,7 @@ use crate::model::{Check, CheckResult, Picture, Verdict};
 use crate::observe::survey::MemberSurvey;
 use crate::preflight::tally::Tally;
 
-pub fn rejoins(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
+pub fn rejoins(picture: &Picture, members: &[&MemberSurvey]) -> CheckResult {
     let mut tally = Tally::new(Check::Rejoins);
     // A sole member has nobody to leave.
     let has_peers = |it: &&MemberSurvey| {
@@ -14,7 +14,7 @@ pub fn rejoins(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
             .get(&it.etcd)
             .is_some_and(|view| view.members.len() > 1)
     };
-    for member in members.iter().filter(has_peers) {
+    for member in members.iter().copied().filter(has_peers) {
         let who = &member.task();
         let next = member
             .configuration
@@ -22,7 +22,9 @@ pub fn rejoins(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
             .and_then(|it| it.as_ref().ok()?.startup().ok());
         let settings = match &next {
             Some(next) => Some(&next.settings),
-            None => tally.known(who, &member.launch).map(|it| &it.settings),
+            None => tally
+                .known_of(member, &member.launch)
+                .map(|it| &it.settings),
         };
         if let Some(spelling) = settings.and_then(forcing) {
             let evidence = format!("with {spelling}, a restart would make it a cluster of its own");

@@ -29,6 +29,8 @@ pub struct KopsNeeds {
     /// Some step's arguments are not known before the run.
     pub is_incomplete: bool,
     pub rolls_with_api: bool,
+    /// A step waits for `kops validate` before any roll that is left.
+    pub is_validated: bool,
     /// Preflight has been through already, so only what is quick and may have changed is checked.
     pub is_second_look: bool,
 }
@@ -101,9 +103,11 @@ impl KopsNeeds {
             .iter()
             .for_each(|transition| judge(transition, &mut tally));
         if self.is_incomplete {
-            tally.unchecked(
+            tally.add(
+                Verdict::Warn,
                 "the spec",
                 "an edit depends on an earlier step, and is judged before it is applied",
+                "",
             );
         }
         tally.result(clean)

@@ -11,10 +11,12 @@ use crate::model::{Risk, Then};
 use crate::runbook::{Origin, Recovery, Remedy, Requirement, Runbook};
 use crate::syntax::{Content, Fields, Node, Source};
 
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 9] = [
     "title",
     "description",
     "when",
+    "requires",
+    "mends",
     "risk",
     "loses",
     "then",
@@ -76,6 +78,7 @@ impl Parser<'_, '_> {
                 .error(span, "a recovery that loses something must say so", help);
         }
         let then = fields.get("then").and_then(|node| self.then(node));
+        let [requires, mends] = ["requires", "mends"].map(|key| self.checks(fields.get(key)));
         let steps = self.reader.required(fields, "steps");
         let steps = steps.and_then(|node| self.steps(node, place));
         let places = std::mem::take(&mut self.places);
@@ -84,6 +87,8 @@ impl Parser<'_, '_> {
                 description: self.prose(fields, "description"),
                 steps: steps?,
                 places,
+                requires,
+                mends,
                 ..body
             },
             title,

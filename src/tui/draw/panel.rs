@@ -89,6 +89,7 @@ pub fn content(screen: &Screen, width: usize) -> Option<Panel> {
                     (Tone::Warn, "Point of no return")
                 }
                 ConsentKind::Outage => (Tone::Bad, "Outage"),
+                ConsentKind::DataLoss => (Tone::Bad, "Loss of data"),
                 ConsentKind::Minority => (Tone::Bad, "Most hosts are not locked"),
             };
             let label = word

@@ -45,6 +45,9 @@ pub fn review(screen: &Screen, width: usize) -> Vec<Text> {
     risks.extend(marked(Tone::Warn, "▲ Point of no return", |planned| {
         &planned.point_of_no_return
     }));
+    risks.extend(marked(Tone::Warn, "▲ Question", |planned| {
+        &planned.question
+    }));
     if outages.is_empty() {
         risks.push(text(Tone::Good, "✓ ").and(Tone::Text, "No outage is planned"));
     }
@@ -58,17 +61,17 @@ pub fn review(screen: &Screen, width: usize) -> Vec<Text> {
     };
     let mut checks: Vec<_> = run.checks.iter().collect();
     checks.sort_by_key(|result| std::cmp::Reverse(result.verdict));
-    // Names alone come first, so that a small screen shows every verdict without scrolling.
     let mut lines = risks;
+    let inputs = &run.state.header.inputs;
+    if !inputs.is_empty() {
+        lines.push(text(Tone::Accent, "Inputs: ").then(Text::join(inputs.iter().map(input), ", ")));
+    }
+    // Names alone come first, so that a small screen shows the gravest verdicts without scrolling.
     lines.extend(checks.chunk_by(|a, b| a.verdict == b.verdict).map(|alike| {
         let (tone, mark) = mark(alike[0].verdict);
         let names = joined(alike.iter().map(|result| result.check), " ");
         text(tone, format_args!("{mark} {}: ", alike[0].verdict)).and(Tone::Text, names)
     }));
-    let inputs = &run.state.header.inputs;
-    if !inputs.is_empty() {
-        lines.push(text(Tone::Accent, "Inputs: ").then(Text::join(inputs.iter().map(input), ", ")));
-    }
     if !checks.is_empty() {
         lines.extend((width >= 60).then(Text::default));
         lines.push(text(Tone::Accent, "What the checks found"));
@@ -83,6 +86,7 @@ pub fn review(screen: &Screen, width: usize) -> Vec<Text> {
 fn mark(verdict: Verdict) -> (Tone, char) {
     match verdict {
         Verdict::Pass => (Tone::Good, '✓'),
+        Verdict::NotApplicable => (Tone::Dim, '-'),
         Verdict::Unchecked => (Tone::Warn, '?'),
         Verdict::Warn | Verdict::Waived => (Tone::Warn, '▲'),
         Verdict::Block => (Tone::Bad, '✗'),

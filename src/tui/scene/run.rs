@@ -156,6 +156,7 @@ impl RunScene {
                 step,
                 etcd,
                 snapshot,
+                ..
             } => {
                 let (size, path) = (bytes(snapshot.bytes), snapshot.path.display());
                 self.remark(step, format!("snapshot of {etcd}, {size}: {path}"));

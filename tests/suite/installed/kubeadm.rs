@@ -15,6 +15,26 @@ fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
     let Some(site) = Site::up("kubeadm", "--etcd-only", "", CREDENTIALS) else {
         return;
     };
+    let ask = |words: &[&str]| {
+        site.operator
+            .command(words)
+            .arg("--cluster")
+            .arg(&site.cluster_file)
+            .output()
+    };
+    ask(&[
+        "check",
+        "kubeadm-upgrade",
+        "--set=to=1.22.4",
+        "--set=etcd=3.5.1",
+    ])
+    .expect_exit(4)
+    .expect_text("3.5.0 to 3.5.2 can");
+    let kubelets = "  - { id: all, kubeadm: kubelet, with: { version: 1.22.4 } }";
+    site.operator
+        .write("kubelets.yaml", &crate::scene::runbook(kubelets));
+    ask(&["plan", "kubelets.yaml"]).expect_text("WOULD BE REFUSED: main would lose quorum");
+
     site.start_writes();
     let upgrade = |to: &str| {
         site.run(&format!("etcd-3.4-to-3.5 soak=0s to={to}"))

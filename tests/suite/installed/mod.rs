@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::scene::{files_in, runbook};
+use crate::scene::{backups_of, runbook};
 use crate::support::{Invocation, Namespaces, Operator, wait_until};
 
 const HOSTS: [&str; 3] = ["a", "b", "c"];
@@ -154,12 +154,12 @@ impl Site {
             hosts.len()
         );
 
-        let earlier = files_in(&self.operator.snapshot_dir());
+        let earlier = backups_of(&self.operator);
         self.run("etcd-backup")
             .output()
             .expect_exit(0)
             .expect_text("restore verified");
-        let mut files = files_in(&self.operator.snapshot_dir()).into_iter();
+        let mut files = backups_of(&self.operator).into_iter();
         let file =
             files.find(|it| !earlier.contains(it) && it.to_string_lossy().contains("-main-"));
         self.etcdctl("put key later");

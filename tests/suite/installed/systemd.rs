@@ -111,6 +111,27 @@ fn a_local_archive_is_verified_and_members_are_replaced_and_restored_in_each_lay
     )
     .unwrap();
 
+    // 3.4.13's own tool cannot raise the revision, and a staged release's can.
+    site.run("etcd-backup").output().expect_exit(0);
+    let snapshot = crate::scene::backups_of(&site.operator).pop().unwrap();
+    let restore = || {
+        let run = site.run(&format!("etcd-restore snapshot={}", snapshot.display()));
+        run.args(["--yes", "--allow-outage"]).output()
+    };
+    restore()
+        .expect_exit(4)
+        .expect_text("check `restore-revision` blocks");
+    let stage = site.operator.command([
+        "check",
+        "etcd-upgrade",
+        "--set=to=3.5.16",
+        "--stage",
+        "--cluster",
+    ]);
+    stage.arg(&site.cluster_file).output().expect_exit(0);
+    restore().expect_exit(0);
+    assert!(site.of_members("revision")[0].as_i64().unwrap() > 1_000_000_000);
+
     // An edit since the member's start counts, and one that cannot be rewritten blocks.
     let drop_in = "/etc/systemd/system/etcd.service.d";
     let unit = "[Service]\\nEnvironment=L=capnslog\\nExecStart=\\nExecStart=/usr/local/bin/etcd --logger=${L}\\n";

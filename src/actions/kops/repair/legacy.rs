@@ -79,6 +79,7 @@ impl Operation<'_> {
         members: &[Task],
         first: impl Fn(&Volume, &str) -> (String, String),
     ) -> Result<(), Halt> {
+        let guard = self.guard_of(members);
         tasks::run_all(self.run, self.at, members, async |task| {
             let script = async || {
                 let (_, volume) = self.volume_of(task).await?;
@@ -92,7 +93,7 @@ impl Operation<'_> {
                     shown,
                 ))
             };
-            self.job(task, None, script).await
+            self.job(task, &guard, script).await
         })
         .await
     }

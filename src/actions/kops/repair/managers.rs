@@ -3,10 +3,10 @@
 use indexmap::IndexSet;
 
 use super::{Arguments, Operation, member_of};
-use crate::actions::{At, Guard, Halt, tasks};
+use crate::actions::{Guard, Halt, tasks};
 use crate::journal::TaskResult;
 use crate::manager::{self, Image};
-use crate::model::{EtcdName, Installation, KopsFacts, MemberOp, Script, Task, quote};
+use crate::model::{Installation, KopsFacts, MemberOp, Script, Task, quote};
 use crate::observe::managed;
 use crate::platform::Platform;
 use crate::syntax::Facts;
@@ -140,8 +140,7 @@ impl Operation<'_> {
     ) -> Result<(), Halt> {
         let mut members = members.to_vec();
         members.sort_by_key(|task| task.host.clone());
-        let (at, clusters) = self.narrowed(&members);
-        let guard = Guard::restart(self.run, &at, &clusters);
+        let guard = self.guard_of(&members);
         tasks::run_all(self.run, self.at, &members, async |task| {
             self.restart_one(task, &guard, async || meanwhile(task).await)
                 .await
@@ -149,15 +148,12 @@ impl Operation<'_> {
         .await
     }
 
-    /// What the guard is to weigh.
-    pub(super) fn narrowed(&self, members: &[Task]) -> (At<'_>, Vec<EtcdName>) {
+    pub(super) fn guard_of(&self, members: &[Task]) -> Guard<'_> {
         let hosts: IndexSet<_> = members.iter().filter_map(|it| it.host.clone()).collect();
         let clusters: IndexSet<_> = members.iter().filter_map(|it| it.etcd.clone()).collect();
-        let at = At {
-            scope: self.at.scope.with_hosts(&Vec::from_iter(hosts)),
-            ..self.at.clone()
-        };
-        (at, clusters.into_iter().collect())
+        Guard::of(self.run, self.at)
+            .on_hosts(&Vec::from_iter(hosts))
+            .in_clusters(&Vec::from_iter(clusters))
     }
 
     /// One job, so that nothing that happens to us can leave the manager stopped.
@@ -193,7 +189,7 @@ impl Operation<'_> {
                 shown,
             ))
         };
-        let result = self.job(task, Some(guard), script).await;
+        let result = self.job(task, guard, script).await;
         if let Ok(watched) = self.run.observer.member(etcd, host) {
             watched.hang_up();
         }

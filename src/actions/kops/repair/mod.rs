@@ -124,7 +124,7 @@ impl Operation<'_> {
     async fn job(
         &self,
         task: &Task,
-        guard: Option<&Guard<'_>>,
+        guard: &Guard<'_>,
         script: impl AsyncFn() -> Result<Script, Halt>,
     ) -> Result<TaskResult, Halt> {
         let command = Command {

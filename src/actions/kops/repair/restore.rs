@@ -5,7 +5,7 @@ use super::{Arguments, Operation};
 use crate::actions::{Guard, Halt, tasks};
 use crate::journal::{Event, TaskResult};
 use crate::manager::{Backup, ClusterSpec, Command, Image, Store};
-use crate::model::{EtcdName, KopsEtcd, KopsFacts, Task};
+use crate::model::{Effect, EtcdName, KopsEtcd, KopsFacts, Task};
 use crate::observe::managed;
 
 impl Operation<'_> {
@@ -49,8 +49,7 @@ impl Operation<'_> {
             self.begin(
                 name,
                 format!("(withdraw the restores that are queued in {})", store.url()),
-            )
-            .await?;
+            )?;
             self.withdraw(store, |_| true).await?;
             Ok("no restore is queued any more".to_owned())
         })
@@ -76,8 +75,7 @@ impl Operation<'_> {
         };
         let leaders: Vec<_> = due.iter().filter_map(leader).collect();
         if !leaders.is_empty() {
-            let (at, clusters) = self.narrowed(&leaders);
-            Guard::restart(self.run, &at, &clusters).admit().await?;
+            self.guard_of(&leaders).admit().await?;
         }
         let queues: Vec<_> = due.iter().map(|name| Task::cluster(name)).collect();
         tasks::run_all(self.run, self.at, &queues, async |task| {
@@ -120,15 +118,16 @@ impl Operation<'_> {
         let unchecked = can_restore(etcd, &described, &spec.etcd_version).map_err(Halt::Failed)?;
         let (_, seen) = self.check_backup(name, etcd, backup, with).await?;
         let what = format!("the restore of {backup} onto etcd {}", spec.etcd_version);
-        self.begin(name, format!("(queue {what} in {})", store.url()))
-            .await?;
+        self.begin(name, format!("(queue {what} in {})", store.url()))?;
+        let guard = self.guard_of_store();
+        let permit = guard.permit().await?;
         store
             .create_note(&mark, token.as_bytes())
             .await
             .map_err(Halt::failed)?;
         // In this order the queue is never empty, and the backup that an old command names is never forgotten.
         store
-            .queue_restore(backup, &spec)
+            .queue_restore(&permit, backup, &spec)
             .await
             .map_err(Halt::failed)?;
         self.withdraw(store, |it| it.backup != backup || it.spec != spec)
@@ -136,14 +135,18 @@ impl Operation<'_> {
         Ok(format!("{what} is queued; {seen}{unchecked}"))
     }
 
-    async fn begin(&self, name: &EtcdName, command: String) -> Result<(), Halt> {
+    /// The restart that makes the leading manager read the queue has a guard of its own.
+    fn guard_of_store(&self) -> Guard<'_> {
+        Guard::of_effect(self.run, self.at, Effect::Adjusts)
+    }
+
+    fn begin(&self, name: &EtcdName, command: String) -> Result<(), Halt> {
         self.run.record(Event::TaskStarted {
             step: self.at.path.clone(),
             task: Task::cluster(name),
             command,
             job: None,
-        })?;
-        self.run.before_effect(self.at).await
+        })
     }
 
     async fn withdraw(
@@ -153,7 +156,11 @@ impl Operation<'_> {
     ) -> Result<(), Halt> {
         let commands = store.contents().await.map_err(Halt::failed)?.commands;
         for command in commands.iter().filter(|it| is_unwanted(it)) {
-            store.withdraw(command).await.map_err(Halt::failed)?;
+            let guard = self.guard_of_store();
+            store
+                .withdraw(&guard.permit().await?, command)
+                .await
+                .map_err(Halt::failed)?;
             self.note(format!(
                 "the restore of {} onto {} has been moved to {}/rollwright/withdrawn",
                 command.backup,

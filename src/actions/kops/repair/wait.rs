@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::lineage::NO_UID;
 use super::{Arguments, Operation};
-use crate::actions::{Awaited, Guard, Halt, Soak};
+use crate::actions::{Awaited, Halt, Soak};
 use crate::journal::{Event, TaskResult};
 use crate::model::time::brief;
 use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, Picture, Task, quote};
@@ -116,8 +116,7 @@ impl Operation<'_> {
             self.note(format!("{what}; restarting its etcd-managers"))?;
             due = members;
         }
-        let (narrowed, clusters) = self.narrowed(&due);
-        let guard = Guard::restart(run, &narrowed, &clusters);
+        let guard = self.guard_of(&due);
         // Not through `tasks`, which would take each for done once and for all.
         let each = due.iter().map(async |task| {
             let result = self.restart_one(task, &guard, async || Ok(None)).await?;

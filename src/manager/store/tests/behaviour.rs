@@ -11,6 +11,10 @@ use super::{sample, spec};
 use crate::manager::store::{Command, Contents};
 use crate::manager::{Store, StoreError, fixture};
 
+struct Granted;
+
+impl crate::model::Permission for Granted {}
+
 const BACKUP: &str = "2026-12-25T04:17:04Z-000001";
 
 /// `open` gives an empty store for each new name.
@@ -124,16 +128,21 @@ async fn names_the_nearest_backups(store: &Store) {
 async fn queues_and_withdraws(store: &Store) {
     let queue = async || store.contents().await.unwrap().commands;
     put_backup(store, BACKUP, b"x").await;
-    let typo = store.queue_restore("no-such-backup", &spec("3.5.0")).await;
+    let typo = store
+        .queue_restore(&Granted, "no-such-backup", &spec("3.5.0"))
+        .await;
     assert!(matches!(typo, Err(StoreError::NoBackup { .. })));
     assert_eq!(
-        store.queue_restore(BACKUP, &spec("")).await,
+        store.queue_restore(&Granted, BACKUP, &spec("")).await,
         Err(StoreError::BadSpec)
     );
     assert_eq!(queue().await, []);
 
     for version in ["3.5.0", "3.4.13", "3.5.0"] {
-        store.queue_restore(BACKUP, &spec(version)).await.unwrap();
+        store
+            .queue_restore(&Granted, BACKUP, &spec(version))
+            .await
+            .unwrap();
     }
     let [first, second] = <[Command; 2]>::try_from(queue().await).unwrap();
     assert_eq!(
@@ -147,15 +156,15 @@ async fn queues_and_withdraws(store: &Store) {
         ..first.clone()
     };
     assert!(matches!(
-        store.withdraw(&other).await,
+        store.withdraw(&Granted, &other).await,
         Err(StoreError::NotQueued(_))
     ));
     for _ in 0..2 {
-        store.withdraw(&first).await.unwrap();
+        store.withdraw(&Granted, &first).await.unwrap();
         assert_eq!(queue().await, std::slice::from_ref(&second));
     }
     assert!(matches!(
-        store.withdraw(&other).await,
+        store.withdraw(&Granted, &other).await,
         Err(StoreError::NotQueued(_))
     ));
 
@@ -166,7 +175,7 @@ async fn queues_and_withdraws(store: &Store) {
         .await
         .into_iter()
         .find(|it| it.directory == first.directory);
-    store.withdraw(&again.unwrap()).await.unwrap();
+    store.withdraw(&Granted, &again.unwrap()).await.unwrap();
     for (suffix, backup) in [("", BACKUP), (".1", "04:24:22Z-000004")] {
         let name = format!("withdrawn/{}/_command.json{suffix}", first.directory);
         let copy = store.read_note(&name).await.unwrap().unwrap();
@@ -200,7 +209,7 @@ async fn shows_every_command_or_fails(store: &Store) {
             .eq(["old/z", ""])
     );
     for command in &contents.commands {
-        store.withdraw(command).await.unwrap();
+        store.withdraw(&Granted, command).await.unwrap();
     }
     assert_eq!(store.contents().await.unwrap().commands, []);
 

@@ -68,22 +68,44 @@ move_data_aside() {
     echo "note: its data is now in $data_dir/member.aside-$stamp"
 }
 
-# The present data stays until the new is whole. `with_tool` runs etcdutl or etcdctl.
+# Sets $tool, which `with_tool` runs, to the member's own etcdutl or etcdctl.
+choose_tool() {
+    for tool in $(tools_in "$program"); do
+        if with_tool version >/dev/null 2>&1; then return 0; fi
+    done
+    return 1
+}
+
+# The same for one that can raise the revision, which they can from 3.4.27 and 3.5.10 on. A staged
+# release of the member's series or of the next writes data that the member can serve.
+choose_raising_tool() {
+    series=$(present_release)
+    series=${series%.*}
+    for source in "$program" $(staged "$series") $(staged "${series%.*}.$((${series#*.} + 1))"); do
+        for tool in $(tools_in "$source"); do
+            if with_tool snapshot restore --help 2>&1 | grep -q bump-revision; then return 0; fi
+        done
+    done
+    return 1
+}
+
+# The present data stays until the new is whole.
 restore() {
     [ -d "$data_dir" ] || fail "$data_dir does not exist; make it, for the user that etcd runs as"
     snapshot=$(readlink -f "$snapshot")
-    with_tool version >/dev/null || fail "neither etcdutl nor etcdctl can be run for this member; install one"
-    [ -z "$has_v2" ] || echo "note: it serves the v2 API, whose keys are in no snapshot: they stay in the data that is moved aside"
-    [ -z "${rehearsal:-}" ] || return 0
-    require_stopped
     fresh=$data_dir/restoring-$stamp
     set -- --data-dir "$fresh" --name "$name" --initial-cluster "$members" \
         --initial-cluster-token "$token" --initial-advertise-peer-urls "$peer_urls"
-    if [ "$bump" != 0 ] && with_tool snapshot restore --help 2>&1 | grep -q bump-revision; then
+    if [ "$bump" != 0 ] && choose_raising_tool; then
         set -- "$@" --bump-revision "$bump" --mark-compacted
-    elif [ "$bump" != 0 ]; then
-        echo "note: this etcd's tools cannot raise the revision, so it goes back: restart every client, API servers first"
+    elif [ "$bump" != 0 ] && [ -z "${may_go_back:-}" ]; then
+        fail "no etcdutl on this host can raise the revision; stage etcd 3.5.10 or later, or pass --waive restore-revision"
+    else
+        choose_tool || fail "neither etcdutl nor etcdctl can be run for this member; install one"
     fi
+    [ -z "$has_v2" ] || echo "note: it serves the v2 API, whose keys are in no snapshot: they stay in the data that is moved aside"
+    [ -z "${rehearsal:-}" ] || return 0
+    require_stopped
     with_tool snapshot restore "$snapshot" "$@" >&2
     chown -R "$(stat -L -c %u:%g "$data_dir/member" 2>/dev/null || stat -L -c %u:%g "$data_dir")" "$fresh"
     move_data_aside

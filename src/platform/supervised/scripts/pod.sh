@@ -25,7 +25,15 @@ require_stopped() {
     [ ! -e "$service" ] || fail "the kubelet would restart it unguarded; use \`member: stop\` first"
 }
 
-stage() { need_image "$image"; }
+# Each file in here is named after a release, and holds the name of its image.
+shelf=/var/lib/rollwright/staged
+
+stage() {
+    need_image "$image"
+    mkdir -p "$shelf"
+    echo "$image" >"$shelf/$version"
+    [ -z "$present" ] || echo "$program" >"$shelf/$present"
+}
 
 install() {
     require_stopped
@@ -50,19 +58,22 @@ stop() {
 
 start() { [ -e "$service" ] || mv "$aside" "$service"; }
 
-in_image() {
-    if has ctr && ctr -n k8s.io images ls -q 2>/dev/null | grep -qxF "$program"; then
+present_release() { echo "$present"; }
+
+staged() { cat "$shelf/$1".* 2>/dev/null || :; }
+
+tools_in() { echo "$1,etcdutl" "$1,etcdctl"; }
+
+# $tool is an image and a program in it. $data_dir and $snapshot are empty when it is only asked what it can do.
+with_tool() {
+    if has ctr && ctr -n k8s.io images ls -q 2>/dev/null | grep -qxF "${tool%,*}"; then
         ctr -n k8s.io run --rm --env ETCDCTL_API=3 \
-            --mount "type=bind,src=$data_dir,dst=$data_dir,options=rbind:rw" \
-            --mount "type=bind,src=$snapshot,dst=$snapshot,options=rbind:ro" \
-            "$program" "rollwright-$stamp" "$@"
+            ${data_dir:+--mount "type=bind,src=$data_dir,dst=$data_dir,options=rbind:rw"} \
+            ${snapshot:+--mount "type=bind,src=$snapshot,dst=$snapshot,options=rbind:ro"} \
+            "${tool%,*}" "rollwright-$stamp" "${tool##*,}" "$@"
     else
         if has docker; then runtime=docker; else runtime=podman; fi
-        "$runtime" run --rm --network none --env ETCDCTL_API=3 --volume "$data_dir:$data_dir" \
-            --volume "$snapshot:$snapshot:ro" "$program" "$@"
+        "$runtime" run --rm --network none --env ETCDCTL_API=3 ${data_dir:+--volume "$data_dir:$data_dir"} \
+            ${snapshot:+--volume "$snapshot:$snapshot:ro"} "${tool%,*}" "${tool##*,}" "$@"
     fi
-}
-
-with_tool() {
-    if in_image etcdutl version >/dev/null 2>&1; then in_image etcdutl "$@"; else in_image etcdctl "$@"; fi
 }

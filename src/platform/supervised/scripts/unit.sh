@@ -81,8 +81,11 @@ require_stopped() {
     esac
 }
 
-with_tool() {
-    tool=${program%/*}/etcdutl
-    [ -x "$tool" ] || tool=${program%/*}/etcdctl
-    env -i ETCDCTL_API=3 "$tool" "$@"
-}
+present_release() { release_of "$program"; }
+
+# The etcd binaries of the series $1 that are on the shelf.
+staged() { ls -d "$shelf/$1".*/etcd 2>/dev/null || :; }
+
+tools_in() { echo "${1%/*}/etcdutl" "${1%/*}/etcdctl"; }
+
+with_tool() { env -i ETCDCTL_API=3 "$tool" "$@"; }

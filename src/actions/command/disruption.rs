@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::{At, Awaited, Halt, Run};
+use crate::actions::{At, Awaited, Halt, Run};
 use crate::model::HostName;
 use crate::model::text::list;
 use crate::model::time::brief;

@@ -1,0 +1,23 @@
+schema: 1
+name: promote-member
+title: Make the learner on {{ failed.host.name }} a voter, once it has caught up
+description: Make a learner a voter
+risk: none
+then: retry
+
+when:
+  - that: failed.hosts | length == 1
+    message: it mends one member, and no single host has failed
+  - that: failed.member.state not in ['down', 'unknown'] and failed.member.learner
+    message: the member on {{ failed.host.name }} is not a learner that runs
+
+steps:
+  - id: promote
+    etcd: member-promote
+    with: { cluster: "{{ failed.etcd }}" }
+    timeout: 30m
+
+  - id: hashes
+    title: The members hold the same data
+    etcd: compare-hashes
+    with: { cluster: "{{ failed.etcd }}", among: serving }

@@ -1,0 +1,484 @@
+//! Ties a run to the cluster that it began on, and refuses every effect on any other.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::Instant;
+
+use super::{At, Awaited, Halt, Run, Scope};
+use crate::etcd::{EtcdError, Hashing};
+use crate::journal::{ConsentKind, Event};
+use crate::model::text::joined;
+use crate::model::{
+    Binding, Check, ClusterView, DataMark, Effect, EtcdName, HostName, Impact, MemberStatus,
+    MemberView, Obstacle, Phase, Picture, Reading, Risk, StepPath,
+};
+use crate::runbook::RepairKind;
+use crate::safety::binding::{Evidence, IF_STRANGER, Tolerance, learn, strangers};
+
+/// Members that did not answer the last look are looked for again after this long.
+const CONFIRMED_FOR: Duration = Duration::from_secs(2);
+/// A turn's gate marks the data, and its first step follows sooner than this.
+const MARKED_FOR: Duration = Duration::from_secs(2);
+const READ_PATIENCE: Duration = Duration::from_secs(15);
+
+/// Once an outage is accepted, etcd-manager may restore the cluster at a time of its own choosing.
+/// Ids and revisions then tell nothing, and only the keys do.
+pub(super) fn follows_manager(run: &Run) -> bool {
+    run.platform.manages_members() && run.recorder.state().has_any_consent(ConsentKind::Outage)
+}
+
+/// These repairs put another history in place on purpose, and `kops: wait-recovered` checks its UID.
+pub(super) fn swaps_history(run: &Run, scope: &Scope<'_>) -> bool {
+    let loses_data = run
+        .recorder
+        .state()
+        .recovery
+        .as_ref()
+        .is_some_and(|it| it.risk == Risk::DataLoss);
+    let mut steps = scope.runbook.all_steps().into_iter();
+    loses_data
+        || steps.any(|step| {
+            step.effect() == Effect::Restores
+                || step.repair_kind() == Some(RepairKind::RestoreBackup)
+        })
+}
+
+fn tolerance(at: &At<'_>, effect: Effect) -> Tolerance {
+    let runbook = at.scope.runbook;
+    let is_repair = at.path.is_in_recovery()
+        || runbook.has_effect(Effect::Rejoins)
+        || runbook.has_effect(Effect::Restores);
+    match is_repair || matches!(effect, Effect::None | Effect::Prepares) {
+        true => Tolerance::Repairable,
+        false => Tolerance::None,
+    }
+}
+
+fn refuse(run: &Run, etcd: &EtcdName, objections: &[String]) -> Result<(), Halt> {
+    match objections.is_empty() {
+        true => Ok(()),
+        false => run.refuse(
+            Check::SameCluster,
+            format!("{etcd}: {}", joined(objections, "; ")),
+            IF_STRANGER,
+        ),
+    }
+}
+
+/// A journal without `bound` events is bound by what it has observed. That is put on the record
+/// before the first look, which could otherwise move it.
+pub fn pin(run: &Run) -> Result<(), Halt> {
+    let state = run.recorder.state();
+    let inferred = Vec::from_iter(
+        state
+            .bindings
+            .clone()
+            .into_iter()
+            .filter(|_| !state.is_bound),
+    );
+    drop(state);
+    inferred.into_iter().try_for_each(|(etcd, binding)| {
+        run.record(Event::Bound {
+            etcd,
+            binding: Box::new(binding),
+        })
+    })
+}
+
+/// Binds the run to whatever the hosts lead to now. Strangers among them stay strangers.
+pub async fn bind(run: &Run, picture: &Picture) -> Result<(), Halt> {
+    let each = picture
+        .etcd
+        .iter()
+        .map(|(etcd, view)| bind_cluster(run, etcd, view));
+    join_all(each).await.into_iter().collect()
+}
+
+pub(super) async fn bind_cluster(
+    run: &Run,
+    etcd: &EtcdName,
+    view: &ClusterView,
+) -> Result<(), Halt> {
+    let marks = join_all(view.serving_voters().map(async |(host, status)| {
+        let mark = run
+            .observer
+            .member(etcd, host)
+            .ok()?
+            .data_now(status, Hashing::Skip)
+            .await;
+        Some((host, mark.ok()?))
+    }));
+    let (readings, marks) = tokio::join!(run.observer.read_disks(etcd, view), marks);
+    let evidence = readings.beside(view);
+    run.rebind(etcd, |binding| {
+        let restore = binding.restore.take();
+        *binding = Binding {
+            is_waived: run.orders.waive.contains(&Check::SameCluster),
+            ..binding.successor()
+        };
+        learn(binding, &evidence);
+        binding.highest_revision = binding.highest_revision.max(evidence.highest_revision());
+        for (host, mark) in marks.into_iter().flatten() {
+            binding.member_mut(host).data = Some(mark);
+        }
+        // A restore that is under way must still end with the snapshot's data.
+        binding.restore = restore;
+        for (host, restored) in binding.restore.iter_mut().flat_map(|it| &mut it.hosts) {
+            restored.cluster_id = evidence.ids(host).map(|(cluster, _)| cluster);
+        }
+    })
+}
+
+/// This is for a run that has stood still. It reads the disks and the data too, because a cluster
+/// that was rebuilt from the same settings has the same ids. A waiver binds the run anew.
+pub async fn confirm_after_pause(
+    run: &Run,
+    root: &Scope<'_>,
+    picture: &Picture,
+) -> Result<(), Halt> {
+    for (etcd, view) in &picture.etcd {
+        let readings = run.observer.read_disks(etcd, view).await;
+        let mut objections = by_ids(run, etcd, &readings.beside(view), Tolerance::Repairable);
+        // A runbook that only looks may well be there to compare the data with what it was.
+        if objections.is_empty() && (!root.runbook.only_looks() || root.failed.is_some()) {
+            objections = refresh_marks(run, root, &StepPath::default(), etcd, &[]).await?;
+        }
+        if !objections.is_empty() && run.orders.waive.contains(&Check::SameCluster) {
+            run.refuse_unless_waived(
+                Check::SameCluster,
+                format!("{etcd}: {}", joined(&objections, "; ")),
+                "",
+            )?;
+            bind_cluster(run, etcd, view).await?;
+            continue;
+        }
+        refuse(run, etcd, &objections)?;
+        remember(run, etcd, &readings.beside(view))?;
+        // A member that the run has not touched yet may have been restarted for any good reason.
+        run.rebind(etcd, |binding| {
+            for member in binding
+                .members
+                .values_mut()
+                .filter(|it| it.phase == Phase::Untouched)
+            {
+                member.process = None;
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn by_ids(
+    run: &Run,
+    etcd: &EtcdName,
+    evidence: &Evidence<'_>,
+    tolerance: Tolerance,
+) -> Vec<String> {
+    match follows_manager(run) {
+        true => Vec::new(),
+        false => strangers(&run.binding(etcd), evidence, tolerance),
+    }
+}
+
+fn remember(run: &Run, etcd: &EtcdName, evidence: &Evidence<'_>) -> Result<(), Halt> {
+    run.rebind(etcd, |binding| learn(binding, evidence))
+}
+
+/// This comes before every effect.
+pub(super) async fn confirm(
+    run: &Run,
+    at: &At<'_>,
+    effect: Effect,
+    picture: &Picture,
+) -> Result<(), Halt> {
+    let tolerance = tolerance(at, effect);
+    for (etcd, view) in &picture.etcd {
+        let readings = run.observer.read_processes(etcd, view).await;
+        refuse(
+            run,
+            etcd,
+            &by_ids(run, etcd, &readings.beside(view), tolerance),
+        )?;
+        remember(run, etcd, &readings.beside(view))?;
+    }
+    // A more tolerant look must not vouch for a stricter step.
+    let vouches = tolerance == Tolerance::None || !has_oddities(run, picture);
+    run.freshness
+        .identity_confirmed
+        .set(vouches.then(Instant::now));
+    Ok(())
+}
+
+fn has_oddities(run: &Run, picture: &Picture) -> bool {
+    picture.etcd.iter().any(|(etcd, view)| {
+        let binding = run.binding(etcd);
+        let mut hosts = view.answers().map(|(host, _)| host);
+        hosts.any(|host| {
+            binding.member(host).other_cluster.is_some() || view.shares_id(host) == Some(true)
+        })
+    })
+}
+
+/// The same without a look, for as long as every member is the process that it was a moment ago.
+pub(super) async fn confirm_unless_unchanged(
+    run: &Run,
+    at: &At<'_>,
+    effect: Effect,
+) -> Result<(), Halt> {
+    let is_recent = run
+        .freshness
+        .identity_confirmed
+        .get()
+        .is_some_and(|at| at.elapsed() < CONFIRMED_FOR);
+    if is_recent && run.observer.has_kept_every_connection() {
+        return Ok(());
+    }
+    let picture = run.look().await?;
+    super::proof::see_returned(run, at, &picture).await?;
+    confirm(run, at, effect, &picture).await
+}
+
+/// A member that does not answer is stopped or overwritten only if its disk, or an earlier answer,
+/// shows whose it is.
+pub(super) async fn confirm_targets(
+    run: &Run,
+    at: &At<'_>,
+    impact: &Impact,
+    picture: &Picture,
+) -> Result<(), Halt> {
+    let views = picture
+        .etcd
+        .iter()
+        .filter(|(etcd, _)| impact.clusters.contains(etcd));
+    for (etcd, view) in views.filter(|_| !run.platform.manages_members()) {
+        let is_in_doubt = |reading: &Reading| match reading {
+            Reading::Answered(_)
+            | Reading::Silent {
+                obstacle: Obstacle::Ssh,
+                ..
+            } => false,
+            Reading::Down => impact.effect.replaces_data(),
+            Reading::Silent { .. } => {
+                impact.effect.replaces_data() || impact.effect.stops_members()
+            }
+        };
+        let targets = view
+            .members
+            .iter()
+            .filter(|it| impact.hosts.contains(&it.host) && is_in_doubt(&it.reading));
+        let targets: Vec<_> = targets.map(|member| &member.host).collect();
+        if targets.is_empty() {
+            continue;
+        }
+        let readings = run.observer.read_disks(etcd, view).await;
+        refuse(
+            run,
+            etcd,
+            &by_ids(
+                run,
+                etcd,
+                &readings.beside(view),
+                tolerance(at, impact.effect),
+            ),
+        )?;
+        remember(run, etcd, &readings.beside(view))?;
+        let binding = run.binding(etcd);
+        for host in targets {
+            let is_read = readings
+                .directories
+                .get(host)
+                .is_some_and(|it| it.is_empty || it.ids.is_some());
+            let bound = binding.member(host);
+            let is_restored = binding
+                .restore
+                .as_ref()
+                .is_some_and(|it| it.hosts.contains_key(host));
+            if !is_read
+                && !is_restored
+                && bound.id.is_none()
+                && bound.other_cluster.is_none()
+                && !binding.is_waived
+            {
+                run.refuse_unless_waived(
+                    Check::SameCluster,
+                    format!("{etcd} on {host} does not answer and its data directory cannot be read, so it is not known whose member it is"),
+                    "give the cluster file a `data_dir` that the login may read",
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Marks the data right before members go down, so that it can be looked for when they are back.
+pub(super) async fn mark_for_disruption(
+    run: &Run,
+    at: &At<'_>,
+    impact: &Impact,
+    picture: &Picture,
+) -> Result<(), Halt> {
+    let is_recent = run
+        .freshness
+        .data_marked
+        .get()
+        .is_some_and(|at| at.elapsed() < MARKED_FOR);
+    let is_marked = |(etcd, member): (&EtcdName, &MemberView)| {
+        !member.is_serving() || run.binding(etcd).member(&member.host).phase.awaits_proof()
+    };
+    if is_recent && picture.members_on(&impact.hosts).all(is_marked) {
+        return Ok(());
+    }
+    let each = picture.etcd.iter().map(async |(etcd, view)| {
+        let hashed = if impact.clusters.contains(etcd) {
+            &impact.hosts[..]
+        } else {
+            &[]
+        };
+        let objections = match try_marks(run, &at.scope, etcd, view, hashed).await? {
+            Awaited::Ready(objections) => objections,
+            Awaited::Pending(_) => refresh_marks(run, &at.scope, &at.path, etcd, hashed).await?,
+        };
+        refuse(run, etcd, &objections)
+    });
+    join_all(each)
+        .await
+        .into_iter()
+        .collect::<Result<(), _>>()?;
+    run.freshness.data_marked.set(Some(Instant::now()));
+    Ok(())
+}
+
+/// Holds each member that serves to its mark, and then renews the marks. It gives the objections.
+async fn refresh_marks(
+    run: &Run,
+    scope: &Scope<'_>,
+    step: &StepPath,
+    etcd: &EtcdName,
+    hashed: &[HostName],
+) -> Result<Vec<String>, Halt> {
+    let tried = run.try_until(step, READ_PATIENCE, async || {
+        match run.look().await?.etcd.get(etcd) {
+            Some(view) => try_marks(run, scope, etcd, view, hashed).await,
+            None => Ok(Awaited::Ready(Vec::new())),
+        }
+    });
+    match tried.await? {
+        Ok(objections) => Ok(objections),
+        Err(why) => run
+            .refuse_unless_waived(Check::EtcdAccess, why, "make the members readable")
+            .map(|()| Vec::new()),
+    }
+}
+
+async fn try_marks(
+    run: &Run,
+    scope: &Scope<'_>,
+    etcd: &EtcdName,
+    view: &ClusterView,
+    hashed: &[HostName],
+) -> Result<Awaited<Vec<String>>, Halt> {
+    let binding = run.binding(etcd);
+    let each = view.serving_voters().map(async |(host, status)| {
+        let hashing = if hashed.contains(host) {
+            Hashing::Include
+        } else {
+            Hashing::Skip
+        };
+        (
+            host,
+            read_member(run, scope, (etcd, host), &binding, status, hashing).await,
+        )
+    });
+    let (mut objections, mut readings) = (Vec::new(), Vec::new());
+    for (host, read) in join_all(each).await {
+        match read {
+            Ok(Ok(reading)) => readings.push((host, reading)),
+            Ok(Err(why)) => objections.push(format!(
+                "{host} does not hold the data that this run has seen there: {why}"
+            )),
+            // Preflight speaks of that, if the run has a step that needs the data.
+            Err(error)
+                if error.is_unauthorised()
+                    && (hashed.is_empty() || run.has_waived(Check::EtcdAccess)) => {}
+            Err(error) => {
+                return Ok(Awaited::Pending(format!(
+                    "the data of {etcd} on {host} cannot be read: {error}"
+                )));
+            }
+        }
+    }
+    if objections.is_empty() {
+        run.rebind(etcd, |binding| {
+            for (host, (mark, process)) in readings {
+                let member = binding.members.entry(host.clone()).or_default();
+                if let Some(mark) = mark {
+                    binding.highest_revision = binding.highest_revision.max(mark.revision);
+                    // A member that has yet to be seen again keeps the mark with its hash.
+                    if !member.phase.awaits_proof() || mark.hash.is_some() || member.data.is_none()
+                    {
+                        member.data = Some(mark);
+                    }
+                }
+                member.process = member.process.take().or(process);
+            }
+        })?;
+    }
+    Ok(Awaited::Ready(objections))
+}
+
+/// Gives the member's new mark and its process, or else why it is not the member that was marked.
+async fn read_member(
+    run: &Run,
+    scope: &Scope<'_>,
+    (etcd, host): (&EtcdName, &HostName),
+    binding: &Binding,
+    status: &MemberStatus,
+    hashing: Hashing,
+) -> Result<Result<(Option<DataMark>, Option<String>), String>, EtcdError> {
+    let (watched, bound) = (run.observer.member(etcd, host)?, binding.member(host));
+    if let Some((restore, restored)) = binding
+        .restore
+        .as_ref()
+        .and_then(|it| Some((it, it.hosts.get(host)?)))
+    {
+        let is_unvouched = restored.is_done && restored.cluster_id.is_none();
+        if is_unvouched {
+            return Ok(watched
+                .serves_snapshot(restore, status)
+                .await?
+                .map(|_| (None, None)));
+        } else if restored.cluster_id.is_some() {
+            return Ok(Ok((None, None)));
+        }
+    }
+    if bound.has_lost_data {
+        return Ok(Ok((None, None)));
+    }
+    let held = async {
+        match &bound.data {
+            Some(mark) if !follows_manager(run) => {
+                watched.continues(mark, status, Hashing::Skip).await
+            }
+            _ => Ok(Ok(String::new())),
+        }
+    };
+    let (held, now, process) = tokio::join!(
+        held,
+        watched.data_now(status, hashing),
+        watched.process_id()
+    );
+    let (held, now) = (held?, now?);
+    let uid = bound
+        .data
+        .as_ref()
+        .and_then(|mark| mark.kube_system_uid.as_deref());
+    Ok(match (uid, now.kube_system_uid.as_deref()) {
+        _ if !follows_manager(run) => held.map(|_| (Some(now), process)),
+        (Some(then), Some(uid)) if then != uid && !swaps_history(run, scope) => {
+            Err(format!("kube-system had the UID {then}, and has {uid}"))
+        }
+        // etcd-manager founds an empty cluster before it restores, and that must not become the mark.
+        _ => Ok((bound.data.is_none().then_some(now), process)),
+    })
+}

@@ -1,0 +1,100 @@
+//! Keeps a step from giving up data that the operator has not agreed to lose.
+
+use super::{Guard, Outlook};
+use crate::actions::{Halt, Question, binding, restore};
+use crate::journal::ConsentKind;
+use crate::model::{ClusterView, Effect, EtcdName, HostName};
+use crate::observe::Redundancy;
+use crate::runbook::has_effect;
+use crate::safety::identity;
+
+/// What replacing the member on `host` would give up, if anything.
+pub fn loss_in_words(host: &HostName, redundancy: &Redundancy) -> Option<String> {
+    match redundancy {
+        Redundancy::Redundant => None,
+        Redundancy::Unique(histories) => Some(format!(
+            "the data on {host}, which the other members do not have: {histories}"
+        )),
+        Redundancy::Unknown(why) => Some(format!(
+            "the data on {host}, of which it is not known whether the other members have it: {why}"
+        )),
+    }
+}
+
+impl Guard<'_> {
+    /// The questions come before the member stops, while its data can still be compared.
+    pub(super) async fn protect_data(&self, outlook: &Outlook) -> Result<(), Halt> {
+        let Self {
+            run, at, effect, ..
+        } = *self;
+        let Outlook {
+            picture, impact, ..
+        } = outlook;
+        let leads_to_rejoin = effect == Effect::Rejoins
+            || effect.is_disruptive() && has_effect(at.onwards, Effect::Rejoins);
+        let leads_to_restore =
+            at.scope.outage.is_some() && at.scope.runbook.has_effect(Effect::Restores);
+        let views = picture
+            .etcd
+            .iter()
+            .filter(|(etcd, _)| impact.clusters.contains(etcd));
+        for (etcd, view) in views.filter(|_| !run.platform.manages_members()) {
+            if effect.stops_members() && leads_to_restore {
+                restore::renew_consent(run, at, etcd, view).await?;
+            } else if effect == Effect::Removes || leads_to_rejoin {
+                for host in self.hosts_given_up(etcd, view) {
+                    self.protect_only_copy(etcd, view, host, leads_to_rejoin)
+                        .await?;
+                }
+            }
+        }
+        match effect.is_disruptive() {
+            true => binding::mark_for_disruption(run, at, impact, picture).await,
+            false => Ok(()),
+        }
+    }
+
+    fn hosts_given_up<'v>(&self, etcd: &EtcdName, view: &'v ClusterView) -> Vec<&'v HostName> {
+        let binding = self.run.binding(etcd);
+        let is_given_up = |host: &&HostName| match self.part.member {
+            Some(id) => identity::entry_of(view, host, binding.member(host).id)
+                .is_some_and(|it| it.id == id),
+            None => self.hosts().contains(host),
+        };
+        view.members
+            .iter()
+            .map(|member| &member.host)
+            .filter(is_given_up)
+            .collect()
+    }
+
+    /// A member that is only removed keeps its directory, so there a doubt is not enough to ask.
+    async fn protect_only_copy(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        host: &HostName,
+        is_overwritten: bool,
+    ) -> Result<(), Halt> {
+        let run = self.run;
+        if run.recorder.state().has_consent(
+            ConsentKind::DataLoss,
+            &Question::unique_data(etcd, host, "").subject,
+        ) {
+            return Ok(());
+        }
+        let redundancy = run
+            .observer
+            .redundancy_as_bound(etcd, view, host, &run.binding(etcd))
+            .await;
+        run.rebind(etcd, |binding| {
+            binding.member_mut(host).is_redundant = redundancy == Redundancy::Redundant
+        })?;
+        match loss_in_words(host, &redundancy) {
+            Some(loss) if is_overwritten || matches!(redundancy, Redundancy::Unique(_)) => {
+                run.consent(Question::unique_data(etcd, host, &loss)).await
+            }
+            _ => Ok(()),
+        }
+    }
+}

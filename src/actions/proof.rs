@@ -1,0 +1,352 @@
+//! Shows that a member that has been down is back with the data that was there before. Healthy
+//! members with equal hashes can be an empty cluster.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::binding::{follows_manager, swaps_history};
+use super::{At, Awaited, Halt, Run, Scope, restarts, restore};
+use crate::etcd::{EtcdError, Hashing};
+use crate::model::text::list;
+use crate::model::{
+    Binding, Check, ClusterView, DataMark, Effect, EtcdName, HostName, MemberStatus, Phase,
+    Picture, StepPath, Task,
+};
+use crate::observe::{Continuity, Watched};
+use crate::safety::{continuity, identity};
+
+/// A member that runs gets this long to serve, at the end of a run.
+const SETTLING: Duration = Duration::from_secs(60);
+
+/// Journals that the members on `hosts` are about to enter `phase`.
+pub(super) fn expect(
+    run: &Run,
+    clusters: &[EtcdName],
+    hosts: &[HostName],
+    phase: Phase,
+) -> Result<(), Halt> {
+    let hosts = || hosts.iter().filter(|host| run.cluster.has_member(host));
+    clusters.iter().try_for_each(|etcd| {
+        run.rebind(etcd, |binding| {
+            for host in hosts() {
+                let member = binding.member_mut(host);
+                let has_died = phase == Phase::Started && member.phase == Phase::Back;
+                member.restarts += u32::from(has_died);
+                (member.phase, member.probation_ends) = (phase, None);
+            }
+        })
+    })
+}
+
+/// A command in a turn may restart a member that has been seen back already.
+pub(super) fn expect_again(
+    run: &Run,
+    clusters: &[EtcdName],
+    hosts: &[HostName],
+) -> Result<(), Halt> {
+    clusters.iter().try_for_each(|etcd| {
+        run.rebind(etcd, |binding| {
+            let own = binding
+                .members
+                .iter_mut()
+                .filter(|(host, _)| hosts.contains(host));
+            for (_, member) in own.filter(|(_, member)| member.phase == Phase::Back) {
+                member.phase = Phase::Disrupted;
+            }
+        })
+    })
+}
+
+/// Which members are looked at now.
+#[derive(Clone, Copy)]
+pub enum Due<'a> {
+    /// Those that run as a new process. One that does not may still be about to go down.
+    Returned,
+    /// These are looked at as well, whichever process they are.
+    Also(&'a [HostName]),
+}
+
+pub(super) async fn see_returned(run: &Run, at: &At<'_>, picture: &Picture) -> Result<(), Halt> {
+    see(run, &at.scope, &at.path, picture, Due::Returned)
+        .await
+        .map(drop)
+}
+
+/// Fails if a member is back without its data. It gives what could not be read yet.
+pub async fn see(
+    run: &Run,
+    scope: &Scope<'_>,
+    step: &StepPath,
+    picture: &Picture,
+    due: Due<'_>,
+) -> Result<Option<String>, Halt> {
+    let mut missing = None;
+    for (etcd, view) in &picture.etcd {
+        let binding = run.binding(etcd);
+        for (host, status) in view
+            .answers()
+            .filter(|(_, status)| status.serving() && binding.restore.is_none())
+        {
+            let (bound, watched) = (
+                binding.member(host),
+                run.observer.member(etcd, host).map_err(Halt::failed)?,
+            );
+            let is_named = matches!(due, Due::Also(hosts) if hosts.contains(host));
+            // A recovery may have come to bring that data back.
+            let is_being_repaired = bound.has_lost_data && step.is_in_recovery();
+            if !bound.phase.awaits_proof() || !is_named && (is_being_repaired || status.learner) {
+                continue;
+            }
+            if is_named
+                || watched
+                    .process_id()
+                    .await
+                    .is_none_or(|now| Some(now) != bound.process)
+                    && bound.process.is_some()
+            {
+                missing = missing.or(prove(run, scope, step, watched, status).await?);
+            }
+        }
+    }
+    Ok(missing)
+}
+
+async fn prove(
+    run: &Run,
+    scope: &Scope<'_>,
+    step: &StepPath,
+    watched: &Watched,
+    status: &MemberStatus,
+) -> Result<Option<String>, Halt> {
+    let (etcd, host) = (watched.etcd(), watched.host());
+    let (binding, who) = (run.binding(etcd), Task::member(host, etcd));
+    let (found, process) = tokio::join!(
+        compare(run, scope, &binding, watched, status),
+        watched.process_id()
+    );
+    let evidence = match found {
+        Ok(Ok(evidence)) => evidence,
+        // A learner is still catching up, and etcd-manager may still be restoring.
+        Ok(Err(why)) if status.learner || follows_manager(run) => {
+            return Ok(Some(format!("{who} does not hold the data yet: {why}")));
+        }
+        Ok(Err(why)) => {
+            run.rebind(etcd, |binding| {
+                let other = Some(status.cluster_id).filter(|id| Some(*id) != binding.cluster_id);
+                let member = binding.member_mut(host);
+                (member.has_lost_data, member.other_cluster) = (true, other);
+            })?;
+            return Err(Halt::Failed(format!(
+                "{who} has come back without its data: {why}\n  next: keep clients away from it, and see that it starts on the right data directory; \
+                 if the data is gone, restore a snapshot"
+            )));
+        }
+        Err(error) if error.is_unauthorised() && run.has_waived(Check::EtcdAccess) => {
+            format!("its data is unchecked: {error}")
+        }
+        Err(error) => return Ok(Some(format!("the data of {who} cannot be read: {error}"))),
+    };
+    run.rebind(etcd, |binding| {
+        let member = binding.member_mut(host);
+        (member.phase, member.process, member.has_lost_data) = (Phase::Back, process, false);
+        member.id = Some(status.id);
+    })?;
+    run.note(step, format!("{who} is back, and {evidence}"))?;
+    Ok(None)
+}
+
+async fn compare(
+    run: &Run,
+    scope: &Scope<'_>,
+    binding: &Binding,
+    watched: &Watched,
+    status: &MemberStatus,
+) -> Result<Continuity, EtcdError> {
+    let bound = binding.member(watched.host());
+    let is_full = |mark: &&DataMark| mark.keys.is_some() || mark.kube_system_uid.is_some();
+    let others = binding
+        .members
+        .iter()
+        .filter(|(host, it)| *host != watched.host() && it.other_cluster.is_none());
+    // A member that was down or new has no full mark of its own, and must hold what the others held.
+    let full = bound
+        .data
+        .as_ref()
+        .filter(is_full)
+        .or_else(|| others.filter_map(|(_, it)| it.data.as_ref()).find(is_full));
+    let held = |proof: String| format!("holds the data that was there before: {proof}");
+    if follows_manager(run) {
+        return Ok(match full.filter(|_| !swaps_history(run, scope)) {
+            Some(mark) => {
+                continuity::after_copying(mark, &watched.data_now(status, Hashing::Skip).await?)
+                    .map(held)
+            }
+            None => Ok("etcd-manager has put its data in place".to_owned()),
+        });
+    }
+    let is_ours = [
+        binding.cluster_id,
+        bound.other_cluster.filter(|_| !bound.has_lost_data),
+    ]
+    .contains(&Some(status.cluster_id));
+    if let Some(id) = binding.cluster_id.filter(|_| !is_ours) {
+        return Ok(Err(format!(
+            "its cluster id was {id}, and is {}",
+            status.cluster_id
+        )));
+    }
+    let mut proof = None;
+    for mark in bound.data.iter().filter(|it| !is_full(it)).chain(full) {
+        // Only a member's own hash shows what has changed while it was down.
+        let hashing = if Some(mark) == bound.data.as_ref() {
+            Hashing::Include
+        } else {
+            Hashing::Skip
+        };
+        match watched.continues(mark, status, hashing).await? {
+            Ok(evidence) => proof = Some(held(evidence)),
+            objection => return Ok(objection),
+        }
+    }
+    Ok(Ok(proof.unwrap_or_else(|| {
+        format!(
+            "serves revision {}; no earlier data was seen to compare it with",
+            status.revision
+        )
+    })))
+}
+
+/// After a step outside a turn, or one that has started members.
+pub async fn after_step(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    let effect = at.step.effect();
+    let may_have_returned = match effect {
+        Effect::Starts | Effect::Rejoins => true,
+        Effect::Stops | Effect::Installs | Effect::Restores | Effect::Prepares => false,
+        _ => at.scope.admitted.is_none(),
+    };
+    let is_owed = run
+        .recorder
+        .state()
+        .bindings
+        .values()
+        .any(Binding::awaits_proof);
+    if !may_have_returned || !is_owed {
+        return Ok(());
+    }
+    let picture = run.look().await?;
+    for (etcd, view) in &picture.etcd {
+        restore::see_restored(run, at, etcd, view).await?;
+    }
+    see_returned(run, at, &picture).await
+}
+
+/// A recovery that restores has succeeded only once the data has been seen.
+pub async fn after_recovery(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    if run.platform.manages_members() {
+        // It may have put another history in place, with the operator's consent.
+        return match swaps_history(run, &at.scope) {
+            true => super::binding::bind(run, &run.look().await?).await,
+            false => Ok(()),
+        };
+    }
+    for etcd in run
+        .cluster
+        .etcd
+        .keys()
+        .filter(|_| at.scope.runbook.has_effect(Effect::Restores))
+    {
+        restore::insist(run, at, etcd).await?;
+    }
+    Ok(())
+}
+
+/// A run is done only once every member that it took down has been seen with the data. This gives
+/// the warnings for those that the runbook itself has left down.
+pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
+    let is_touched = |binding: &Binding| {
+        binding.awaits_proof()
+            || binding
+                .members
+                .values()
+                .any(|it| it.phase != Phase::Untouched)
+    };
+    if !run.recorder.state().bindings.values().any(is_touched) {
+        return Ok(Vec::new());
+    }
+    for etcd in run.cluster.etcd.keys() {
+        restore::insist(run, at, etcd).await?;
+    }
+    let (began, hosts, step) = (
+        Instant::now(),
+        run.cluster.control_plane(),
+        StepPath::default(),
+    );
+    restarts::await_probation(run, &step).await?;
+    let limit = SETTLING.max(run.platform.time_to_appear());
+    let seen = run.try_until(&step, limit, async || {
+        let picture = run.look().await?;
+        let unread = see(run, &at.scope, &step, &picture, Due::Also(&hosts)).await?;
+        super::binding::confirm(run, at, Effect::None, &picture).await?;
+        restarts::fail_after_any(run, &step, &picture).await?;
+        let (may_still_appear, mut warnings) =
+            (began.elapsed() < run.platform.time_to_appear(), Vec::new());
+        for (etcd, view) in &picture.etcd {
+            match left_behind(&run.binding(etcd), etcd, view, may_still_appear) {
+                Ok(warning) => warnings.extend(warning),
+                Err(missing) => return Ok(Awaited::Pending(missing)),
+            }
+        }
+        Ok(unread.map_or(Awaited::Ready(warnings), Awaited::Pending))
+    });
+    seen.await?.map_err(|missing| {
+        Halt::Failed(format!("every step is done, but {missing}\n  next: `rollwright recover` names the cause; then resume this run"))
+    })
+}
+
+/// Gives a warning if the runbook has left members down on purpose, or else what is still missing.
+fn left_behind(
+    binding: &Binding,
+    etcd: &EtcdName,
+    view: &ClusterView,
+    may_still_appear: bool,
+) -> Result<Option<String>, String> {
+    let is_served = view.serving_voters().next().is_some();
+    let is_stopped = |host| binding.member(host).phase == Phase::Stopped;
+    let lacks_quorum_on_purpose = !is_served
+        && view
+            .members
+            .iter()
+            .any(|it| !it.is_running() && is_stopped(&it.host));
+    let mut down = Vec::new();
+    for member in view.members.iter().filter(|member| !member.is_serving()) {
+        let bound = binding.member(&member.host);
+        let is_removed = is_served
+            && identity::unclaimed(view).all(|entry| Some(entry.id) != bound.id)
+            && bound.id.is_some()
+            && member.status().is_none();
+        let is_meant = match bound.phase {
+            _ if is_removed && bound.phase != Phase::Started => continue,
+            Phase::Untouched => continue,
+            Phase::Stopped if !member.is_running() => true,
+            Phase::Disrupted if !member.is_running() => {
+                !may_still_appear && (is_served || lacks_quorum_on_purpose)
+            }
+            _ => lacks_quorum_on_purpose && member.is_running(),
+        };
+        if !is_meant {
+            let problem = member.problem().unwrap_or_default();
+            return Err(format!(
+                "the data of {etcd} on {} has not been seen: {problem}",
+                member.host
+            ));
+        }
+        down.push(&member.host);
+    }
+    Ok((!down.is_empty()).then(|| {
+        format!(
+            "this run leaves {etcd} on {} out of service, and has not seen the data there since",
+            list(down)
+        )
+    }))
+}

@@ -1,0 +1,161 @@
+//! Notices restarts that the run did not cause. A member that crashes a while after each start,
+//! and is brought back by its supervisor, passes every single look.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use jiff::Timestamp;
+
+use super::{At, Awaited, Halt, Run};
+use crate::journal::{Event, TaskResult};
+use crate::model::text::list;
+use crate::model::time::between;
+use crate::model::{Check, Phase, Picture, StepPath, Task};
+
+const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
+const LONGEST_PROBATION: Duration = Duration::from_secs(300);
+const ADVICE: &str = "find out from its log why it stopped, and put that right. Then `resume` goes on, once the member has stayed up for longer than before";
+
+/// etcd-manager restarts members of its own accord, and a recovery has come because of a fault.
+fn is_watching(run: &Run, step: &StepPath) -> bool {
+    !run.platform.manages_members() && !step.is_in_recovery()
+}
+
+/// Journals the members that are another process than at the last look, and gives those of them
+/// that the operator has not waived.
+async fn notice(run: &Run, step: &StepPath, picture: &Picture) -> Result<Vec<Task>, Halt> {
+    let answering = picture
+        .members()
+        .filter(|(_, member)| is_watching(run, step) && member.status().is_some());
+    let changed = answering.map(async |(etcd, member)| {
+        let bound = run.binding(etcd).member(&member.host);
+        let known = bound
+            .process
+            .filter(|_| matches!(bound.phase, Phase::Untouched | Phase::Back))?;
+        let now = run
+            .observer
+            .member(etcd, &member.host)
+            .ok()?
+            .process_id()
+            .await?;
+        (now != known).then_some((etcd, &member.host, now))
+    });
+    let mut members = Vec::new();
+    for (etcd, host, process) in join_all(changed).await.into_iter().flatten() {
+        run.rebind(etcd, |binding| {
+            let (member, now) = (binding.member_mut(host), Timestamp::now());
+            let lived = member
+                .process_since
+                .map_or(Duration::ZERO, |since| between(since, now));
+            member.probation_ends = now
+                .checked_add(
+                    lived
+                        .saturating_mul(2)
+                        .clamp(SHORTEST_PROBATION, LONGEST_PROBATION),
+                )
+                .ok();
+            member.process = Some(process);
+            member.restarts += 1;
+        })?;
+        members.push(Task::member(host, etcd));
+    }
+    if !members.is_empty() && run.orders.waive.contains(&Check::Restarts) {
+        run.refuse_unless_waived(Check::Restarts, in_words(&members), ADVICE)?;
+        members.clear();
+    }
+    Ok(members)
+}
+
+fn in_words(members: &[Task]) -> String {
+    format!(
+        "{} has restarted, and this run did not cause that",
+        list(members)
+    )
+}
+
+/// Holds the run until each member that has restarted has stayed up for twice as long as before.
+pub async fn await_probation(run: &Run, step: &StepPath) -> Result<(), Halt> {
+    let on_probation = || {
+        let state = run.recorder.state();
+        let members = state
+            .bindings
+            .iter()
+            .flat_map(|(etcd, it)| it.members.iter().map(move |it| (etcd, it)));
+        let open =
+            members.filter(|(_, (_, member))| member.probation_ends > Some(Timestamp::now()));
+        open.filter_map(|(etcd, (host, member))| {
+            Some((member.probation_ends?, Task::member(host, etcd)))
+        })
+        .max_by_key(|(ends, _)| *ends)
+    };
+    let is_due = is_watching(run, step) && !run.orders.waive.contains(&Check::Restarts);
+    let Some((ends, _)) = on_probation().filter(|_| is_due) else {
+        return Ok(());
+    };
+    let waited = run.try_until(
+        step,
+        between(Timestamp::now(), ends).min(LONGEST_PROBATION),
+        async || {
+            fail_after_any(run, step, &run.look().await?).await?;
+            Ok(Awaited::unless(on_probation().map(|(_, who)| {
+                format!("{who} has restarted, and has yet to show that it stays up")
+            })))
+        },
+    );
+    waited.await.map(drop)
+}
+
+/// This comes before another member is taken down.
+pub(super) async fn refuse_after_any(
+    run: &Run,
+    at: &At<'_>,
+    picture: &Picture,
+) -> Result<(), Halt> {
+    match notice(run, &at.path, picture).await? {
+        none if none.is_empty() => await_probation(run, &at.path).await,
+        members => run.refuse(Check::Restarts, in_words(&members), ADVICE),
+    }
+}
+
+/// A gate fails instead, on the members that restarted, so that recoveries are offered for them.
+pub async fn fail_after_any(run: &Run, step: &StepPath, picture: &Picture) -> Result<(), Halt> {
+    let members = notice(run, step, picture).await?;
+    let is_gate = [StepPath::GATE_BEFORE, StepPath::GATE_AFTER].contains(&step.id());
+    for task in members.iter().filter(|_| is_gate) {
+        let result = TaskResult {
+            error: Some(in_words(std::slice::from_ref(task))),
+            ..TaskResult::default()
+        };
+        run.record(Event::TaskFinished {
+            step: step.clone(),
+            task: task.clone(),
+            result,
+        })?;
+    }
+    match members.is_empty() {
+        true => Ok(()),
+        false => Err(Halt::Failed(format!(
+            "{}\n  next: {ADVICE}",
+            in_words(&members)
+        ))),
+    }
+}
+
+/// A run in which members have restarted by themselves is no plain success.
+pub fn warnings(run: &Run) -> Vec<String> {
+    let state = run.recorder.state();
+    let members = state
+        .bindings
+        .iter()
+        .flat_map(|(etcd, it)| it.members.iter().map(move |it| (etcd, it)));
+    let restarted = members.filter(|(_, (_, member))| member.restarts > 0);
+    restarted
+        .map(|(etcd, (host, member))| {
+            let times = match member.restarts {
+                1 => "once".to_owned(),
+                count => format!("{count} times"),
+            };
+            format!("{etcd} on {host} died or restarted {times} during this run, and the run did not cause that")
+        })
+        .collect()
+}

@@ -1,0 +1,77 @@
+//! Consent to lose data covers the writes that existed when it was given, and no later ones.
+
+use crate::actions::{At, Halt, Question, Run};
+use crate::journal::{ConsentKind, RunState};
+use crate::model::{ClusterView, EtcdName, StepPath};
+
+/// This comes before the members stop, so that waiting for the answer costs no outage.
+pub async fn renew_consent(
+    run: &Run,
+    at: &At<'_>,
+    etcd: &EtcdName,
+    view: &ClusterView,
+) -> Result<(), Halt> {
+    let binding = run.binding(etcd);
+    let unrestored = view
+        .answers()
+        .filter(|(host, _)| !binding.is_restored(host));
+    cover_writes(
+        run,
+        at,
+        etcd,
+        unrestored.map(|(_, status)| status.revision).max(),
+    )
+    .await
+}
+
+pub(super) async fn cover_writes(
+    run: &Run,
+    at: &At<'_>,
+    etcd: &EtcdName,
+    reached: Option<i64>,
+) -> Result<(), Halt> {
+    let covered = run.binding(etcd).covered_revision;
+    let Some(reached) = reached.filter(|reached| Some(*reached) > covered) else {
+        return Ok(());
+    };
+    let is_current = run.freshness.consent_is_current.get();
+    let earlier = earlier_question(&run.recorder.state(), &at.path).filter(|_| !is_current);
+    if let Some((kind, step)) = earlier {
+        let then = covered.map_or(String::new(), |then| format!(" at revision {then}"));
+        run.consent(Question {
+            kind,
+            subject: format!("{step} up to revision {reached} of {etcd}"),
+            what: format!(
+                "{etcd} has taken writes since the restore was accepted{then}, and is now at revision {reached}; \
+                 the restore gives those up too"
+            ),
+            steps: vec![step],
+        })
+        .await?;
+    }
+    run.rebind(etcd, |binding| {
+        binding.covered_revision = binding.covered_revision.max(Some(reached))
+    })
+}
+
+/// The question is asked again under the name of the one that the operator has answered before.
+fn earlier_question(state: &RunState, step: &StepPath) -> Option<(ConsentKind, StepPath)> {
+    if let Some(recovery) = state.recovery.as_ref().filter(|_| step.is_in_recovery()) {
+        return Some((ConsentKind::DataLoss, recovery.path.clone()));
+    }
+    let questions = state
+        .consents
+        .iter()
+        .filter(|it| matches!(it.kind, ConsentKind::Confirm | ConsentKind::Irreversible));
+    let mut asked = questions.filter_map(|consent| {
+        let step = state
+            .steps
+            .keys()
+            .find(|step| step.to_string() == consent.subject)?;
+        Some((consent.kind, step.clone()))
+    });
+    let outage = state
+        .has_any_consent(ConsentKind::Outage)
+        .then(|| (ConsentKind::Outage, step.clone()));
+    asked.next_back().or(outage)
+}

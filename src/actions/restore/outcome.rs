@@ -1,0 +1,240 @@
+//! Shows that a restore has worked: first on each disk, and then on every member that serves.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use crate::actions::{At, Awaited, Guard, Halt, Run, etcd};
+use crate::etcd::{EtcdError, Hashing};
+use crate::model::text::{joined, list};
+use crate::model::{
+    Binding, BoundMember, Check, ClusterView, DataMark, EtcdName, HostName, MemberStatus,
+    PendingRestore, Phase,
+};
+use crate::observe::Watched;
+use crate::safety::identity;
+use crate::safety::restore::{self, IF_NOT_RESTORED};
+
+/// A large database takes long to load.
+const SERVING: Duration = Duration::from_secs(300);
+
+/// After a host's restore command has succeeded. It gives the objection, if its disk shows one:
+/// a member that is started on an empty directory would found an empty cluster.
+pub async fn finish_on(run: &Run, at: &At<'_>, watched: &Watched) -> Result<Option<String>, Halt> {
+    let (etcd, host) = (watched.etcd(), watched.host());
+    let Some(pending) = run.binding(etcd).restore else {
+        return Ok(None);
+    };
+    let is_the_place = pending.hosts.get(host).is_some_and(|it| it.had_data);
+    let directory = watched
+        .directory()
+        .await
+        .ok()
+        .filter(|it| is_the_place || it.database.is_some());
+    if let Some(objection) = directory
+        .as_ref()
+        .and_then(|it| restore::unrestored(&pending, it))
+    {
+        return Ok(Some(format!(
+            "the command succeeded, but {objection}\n  next: {IF_NOT_RESTORED}"
+        )));
+    }
+    run.rebind(etcd, |binding| {
+        if let Some(restored) = binding
+            .restore
+            .as_mut()
+            .and_then(|it| it.hosts.get_mut(host))
+        {
+            restored.is_done = true;
+            restored.cluster_id = directory.and_then(|it| Some(it.ids?.0));
+        }
+    })?;
+    let guard = Guard::of_preparation(run, at);
+    if let Err(error) = watched
+        .note_restore(&guard.permit().await?, pending.revision)
+        .await
+    {
+        run.note(
+            &at.path,
+            format!("{host} keeps no note of the new revision: {error}"),
+        )?;
+    }
+    Ok(None)
+}
+
+/// Does what [`insist`] does, if the restored members have all been started by now.
+pub async fn see_restored(
+    run: &Run,
+    at: &At<'_>,
+    etcd: &EtcdName,
+    view: &ClusterView,
+) -> Result<(), Halt> {
+    let is_due = run
+        .binding(etcd)
+        .restore
+        .is_none_or(|pending| unfinished(&pending, view).is_none());
+    match is_due {
+        true => insist(run, at, etcd).await,
+        false => Ok(()),
+    }
+}
+
+/// Why the restore cannot have given a whole cluster yet.
+fn unfinished(pending: &PendingRestore, view: &ClusterView) -> Option<String> {
+    let is_restored = |host: &HostName| pending.hosts.get(host).is_some_and(|it| it.is_done);
+    let (restored, others): (Vec<_>, Vec<_>) =
+        view.members.iter().partition(|it| is_restored(&it.host));
+    // A cluster may be restored onto some of the hosts, and the others be added to it afterwards.
+    let is_whole = view.roster().is_some() && identity::unclaimed(view).next().is_none();
+    if !others.is_empty() && !(is_whole && others.iter().all(|it| it.is_down())) {
+        return Some(format!(
+            "{} has not been restored",
+            list(others.iter().map(|it| &it.host))
+        ));
+    }
+    let stopped = list(restored.iter().filter(|it| it.is_down()).map(|it| &it.host));
+    (!stopped.is_empty()).then(|| format!("the restored member on {stopped} is not running"))
+}
+
+/// Fails unless every member serves the snapshot's data. The run is then bound to the new cluster.
+pub async fn insist(run: &Run, at: &At<'_>, etcd: &EtcdName) -> Result<(), Halt> {
+    if let Some(pending) = run.binding(etcd).restore {
+        let seen = run.try_until(&at.path, SERVING, async || {
+            match run.look().await?.etcd.get(etcd) {
+                Some(view) => try_proof(run, etcd, &pending, view).await,
+                None => Err(Halt::failed("it is not in the cluster file")),
+            }
+        });
+        let seen = seen.await?.map_err(|why| unproved(etcd, &why))?;
+        run.note(&at.path, seen)?;
+    }
+    if run.binding(etcd).has_inherited_alarm {
+        let seen = Box::pin(etcd::clear_inherited_alarm(run, at, etcd)).await?;
+        run.rebind(etcd, |binding| binding.has_inherited_alarm = false)?;
+        run.note(
+            &at.path,
+            format!("cleared the alarm NOSPACE, which came back with the snapshot: {seen}"),
+        )?;
+    }
+    Ok(())
+}
+
+fn unproved(etcd: &EtcdName, why: &str) -> Halt {
+    Halt::Failed(format!(
+        "the restored data of {etcd} has not been seen: {why}"
+    ))
+}
+
+async fn try_proof(
+    run: &Run,
+    etcd: &EtcdName,
+    pending: &PendingRestore,
+    view: &ClusterView,
+) -> Result<Awaited<String>, Halt> {
+    if let Some(why) = unfinished(pending, view) {
+        return Err(unproved(etcd, &why));
+    }
+    let mut restored = view
+        .members
+        .iter()
+        .filter(|it| pending.hosts.contains_key(&it.host));
+    if let Some(member) = restored.find(|it| !it.is_serving()) {
+        return Ok(Awaited::Pending(format!(
+            "{}: {}",
+            member.host,
+            member.problem().unwrap_or_default()
+        )));
+    }
+    let each = view
+        .answers()
+        .map(async |(host, status)| (host, read(run, (etcd, host), pending, status).await));
+    let (mut members, mut objections) = (
+        Vec::new(),
+        Vec::from_iter(restore::unrenewed(pending, view)),
+    );
+    for (host, read) in join_all(each).await {
+        match read {
+            Ok(Ok(member)) => members.push((host.clone(), member)),
+            Ok(Err(why)) => objections.push(format!("{host}: {why}")),
+            Err(error) => {
+                return Ok(Awaited::Pending(format!(
+                    "the data on {host} cannot be read: {error}"
+                )));
+            }
+        }
+    }
+    if !objections.is_empty() {
+        // These ids are the run's own doing, so a recovery may replace what they stand for.
+        run.rebind(etcd, |binding| {
+            for (host, restored) in binding.restore.iter_mut().flat_map(|it| &mut it.hosts) {
+                restored.cluster_id = view
+                    .member(host)
+                    .and_then(|it| Some(it.status()?.cluster_id));
+            }
+        })?;
+        return Err(Halt::Failed(format!(
+            "{etcd} does not serve the snapshot's data: {}\n  next: keep clients away from it, and {IF_NOT_RESTORED}",
+            joined(objections, "; ")
+        )));
+    }
+    let seen = match members.iter().find_map(|(_, member)| member.data.as_ref()) {
+        Some(data) => format!("every member of {etcd} serves the snapshot's data: {data}"),
+        None => format!("the restored data of {etcd} is unchecked, because it may not be read"),
+    };
+    run.rebind(etcd, |binding| {
+        *binding = after_restore(binding, pending, view, members)
+    })?;
+    let id = view
+        .cluster_id()
+        .map(|id| format!(", under the cluster id {id}"));
+    Ok(Awaited::Ready(seen + &id.unwrap_or_default()))
+}
+
+async fn read(
+    run: &Run,
+    (etcd, host): (&EtcdName, &HostName),
+    pending: &PendingRestore,
+    status: &MemberStatus,
+) -> Result<Result<BoundMember, String>, EtcdError> {
+    let watched = run.observer.member(etcd, host)?;
+    let data = match watched.serves_snapshot(pending, status).await {
+        Ok(Ok(_)) => Some(watched.data_now(status, Hashing::Skip).await?),
+        Ok(Err(why)) => return Ok(Err(why)),
+        Err(error) if error.is_unauthorised() && run.has_waived(Check::EtcdAccess) => None,
+        Err(error) => return Err(error),
+    };
+    Ok(Ok(BoundMember {
+        id: Some(status.id),
+        data,
+        phase: Phase::Back,
+        process: watched.process_id().await,
+        restarts: run.binding(etcd).member(host).restarts,
+        ..BoundMember::default()
+    }))
+}
+
+fn after_restore(
+    old: &Binding,
+    pending: &PendingRestore,
+    view: &ClusterView,
+    restored: Vec<(HostName, BoundMember)>,
+) -> Binding {
+    let mut binding = Binding {
+        cluster_id: view.cluster_id(),
+        has_inherited_alarm: pending.has_space_alarm,
+        ..old.successor()
+    };
+    // A member that was left out still holds the data that has been given up.
+    for (host, member) in &mut binding.members {
+        (member.other_cluster, member.has_lost_data) = (old.cluster_id, true);
+        member.phase = old.member(host).phase;
+        member.data = Some(DataMark {
+            revision: pending.revision,
+            api: pending.data.api,
+            ..DataMark::default()
+        });
+    }
+    binding.members.extend(restored);
+    binding.highest_revision = binding.highest_revision.max(binding.reached().unwrap_or(0));
+    binding
+}

@@ -1,0 +1,269 @@
+//! Tells preflight what the steps are going to need, by their impact.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::Walker;
+use crate::actions::{At, Scope, beside_runbook, impact};
+use crate::model::{Effect, EtcdName, HostName, Impact, Task, Version};
+use crate::observe::{Restoring, SnapshotFile};
+use crate::preflight::Restore;
+use crate::runbook::{Action, EtcdOp, MemberStep, Upload, UploadFrom};
+use crate::safety::ladder::Ladder;
+use crate::syntax::Template;
+
+/// What the steps so far mean for the ones that follow.
+#[derive(Default)]
+pub struct Trail {
+    /// The file on this machine that each upload puts at a path on a host, if that is known.
+    uploads: HashMap<(HostName, String), Option<PathBuf>>,
+    /// A command may make or change any file.
+    has_run_commands: bool,
+    /// How many steps take a member down or install a release.
+    disruptions: usize,
+    /// The targets of the used runbooks, for as long as it is certain which come in what order.
+    hops: Vec<Version>,
+    are_hops_open: bool,
+}
+
+impl Walker<'_> {
+    pub(super) fn note_needs(&mut self, at: &At<'_>) {
+        self.note_needs_anywhere(at);
+        let Some(impact) = self.impact(at).filter(|_| {
+            !matches!(at.step.action, Action::Rolling(_)) || at.scope.admitted.is_some()
+        }) else {
+            return;
+        };
+        match &at.step.action {
+            Action::Upload(upload) => self.note_upload(at, upload),
+            Action::Member(step) if impact.effect == Effect::Restores => {
+                self.note_restore(at, step, &impact)
+            }
+            Action::Etcd(step)
+                if matches!(step.op, EtcdOp::Snapshot { .. })
+                    && !self.is_doubtful
+                    && !self.disturbed =>
+            {
+                self.forecast
+                    .needs
+                    .first_snapshots
+                    .extend(impact.clusters.iter().cloned());
+            }
+            _ => {}
+        }
+        let hosts = impact
+            .hosts
+            .iter()
+            .filter(|host| self.world.cluster.has_member(host));
+        // kops replaces the host, so nothing that is on it now has any bearing.
+        let hosts = hosts.filter(|_| {
+            !matches!(at.step.action, Action::Kops(_)) || at.step.repair_kind().is_some()
+        });
+        let needs = &mut self.forecast.needs;
+        for member in hosts.flat_map(|host| {
+            impact
+                .clusters
+                .iter()
+                .map(move |etcd| Task::member(host, etcd))
+        }) {
+            let (is_touched, grows) = match impact.effect {
+                Effect::Stops | Effect::Restarts | Effect::Installs => (true, false),
+                Effect::Starts | Effect::Rejoins | Effect::Restores => (true, true),
+                Effect::Defragments => (false, true),
+                Effect::None
+                | Effect::Prepares
+                | Effect::Command
+                | Effect::Adjusts
+                | Effect::AddsVoter
+                | Effect::Removes => (false, false),
+            };
+            let is_rebuilt = needs.rejoined.contains(&member) || !needs.restores.is_empty();
+            needs
+                .started_as_is
+                .extend((impact.effect == Effect::Starts && !is_rebuilt).then(|| member.clone()));
+            needs
+                .rejoined
+                .extend((impact.effect == Effect::Rejoins).then(|| member.clone()));
+            needs.touched.extend(is_touched.then(|| member.clone()));
+            needs.growing.extend(grows.then_some(member));
+        }
+    }
+
+    /// What holds whichever hosts the step turns out to have.
+    pub(super) fn note_needs_anywhere(&mut self, at: &At<'_>) {
+        let (step, effect, cluster) = (at.step, impact::effect(at), self.world.cluster);
+        let needs = &mut self.forecast.needs;
+        let has_members = at.scope.hosts.iter().any(|host| cluster.has_member(host));
+        // A roll whose turns are all skipped takes nothing down.
+        let is_header = matches!(step.action, Action::Rolling(_)) && at.scope.admitted.is_none();
+        let disrupts = step.is_disruptive()
+            && !is_header
+            && (has_members || matches!(step.action, Action::Etcd(_)));
+        needs.disrupts_members |= disrupts;
+        needs.changes_something |= !is_header && !matches!(effect, Effect::None | Effect::Prepares);
+        needs.talks_to_etcd |= !cluster.etcd.is_empty()
+            && (step.is_disruptive() || matches!(step.action, Action::Etcd(_) | Action::Member(_)));
+        needs.reads_data |= disrupts;
+        if let Action::Etcd(etcd) = &step.action {
+            let (reads, administers) = calls_of(&etcd.op);
+            needs.reads_data |= reads;
+            needs.administers |= administers;
+        }
+        self.trail.disruptions += usize::from(disrupts || effect == Effect::Installs);
+        self.trail.has_run_commands |= matches!(step.action, Action::Ssh(_) | Action::Local(_));
+    }
+
+    /// What cannot be worked out yet appears as it is written, and so still matches itself.
+    fn text_or_written(&self, at: &At<'_>, host: &HostName, template: &Template) -> (String, bool) {
+        match self.world.text(&at.scope, Some(host), template) {
+            Ok(text) => (text, true),
+            Err(_) => (template.written().to_owned(), false),
+        }
+    }
+
+    fn note_upload(&mut self, at: &At<'_>, upload: &Upload) {
+        for host in &at.scope.hosts {
+            let from = match &upload.from {
+                UploadFrom::File(name) => self.world.text(&at.scope, Some(host), name).ok(),
+                UploadFrom::Content(_) => None,
+            };
+            let from = from
+                .filter(|_| !self.is_doubtful)
+                .map(|name| beside_runbook(&at.scope, &name));
+            let (to, _) = self.text_or_written(at, host, &upload.to);
+            self.trail.uploads.insert((host.clone(), to), from);
+        }
+    }
+
+    fn note_restore(&mut self, at: &At<'_>, step: &MemberStep, impact: &Impact) {
+        let hosts: Vec<_> = impact
+            .hosts
+            .iter()
+            .filter(|host| self.world.cluster.has_member(host))
+            .cloned()
+            .collect();
+        let Some((host, snapshot)) = hosts.first().zip(step.arguments.get("snapshot")) else {
+            return;
+        };
+        let (path, is_known) = self.text_or_written(at, host, snapshot);
+        let file = match self.trail.uploads.get(&(host.clone(), path.clone())) {
+            _ if self.trail.has_run_commands => None,
+            Some(uploaded) => uploaded.clone().map(SnapshotFile::Local),
+            None => is_known.then(|| SnapshotFile::OnHost(host.clone(), path)),
+        };
+        let members = step
+            .arguments
+            .get("members")
+            .and_then(|it| self.world.text(&at.scope, Some(host), it).ok());
+        let needs = &mut self.forecast.needs;
+        for etcd in &impact.clusters {
+            let release = |etcd: &EtcdName| {
+                needs
+                    .installs
+                    .iter()
+                    .rfind(|it| it.etcd == *etcd)
+                    .map(|it| it.release.clone())
+            };
+            let restoring = Restoring {
+                etcd: etcd.clone(),
+                members: members.clone().unwrap_or_default(),
+                release: release(etcd),
+            };
+            match needs
+                .restores
+                .iter_mut()
+                .find(|it| it.restoring.etcd == *etcd)
+            {
+                Some(earlier) => earlier.hosts.extend(hosts.iter().cloned()),
+                None => needs.restores.push(Restore {
+                    restoring,
+                    hosts: hosts.clone(),
+                    file: file.clone(),
+                }),
+            }
+        }
+    }
+
+    /// Each used runbook is checked again as it begins, but by then the run has changed things.
+    pub(super) fn walk_used(&mut self, at: &At<'_>, inner: &Scope<'_>) {
+        let (count, disruptions) = (self.trail.hops.len(), self.trail.disruptions);
+        self.block(at.step.children(), &at.path, inner);
+        let has_work = self.trail.disruptions > disruptions;
+        if inner.runbook.target.is_none()
+            || self.trail.hops.len() > count
+            || self.trail.are_hops_open
+        {
+            return;
+        }
+        let ladder = self
+            .world
+            .ladder(inner)
+            .ok()
+            .flatten()
+            .map(|ladder| ladder.rungs);
+        let rungs = ladder.or_else(|| Some(vec![self.world.version(inner, None, None).ok()??]));
+        match rungs.filter(|_| !self.is_doubtful) {
+            Some(rungs) if has_work => self.trail.hops.extend(rungs),
+            Some(_) => {}
+            None => self.trail.are_hops_open = true,
+        }
+    }
+
+    pub(super) fn conclude_needs(&mut self, root: &Scope<'_>) {
+        let mut target = self.settle(self.world.version(root, None, None)).flatten();
+        let mut ladder = self.settle(self.world.ladder(root)).flatten();
+        let (mut hops, needs) = (
+            std::mem::take(&mut self.trail.hops),
+            &mut self.forecast.needs,
+        );
+        hops.dedup();
+        match (&target, hops.last()) {
+            // The releases of a loop that has begun are on the record, whatever runs by now.
+            (Some(_), Some(_)) if self.progress.is_some() && !self.trail.are_hops_open => {
+                ladder = Some(Ladder {
+                    rungs: hops,
+                    is_chosen: false,
+                });
+            }
+            (None, Some(last)) => {
+                target = Some(last.clone());
+                ladder = (hops.len() > 1).then_some(Ladder {
+                    rungs: hops,
+                    is_chosen: false,
+                });
+            }
+            _ => {}
+        }
+        // Once the members are done with, the target bears on no step that is left.
+        if self.progress.is_none() || needs.disrupts_members || !needs.installs.is_empty() {
+            (needs.target, needs.ladder) = (target, ladder);
+        }
+        needs.mended.extend(&root.runbook.mends);
+        needs.required.extend(&root.runbook.requires);
+    }
+}
+
+/// Whether it reads keys, and whether etcd wants its `root` role for it.
+fn calls_of(op: &EtcdOp) -> (bool, bool) {
+    match op {
+        EtcdOp::WaitHealthy
+        | EtcdOp::WaitVersion { .. }
+        | EtcdOp::WaitClusterVersion { .. }
+        | EtcdOp::Examine
+        | EtcdOp::VerifySnapshot { .. }
+        | EtcdOp::Certificates
+        | EtcdOp::CheckCertificates { .. }
+        | EtcdOp::Alarms
+        | EtcdOp::MemberFind => (false, false),
+        EtcdOp::CompareCheckpoint { .. }
+        | EtcdOp::CleanMasterLeases { .. }
+        | EtcdOp::Compact { .. } => (true, false),
+        EtcdOp::Snapshot { .. } | EtcdOp::CompareHashes { .. } => (true, true),
+        EtcdOp::MoveLeader { .. }
+        | EtcdOp::Defragment
+        | EtcdOp::DisarmAlarms
+        | EtcdOp::MemberAdd { .. }
+        | EtcdOp::MemberPromote { .. }
+        | EtcdOp::MemberRemove { .. } => (false, true),
+    }
+}

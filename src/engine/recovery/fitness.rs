@@ -1,0 +1,90 @@
+//! A recovery is open only if it can work: it passes a runbook's checks, and suits the diagnosis.
+
+use super::offer::Prospectus;
+use crate::actions::{Question, loss_in_words};
+use crate::model::text::joined;
+use crate::model::{CheckResult, Picture, Risk, Task, Verdict};
+use crate::observe::Examination;
+use crate::preflight::{self, Needs, Subject};
+
+impl Prospectus<'_> {
+    /// `judge` decides what blocks, by the operator's waivers.
+    pub async fn try_against(
+        &mut self,
+        examination: &Examination,
+        subject: &Subject<'_>,
+        judge: &dyn Fn(&mut [CheckResult], &Needs),
+    ) {
+        if !self.offer.available {
+            return;
+        }
+        let mut started = self
+            .needs
+            .started_as_is
+            .iter()
+            .filter_map(|it| it.etcd.as_ref().zip(it.host.as_ref()));
+        if let Some(reason) =
+            started.find_map(|(etcd, host)| examination.against_start(etcd, host, &self.offer.name))
+        {
+            return self.offer.close(reason);
+        }
+        let mut results = Box::pin(preflight::cluster_checks(
+            &self.needs,
+            &examination.picture,
+            subject,
+        ))
+        .await;
+        judge(&mut results, &self.needs);
+        match results
+            .iter()
+            .find(|result| result.verdict == Verdict::Block)
+        {
+            Some(CheckResult {
+                check,
+                evidence,
+                fix,
+                ..
+            }) => {
+                let fix = fix
+                    .as_ref()
+                    .map(|fix| format!("; {fix}"))
+                    .unwrap_or_default();
+                self.offer
+                    .close(format!("the check `{check}` blocks it: {evidence}{fix}"));
+            }
+            None => self.weigh_losses(&examination.picture, subject).await,
+        }
+    }
+
+    /// Whatever its author says, a recovery that replaces the only copy of a history loses data.
+    async fn weigh_losses(&mut self, picture: &Picture, subject: &Subject<'_>) {
+        let mut losses = Vec::new();
+        for Task { etcd, host } in &self.needs.rejoined {
+            let Some(((etcd, view), host)) = etcd
+                .as_ref()
+                .and_then(|it| picture.etcd.get_key_value(it))
+                .zip(host.as_ref())
+            else {
+                continue;
+            };
+            let binding = subject
+                .memory
+                .bindings
+                .get(etcd)
+                .cloned()
+                .unwrap_or_default();
+            let redundancy = subject
+                .observer
+                .redundancy_as_bound(etcd, view, host, &binding)
+                .await;
+            if let Some(loss) = loss_in_words(host, &redundancy) {
+                self.losses.push(Question::unique_data(etcd, host, &loss));
+                losses.push(loss);
+            }
+        }
+        if !losses.is_empty() {
+            self.offer.risk = Risk::DataLoss;
+            self.offer.loses = Some(joined(self.offer.loses.iter().chain(&losses), "; and "));
+        }
+    }
+}

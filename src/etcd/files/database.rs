@@ -1,0 +1,200 @@
+//! etcd's buckets in a bbolt file: the keys by revision, the members, the alarms and the versions.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+
+use prost::Message;
+use serde::Deserialize;
+
+use super::bolt::{Bolt, End, Node, damaged};
+use crate::etcd::kubernetes::{KUBE_SYSTEM, uid};
+use crate::etcd::mark::{SAMPLED_KEYS, checksum, sample};
+use crate::model::text::one_line;
+use crate::model::{Api, DataMark, Database, KeyRevision, MemberId, Minor, RosterEntry};
+
+/// A key of the bucket `key` has this length, and one byte more if the entry is a deletion.
+const REVISION_BYTES: usize = 17;
+
+/// This is `mvccpb.KeyValue`.
+#[derive(Message)]
+struct KeyValue {
+    #[prost(bytes = "vec", tag = "1")]
+    key: Vec<u8>,
+    #[prost(int64, tag = "2")]
+    create_revision: i64,
+    #[prost(int64, tag = "3")]
+    mod_revision: i64,
+    #[prost(bytes = "vec", tag = "5")]
+    value: Vec<u8>,
+}
+
+/// This is `etcdserverpb.AlarmMember`.
+#[derive(Message)]
+struct Alarm {
+    #[prost(int32, tag = "2")]
+    kind: i32,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    id: u64,
+    #[serde(default)]
+    name: String,
+    #[serde(default, rename = "peerURLs")]
+    peer_urls: Vec<String>,
+    #[serde(default, rename = "isLearner")]
+    learner: bool,
+}
+
+impl KeyValue {
+    fn read(value: &[u8]) -> io::Result<Self> {
+        Self::decode(value).map_err(|_| damaged("an entry cannot be decoded"))
+    }
+
+    fn checksum(&self) -> u32 {
+        checksum(
+            &self.key,
+            [self.create_revision, self.mod_revision],
+            &self.value,
+        )
+    }
+}
+
+pub struct DatabaseFile<R> {
+    bolt: Bolt<R>,
+    buckets: HashMap<Vec<u8>, Vec<u8>>,
+}
+
+fn revision_in(bytes: &[u8]) -> i64 {
+    bytes
+        .first_chunk()
+        .map_or(0, |main| i64::from_be_bytes(*main))
+}
+
+/// A restore's bump leaves an entry without a key, which is no write.
+fn writes_in(leaf: &Node) -> io::Result<Vec<KeyRevision>> {
+    let mut writes = Vec::new();
+    for (revision, value) in leaf.entries()? {
+        let entry = KeyValue::read(value)?;
+        if revision.len() == REVISION_BYTES && !entry.key.is_empty() {
+            writes.push(KeyRevision {
+                checksum: entry.checksum(),
+                revision: entry.mod_revision,
+                key: entry.key,
+            });
+        }
+    }
+    Ok(writes)
+}
+
+impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
+    /// `read` gives the bytes at an offset of a file of this `length`.
+    pub async fn open(read: R, length: u64) -> io::Result<Self> {
+        let ((bolt, root), mut buckets) = (Bolt::open(read, length).await?, HashMap::new());
+        bolt.each(root, |name, value| {
+            buckets.insert(name.to_vec(), value.to_vec());
+            Ok(())
+        })
+        .await?;
+        Ok(Self { bolt, buckets })
+    }
+
+    async fn bucket(&self, name: &str) -> io::Result<Option<Node>> {
+        match self.buckets.get(name.as_bytes()) {
+            Some(value) => self.bolt.bucket(value).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn each(
+        &self,
+        bucket: &str,
+        visit: impl FnMut(&[u8], &[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match self.bucket(bucket).await? {
+            Some(top) => self.bolt.each(top, visit).await,
+            None => Ok(()),
+        }
+    }
+
+    /// This reads about a dozen pages, however large the file is.
+    pub async fn outline(&self) -> io::Result<Database> {
+        let mut database = Database::default();
+        if let Some(keys) = self.bucket("key").await? {
+            let first = self.bolt.leaf_at(End::First, keys.clone()).await?;
+            let last = self.bolt.leaf_at(End::Last, keys).await?;
+            database.last_write = last
+                .entries()?
+                .last()
+                .map_or(0, |(key, _)| revision_in(key));
+            database.oldest = writes_in(&first)?;
+            database.oldest.truncate(SAMPLED_KEYS);
+            database.newest = writes_in(&last)?.pop();
+        }
+        database.revision = database.last_write.max(1);
+        self.each("meta", |key, value| {
+            if key == b"finishedCompactRev" || key == b"scheduledCompactRev" {
+                database.revision = database.revision.max(revision_in(value));
+            }
+            Ok(())
+        })
+        .await?;
+        self.each("cluster", |key, value| {
+            if key == b"clusterVersion" {
+                let text = String::from_utf8_lossy(value).into_owned();
+                database.cluster_version = Minor::try_from(text).ok();
+            }
+            Ok(())
+        })
+        .await?;
+        self.each("members", |_, value| {
+            let member = serde_json::from_slice::<Member>(value).ok();
+            database.members.extend(member.map(|member| RosterEntry {
+                id: MemberId(member.id),
+                name: one_line(&member.name),
+                peer_urls: member.peer_urls.iter().map(|url| one_line(url)).collect(),
+                learner: member.learner,
+            }));
+            Ok(())
+        })
+        .await?;
+        self.each("alarm", |key, _| {
+            let kind = Alarm::decode(key)
+                .ok()
+                .and_then(|it| it.kind.try_into().ok());
+            let name = kind.map(|kind: etcd_client::AlarmType| kind.as_str_name().to_owned());
+            database.alarms.extend(name);
+            Ok(())
+        })
+        .await?;
+        Ok(database)
+    }
+
+    /// What a member would serve from it, and the size of that. This reads every entry.
+    pub async fn served(&self, revision: i64) -> io::Result<(DataMark, u64)> {
+        let (mut live, mut kube_system_uid) = (BTreeMap::new(), None);
+        self.each("key", |revision, value| {
+            let entry = KeyValue::read(value)?;
+            let is_write = revision.len() == REVISION_BYTES && !entry.key.is_empty();
+            if entry.key == KUBE_SYSTEM.as_bytes() {
+                kube_system_uid = uid(&entry.value);
+            }
+            let summary = (entry.checksum(), value.len() as u64);
+            match is_write {
+                true => live.insert(entry.key, summary),
+                false => live.remove(&entry.key),
+            };
+            Ok(())
+        })
+        .await?;
+        let mark = DataMark {
+            api: Api::V3,
+            revision,
+            keys: Some(live.len() as u64),
+            kube_system_uid,
+            sample: Some(sample(live.values().map(|(checksum, _)| *checksum))),
+            hash: None,
+        };
+        Ok((mark, live.values().map(|(_, bytes)| bytes).sum()))
+    }
+}

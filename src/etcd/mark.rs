@@ -1,0 +1,149 @@
+//! Reads that tell one history of the keys from another.
+
+use etcd_client::{GetOptions, KeyValue};
+
+use super::client::{PROMPT, THOROUGH, within};
+use super::kubernetes::{KUBE_SYSTEM, uid};
+use super::{Client, EtcdError};
+use crate::model::{Api, DataMark, KeyRevision};
+
+pub(super) const SAMPLED_KEYS: usize = 8;
+/// With etcd's usual limit on the size of a value, this many fit into the largest answer.
+const PAGE: i64 = 64;
+/// etcd's limit on the size of a value can be raised, and it advises 10 MiB at most.
+const LARGEST_ANSWER: usize = SAMPLED_KEYS * (16 << 20);
+
+/// `revisions` are those at which the key was created and last changed.
+pub(super) fn checksum(key: &[u8], revisions: [i64; 2], value: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(key);
+    hasher.update(revisions.map(i64::to_be_bytes).as_flattened());
+    hasher.update(value);
+    hasher.finalize()
+}
+
+/// `checksums` are in the order of their keys.
+pub(super) fn sample(checksums: impl Iterator<Item = u32>) -> u32 {
+    let bytes: Vec<_> = checksums
+        .take(SAMPLED_KEYS)
+        .flat_map(u32::to_be_bytes)
+        .collect();
+    crc32fast::hash(&bytes)
+}
+
+fn checksum_of(entry: &KeyValue) -> u32 {
+    checksum(
+        entry.key(),
+        [entry.create_revision(), entry.mod_revision()],
+        entry.value(),
+    )
+}
+
+/// Hashing reads the member's whole database, so it is asked for only where it counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hashing {
+    Include,
+    Skip,
+}
+
+impl Client {
+    /// The member's own copy of the data at `revision`. This needs no quorum, and learners answer
+    /// it too. The v2 store has no past, so there the revision is only handed back.
+    pub async fn data_at(&self, revision: i64, hashing: Hashing) -> Result<DataMark, EtcdError> {
+        if self.api() == Api::V2 {
+            return Ok(DataMark {
+                api: Api::V2,
+                revision,
+                kube_system_uid: self.clone().kube_system_uid().await?,
+                ..DataMark::default()
+            });
+        }
+        let at = GetOptions::new()
+            .with_serializable()
+            .with_revision(revision);
+        let first_keys = at.clone().with_all_keys().with_limit(SAMPLED_KEYS as i64);
+        let (mut for_keys, mut for_uid) = (self.reader()?, self.reader()?);
+        let hash = async {
+            // It is refused at the very revision of a compaction, by learners, and before etcd 3.3.
+            let hash = (hashing == Hashing::Include)
+                .then_some(self.clone())?
+                .hash(revision)
+                .await;
+            hash.ok().map(|(hash, _)| hash)
+        };
+        let (keys, namespace, hash) = tokio::join!(
+            within(THOROUGH, for_keys.get("", Some(first_keys))),
+            within(THOROUGH, for_uid.get(KUBE_SYSTEM, Some(at))),
+            hash
+        );
+        let (keys, namespace) = (keys?, namespace?);
+        Ok(DataMark {
+            api: Api::V3,
+            revision,
+            keys: keys.count().try_into().ok(),
+            kube_system_uid: namespace.kvs().first().and_then(|entry| uid(entry.value())),
+            sample: Some(sample(keys.kvs().iter().map(checksum_of))),
+            hash,
+        })
+    }
+
+    /// Whether the member had exactly this entry at `revision`. Revision 0 means now.
+    pub async fn holds(&self, entry: &KeyRevision, revision: i64) -> Result<bool, EtcdError> {
+        let at = GetOptions::new()
+            .with_serializable()
+            .with_revision(revision);
+        let found = within(PROMPT, self.reader()?.get(&*entry.key, Some(at))).await?;
+        Ok(found.kvs().first().map(checksum_of) == Some(entry.checksum))
+    }
+
+    /// How many values differ from `other`'s at `revision`. It gives `None` if the two differ in
+    /// anything else: a key, or when and how often it was written.
+    pub async fn differing_values(
+        &self,
+        other: &Self,
+        revision: i64,
+    ) -> Result<Option<u64>, EtcdError> {
+        let (mut ours, mut theirs) = (self.reader()?, other.reader()?);
+        let page = GetOptions::new()
+            .with_serializable()
+            .with_revision(revision)
+            .with_from_key()
+            .with_limit(PAGE);
+        let (mut from, mut differing) = (vec![0], 0);
+        loop {
+            let (ours, theirs) = tokio::try_join!(
+                within(THOROUGH, ours.get(&*from, Some(page.clone()))),
+                within(THOROUGH, theirs.get(&*from, Some(page.clone())))
+            )?;
+            let writes = |it: &KeyValue| {
+                (
+                    it.key().to_vec(),
+                    it.create_revision(),
+                    it.mod_revision(),
+                    it.version(),
+                )
+            };
+            if !ours
+                .kvs()
+                .iter()
+                .map(writes)
+                .eq(theirs.kvs().iter().map(writes))
+            {
+                return Ok(None);
+            }
+            let pairs = ours.kvs().iter().zip(theirs.kvs());
+            differing += pairs
+                .filter(|(one, other)| one.value() != other.value())
+                .count() as u64;
+            match ours.kvs().last() {
+                Some(last) => from = [last.key(), &[0]].concat(),
+                None => return Ok(Some(differing)),
+            }
+        }
+    }
+
+    fn reader(&self) -> Result<etcd_client::KvClient, EtcdError> {
+        let reader = self.grpc("revisions")?.kv_client();
+        Ok(reader.max_decoding_message_size(LARGEST_ANSWER))
+    }
+}

@@ -1,0 +1,270 @@
+//! Whether one member holds data that the others lack. A majority is no proof of which data is the
+//! real one: two members that lose their volumes found an empty cluster, and outvote the third.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use super::{Observer, Watched};
+use crate::etcd::{EtcdError, Hashing};
+use crate::model::text::{joined, list};
+use crate::model::{
+    Api, Binding, ClusterView, DataDirectory, DataMark, Database, EtcdName, HostName, MemberStatus,
+};
+
+const COMPARING: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Redundancy {
+    /// It has no data, or the members that serve have all of it.
+    Redundant,
+    /// It has a history that they lack. This holds each member's, in words.
+    Unique(String),
+    /// It holds the reason why that cannot be told.
+    Unknown(String),
+}
+
+/// A member that serves, at a revision that it reached after the other one had been read.
+struct Survivor<'o> {
+    watched: &'o Watched,
+    status: MemberStatus,
+}
+
+impl Observer {
+    /// Each member's data, as far as it can be read.
+    pub async fn data_by_host(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+    ) -> Vec<(HostName, DataMark)> {
+        let directories = self.directories(etcd, view).await;
+        let each = view.members.iter().map(async |member| {
+            let data = match member.status() {
+                Some(status) => self
+                    .member(etcd, &member.host)
+                    .ok()?
+                    .data_now(status, Hashing::Skip)
+                    .await
+                    .ok()?,
+                None => DataMark {
+                    revision: directories.get(&member.host)?.database.as_ref()?.revision,
+                    ..DataMark::default()
+                },
+            };
+            Some((member.host.clone(), data))
+        });
+        join_all(each).await.into_iter().flatten().collect()
+    }
+
+    /// The same with what a run has seen of the member before it stopped.
+    pub async fn redundancy_as_bound(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        host: &HostName,
+        binding: &Binding,
+    ) -> Redundancy {
+        let bound = binding.member(host);
+        let is_down = view.member(host).is_some_and(|member| member.is_down());
+        match is_down && bound.is_redundant && view.serving_voters().next().is_some() {
+            true => Redundancy::Redundant,
+            false => {
+                self.redundancy_of(etcd, view, host, bound.trusted_data().as_ref())
+                    .await
+            }
+        }
+    }
+
+    /// `earlier` is what the member on `host` held when a run last saw it serve.
+    pub async fn redundancy_of(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        host: &HostName,
+        earlier: Option<&DataMark>,
+    ) -> Redundancy {
+        match self.is_redundant(etcd, view, host, earlier).await {
+            Ok(true) => Redundancy::Redundant,
+            Ok(false) => Redundancy::Unique(in_words(&self.data_by_host(etcd, view).await)),
+            Err(why) => Redundancy::Unknown(why),
+        }
+    }
+
+    async fn is_redundant(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        host: &HostName,
+        earlier: Option<&DataMark>,
+    ) -> Result<bool, String> {
+        let said = |error: EtcdError| error.to_string();
+        let watched = self.member(etcd, host).map_err(said)?;
+        let status = view.member(host).and_then(|member| member.status());
+        let mark = match status {
+            Some(status) => Some(
+                watched
+                    .data_now(status, Hashing::Include)
+                    .await
+                    .map_err(said)?,
+            ),
+            None => earlier.filter(|mark| mark.keys.is_some()).cloned(),
+        };
+        if mark.as_ref().is_some_and(|mark| mark.revision <= 1) {
+            return Ok(true);
+        }
+        let survivors = self.survivors(etcd, view, host).await.map_err(said)?;
+        let Some(first) = survivors.first() else {
+            return Err("no other member serves".to_owned());
+        };
+        if let Some(mark) = &mark {
+            if status.is_some_and(|status| status.cluster_id != first.status.cluster_id) {
+                return Ok(false);
+            }
+            let asked = survivors
+                .iter()
+                .map(|it| it.watched.had(mark, &it.status, Hashing::Include));
+            let answers: Result<Vec<_>, _> = join_all(asked).await.into_iter().collect();
+            let answers = answers.map_err(said)?;
+            if answers.iter().any(|answer| matches!(answer, Some(Err(_)))) {
+                return match status {
+                    Some(_) => is_damaged_copy(watched, mark, &survivors).await,
+                    None => Ok(false),
+                };
+            } else if answers.iter().all(Option::is_some) {
+                return Ok(true);
+            } else if status.is_none() {
+                // They have compacted since, but the run saw them serve together with this one.
+                return Ok(true);
+            }
+        }
+        by_directory(&watched.directory().await?, &survivors).await
+    }
+
+    async fn survivors(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        apart_from: &HostName,
+    ) -> Result<Vec<Survivor<'_>>, EtcdError> {
+        let others = view
+            .serving_voters()
+            .filter(|(host, _)| *host != apart_from);
+        let each = others.map(async |(host, status)| {
+            let watched = self.member(etcd, host)?;
+            let revision = watched.client().await?.revision().await?;
+            let status = MemberStatus {
+                revision,
+                ..status.clone()
+            };
+            Ok(Survivor { watched, status })
+        });
+        join_all(each).await.into_iter().collect()
+    }
+}
+
+/// A fault of a disk alters a few values and leaves the writes as they were. Where at least two
+/// others agree, such a member has no history of its own.
+async fn is_damaged_copy(
+    watched: &Watched,
+    mark: &DataMark,
+    survivors: &[Survivor<'_>],
+) -> Result<bool, String> {
+    let comparing = async {
+        let (own, mut counts) = (watched.client().await?, Vec::new());
+        for survivor in survivors
+            .iter()
+            .filter(|it| it.status.revision >= mark.revision)
+        {
+            let theirs = survivor.watched.client().await?;
+            counts.push(own.differing_values(&theirs, mark.revision).await?);
+        }
+        Ok::<_, EtcdError>(counts)
+    };
+    let counts = tokio::time::timeout(COMPARING, comparing).await;
+    let counts = counts
+        .unwrap_or(Err(EtcdError::TimedOut))
+        .map_err(|error| error.to_string())?;
+    let most = (mark.keys.unwrap_or(0) / 100).max(1);
+    Ok(mark.api == Api::V3
+        && counts.len() >= 2
+        && counts
+            .iter()
+            .all(|count| count.is_some_and(|it| it <= most)))
+}
+
+async fn by_directory(
+    directory: &DataDirectory,
+    survivors: &[Survivor<'_>],
+) -> Result<bool, String> {
+    let Some(database) = &directory.database else {
+        if !directory.is_empty {
+            return Err("its database cannot be read".to_owned());
+        }
+        // A mistake in the cluster file must not pass for lost data.
+        let theirs = join_all(survivors.iter().map(|it| it.watched.directory())).await;
+        return match theirs.iter().flatten().any(|it| it.is_empty) {
+            true => {
+                Err("the members' data is not in the `data_dir` of the cluster file".to_owned())
+            }
+            false => Ok(true),
+        };
+    };
+    if database.last_write <= 1 {
+        return Ok(true);
+    }
+    for survivor in survivors {
+        let is_foreign = directory
+            .ids
+            .is_some_and(|(cluster, _)| cluster != survivor.status.cluster_id);
+        if is_foreign || !has_written(survivor, database).await? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Whether the survivor's history contains that of the database.
+async fn has_written(survivor: &Survivor<'_>, database: &Database) -> Result<bool, String> {
+    if database.revision > survivor.status.revision {
+        return Ok(false);
+    }
+    let said = |error: EtcdError| error.to_string();
+    let client = survivor.watched.client().await.map_err(said)?;
+    if let Some(newest) = &database.newest {
+        match client.holds(newest, newest.revision).await {
+            Err(error) if error.is_compacted() => {}
+            holds => return holds.map_err(said),
+        }
+    }
+    // What has outlived compactions on the one has most likely outlived them on the other.
+    for old in &database.oldest {
+        if client.holds(old, 0).await.map_err(said)? {
+            return Ok(true);
+        }
+    }
+    Err("the other members have compacted their history past its last write".to_owned())
+}
+
+/// Such as `a has revision 500, 200 keys, no kube-system; b, c have revision 1, 0 keys, no kube-system`.
+pub(super) fn in_words(data: &[(HostName, DataMark)]) -> String {
+    let mut groups: indexmap::IndexMap<String, Vec<&HostName>> = Default::default();
+    for (host, mark) in data {
+        let unread = if mark.keys.is_none() && mark.kube_system_uid.is_none() {
+            " on its disk"
+        } else {
+            ""
+        };
+        groups
+            .entry(format!("{mark}{unread}"))
+            .or_default()
+            .push(host);
+    }
+    let each = groups.iter().map(|(data, hosts)| {
+        format!(
+            "{} {} {data}",
+            list(hosts),
+            if hosts.len() == 1 { "has" } else { "have" }
+        )
+    });
+    joined(each, "; ")
+}

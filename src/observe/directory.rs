@@ -1,0 +1,162 @@
+//! Reads a member's data directory through its host, for when the member itself cannot be asked.
+
+use std::collections::HashMap;
+use std::io;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use super::survey::Probed;
+use super::{Observer, Watched};
+use crate::etcd::files::{DatabaseFile, WAL_HEAD, ids_in_wal};
+use crate::model::text::one_line;
+use crate::model::{
+    ClusterView, DataDirectory, EtcdName, HostName, MemberView, Obstacle, Permission, Reading,
+    quote,
+};
+use crate::safety::binding::Evidence;
+use crate::ssh::{Connection, SshError};
+
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// A shell's reply is limited to a little more than this.
+const LARGEST_READ: u64 = 8 << 20;
+
+/// Gives fewer bytes where the file ends.
+pub(super) async fn read_range(
+    connection: &Connection,
+    path: &str,
+    offset: u64,
+    most: u64,
+) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    loop {
+        let (start, wanted) = (
+            offset + bytes.len() as u64 + 1,
+            LARGEST_READ.min(most - bytes.len() as u64),
+        );
+        let script = format!(
+            "rw_next_part; tail -c +{start} -- {} 2>/dev/null | head -c {wanted}",
+            quote(path)
+        );
+        let reply = connection.ask(script).await.map_err(io::Error::other)?;
+        let part = reply.parts.get(1).map_or(&[][..], Vec::as_slice);
+        bytes.extend_from_slice(&part[..part.len().min(wanted as usize)]);
+        if (part.len() as u64) < wanted || bytes.len() as u64 == most {
+            return Ok(bytes);
+        }
+    }
+}
+
+impl Watched {
+    /// It lies with the jobs, and so outlasts the loss of the data directory.
+    fn restore_note(&self, connection: &Connection) -> String {
+        format!("{}/revisions/{}", connection.home, self.etcd)
+    }
+
+    pub async fn directory(&self) -> Probed<DataDirectory> {
+        if self.platform.manages_members() {
+            return Err("etcd-manager moves the data about".to_owned());
+        }
+        let reading = tokio::time::timeout(READ_TIMEOUT, self.read_directory());
+        reading
+            .await
+            .unwrap_or(Err("the host did not answer in time".to_owned()))
+    }
+
+    async fn read_directory(&self) -> Probed<DataDirectory> {
+        let said = |error: SshError| one_line(&error.to_string());
+        let connection = self.link.connection().await.map_err(said)?;
+        let path = self.data_dir().await?;
+        let script = format!(
+            "set -- {} {WAL_HEAD} {}\n{}",
+            quote(&path),
+            quote(&self.restore_note(&connection)),
+            include_str!("directory.sh")
+        );
+        let reply = connection.ask(script).await.map_err(said)?;
+        let file = format!("{path}/member/snap/db");
+        let database = async {
+            let read = async |offset, most| read_range(&connection, &file, offset, most).await;
+            let database = DatabaseFile::open(read, reply.text(3).parse().ok()?).await;
+            database.ok()?.outline().await.ok()
+        };
+        Ok(DataDirectory {
+            is_empty: reply.text(0) == "empty",
+            ids: reply.parts.get(2).and_then(|head| ids_in_wal(head)),
+            place: Some(reply.text(1))
+                .filter(|it| !it.is_empty())
+                .map(|it| format!("{} {it}", connection.boot)),
+            database: database.await,
+            restored_at: reply.text(4).parse().ok(),
+        })
+    }
+
+    /// A later restore must rise above this revision, even if all the data is gone by then.
+    pub async fn note_restore(&self, _: &impl Permission, revision: i64) -> Result<(), SshError> {
+        let connection = self.link.connection().await?;
+        let note = quote(&self.restore_note(&connection));
+        let script =
+            format!("note={note}; mkdir -p \"${{note%/*}}\" && echo {revision} >\"$note\"");
+        connection.ask(script).await?.checked().map(drop)
+    }
+}
+
+impl Observer {
+    /// Those of the members that do not answer, as far as they can be read.
+    pub async fn directories(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+    ) -> HashMap<HostName, DataDirectory> {
+        let is_readable = |member: &&MemberView| match &member.reading {
+            Reading::Answered(_) => false,
+            Reading::Down => true,
+            Reading::Silent { obstacle, .. } => *obstacle != Obstacle::Ssh,
+        };
+        let each = view.members.iter().filter(is_readable).map(async |member| {
+            let directory = self.member(etcd, &member.host).ok()?.directory().await;
+            Some((member.host.clone(), directory.ok()?))
+        });
+        join_all(each).await.into_iter().flatten().collect()
+    }
+
+    /// This reads no disk, so it is quick enough to come before every effect.
+    pub async fn read_processes(&self, etcd: &EtcdName, view: &ClusterView) -> Readings {
+        let twins = view
+            .answers()
+            .filter(|(host, _)| view.shares_id(host) == Some(true));
+        let each = twins.map(async |(host, _)| {
+            Some((
+                host.clone(),
+                self.member(etcd, host).ok()?.process_id().await?,
+            ))
+        });
+        Readings {
+            directories: HashMap::new(),
+            processes: join_all(each).await.into_iter().flatten().collect(),
+        }
+    }
+
+    pub async fn read_disks(&self, etcd: &EtcdName, view: &ClusterView) -> Readings {
+        Readings {
+            directories: self.directories(etcd, view).await,
+            ..self.read_processes(etcd, view).await
+        }
+    }
+}
+
+/// What the hosts show of their members, beside the members' own answers.
+pub struct Readings {
+    pub directories: HashMap<HostName, DataDirectory>,
+    processes: HashMap<HostName, String>,
+}
+
+impl Readings {
+    pub fn beside<'a>(&'a self, view: &'a ClusterView) -> Evidence<'a> {
+        Evidence {
+            view,
+            directories: &self.directories,
+            processes: &self.processes,
+        }
+    }
+}

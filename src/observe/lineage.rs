@@ -1,0 +1,125 @@
+//! Gathers what tells each etcd cluster on the hosts from any other, to hold a snapshot against it.
+
+use std::collections::HashMap;
+
+use futures_util::future::join_all;
+use indexmap::{IndexMap, IndexSet};
+
+use super::Observer;
+use crate::etcd::Hashing;
+use crate::model::{
+    Binding, ClusterRecord, ClusterView, EtcdName, Minor, Picture, SnapshotContents, Version,
+};
+use crate::safety::lineage::{self, Destination, Lineage};
+
+/// What a run has seen earlier, and the members may not be there to tell any more.
+#[derive(Default)]
+pub struct Memory {
+    pub bindings: IndexMap<EtcdName, Binding>,
+    pub observed: IndexMap<EtcdName, ClusterRecord>,
+    pub cluster_versions: HashMap<EtcdName, Minor>,
+}
+
+/// What a runbook says of a restore.
+#[derive(Clone, Debug)]
+pub struct Restoring {
+    pub etcd: EtcdName,
+    /// It has `NAME=PEER_URL` for each, or is empty.
+    pub members: String,
+    /// The release that is installed beforehand.
+    pub release: Option<Version>,
+}
+
+fn peer_urls(members: &str) -> impl Iterator<Item = String> {
+    members
+        .split(',')
+        .filter_map(|it| Some(it.split_once('=')?.1.trim().to_owned()))
+}
+
+impl Observer {
+    pub async fn lineage(
+        &self,
+        picture: &Picture,
+        memory: &Memory,
+        snapshot: &SnapshotContents,
+        restoring: &Restoring,
+    ) -> Lineage {
+        let each = picture
+            .etcd
+            .iter()
+            .map(|(etcd, view)| self.destination(etcd, view, memory));
+        let (own, others): (Vec<_>, Vec<_>) = join_all(each)
+            .await
+            .into_iter()
+            .partition(|it| it.etcd == restoring.etcd);
+        let Some(mut own) = own.into_iter().next() else {
+            return Lineage::Unknown;
+        };
+        own.series = restoring
+            .release
+            .as_ref()
+            .map(Version::minor)
+            .or(own.series);
+        if own.peer_urls.is_empty() {
+            own.peer_urls.extend(peer_urls(&restoring.members));
+        }
+        lineage::judge(snapshot, &own, &others)
+    }
+
+    async fn destination(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        memory: &Memory,
+    ) -> Destination {
+        let served = join_all(view.answers().map(async |(host, status)| {
+            self.member(etcd, host)
+                .ok()?
+                .data_now(status, Hashing::Skip)
+                .await
+                .ok()
+        }));
+        let (served, directories) = tokio::join!(served, self.directories(etcd, view));
+        let (binding, observed) = (memory.bindings.get(etcd), memory.observed.get(etcd));
+        let marked = binding
+            .into_iter()
+            .flat_map(|it| it.members.values())
+            .filter_map(|it| it.data.as_ref());
+        let uids: IndexSet<_> = served
+            .iter()
+            .flatten()
+            .chain(marked)
+            .filter_map(|it| it.kube_system_uid.clone())
+            .collect();
+        let stored = || directories.values().filter_map(|it| it.database.as_ref());
+        let listed = view
+            .roster()
+            .into_iter()
+            .flatten()
+            .chain(stored().flat_map(|it| &it.members));
+        let mut urls: IndexSet<_> = listed.flat_map(|entry| entry.peer_urls.clone()).collect();
+        urls.extend(
+            observed
+                .and_then(|it| it.initial_cluster.as_deref())
+                .into_iter()
+                .flat_map(peer_urls),
+        );
+        let running = view
+            .answers()
+            .map(|(_, status)| status.version.minor())
+            .min();
+        Destination {
+            cluster: self.cluster_name.clone(),
+            etcd: etcd.clone(),
+            cluster_id: (binding.and_then(|it| it.cluster_id))
+                .or(view.cluster_id())
+                .or_else(|| directories.values().find_map(|it| Some(it.ids?.0))),
+            kube_system_uids: uids.into_iter().collect(),
+            peer_urls: urls.into_iter().collect(),
+            api: view.answers().next().map(|(_, status)| status.api),
+            series: running
+                .or_else(|| memory.cluster_versions.get(etcd).copied())
+                .or_else(|| stored().filter_map(|it| it.cluster_version).max()),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Does each host lead to its own member of one cluster?
+
+use super::Needs;
+use super::tally::Tally;
+use crate::model::{Binding, Check, CheckResult, Picture, Verdict};
+use crate::observe::Observer;
+use crate::safety::binding::{IF_STRANGER, Tolerance, learn, strangers};
+
+pub async fn same_cluster(needs: &Needs, picture: &Picture, observer: &Observer) -> CheckResult {
+    let mut tally = Tally::new(Check::SameCluster);
+    let tolerance = match needs.rebuilds_members() || !needs.changes_something {
+        true => Tolerance::Repairable,
+        false => Tolerance::None,
+    };
+    for (etcd, view) in &picture.etcd {
+        let (readings, mut binding) = (observer.read_disks(etcd, view).await, Binding::default());
+        learn(&mut binding, &readings.beside(view));
+        for objection in strangers(&binding, &readings.beside(view), tolerance) {
+            tally.add(Verdict::Block, etcd, objection, IF_STRANGER);
+        }
+    }
+    tally.result("no host leads to another cluster, and no two lead to one member")
+}

@@ -1,0 +1,136 @@
+//! What each kind of step does to the members. No match here has a wildcard arm, so a new kind of
+//! step does not compile until it has been given its effect.
+
+use super::{Action, EtcdOp, KopsOp, RepairKind, Runbook, Step};
+use crate::model::{Effect, MemberOp, NodeOp};
+
+impl Step {
+    /// As far as the runbook tells, wherever in a run the step lies.
+    pub fn effect(&self) -> Effect {
+        let own = self.action.effect();
+        match self.disrupts && !own.is_disruptive() && !own.replaces_data() {
+            true => Effect::Restarts,
+            false => own,
+        }
+    }
+
+    /// Whether it takes members away.
+    pub fn is_disruptive(&self) -> bool {
+        self.disrupts || self.effect().is_disruptive()
+    }
+
+    /// Whether it could harm a member that is well.
+    pub fn endangers_members(&self) -> bool {
+        self.is_disruptive()
+            || matches!(
+                self.member_op(),
+                Some(MemberOp::Install | MemberOp::Restore)
+            )
+    }
+}
+
+impl Runbook {
+    pub fn only_looks(&self) -> bool {
+        self.all_steps()
+            .iter()
+            .all(|step| step.effect() == Effect::None)
+    }
+
+    /// Whether any of its steps, or of those of the runbooks that it uses, has this effect.
+    pub fn has_effect(&self, effect: Effect) -> bool {
+        has_effect(&self.steps, effect)
+    }
+}
+
+pub fn has_effect(steps: &[Step], effect: Effect) -> bool {
+    steps
+        .iter()
+        .any(|step| step.effect() == effect || has_effect(step.children(), effect))
+}
+
+impl Action {
+    fn effect(&self) -> Effect {
+        match self {
+            Self::Ssh(_) | Self::Local(_) | Self::Upload(_) => Effect::Command,
+            Self::Etcd(step) => of_etcd(&step.op),
+            Self::Member(step) if step.is_rehearsal => Effect::Prepares,
+            Self::Member(step) => of_member(step.op),
+            Self::Kops(step) => of_kops(&step.op),
+            Self::Kubeadm(step) => of_kubeadm(step.op),
+            Self::Rolling(_) => Effect::Restarts,
+            Self::Assert { .. }
+            | Self::Wait { .. }
+            | Self::Confirm(_)
+            | Self::Checkpoint(_)
+            | Self::Block(_)
+            | Self::Use(_) => Effect::None,
+        }
+    }
+}
+
+fn of_member(op: MemberOp) -> Effect {
+    match op {
+        MemberOp::Stage => Effect::Prepares,
+        MemberOp::Stop => Effect::Stops,
+        MemberOp::Install => Effect::Installs,
+        MemberOp::Start => Effect::Starts,
+        MemberOp::Join => Effect::Rejoins,
+        MemberOp::Restore => Effect::Restores,
+    }
+}
+
+fn of_etcd(op: &EtcdOp) -> Effect {
+    match op {
+        EtcdOp::WaitHealthy
+        | EtcdOp::WaitVersion { .. }
+        | EtcdOp::WaitClusterVersion { .. }
+        | EtcdOp::Examine
+        | EtcdOp::CompareHashes { .. }
+        | EtcdOp::CompareCheckpoint { .. }
+        | EtcdOp::Certificates
+        | EtcdOp::CheckCertificates { .. }
+        | EtcdOp::Alarms
+        | EtcdOp::MemberFind => Effect::None,
+        EtcdOp::Snapshot { .. } | EtcdOp::VerifySnapshot { .. } => Effect::Prepares,
+        EtcdOp::MoveLeader { .. }
+        | EtcdOp::CleanMasterLeases { .. }
+        | EtcdOp::Compact { .. }
+        | EtcdOp::DisarmAlarms
+        | EtcdOp::MemberAdd { learner: true, .. }
+        | EtcdOp::MemberPromote { .. } => Effect::Adjusts,
+        EtcdOp::MemberAdd { learner: false, .. } => Effect::AddsVoter,
+        EtcdOp::Defragment => Effect::Defragments,
+        EtcdOp::MemberRemove { .. } => Effect::Removes,
+    }
+}
+
+fn of_kubeadm(op: NodeOp) -> Effect {
+    match op {
+        NodeOp::Inspect | NodeOp::Stage | NodeOp::TryDrain => Effect::Prepares,
+        NodeOp::PinEtcd | NodeOp::Upgrade | NodeOp::Drain | NodeOp::Uncordon => Effect::Command,
+        // A new kubelet may restart the static pods.
+        NodeOp::Kubelet => Effect::Restarts,
+    }
+}
+
+fn of_kops(op: &KopsOp) -> Effect {
+    match op {
+        KopsOp::Validate { .. } | KopsOp::WaitEtcd { .. } => Effect::None,
+        KopsOp::SnapshotVolumes => Effect::Prepares,
+        KopsOp::Edit(_) | KopsOp::Update { .. } | KopsOp::RollNodes { .. } => Effect::Adjusts,
+        KopsOp::Raw(_) => Effect::Command,
+        KopsOp::RollControlPlane { .. } => Effect::Restarts,
+        KopsOp::Repair(repair) => match repair.kind {
+            RepairKind::FindUid | RepairKind::CheckBackup | RepairKind::WaitRecovered => {
+                Effect::None
+            }
+            // A manager takes its etcd with it.
+            RepairKind::RestoreBackup
+            | RepairKind::WithdrawRestore
+            | RepairKind::RestartManagers
+            | RepairKind::RenewCertificates
+            | RepairKind::SetStateVersion => Effect::Restarts,
+            RepairKind::PutLegacyDataBack | RepairKind::SetManagerDataAside => Effect::Restores,
+        },
+    }
+}

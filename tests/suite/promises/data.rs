@@ -1,0 +1,122 @@
+//! Done means that the data was seen, and the only copy is protected.
+
+use super::OWN_ROLL;
+use crate::scene::Scene;
+
+const LOSES_THE_DATA: &str = "start: 'rm -rf {{ host.vars.dir }}/main/data && ";
+
+#[test]
+fn a_member_that_comes_back_empty_fails_the_run_however_often_it_is_resumed() {
+    let mut scene = Scene::new(1);
+    scene.lab.etcd().put("key", "precious");
+    scene.edit_cluster("start: '", LOSES_THE_DATA);
+    let upgrade = scene.upgrade().arg("--allow-outage").output();
+    assert!(
+        matches!(upgrade.code(), Some(1 | 3)),
+        "{}",
+        upgrade.printed()
+    );
+    upgrade.expect_text("has come back without its data");
+    (0..3).for_each(|_| scene.lab.etcd().put("key", "new"));
+    let resumed = scene.resume().arg("--yes").output();
+    assert_ne!(resumed.code(), Some(0), "{}", resumed.printed());
+}
+
+#[test]
+fn a_users_own_steps_are_held_to_the_data_whichever_way_they_restart_a_member() {
+    let mut scene = Scene::new(1);
+    let service = "{{ host.vars.dir }}/main/service";
+    let by_command = format!(
+        "  - {{ id: restart, disrupts: true, ssh: '{service} stop && rm -rf {{{{ host.vars.dir }}}}/main/data && {service} start' }}"
+    );
+    scene.edit_cluster("start: '", LOSES_THE_DATA);
+    for steps in [
+        OWN_ROLL,
+        "  - { id: stop, member: stop }\n  - { id: start, member: start }",
+        &by_command,
+    ] {
+        scene.lab.etcd().put("key", "precious");
+        let outcome = scene.run(steps).arg("--allow-outage").output();
+        outcome
+            .expect_exit(1)
+            .expect_text("has come back without its data");
+    }
+}
+
+/// b and c found an empty cluster under the old ids, while a is away with the only copy.
+fn founded_anew() -> Scene {
+    let scene = Scene::new(3);
+    scene.install_kubernetes("uid-real");
+    (0..5).for_each(|key| scene.lab.etcd().put(&format!("key{key}"), "precious"));
+    scene.lab.member("a").stop();
+    scene.wipe_and_start(&["b", "c"]);
+    scene
+}
+
+#[test]
+fn the_only_copy_is_shown_and_given_up_only_as_a_loss_of_data() {
+    let scene = founded_anew();
+    let mend = || {
+        let flags = [
+            "--allow-recovery=replace-member",
+            "--allow-recovery=start-member",
+            "--allow-recovery=new-binary",
+        ];
+        scene
+            .recover()
+            .args(flags)
+            .args(["--yes", "--allow-outage"])
+    };
+    let stopped = mend().output().expect_text("histories-differ");
+    assert_ne!(stopped.code(), Some(0));
+    assert!(scene.events("recovery_started").is_empty());
+
+    // With a longer log than a's, the empty cluster keeps its leader. Whether a then serves depends
+    // on the terms, and must make no difference.
+    (0..30).for_each(|_| drop(scene.etcdctl("b", "del nothing")));
+    scene.lab.member("a").start();
+    crate::support::wait_until("the cluster version rises", || {
+        scene.lab.etcd().cluster_version() == "3.4"
+    });
+    let shown = mend().output().expect_text("a has revision 7");
+    assert_ne!(
+        shown.expect_text("b, c have revision 1, 0 keys").code(),
+        Some(0)
+    );
+    let named = mend().arg("--set=host=a").output();
+    named
+        .expect_exit(3)
+        .expect_text("--allow-recovery replace-member --confirm-cluster lab  (risk: data-loss)");
+    let by_runbook = scene
+        .bundled("etcd-replace-member", &["host=a"])
+        .arg("--yes")
+        .output();
+    by_runbook
+        .expect_exit(3)
+        .expect_text("--confirm-cluster lab");
+    assert!(scene.stops().is_empty());
+
+    mend()
+        .args(["--set=host=a", "--confirm-cluster=lab"])
+        .output()
+        .expect_exit(0);
+    assert_eq!(scene.lab.etcd().get_from("a", "key0"), None);
+}
+
+#[test]
+fn the_snapshot_before_a_replacement_is_not_from_the_member_that_is_replaced() {
+    let scene = Scene::new(3);
+    scene.lab.etcd().put("kept", "yes");
+    scene.lab.cause("diverged-data", "b");
+    scene.succeeds("  - { id: lead, etcd: move-leader, with: { to: a } }");
+    scene
+        .recover()
+        .arg("--allow-recovery=replace-member")
+        .output()
+        .expect_exit(0);
+    assert_eq!(
+        scene.events("snapshot_saved")[0]["snapshot"]["taken_from"],
+        "c"
+    );
+    scene.is_whole();
+}

@@ -1,0 +1,68 @@
+//! What the engine promises for every runbook: no wrong "safe", and no wrong "done".
+
+mod binding;
+mod data;
+mod doubt;
+mod offers;
+mod plan;
+mod restarts;
+mod restores;
+mod staleness;
+
+use std::fs;
+
+use crate::scene::Scene;
+use crate::support::stdout_of;
+
+/// A user's own runbook, which asks for no safety at all.
+const OWN_ROLL: &str = "
+  - { id: ready, checkpoint: ready }
+  - id: roll
+    rolling: { steps: [{ id: stop, member: stop }, { id: start, member: start }] }";
+
+impl Scene {
+    #[track_caller]
+    fn etcdctl(&self, host: &str, arguments: &str) -> String {
+        stdout_of(self.lab.etcd().etcdctl(host).args(arguments.split(' ')))
+    }
+
+    fn member_id(&self, index: usize) -> String {
+        self.status()["members"][index]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
+    fn revision(&self) -> i64 {
+        self.status()["revision"].as_i64().unwrap()
+    }
+
+    /// The hosts get another cluster, with `token` behind its id and no data.
+    fn rebuild(&self, token: &str) {
+        let hosts: Vec<_> = self
+            .lab
+            .hosts
+            .iter()
+            .map(|host| host.name.as_str())
+            .collect();
+        let members = hosts
+            .iter()
+            .map(|host| format!("{host}={}", self.lab.member(host).files.peer_url));
+        let bootstrap = format!(
+            "members='{}'\ntoken='{token}'\nstate=new\n",
+            Vec::from_iter(members).join(",")
+        );
+        for host in &hosts {
+            fs::write(
+                self.lab.member(host).files.dir.join("bootstrap"),
+                &bootstrap,
+            )
+            .unwrap();
+        }
+        self.wipe_and_start(&hosts);
+    }
+
+    fn restores(&self) -> usize {
+        self.lab.service_log().hosts("restore").len()
+    }
+}

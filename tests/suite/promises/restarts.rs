@@ -1,0 +1,70 @@
+//! A restart that the run did not cause stops the roll, and is never plain success.
+
+use crate::scene::{HELD, Scene};
+use crate::support::NEW_RELEASE;
+
+/// The first host's member crashes, and is brought back, during the second host's turn.
+#[test]
+fn a_crash_between_two_looks_stops_a_users_roll_before_its_point_of_no_return() {
+    let scene = Scene::new(3);
+    scene.succeeds("  - { id: lead, etcd: move-leader, with: { to: c } }");
+    let steps = format!(
+        "
+  - id: roll
+    rolling:
+      steps:
+        - {{ id: stop, member: stop }}
+        - {{ id: install, member: install }}
+        - {{ id: start, member: start }}
+        - {{ id: hold, when: host.name == 'b', ssh: '{HELD}' }}
+target: {{ etcd: {NEW_RELEASE} }}"
+    );
+    let crash = || {
+        scene.lab.member("a").kill();
+        scene.lab.member("a").revive();
+        scene.lab.etcd().wait_until_all_serve();
+    };
+    let run = scene.run(&steps).arg("--yes").spawn();
+    scene.await_file("b", "started");
+    crash();
+    scene.touch("b", "go");
+    run.wait()
+        .expect_exit(1)
+        .expect_text("main on a has restarted, and this run did not cause that");
+
+    let mut resumed = scene.resume().arg("--yes").spawn();
+    resumed.wait_for_line("has yet to show that it stays up");
+    crash();
+    resumed.wait().expect_exit(1);
+    assert_eq!(scene.stops(), ["a", "b"]);
+
+    let waived = scene.resume().args(["--yes", "--waive=restarts"]).output();
+    waived
+        .expect_exit(0)
+        .expect_text("warning: main on a died or restarted 2 times");
+    let ending = scene.events("run_stopped").pop().unwrap();
+    assert!(
+        ending["message"]
+            .as_str()
+            .unwrap()
+            .contains("but main on a died"),
+        "{ending}"
+    );
+}
+
+#[test]
+fn a_restart_after_the_last_gate_fails_the_run_until_the_member_has_stayed_up() {
+    let scene = Scene::new(1);
+    let steps = format!("{}\n  - {{ id: hold, ssh: '{HELD}' }}", super::OWN_ROLL);
+    let run = scene.run(&steps).arg("--allow-outage").spawn();
+    scene.await_file("a", "started");
+    scene.lab.member("a").kill();
+    scene.lab.member("a").revive();
+    scene.touch("a", "go");
+    run.wait().expect_exit(1).expect_text("has restarted");
+    scene
+        .resume()
+        .output()
+        .expect_exit(0)
+        .expect_text("restarted once");
+}

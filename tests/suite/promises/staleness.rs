@@ -1,0 +1,103 @@
+//! Consent, preflight and snapshots do not outlast what they were about.
+
+use super::OWN_ROLL;
+use crate::scene::Scene;
+use crate::support::{Lab, NEW_RELEASE, OLD_RELEASE, wait_until};
+
+#[test]
+fn a_parked_hop_does_not_install_a_release_that_the_cluster_has_left_behind() {
+    let scene = Scene::in_lab(Lab::up_with(&["--version", "3.3.15"]));
+    let to = format!("to={OLD_RELEASE}");
+    let parked = scene
+        .bundled("etcd-hop", &[&to, "soak=0s"])
+        .arg("--until=before-upgrade");
+    parked.output().expect_exit(3);
+    let etcd = scene.lab.etcd();
+    for (release, series) in [(OLD_RELEASE, "3.4"), (NEW_RELEASE, "3.5")] {
+        for host in ["a", "b", "c"] {
+            scene.lab.member(host).restart_on(release);
+        }
+        wait_until("the cluster version rises", || {
+            etcd.cluster_version() == series
+        });
+    }
+    let resumed = scene.resume().arg("--yes").output();
+    resumed
+        .expect_exit(4)
+        .expect_text("check `version-hop` blocks");
+    assert!(scene.stops().is_empty());
+}
+
+#[test]
+fn a_restore_that_has_waited_stops_nobody_while_a_host_is_out_of_reach() {
+    let scene = Scene::new(3);
+    let file = scene.back_up();
+    let waiting = scene.bundled("etcd-restore", &[&format!("snapshot={}", file.display())]);
+    waiting
+        .arg("--allow-outage")
+        .output()
+        .expect_exit(3)
+        .expect_text("Give up every write");
+    scene.lab.halt("c");
+    scene
+        .resume()
+        .arg("--yes")
+        .output()
+        .expect_exit(4)
+        .expect_text("check `ssh` blocks");
+    assert!(scene.stops().is_empty());
+}
+
+#[test]
+fn consent_to_a_restore_does_not_cover_later_writes() {
+    let mut scene = Scene::new(1);
+    let etcd = scene.lab.etcd();
+    let file = scene.back_up();
+    scene.edit_cluster("stop: '", "stop: 'test -e may-stop && ");
+    scene.restore(&file).output().expect_exit(1);
+    scene.touch("a", "may-stop");
+    etcd.put("key", "later");
+    let bare = scene.resume().arg("--allow-outage").output();
+    bare.expect_exit(3)
+        .expect_text("has taken writes since")
+        .expect_text("--accept go");
+    assert_eq!(etcd.get("key").as_deref(), Some("later"));
+
+    scene.resume().arg("--accept=go").output().expect_exit(0);
+    assert_eq!(etcd.get("key"), None);
+    let saved = scene.events("snapshot_saved").pop().unwrap();
+    assert_eq!(saved["snapshot"]["revision"], 2);
+}
+
+#[test]
+fn a_users_parked_runbook_is_checked_again_and_gets_a_fresh_snapshot_only_after_writes() {
+    let scene = Scene::new(1);
+    let steps = format!("  - {{ id: backup, etcd: snapshot }}{OWN_ROLL}");
+    let park = || {
+        let run = scene.run(&steps).args(["--until=ready", "--allow-outage"]);
+        run.output().expect_exit(3);
+    };
+    park();
+    scene.resume().output().expect_exit(0);
+    assert_eq!(scene.events("snapshot_saved").len(), 1);
+
+    park();
+    scene.lab.etcd().put("key", "later");
+    scene
+        .resume()
+        .output()
+        .expect_exit(0)
+        .expect_text("taking a fresh snapshot");
+    let fresh = scene.events("snapshot_saved").pop().unwrap();
+    assert_eq!(fresh["snapshot"]["revision"], 2);
+    assert!(fresh["seq"].as_u64() < scene.events("task_started")[0]["seq"].as_u64());
+
+    park();
+    scene.lab.cause("expired-peer-certificate", "a");
+    scene
+        .resume()
+        .output()
+        .expect_exit(4)
+        .expect_text("check `certificates` blocks");
+    assert_eq!(scene.stops().len(), 2);
+}
