@@ -135,12 +135,8 @@ impl Operation<'_> {
             .await?
             .map_err(Halt::failed)?;
         if name.as_str() != MAIN {
-            return Ok((
-                None,
-                format!(
-                    "{backup} of {name} is whole; its lineage is unchecked, as only main has namespaces"
-                ),
-            ));
+            let verdict = judge_beside_main(name, backup, own.as_deref());
+            return Ok((None, verdict.map_err(Halt::Failed)?));
         }
         let own = own.unwrap_or(NO_UID.to_owned());
         let named = with.uid.clone().map(|uid| (uid, "`uid`".to_owned()));
@@ -211,6 +207,19 @@ fn sightings<'h>(histories: impl IntoIterator<Item = &'h History>) -> Sightings 
     all
 }
 
+/// Only main has namespaces, so the others' backups are known by the store that they lie in.
+fn judge_beside_main(etcd: &EtcdName, backup: &str, uid: Option<&str>) -> Result<String, String> {
+    match uid {
+        Some(uid) => Err(format!(
+            "{backup} has a namespace kube-system, with the UID {uid}, so it is a backup of {MAIN} and not of {etcd}\n  \
+             next: choose another backup"
+        )),
+        None => Ok(format!(
+            "{backup} is whole, and of {etcd}: it lies in that etcd cluster's own store"
+        )),
+    }
+}
+
 fn judge(backup: &str, own: &str, known: &Sightings) -> Result<String, String> {
     let each = known
         .iter()
@@ -227,7 +236,7 @@ fn judge(backup: &str, own: &str, known: &Sightings) -> Result<String, String> {
             "{backup} has no namespace kube-system, so it may be of an empty cluster\n  {next}"
         )),
         0 => Ok(format!(
-            "{backup} is whole; its lineage is unchecked, as nothing else has a UID of kube-system"
+            "{backup} is whole, and lies in this cluster's own store; nothing else has a UID of kube-system"
         )),
         1 => Err(format!(
             "{backup} is of another history: kube-system has the UID {own} in it, but {seen}\n  {next}"
@@ -243,6 +252,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_backup_of_main_is_refused_for_another_etcd_cluster() {
+        let events = EtcdName::new("events");
+        assert!(judge_beside_main(&events, "b", None).is_ok());
+        let refusal = judge_beside_main(&events, "b", Some("u")).unwrap_err();
+        assert!(refusal.contains("of main and not of events"), "{refusal}");
+    }
+
+    #[test]
     fn a_backup_passes_only_where_no_other_history_is_known() {
         let verdict = |own, known: &[&str]| {
             let known = known
@@ -251,7 +268,7 @@ mod tests {
             judge("b", own, &known.collect())
         };
         assert!(verdict("old", &["old"]).is_ok() && verdict(NO_UID, &[NO_UID]).is_ok());
-        assert!(verdict("old", &[]).unwrap().contains("unchecked"));
+        assert!(verdict("old", &[]).unwrap().contains("own store"));
         assert!(
             verdict("new", &["old"])
                 .unwrap_err()
