@@ -15,7 +15,7 @@ scenarios:
     faults:
       - local: |
           cat >halfway.yaml <<'END'
-          {% raw %}schema: 1
+          schema: 1
           name: halfway
           steps:
             - id: replace
@@ -25,7 +25,7 @@ scenarios:
                 - { id: stop, member: stop }
                 - { id: remove, etcd: member-remove }
                 - { id: add, etcd: member-add, with: { peer_url: "{{ steps.find.json.peer_url }}" } }
-                - { id: join, member: join, with: { members: "{{ steps.add.stdout }}", token: halfway } }{% endraw %}
+                - { id: join, member: join, with: { members: "{{ steps.add.stdout }}", token: halfway } }
           END
           rollwright run halfway.yaml --cluster lab/cluster.yaml --headless --state-dir halfway
     answers: { recoveries: promote-member }

@@ -5,22 +5,19 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::{At, Awaited, Halt, Run, Scope};
-use crate::etcd::{EtcdError, Hashing};
+use super::{At, Halt, Run, Scope, marks};
+use crate::etcd::Hashing;
 use crate::journal::{ConsentKind, Event};
 use crate::model::text::joined;
 use crate::model::{
-    Binding, Check, ClusterView, DataMark, Effect, EtcdName, HostName, Impact, MemberStatus,
-    MemberView, Obstacle, Phase, Picture, Reading, Risk, StepPath,
+    Binding, Check, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle, Phase, Picture,
+    Reading, Risk, StepPath,
 };
-use crate::runbook::RepairKind;
+use crate::runbook::{RepairKind, has_effect};
 use crate::safety::binding::{Evidence, IF_STRANGER, Tolerance, learn, strangers};
 
 /// Members that did not answer the last look are looked for again after this long.
 const CONFIRMED_FOR: Duration = Duration::from_secs(2);
-/// A turn's gate marks the data, and its first step follows sooner than this.
-const MARKED_FOR: Duration = Duration::from_secs(2);
-const READ_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Once an outage is accepted, etcd-manager may restore the cluster at a time of its own choosing.
 /// Ids and revisions then tell nothing, and only the keys do.
@@ -55,7 +52,7 @@ fn tolerance(at: &At<'_>, effect: Effect) -> Tolerance {
     }
 }
 
-fn refuse(run: &Run, etcd: &EtcdName, objections: &[String]) -> Result<(), Halt> {
+pub(super) fn refuse(run: &Run, etcd: &EtcdName, objections: &[String]) -> Result<(), Halt> {
     match objections.is_empty() {
         true => Ok(()),
         false => run.refuse(
@@ -142,7 +139,7 @@ pub async fn confirm_after_pause(
         let mut objections = by_ids(run, etcd, &readings.beside(view), Tolerance::Repairable);
         // A runbook that only looks may well be there to compare the data with what it was.
         if objections.is_empty() && (!root.runbook.only_looks() || root.failed.is_some()) {
-            objections = refresh_marks(run, root, &StepPath::default(), etcd, &[]).await?;
+            objections = marks::renew(run, root, &StepPath::default(), etcd, &[]).await?;
         }
         if !objections.is_empty() && run.orders.waive.contains(&Check::SameCluster) {
             run.refuse_unless_waived(
@@ -247,6 +244,12 @@ pub(super) async fn confirm_targets(
     impact: &Impact,
     picture: &Picture,
 ) -> Result<(), Halt> {
+    // The refusal must come before the first member stops, and not halfway through a repair.
+    let replaces_data = impact.effect.replaces_data()
+        || impact.effect.is_disruptive()
+            && [Effect::Rejoins, Effect::Restores]
+                .iter()
+                .any(|it| has_effect(at.onwards, *it));
     let views = picture
         .etcd
         .iter()
@@ -258,10 +261,8 @@ pub(super) async fn confirm_targets(
                 obstacle: Obstacle::Ssh,
                 ..
             } => false,
-            Reading::Down => impact.effect.replaces_data(),
-            Reading::Silent { .. } => {
-                impact.effect.replaces_data() || impact.effect.stops_members()
-            }
+            Reading::Down => replaces_data,
+            Reading::Silent { .. } => replaces_data || impact.effect.stops_members(),
         };
         let targets = view
             .members
@@ -285,10 +286,9 @@ pub(super) async fn confirm_targets(
         remember(run, etcd, &readings.beside(view))?;
         let binding = run.binding(etcd);
         for host in targets {
-            let is_read = readings
-                .directories
-                .get(host)
-                .is_some_and(|it| it.is_empty || it.ids.is_some());
+            let is_read = readings.directories.get(host).is_some_and(|it| {
+                it.is_blank() || it.ids.is_some() || lists_our_member(&binding, it)
+            });
             let bound = binding.member(host);
             let is_restored = binding
                 .restore
@@ -311,174 +311,8 @@ pub(super) async fn confirm_targets(
     Ok(())
 }
 
-/// Marks the data right before members go down, so that it can be looked for when they are back.
-pub(super) async fn mark_for_disruption(
-    run: &Run,
-    at: &At<'_>,
-    impact: &Impact,
-    picture: &Picture,
-) -> Result<(), Halt> {
-    let is_recent = run
-        .freshness
-        .data_marked
-        .get()
-        .is_some_and(|at| at.elapsed() < MARKED_FOR);
-    let is_marked = |(etcd, member): (&EtcdName, &MemberView)| {
-        !member.is_serving() || run.binding(etcd).member(&member.host).phase.awaits_proof()
-    };
-    if is_recent && picture.members_on(&impact.hosts).all(is_marked) {
-        return Ok(());
-    }
-    let each = picture.etcd.iter().map(async |(etcd, view)| {
-        let hashed = if impact.clusters.contains(etcd) {
-            &impact.hosts[..]
-        } else {
-            &[]
-        };
-        let objections = match try_marks(run, &at.scope, etcd, view, hashed).await? {
-            Awaited::Ready(objections) => objections,
-            Awaited::Pending(_) => refresh_marks(run, &at.scope, &at.path, etcd, hashed).await?,
-        };
-        refuse(run, etcd, &objections)
-    });
-    join_all(each)
-        .await
-        .into_iter()
-        .collect::<Result<(), _>>()?;
-    run.freshness.data_marked.set(Some(Instant::now()));
-    Ok(())
-}
-
-/// Holds each member that serves to its mark, and then renews the marks. It gives the objections.
-async fn refresh_marks(
-    run: &Run,
-    scope: &Scope<'_>,
-    step: &StepPath,
-    etcd: &EtcdName,
-    hashed: &[HostName],
-) -> Result<Vec<String>, Halt> {
-    let tried = run.try_until(step, READ_PATIENCE, async || {
-        match run.look().await?.etcd.get(etcd) {
-            Some(view) => try_marks(run, scope, etcd, view, hashed).await,
-            None => Ok(Awaited::Ready(Vec::new())),
-        }
-    });
-    match tried.await? {
-        Ok(objections) => Ok(objections),
-        Err(why) => run
-            .refuse_unless_waived(Check::EtcdAccess, why, "make the members readable")
-            .map(|()| Vec::new()),
-    }
-}
-
-async fn try_marks(
-    run: &Run,
-    scope: &Scope<'_>,
-    etcd: &EtcdName,
-    view: &ClusterView,
-    hashed: &[HostName],
-) -> Result<Awaited<Vec<String>>, Halt> {
-    let binding = run.binding(etcd);
-    let each = view.serving_voters().map(async |(host, status)| {
-        let hashing = if hashed.contains(host) {
-            Hashing::Include
-        } else {
-            Hashing::Skip
-        };
-        (
-            host,
-            read_member(run, scope, (etcd, host), &binding, status, hashing).await,
-        )
-    });
-    let (mut objections, mut readings) = (Vec::new(), Vec::new());
-    for (host, read) in join_all(each).await {
-        match read {
-            Ok(Ok(reading)) => readings.push((host, reading)),
-            Ok(Err(why)) => objections.push(format!(
-                "{host} does not hold the data that this run has seen there: {why}"
-            )),
-            // Preflight speaks of that, if the run has a step that needs the data.
-            Err(error)
-                if error.is_unauthorised()
-                    && (hashed.is_empty() || run.has_waived(Check::EtcdAccess)) => {}
-            Err(error) => {
-                return Ok(Awaited::Pending(format!(
-                    "the data of {etcd} on {host} cannot be read: {error}"
-                )));
-            }
-        }
-    }
-    if objections.is_empty() {
-        run.rebind(etcd, |binding| {
-            for (host, (mark, process)) in readings {
-                let member = binding.members.entry(host.clone()).or_default();
-                if let Some(mark) = mark {
-                    binding.highest_revision = binding.highest_revision.max(mark.revision);
-                    // A member that has yet to be seen again keeps the mark with its hash.
-                    if !member.phase.awaits_proof() || mark.hash.is_some() || member.data.is_none()
-                    {
-                        member.data = Some(mark);
-                    }
-                }
-                member.process = member.process.take().or(process);
-            }
-        })?;
-    }
-    Ok(Awaited::Ready(objections))
-}
-
-/// Gives the member's new mark and its process, or else why it is not the member that was marked.
-async fn read_member(
-    run: &Run,
-    scope: &Scope<'_>,
-    (etcd, host): (&EtcdName, &HostName),
-    binding: &Binding,
-    status: &MemberStatus,
-    hashing: Hashing,
-) -> Result<Result<(Option<DataMark>, Option<String>), String>, EtcdError> {
-    let (watched, bound) = (run.observer.member(etcd, host)?, binding.member(host));
-    if let Some((restore, restored)) = binding
-        .restore
-        .as_ref()
-        .and_then(|it| Some((it, it.hosts.get(host)?)))
-    {
-        let is_unvouched = restored.is_done && restored.cluster_id.is_none();
-        if is_unvouched {
-            return Ok(watched
-                .serves_snapshot(restore, status)
-                .await?
-                .map(|_| (None, None)));
-        } else if restored.cluster_id.is_some() {
-            return Ok(Ok((None, None)));
-        }
-    }
-    if bound.has_lost_data {
-        return Ok(Ok((None, None)));
-    }
-    let held = async {
-        match &bound.data {
-            Some(mark) if !follows_manager(run) => {
-                watched.continues(mark, status, Hashing::Skip).await
-            }
-            _ => Ok(Ok(String::new())),
-        }
-    };
-    let (held, now, process) = tokio::join!(
-        held,
-        watched.data_now(status, hashing),
-        watched.process_id()
-    );
-    let (held, now) = (held?, now?);
-    let uid = bound
-        .data
-        .as_ref()
-        .and_then(|mark| mark.kube_system_uid.as_deref());
-    Ok(match (uid, now.kube_system_uid.as_deref()) {
-        _ if !follows_manager(run) => held.map(|_| (Some(now), process)),
-        (Some(then), Some(uid)) if then != uid && !swaps_history(run, scope) => {
-            Err(format!("kube-system had the UID {then}, and has {uid}"))
-        }
-        // etcd-manager founds an empty cluster before it restores, and that must not become the mark.
-        _ => Ok((bound.data.is_none().then_some(now), process)),
-    })
+/// The ids are in the log, and where that is damaged the database still has the member list.
+fn lists_our_member(binding: &Binding, directory: &DataDirectory) -> bool {
+    let mut listed = directory.database.iter().flat_map(|it| &it.members);
+    listed.any(|entry| binding.members.values().any(|it| it.id == Some(entry.id)))
 }

@@ -10,6 +10,7 @@ pub mod impact;
 mod job;
 pub mod kops;
 pub mod kubeadm;
+mod marks;
 mod member;
 pub mod proof;
 pub mod restarts;

@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::binding::{follows_manager, swaps_history};
-use super::{At, Awaited, Halt, Run, Scope, restarts, restore};
+use super::{At, Awaited, Halt, Run, Scope, marks, restarts, restore};
 use crate::etcd::{EtcdError, Hashing};
-use crate::model::text::list;
+use crate::model::text::{joined, list};
 use crate::model::{
     Binding, Check, ClusterView, DataMark, Effect, EtcdName, HostName, MemberStatus, Phase,
     Picture, StepPath, Task,
@@ -272,7 +272,10 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
                 .any(|it| it.phase != Phase::Untouched)
     };
     if !run.recorder.state().bindings.values().any(is_touched) {
-        return Ok(Vec::new());
+        return match at.scope.runbook.has_effect(Effect::Command) {
+            true => after_undeclared(run, at).await,
+            false => Ok(Vec::new()),
+        };
     }
     for etcd in run.cluster.etcd.keys() {
         restore::insist(run, at, etcd).await?;
@@ -302,6 +305,36 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
     seen.await?.map_err(|missing| {
         Halt::Failed(format!("every step is done, but {missing}\n  next: `rollwright recover` names the cause; then resume this run"))
     })
+}
+
+/// A command can restart a member although its author has not said so. So the members that served
+/// when the run began must still hold their data at its end.
+async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
+    let step = StepPath::default();
+    let settled = run.try_until(&step, run.platform.time_to_appear(), async || {
+        let picture = run.look().await?;
+        let absent = picture.members().filter(|(etcd, member)| {
+            let has_served = run.binding(etcd).member(&member.host).data;
+            has_served.is_some_and(|mark| mark.keys.is_some()) && !member.is_serving()
+        });
+        let absent = list(absent.map(|(etcd, member)| Task::member(&member.host, etcd)));
+        Ok(Awaited::unless((!absent.is_empty()).then(|| {
+            format!("{absent} served when this run began, and does not now; its data has not been seen since")
+        })))
+    });
+    let warning = settled.await?.err();
+    for etcd in run.cluster.etcd.keys() {
+        let objections = marks::renew(run, &at.scope, &step, etcd, &[]).await?;
+        if !objections.is_empty() {
+            return Err(Halt::Failed(format!(
+                "every step is done, but in {etcd}, {}\n  next: keep clients away from it, and see that it runs on the right data directory. \
+                 If the runbook was meant to replace the data, resume with --waive {}",
+                joined(objections, "; "),
+                Check::SameCluster
+            )));
+        }
+    }
+    Ok(Vec::from_iter(warning))
 }
 
 /// Gives a warning if the runbook has left members down on purpose, or else what is still missing.

@@ -86,6 +86,14 @@ pub struct DataDirectory {
     pub restored_at: Option<i64>,
 }
 
+impl DataDirectory {
+    /// A member that fails to start on an empty directory leaves a new database there, and no log.
+    pub fn is_blank(&self) -> bool {
+        let is_unwritten = self.database.as_ref().is_some_and(|it| it.last_write <= 1);
+        self.is_empty || self.place.is_none() && is_unwritten
+    }
+}
+
 /// What a snapshot file or a v2 archive holds.
 #[derive(Clone, Debug)]
 pub struct SnapshotContents {

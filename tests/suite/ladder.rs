@@ -80,7 +80,8 @@ fn climbs_from_3_1_to_3_5_under_writes_and_through_a_kill() {
     let before_a_stop = log.calls.iter().take_while(|call| call.verb == "stage");
     let staged = before_a_stop.filter(|call| call.arguments == NEW_RELEASE);
     assert_eq!(staged.count(), 3);
-    assert_eq!(scene.backups().len(), 4);
+    // Each hop has one. The wait adds a fresh one, and so may the kill.
+    assert!((5..=6).contains(&scene.backups().len()));
     let accepted = scene.events("accepted");
     assert_eq!(accepted.len(), 4, "{accepted:?}");
 

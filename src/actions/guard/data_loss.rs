@@ -1,7 +1,7 @@
 //! Keeps a step from giving up data that the operator has not agreed to lose.
 
 use super::{Guard, Outlook};
-use crate::actions::{Halt, Question, binding, restore};
+use crate::actions::{Halt, Question, marks, restore};
 use crate::journal::ConsentKind;
 use crate::model::{ClusterView, Effect, EtcdName, HostName};
 use crate::observe::Redundancy;
@@ -49,7 +49,7 @@ impl Guard<'_> {
             }
         }
         match effect.is_disruptive() {
-            true => binding::mark_for_disruption(run, at, impact, picture).await,
+            true => marks::before_disruption(run, at, impact, picture).await,
             false => Ok(()),
         }
     }

@@ -43,6 +43,38 @@ fn a_users_own_steps_are_held_to_the_data_whichever_way_they_restart_a_member() 
     }
 }
 
+#[test]
+fn a_command_that_does_not_say_that_it_restarts_a_member_is_held_to_the_data_too() {
+    let scene = Scene::new(1);
+    let (service, data) = (
+        "{{ host.vars.dir }}/main/service",
+        "{{ host.vars.dir }}/main/data",
+    );
+    let run = |command: String| {
+        scene
+            .run(&format!("  - {{ id: own, ssh: '{command}' }}"))
+            .output()
+    };
+    scene.lab.etcd().put("key", "precious");
+    run(format!("{service} stop && {service} start")).expect_exit(0);
+
+    run(format!(
+        "{service} stop && rm -rf {data} && {service} start"
+    ))
+    .expect_exit(1)
+    .expect_text("a does not hold the data that this run has seen there");
+    scene.resume().output().expect_exit(4);
+    scene
+        .resume()
+        .arg("--waive=same-cluster")
+        .output()
+        .expect_exit(0);
+
+    run(format!("{service} stop"))
+        .expect_exit(0)
+        .expect_text("main on a served when this run began, and does not now");
+}
+
 /// b and c found an empty cluster under the old ids, while a is away with the only copy.
 fn founded_anew() -> Scene {
     let scene = Scene::new(3);
@@ -118,5 +150,17 @@ fn the_snapshot_before_a_replacement_is_not_from_the_member_that_is_replaced() {
         scene.events("snapshot_saved")[0]["snapshot"]["taken_from"],
         "c"
     );
+    scene.is_whole();
+}
+
+#[test]
+fn a_member_whose_log_is_gone_is_known_by_its_database_and_replaced() {
+    let scene = Scene::new(3);
+    scene.lab.etcd().put("kept", "yes");
+    let member = scene.lab.member("c");
+    member.stop();
+    std::fs::remove_dir_all(member.files.dir.join("data/member/wal")).unwrap();
+    let replaced = scene.bundled("etcd-replace-member", &["host=c"]);
+    replaced.arg("--yes").output().expect_exit(0);
     scene.is_whole();
 }

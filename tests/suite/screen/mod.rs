@@ -56,7 +56,7 @@ fn a_whole_upgrade_is_reviewed_steered_and_replayed() {
         .see("warn: patch-level")
         .see("unchecked: target-binary")
         .see("pass: ssh")
-        .see("auth flags");
+        .see("target-release auth");
     terminal
         .see("quorum, 1 to spare")
         .see("way back to 3.4: open");
