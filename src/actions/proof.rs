@@ -204,7 +204,17 @@ async fn compare(
         } else {
             Hashing::Skip
         };
-        match watched.continues(mark, status, hashing).await? {
+        let found = match watched.had(mark, status, hashing).await? {
+            Some(found) => found,
+            None => {
+                let now = watched.data_now(status, Hashing::Skip).await?;
+                match bound.has_lost_data && mark.keys.is_some() {
+                    true => continuity::after_loss(mark, &now),
+                    false => continuity::across_revisions(mark, &now),
+                }
+            }
+        };
+        match found {
             Ok(evidence) => proof = Some(held(evidence)),
             objection => return Ok(objection),
         }

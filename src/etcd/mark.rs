@@ -84,16 +84,37 @@ impl Client {
             kube_system_uid: namespace.kvs().first().and_then(|entry| uid(entry.value())),
             sample: Some(sample(keys.kvs().iter().map(checksum_of))),
             hash,
+            raft_index: None,
         })
     }
 
-    /// Whether the member had exactly this entry at `revision`. Revision 0 means now.
-    pub async fn holds(&self, entry: &KeyRevision, revision: i64) -> Result<bool, EtcdError> {
+    /// The member's entry for `key` at `revision`. Revision 0 means now.
+    pub async fn entry(&self, key: &[u8], revision: i64) -> Result<Option<KeyRevision>, EtcdError> {
         let at = GetOptions::new()
             .with_serializable()
             .with_revision(revision);
-        let found = within(PROMPT, self.reader()?.get(&*entry.key, Some(at))).await?;
-        Ok(found.kvs().first().map(checksum_of) == Some(entry.checksum))
+        let found = within(PROMPT, self.reader()?.get(key, Some(at))).await?;
+        Ok(found.kvs().first().map(|entry| KeyRevision {
+            key: entry.key().to_vec(),
+            created: entry.create_revision(),
+            revision: entry.mod_revision(),
+            checksum: checksum_of(entry),
+            has_lease: entry.lease() != 0,
+        }))
+    }
+
+    /// Whether any key was last written after `after`, and no later than `until`. etcd loads every
+    /// value to answer this.
+    pub async fn has_key_written(&self, after: i64, until: i64) -> Result<bool, EtcdError> {
+        let wanted = GetOptions::new()
+            .with_serializable()
+            .with_all_keys()
+            .with_keys_only()
+            .with_min_mod_revision(after + 1)
+            .with_max_mod_revision(until)
+            .with_limit(1);
+        let found = within(THOROUGH, self.reader()?.get("", Some(wanted))).await?;
+        Ok(!found.kvs().is_empty())
     }
 
     /// How many values differ from `other`'s at `revision`. It gives `None` if the two differ in

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::error::complaint;
-use super::{Call, Group, Instance, KopsError, Spec, dump, validation};
+use super::{Call, Extent, Group, Instance, KopsError, Spec, Target, dump, validation};
 use crate::cluster::KopsSettings;
 use crate::model::text::list;
 use crate::model::{Minor, Script, Version};
@@ -111,8 +111,8 @@ impl Kops {
         Script::of_words(&self.words(call))
     }
 
-    /// Its standard output, if it exits 0.
-    pub async fn ask(&self, call: Call) -> Result<String, KopsError> {
+    /// Its standard output, if it exits 0. It is private, since a [`Call`] may change something.
+    async fn ask(&self, call: Call) -> Result<String, KopsError> {
         let answer = run(&self.words(&call)).await?;
         match answer.code {
             Some(0) => Ok(answer.stdout),
@@ -130,6 +130,22 @@ impl Kops {
 
     pub async fn spec(&self) -> Result<Spec, KopsError> {
         Spec::parse(&self.ask(Call::Spec).await?)
+    }
+
+    pub async fn spec_as_yaml(&self) -> Result<String, KopsError> {
+        self.ask(Call::SpecAsYaml).await
+    }
+
+    pub async fn render(&self, file: PathBuf, values: Vec<PathBuf>) -> Result<String, KopsError> {
+        self.ask(Call::Template { file, values }).await
+    }
+
+    pub async fn preview_update(&self, extent: Extent) -> Result<String, KopsError> {
+        self.ask(Call::Update(Target::Preview, extent)).await
+    }
+
+    pub async fn preview_roll(&self) -> Result<String, KopsError> {
+        self.ask(Call::RollPreview).await
     }
 
     pub async fn applied_spec(&self) -> Result<Spec, KopsError> {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterId, ClusterRecord, DataMark, HostName, MemberId, StepPath};
+use super::{ClusterId, ClusterRecord, DataMark, HostName, MemberId, Minor, StepPath};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -45,6 +45,12 @@ pub struct BoundMember {
     /// members. It may only be repaired.
     #[serde(skip_serializing_if = "is_default")]
     pub other_cluster: Option<ClusterId>,
+    /// It was last seen to be of this other cluster, and is none of the run's business.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stranger: Option<ClusterId>,
+    /// No host had a member when the run began, and the run has done nothing that could start this one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_blank: bool,
     /// What it held when the run last looked. It must go on from there.
     #[serde(skip_serializing_if = "is_default")]
     pub data: Option<DataMark>,
@@ -112,6 +118,9 @@ pub struct PendingRestore {
     pub revision: i64,
     /// The operator has waived `restore-revision`.
     pub may_go_back: bool,
+    /// The cluster version under which the snapshot was taken.
+    #[serde(default)]
+    pub series: Option<Minor>,
     pub has_space_alarm: bool,
     pub hosts: IndexMap<HostName, RestoredMember>,
 }

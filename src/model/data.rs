@@ -23,6 +23,9 @@ pub struct DataMark {
     pub sample: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<KeyHash>,
+    /// Each write takes an entry of the raft log, which a restore's bump does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raft_index: Option<u64>,
 }
 
 impl fmt::Display for DataMark {
@@ -48,8 +51,31 @@ impl fmt::Display for DataMark {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KeyRevision {
     pub key: Vec<u8>,
+    pub created: i64,
     pub revision: i64,
     pub checksum: u32,
+    pub has_lease: bool,
+}
+
+/// The last thing that has happened to a key.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Put(KeyRevision),
+    Deleted { key: Vec<u8>, revision: i64 },
+}
+
+impl Change {
+    pub fn key(&self) -> &[u8] {
+        match self {
+            Self::Put(KeyRevision { key, .. }) | Self::Deleted { key, .. } => key,
+        }
+    }
+
+    pub fn revision(&self) -> i64 {
+        match self {
+            Self::Put(KeyRevision { revision, .. }) | Self::Deleted { revision, .. } => *revision,
+        }
+    }
 }
 
 /// What a few pages of a database file tell.
@@ -87,6 +113,10 @@ pub struct DataDirectory {
 }
 
 impl DataDirectory {
+    pub fn has_writes(&self) -> bool {
+        self.database.as_ref().is_some_and(|it| it.last_write > 1)
+    }
+
     /// A member that fails to start on an empty directory leaves a new database there, and no log.
     pub fn is_blank(&self) -> bool {
         let is_unwritten = self.database.as_ref().is_some_and(|it| it.last_write <= 1);

@@ -30,7 +30,9 @@ pub use check::{Check, CheckResult, Verdict};
 pub use checkpoint::{
     Checkpoint, ClusterRecord, KeyCount, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
 };
-pub use data::{DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin};
+pub use data::{
+    Change, DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin,
+};
 pub use finding::{Diagnosis, Finding, Sighting, Standing, TellingLine};
 pub use ids::{Cause, ClusterId, EtcdName, HostName, JobId, MemberId, RunId, StepId};
 pub use impact::{Effect, Impact, Permission};

@@ -16,14 +16,18 @@ impl Watched {
         hashing: Hashing,
     ) -> Result<DataMark, EtcdError> {
         let mut client = self.client().await?;
-        match client.data_at(status.revision, hashing).await {
+        let data = match client.data_at(status.revision, hashing).await {
             // A compaction has come in between.
             Err(error) if error.is_compacted() => {
                 let revision = client.revision().await?;
                 client.data_at(revision, hashing).await
             }
             data => data,
-        }
+        };
+        Ok(DataMark {
+            raft_index: Some(status.raft_index).filter(|_| status.api == Api::V3),
+            ..data?
+        })
     }
 
     /// `None` if the member's history has been compacted past the mark.

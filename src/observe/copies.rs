@@ -9,10 +9,17 @@ use super::{Observer, Watched};
 use crate::etcd::{EtcdError, Hashing};
 use crate::model::text::{joined, list};
 use crate::model::{
-    Api, Binding, ClusterView, DataDirectory, DataMark, Database, EtcdName, HostName, MemberStatus,
+    Api, Binding, ClusterView, DataMark, Database, EtcdName, HostName, MemberStatus,
 };
+use crate::safety::histories::{self, Fate};
 
 const COMPARING: Duration = Duration::from_secs(120);
+/// The words of a finding must not hold up the finding.
+const DESCRIBING: Duration = Duration::from_secs(3);
+/// How many of a stopped member's newest entries are read, first and at most.
+const ENTRIES: [usize; 2] = [64, 8192];
+/// A larger member is not asked to load all of its values.
+const SMALL_MEMBER: u64 = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Redundancy {
@@ -46,17 +53,38 @@ impl Observer {
                     .data_now(status, Hashing::Skip)
                     .await
                     .ok()?,
-                None => DataMark {
-                    revision: directories.get(&member.host)?.database.as_ref()?.revision,
-                    ..DataMark::default()
-                },
+                None => {
+                    let revision = directories.get(&member.host)?.database.as_ref()?.revision;
+                    let watched = self.member(etcd, &member.host).ok()?;
+                    watched.stored_data(revision, DESCRIBING).await
+                }
             };
             Some((member.host.clone(), data))
         });
         join_all(each).await.into_iter().flatten().collect()
     }
 
-    /// The same with what a run has seen of the member before it stopped.
+    /// Each member's data in words, if no member serves and starting them could overwrite one's data.
+    pub async fn at_odds(&self, etcd: &EtcdName, view: &ClusterView) -> Option<String> {
+        if view.serving_voters().next().is_some() {
+            return None;
+        }
+        let directories = self.directories(etcd, view).await;
+        if !histories::are_at_odds(view, &directories) {
+            return None;
+        }
+        let mut data = self.data_by_host(etcd, view).await;
+        let emptied = view.members.iter().map(|member| &member.host);
+        let emptied = emptied.filter(|host| directories.get(*host).is_some_and(|it| it.is_empty));
+        let nothing = DataMark {
+            keys: Some(0),
+            ..DataMark::default()
+        };
+        data.extend(emptied.map(|host| (host.clone(), nothing.clone())));
+        Some(in_words(&data))
+    }
+
+    /// [`Self::redundancy_of`], with what a run has seen of the member before it stopped.
     pub async fn redundancy_as_bound(
         &self,
         etcd: &EtcdName,
@@ -137,7 +165,7 @@ impl Observer {
                 return Ok(true);
             }
         }
-        by_directory(&watched.directory().await?, &survivors).await
+        by_directory(watched, &survivors).await
     }
 
     async fn survivors(
@@ -192,10 +220,8 @@ async fn is_damaged_copy(
             .all(|count| count.is_some_and(|it| it <= most)))
 }
 
-async fn by_directory(
-    directory: &DataDirectory,
-    survivors: &[Survivor<'_>],
-) -> Result<bool, String> {
+async fn by_directory(watched: &Watched, survivors: &[Survivor<'_>]) -> Result<bool, String> {
+    let directory = watched.directory().await?;
     let Some(database) = &directory.database else {
         if !directory.is_empty {
             return Err("its database cannot be read".to_owned());
@@ -216,7 +242,7 @@ async fn by_directory(
         let is_foreign = directory
             .ids
             .is_some_and(|(cluster, _)| cluster != survivor.status.cluster_id);
-        if is_foreign || !has_written(survivor, database).await? {
+        if is_foreign || !has_written(survivor, watched, database).await? {
             return Ok(false);
         }
     }
@@ -224,25 +250,76 @@ async fn by_directory(
 }
 
 /// Whether the survivor's history contains that of the database.
-async fn has_written(survivor: &Survivor<'_>, database: &Database) -> Result<bool, String> {
+async fn has_written(
+    survivor: &Survivor<'_>,
+    stopped: &Watched,
+    database: &Database,
+) -> Result<bool, String> {
     if database.revision > survivor.status.revision {
         return Ok(false);
     }
     let said = |error: EtcdError| error.to_string();
     let client = survivor.watched.client().await.map_err(said)?;
     if let Some(newest) = &database.newest {
-        match client.holds(newest, newest.revision).await {
+        match client.entry(&newest.key, newest.revision).await {
             Err(error) if error.is_compacted() => {}
-            holds => return holds.map_err(said),
+            theirs => return Ok(theirs.map_err(said)?.as_ref() == Some(newest)),
         }
     }
-    // What has outlived compactions on the one has most likely outlived them on the other.
-    for old in &database.oldest {
-        if client.holds(old, 0).await.map_err(said)? {
-            return Ok(true);
+    let comparing = by_last_changes(survivor, stopped, database.revision);
+    let compared = tokio::time::timeout(COMPARING, comparing).await;
+    compared.unwrap_or(Err("its database was not compared in time".to_owned()))
+}
+
+/// After a compaction only the present entries are left. This goes back through the stopped
+/// member's changes until the survivor holds one exactly, since all before that one are shared.
+async fn by_last_changes(
+    survivor: &Survivor<'_>,
+    stopped: &Watched,
+    revision: i64,
+) -> Result<bool, String> {
+    let said = |error: EtcdError| error.to_string();
+    let unread = |error: std::io::Error| format!("its database cannot be read: {error}");
+    let client = survivor.watched.client().await.map_err(said)?;
+    let (database, _) = stopped.database().await.map_err(unread)?;
+    let (mut shared, mut gone) = (None, 0);
+    'reading: for most in ENTRIES {
+        let (changes, are_all) = database.last_changes(most).await.map_err(unread)?;
+        gone = 0;
+        for changes in changes.chunks(32) {
+            let asked = join_all(changes.iter().map(|it| client.entry(it.key(), 0))).await;
+            for (change, theirs) in changes.iter().zip(asked) {
+                match histories::fate(change, theirs.map_err(said)?.as_ref(), revision) {
+                    Fate::Contradicted => return Ok(false),
+                    Fate::Gone => gone += 1,
+                    Fate::Superseded => {}
+                    Fate::Held => {
+                        shared = Some(change.revision());
+                        break 'reading;
+                    }
+                }
+            }
+        }
+        if are_all {
+            shared = Some(0);
+            break;
         }
     }
-    Err("the other members have compacted their history past its last write".to_owned())
+    let compacted = "the other members have compacted their history past its last write";
+    let shared = shared.ok_or(compacted)?;
+    let is_small = survivor.status.db_size.is_some_and(|it| it <= SMALL_MEMBER);
+    if gone == 0 {
+        Ok(true)
+    } else if is_small
+        && client
+            .has_key_written(shared, revision)
+            .await
+            .map_err(said)?
+    {
+        Ok(false)
+    } else {
+        Err(format!("{compacted}, and lack {gone} of its newest keys"))
+    }
 }
 
 /// Such as `a has revision 500, 200 keys, no kube-system; b, c have revision 1, 0 keys, no kube-system`.

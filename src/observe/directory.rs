@@ -11,8 +11,8 @@ use super::{Observer, Watched};
 use crate::etcd::files::{DatabaseFile, WAL_HEAD, ids_in_wal};
 use crate::model::text::one_line;
 use crate::model::{
-    ClusterView, DataDirectory, EtcdName, HostName, MemberView, Obstacle, Permission, Reading,
-    quote,
+    ClusterView, DataDirectory, DataMark, EtcdName, HostName, MemberView, Obstacle, Permission,
+    Reading, quote,
 };
 use crate::safety::binding::Evidence;
 use crate::ssh::{Connection, SshError};
@@ -20,6 +20,7 @@ use crate::ssh::{Connection, SshError};
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// A shell's reply is limited to a little more than this.
 const LARGEST_READ: u64 = 8 << 20;
+const SMALL_DATABASE: u64 = 16 << 20;
 
 /// Gives fewer bytes where the file ends.
 pub(super) async fn read_range(
@@ -89,6 +90,56 @@ impl Watched {
             database: database.await,
             restored_at: reply.text(4).parse().ok(),
         })
+    }
+
+    /// A small file is fetched whole, which is quicker than asking for its pages one by one.
+    pub(super) async fn database(
+        &self,
+    ) -> io::Result<(
+        DatabaseFile<impl AsyncFn(u64, u64) -> io::Result<Vec<u8>>>,
+        bool,
+    )> {
+        let connection = self.link.connection().await.map_err(io::Error::other)?;
+        let directory = self.data_dir().await.map_err(io::Error::other)?;
+        let file = format!("{directory}/member/snap/db");
+        let size = connection.ask(format!("stat -L -c %s -- {}", quote(&file)));
+        let size = size.await.map_err(io::Error::other)?.text(0);
+        let size = size.parse().map_err(io::Error::other)?;
+        let whole = match size <= SMALL_DATABASE {
+            true => Some(read_range(&connection, &file, 0, size).await?),
+            false => None,
+        };
+        let is_at_hand = whole.is_some();
+        let read = async move |offset: u64, most: u64| match &whole {
+            Some(bytes) => {
+                let rest = bytes.get(offset as usize..).unwrap_or_default();
+                Ok(rest[..rest.len().min(most as usize)].to_vec())
+            }
+            None => read_range(&connection, &file, offset, most).await,
+        };
+        Ok((DatabaseFile::open(read, size).await?, is_at_hand))
+    }
+
+    /// What a stopped member has at `revision`, as far as that can be read within `limit`. The keys
+    /// of a large database are not counted.
+    pub(super) async fn stored_data(&self, revision: i64, limit: Duration) -> DataMark {
+        let unread = DataMark {
+            revision,
+            ..DataMark::default()
+        };
+        let reading = async {
+            Ok::<_, io::Error>(match self.database().await? {
+                (database, true) => database.served(revision).await?.0,
+                (database, false) => DataMark {
+                    kube_system_uid: database.kube_system_uid().await?,
+                    ..unread.clone()
+                },
+            })
+        };
+        match tokio::time::timeout(limit, reading).await {
+            Ok(Ok(data)) => data,
+            _ => unread,
+        }
     }
 
     /// A later restore must rise above this revision, even if all the data is gone by then.

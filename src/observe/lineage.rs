@@ -1,6 +1,7 @@
 //! Gathers what tells each etcd cluster on the hosts from any other, to hold a snapshot against it.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
@@ -11,6 +12,8 @@ use crate::model::{
     Binding, ClusterRecord, ClusterView, EtcdName, Minor, Picture, SnapshotContents, Version,
 };
 use crate::safety::lineage::{self, Destination, Lineage};
+
+const READING_DISKS: Duration = Duration::from_secs(20);
 
 /// What a run has seen earlier, and the members may not be there to tell any more.
 #[derive(Default)]
@@ -85,8 +88,15 @@ impl Observer {
             .into_iter()
             .flat_map(|it| it.members.values())
             .filter_map(|it| it.data.as_ref());
+        let written = directories.iter().filter(|(_, it)| it.has_writes());
+        let on_disks = join_all(written.map(async |(host, directory)| {
+            let (watched, database) = (self.member(etcd, host).ok()?, directory.database.as_ref()?);
+            Some(watched.stored_data(database.revision, READING_DISKS).await)
+        }));
+        let on_disks = on_disks.await;
         let uids: IndexSet<_> = served
             .iter()
+            .chain(&on_disks)
             .flatten()
             .chain(marked)
             .filter_map(|it| it.kube_system_uid.clone())

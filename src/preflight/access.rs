@@ -51,7 +51,7 @@ pub async fn sudo(fleet: &Fleet, hosts: &[HostName]) -> CheckResult {
     let links = fleet.links();
     let links = links.filter(|link| hosts.is_empty() || hosts.contains(&link.host.name));
     let attempts = links.map(async |link| {
-        let attempt = link.run_aside(":".to_owned(), true, Duration::from_secs(10));
+        let attempt = link.try_sudo(Duration::from_secs(10));
         (link, attempt.await)
     });
     let mut tally = Tally::new(Check::Sudo);

@@ -72,7 +72,7 @@ pub async fn stage(
                             )
                             .await?;
                     }
-                    let staged = link.run_aside(script.program(), install.sudo, STAGING);
+                    let staged = link.run_aside(permit, script.program(), install.sudo, STAGING);
                     staged.await.map_err(|error| error.to_string())
                 };
                 let outcome = outcome.await.map_err(|said| last_words(&said, masker));

@@ -190,7 +190,7 @@ pub async fn cluster_checks(
         {
             result.verdict = Verdict::Unchecked;
         }
-        if result.verdict == Verdict::Block && needs.mended.contains(&result.check) {
+        if result.verdict == Verdict::Block && needs.mends(result.check) {
             (result.verdict, result.fix) = (Verdict::Warn, None);
         }
     }

@@ -102,6 +102,13 @@ impl Needs {
         self.kubernetes.is_some() && self.target.is_none() && self.installs.is_empty()
     }
 
+    /// No step can put these right, so only the operator may set them aside.
+    pub(super) fn mends(&self, check: Check) -> bool {
+        use Check::*;
+        self.mended.contains(&check)
+            && !matches!(check, SameCluster | SnapshotLineage | RestoreRevision)
+    }
+
     pub(super) fn rebuilds_members(&self) -> bool {
         !self.restores.is_empty() || !self.rejoined.is_empty()
     }
@@ -171,9 +178,7 @@ impl Needs {
             Check::TargetBinary if self.installs.iter().all(|install| install.stage.is_some()) => {
                 None
             }
-            _ if self.mended.contains(&check) || self.is_midway && check == Check::VersionHop => {
-                None
-            }
+            _ if self.mends(check) || self.is_midway && check == Check::VersionHop => None,
             _ if self.required.contains(&check) => Some("the runbook requires this check"),
             _ => is_disruptive
                 .then_some("this run takes members out of service, and needs this check"),

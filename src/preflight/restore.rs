@@ -1,5 +1,6 @@
 //! Is the snapshot this cluster's own, and can the restore raise the revision?
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
@@ -59,6 +60,21 @@ pub async fn lineage(
     ) in opened
     {
         let etcd = &restoring.etcd;
+        let named = restoring.members.split_terminator(',');
+        let named: HashSet<_> = named.map(|it| it.split('=').next()).collect();
+        let hosts = picture.etcd.get(etcd).map_or(0, |it| it.members.len());
+        if named.len() > hosts {
+            let evidence = format!(
+                "`members` names {} members, and the cluster file has hosts for {hosts}",
+                named.len()
+            );
+            tally.add(
+                Verdict::Block,
+                etcd,
+                evidence,
+                "name one member for each host",
+            );
+        }
         let (file, snapshot) = match file.as_ref().zip(contents.as_ref()) {
             Some((file, Ok(snapshot))) => (file, snapshot),
             Some((_, Err(why))) => {
@@ -71,7 +87,7 @@ pub async fn lineage(
             None => {
                 tally.not_applicable(
                     etcd,
-                    "the file depends on an earlier step, and is judged before a member stops",
+                    "the file depends on an earlier step, and is judged before any data is replaced",
                 );
                 continue;
             }

@@ -1,6 +1,6 @@
 //! Whether each host still leads to its own member of the cluster that a run began on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::quorum::majority;
 use crate::model::{
@@ -78,8 +78,9 @@ impl Evidence<'_> {
     /// does that was restored alone. A wrong address leads to a member with another URL, or to one
     /// that has a quorum of its own on machines that the cluster file does not name.
     fn is_in_place(&self, host: &HostName, cluster: ClusterId) -> bool {
-        let (ours, Some(status)) = (self.listed_in(cluster), self.status(host)) else {
-            return false;
+        let ours = self.listed_in(cluster);
+        let Some(status) = self.status(host) else {
+            return self.was_in_place(host, cluster);
         };
         let own_list = status.roster.as_deref().unwrap_or_default();
         let own = own_list.iter().find(|entry| entry.id == status.id);
@@ -94,6 +95,25 @@ impl Evidence<'_> {
         let has_peers_elsewhere =
             status.serving() && self.hosts_in(status.cluster_id).count() < majority(voters);
         has_our_url && !has_peers_elsewhere
+    }
+
+    /// The same by its disk, for a member that is stopped, as after a restore that was given up halfway.
+    fn was_in_place(&self, host: &HostName, cluster: ClusterId) -> bool {
+        let listed = |host| {
+            let stored = || Some(&self.directories.get(host)?.database.as_ref()?.members[..]);
+            let answered = self.status(host).and_then(|it| it.roster.as_deref());
+            answered.or_else(stored).unwrap_or_default()
+        };
+        let urls =
+            |host| -> BTreeSet<_> { listed(host).iter().flat_map(|it| &it.peer_urls).collect() };
+        let own = urls(host);
+        !own.is_empty() && self.hosts_in(cluster).any(|ours| urls(ours) == own)
+    }
+
+    fn has_writes(&self, host: &HostName) -> bool {
+        let stored = self.directories.get(host);
+        self.status(host).is_some_and(|it| it.revision > 1)
+            || stored.is_some_and(DataDirectory::has_writes)
     }
 
     /// Whether two hosts with one member id have each a process or a directory of their own.
@@ -125,6 +145,16 @@ pub fn learn(binding: &mut Binding, evidence: &Evidence<'_>) {
     if is_new {
         binding.cluster_id = evidence.prevailing_cluster();
     }
+    if is_new && binding.cluster_id.is_some() {
+        // It was judged when there was no cluster to hold it against.
+        binding.approved_snapshot = None;
+    }
+    for (host, _) in evidence.directories.iter().filter(|(_, it)| it.is_blank()) {
+        let is_first_look = is_new && !binding.members.contains_key(host);
+        let is_blank = is_first_look && binding.cluster_id.is_none();
+        let member = binding.member_mut(host);
+        (member.stranger, member.is_blank) = (None, member.is_blank || is_blank);
+    }
     let Some(cluster) = binding.cluster_id else {
         return;
     };
@@ -147,6 +177,8 @@ pub fn learn(binding: &mut Binding, evidence: &Evidence<'_>) {
         } else if is_accepted {
             member.other_cluster = Some(own_cluster);
         }
+        let is_known = own_cluster == cluster || member.other_cluster == Some(own_cluster);
+        member.stranger = Some(own_cluster).filter(|_| !is_known);
         // The database of a member whose data is in the v2 store stays at revision 1.
         if let Some(stored) = stored.filter(|it| member.data.is_none() && it.revision > 1) {
             member.data = Some(DataMark {
@@ -161,8 +193,22 @@ pub fn learn(binding: &mut Binding, evidence: &Evidence<'_>) {
 pub fn strangers(binding: &Binding, evidence: &Evidence<'_>, tolerance: Tolerance) -> Vec<String> {
     let may_repair = binding.is_waived || tolerance == Tolerance::Repairable;
     let objection = |host: &HostName| {
-        let ids = evidence.ids(host)?;
+        let bound = binding.member(host);
+        let Some(ids) = evidence.ids(host) else {
+            // Disks are not read before every effect, so what one has shown stands until the next reading.
+            let is_blank = evidence
+                .directories
+                .get(host)
+                .is_some_and(DataDirectory::is_blank);
+            let stranger = bound.stranger.filter(|_| !is_blank);
+            return stranger.map(|cluster| foreign(host, cluster, binding.cluster_id));
+        };
         let (cluster, id) = ids;
+        if bound.is_blank && binding.restore.is_none() && evidence.has_writes(host) {
+            return Some(format!(
+                "{host} had no data when this run began, and now has that of the cluster {cluster}"
+            ));
+        }
         if let Some(restored) = binding.restore.as_ref().and_then(|it| it.hosts.get(host)) {
             // Until its new id has been seen, only the snapshot's data can vouch for it.
             let is_unseen = restored.is_done || evidence.status(host).is_none();
@@ -173,7 +219,6 @@ pub fn strangers(binding: &Binding, evidence: &Evidence<'_>, tolerance: Toleranc
             return (!is_ours)
                 .then(|| foreign(host, cluster, restored.cluster_id.or(binding.cluster_id)));
         }
-        let bound = binding.member(host);
         if binding.cluster_id != Some(cluster) {
             let is_known = may_repair && bound.other_cluster == Some(cluster);
             let is_first_seen = binding.cluster_id.is_none() && binding.restore.is_none();

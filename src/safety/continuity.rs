@@ -4,6 +4,8 @@ use crate::model::{DataMark, KeyCount};
 
 /// Fewer keys than this may all go in the ordinary course of things.
 const MEANINGFUL: u64 = 10;
+/// etcd takes no more writes once 5,000 entries of its log wait to be applied. This is twice that.
+const UNAPPLIED: i128 = 10_000;
 
 /// Holds what a member says that it had at a mark's revision against that mark. It gives the proof,
 /// or else the objection.
@@ -31,9 +33,27 @@ pub fn at_same_revision(mark: &DataMark, found: &DataMark) -> Result<String, Str
 
 /// The same where the revision cannot be read any more, as after a compaction or a restore.
 pub fn across_revisions(mark: &DataMark, now: &DataMark) -> Result<String, String> {
+    if let Some((then, index)) = mark.raft_index.zip(now.raft_index) {
+        let writes = i128::from(now.revision) - i128::from(mark.revision);
+        if writes > i128::from(index) - i128::from(then) + UNAPPLIED {
+            return Err(format!(
+                "it had {mark}, and has {now}; its raft log has too few entries for that, as after a restore"
+            ));
+        }
+    }
     match &mark.kube_system_uid {
         Some(uid) => by_uid(uid, now.kube_system_uid.as_deref()),
         None => Ok(format!("it has reached {now}")),
+    }
+}
+
+/// The same for a member that has been seen without the data. New writes alone do not clear it.
+pub fn after_loss(mark: &DataMark, now: &DataMark) -> Result<String, String> {
+    match mark.kube_system_uid.is_some() || mark.sample == now.sample {
+        true => across_revisions(mark, now),
+        false => Err(format!(
+            "it had {mark}, and has {now}; nothing shows that the earlier data is back"
+        )),
     }
 }
 
@@ -103,6 +123,17 @@ mod tests {
         assert!(!holds(&|it| it.keys = Some(3)));
         assert!(!holds(&|it| it.sample = Some(2)));
         assert!(!holds(&|it| it.kube_system_uid = None));
+    }
+
+    #[test]
+    fn a_revision_that_has_outrun_the_raft_log_is_a_restore() {
+        let mark = |revision, index| DataMark {
+            revision,
+            raft_index: Some(index),
+            ..DataMark::default()
+        };
+        assert!(across_revisions(&mark(50, 60), &mark(900_000, 900_020)).is_ok());
+        assert!(across_revisions(&mark(50, 60), &mark(1_000_000_020, 9)).is_err());
     }
 
     #[test]

@@ -5,6 +5,7 @@ pub mod binding;
 pub mod continuity;
 pub mod drift;
 pub mod gate;
+pub mod histories;
 pub mod identity;
 pub mod ladder;
 pub mod lineage;

@@ -13,6 +13,7 @@ use super::shell::SILENCE;
 use super::{Connection, Directory, SideShell, SshError};
 use crate::cluster::{CONTROL_PLANE, Cluster, Host, SshSettings};
 use crate::model::HostName;
+use crate::model::Permission;
 use crate::model::time::brief;
 
 /// A refused login is repeated less often, or it would trip the host's brute-force protection.
@@ -69,10 +70,19 @@ impl Link {
     /// Runs a script that is safe to repeat and to cut short, with no job and no lock.
     pub async fn run_aside(
         &self,
+        _: &impl Permission,
         script: String,
         sudo: bool,
         limit: Duration,
     ) -> Result<(), SshError> {
+        self.ask_aside(script, sudo, limit).await
+    }
+
+    pub async fn try_sudo(&self, limit: Duration) -> Result<(), SshError> {
+        self.ask_aside(":".to_owned(), true, limit).await
+    }
+
+    async fn ask_aside(&self, script: String, sudo: bool, limit: Duration) -> Result<(), SshError> {
         let connection = self.connection().await?;
         let shell =
             SideShell::open(&connection, sudo && !connection.logs_in_as_root(), limit).await?;

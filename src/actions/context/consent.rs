@@ -6,6 +6,7 @@ use futures_util::future::LocalBoxFuture;
 
 use super::{Halt, Run};
 use crate::journal::{Consent, ConsentKind, Event};
+use crate::model::text::list;
 use crate::model::{Check, EtcdName, HostName, StepPath, Version};
 use crate::safety::drift::Basis;
 
@@ -87,6 +88,18 @@ impl Question {
             kind: ConsentKind::DataLoss,
             subject: format!("{etcd} on {host}"),
             what: format!("replacing the member of {etcd} on {host} gives up {loss}"),
+            steps: Vec::new(),
+        }
+    }
+
+    pub fn start_among_histories(etcd: &EtcdName, hosts: &[&HostName], histories: &str) -> Self {
+        let hosts = list(hosts);
+        Self {
+            kind: ConsentKind::DataLoss,
+            subject: format!("the start of {etcd} on {hosts}"),
+            what: format!(
+                "the members of {etcd} have different histories, and starting the member on {hosts} can overwrite one with the other: {histories}"
+            ),
             steps: Vec::new(),
         }
     }

@@ -15,8 +15,10 @@ use crate::etcd::{Hashing, SnapshotError};
 use crate::journal::{Event, Progress, create_private_dir};
 use crate::model::text::bytes;
 use crate::model::{
-    Api, Effect, HostName, MemberStatus, RestoreCheck, SnapshotOrigin, SnapshotRecord, StepPath,
+    Api, ClusterView, Effect, HostName, MemberStatus, RestoreCheck, SnapshotOrigin, SnapshotRecord,
+    StepPath,
 };
+use crate::observe::Redundancy;
 use crate::runbook::TrialRestore;
 
 pub(super) const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -117,7 +119,9 @@ pub async fn refresh_backups(
         };
         run.note(&at.path, format!("taking a fresh snapshot, because {why}"))?;
         let at = &At {
-            scope: at.scope.apart(&[backup.snapshot.taken_from.clone()]),
+            scope: at
+                .scope
+                .apart(std::slice::from_ref(&backup.snapshot.taken_from)),
             ..at.clone()
         };
         let etcd = Etcd {
@@ -151,6 +155,21 @@ impl Etcd<'_> {
             Some(failed) => !failed.hosts.contains(host),
             None => scope.hosts.contains(host),
         }
+    }
+
+    /// Another member stands in for the chosen ones only if it has no other history than they.
+    async fn refuse_other_history(&self, view: &ClusterView, from: &HostName) -> Result<(), Halt> {
+        let hosts = view.members.iter().map(|member| &member.host);
+        let is_named = self.at.step.hosts.is_some() && !self.is_chosen(from);
+        for host in hosts.filter(|host| is_named && self.is_chosen(host)) {
+            let redundancy = self.run.observer.redundancy_of(self.name, view, host, None);
+            if let Redundancy::Unique(histories) = redundancy.await {
+                return Err(Halt::Failed(format!(
+                    "the member on {host} does not serve, and a snapshot from {from} would not hold its data: {histories}\n  next: stop the member on {host}, and copy its data directory"
+                )));
+            }
+        }
+        Ok(())
     }
 
     async fn save_snapshot(
@@ -187,6 +206,7 @@ impl Etcd<'_> {
             let Some(from) = view.serving_voters().min_by_key(preferred) else {
                 return pending("no member serves, so none is known to be up to date");
             };
+            self.refuse_other_history(view, from.0).await?;
             let began = jiff::Timestamp::now();
             self.guard().admit().await?;
             let taken = match from.1.api {

@@ -3,7 +3,7 @@
 use super::{Guard, Outlook};
 use crate::actions::{Halt, Question, marks, restore};
 use crate::journal::ConsentKind;
-use crate::model::{ClusterView, Effect, EtcdName, HostName};
+use crate::model::{ClusterView, Effect, EtcdName, HostName, Phase};
 use crate::observe::Redundancy;
 use crate::runbook::has_effect;
 use crate::safety::identity;
@@ -41,16 +41,86 @@ impl Guard<'_> {
         for (etcd, view) in views.filter(|_| !run.platform.manages_members()) {
             if effect.stops_members() && leads_to_restore {
                 restore::renew_consent(run, at, etcd, view).await?;
+                self.show_histories(etcd, view).await?;
             } else if effect == Effect::Removes || leads_to_rejoin {
                 for host in self.hosts_given_up(etcd, view) {
                     self.protect_only_copy(etcd, view, host, leads_to_rejoin)
                         .await?;
                 }
+            } else if matches!(effect, Effect::Starts | Effect::Restarts)
+                || effect == Effect::Stops && has_effect(at.onwards, Effect::Starts)
+            {
+                self.protect_stopped_copy(etcd, view).await?;
             }
         }
         match effect.is_disruptive() {
             true => marks::before_disruption(run, at, impact, picture).await,
             false => Ok(()),
+        }
+    }
+
+    /// The members that the run has found stopped. It has seen nothing of their data.
+    fn found_stopped<'v>(&self, etcd: &EtcdName, view: &'v ClusterView) -> Vec<&'v HostName> {
+        let binding = self.run.binding(etcd);
+        let down = view.members.iter().filter(|member| member.is_down());
+        down.map(|member| &member.host)
+            .filter(|host| binding.member(host).phase == Phase::Untouched)
+            .filter(|host| binding.restore.is_none() && self.hosts().contains(host))
+            .collect()
+    }
+
+    /// Each member's data in words, if one of `hosts` has a history that the others lack.
+    async fn differing_histories(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        hosts: &[&HostName],
+    ) -> Option<String> {
+        let observer = &self.run.observer;
+        if view.serving_voters().next().is_none() && !hosts.is_empty() {
+            return observer.at_odds(etcd, view).await;
+        }
+        for host in hosts {
+            if let Redundancy::Unique(all) = observer.redundancy_of(etcd, view, host, None).await {
+                return Some(all);
+            }
+        }
+        None
+    }
+
+    /// A member that is started beside a quorum with another history is given that history.
+    async fn protect_stopped_copy(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
+        let runbook = self.at.scope.runbook;
+        // A new voter starts without data, and the cluster may have no quorum until it does.
+        if runbook.has_effect(Effect::AddsVoter) || runbook.has_effect(Effect::Restores) {
+            return Ok(());
+        }
+        let hosts = self.found_stopped(etcd, view);
+        match self.differing_histories(etcd, view, &hosts).await {
+            Some(histories) => {
+                let question = Question::start_among_histories(etcd, &hosts, &histories);
+                self.run.consent(question).await
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whoever restores over an emptied cluster may not know that one disk still has the data.
+    async fn show_histories(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
+        let hosts = self.found_stopped(etcd, view);
+        match self.differing_histories(etcd, view, &hosts).await {
+            Some(histories) => {
+                let what = format!(
+                    "the members of {etcd} have different histories, and the restore gives up all of them: {histories}"
+                );
+                let kind = match self.at.path.is_in_recovery() {
+                    true => ConsentKind::DataLoss,
+                    false => ConsentKind::Confirm,
+                };
+                let question = Question::about_step(kind, &self.at.path.in_runbook(), what);
+                self.run.consent(question).await
+            }
+            None => Ok(()),
         }
     }
 

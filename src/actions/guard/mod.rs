@@ -25,6 +25,7 @@ use crate::model::{
     Check, Effect, EtcdName, HostName, Impact, MemberId, Obstacle, Phase, Picture, Reading,
 };
 use crate::observe::Watched;
+use crate::runbook::Action;
 use crate::safety::quorum::Ruling;
 use crate::safety::{Assessment, Circumstances, assess};
 
@@ -175,6 +176,17 @@ impl<'a> Guard<'a> {
             .admitted
             .as_ref()
             .map_or(&[][..], |(_, hosts)| hosts);
+        let may_start = match self.effect {
+            Effect::Command => !matches!(self.at.step.action, Action::Upload(_)),
+            effect => matches!(effect, Effect::Starts | Effect::Restarts | Effect::Rejoins),
+        };
+        for etcd in clusters.iter().filter(|_| may_start) {
+            self.run.rebind(etcd, |binding| {
+                for member in binding.members.values_mut() {
+                    member.is_blank = false;
+                }
+            })?;
+        }
         match self.effect {
             Effect::Stops => proof::expect(self.run, &clusters, self.hosts(), Phase::Stopped),
             Effect::Restarts => proof::expect(self.run, &clusters, self.hosts(), Phase::Disrupted),

@@ -30,7 +30,7 @@ impl Operation<'_> {
         if current.changes_to(&current.edited(&edit)?).is_empty() {
             return Ok("the spec says so already".to_owned());
         }
-        let saved = self.keep("spec-before.yaml", &kops.ask(Call::SpecAsYaml).await?)?;
+        let saved = self.keep("spec-before.yaml", &kops.spec_as_yaml().await?)?;
         self.note(format!("the spec is saved in {}", saved.display()))?;
         for change in current.changes_to(&wanted) {
             self.note(change)?;
@@ -84,7 +84,7 @@ impl Operation<'_> {
         edit: &SpecEdit,
     ) -> Result<Spec, Halt> {
         let SpecTemplate { file, values } = template.clone();
-        let text = kops.ask(Call::Template { file, values }).await?;
+        let text = kops.render(file, values).await?;
         let (spec, name) = (Spec::in_yaml(&text)?, &self.deployment.settings.name);
         if spec.name() != Some(name) {
             return Err(Halt::Failed(format!(

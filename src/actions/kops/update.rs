@@ -32,7 +32,7 @@ impl Operation<'_> {
     ) -> Result<bool, Halt> {
         let preview = self
             .run
-            .interruptible(kops.ask(Call::Update(Target::Preview, extent)))
+            .interruptible(kops.preview_update(extent))
             .await??;
         // It exits 0 either way.
         if preview.contains("No changes need to be applied") && transition.armed().is_empty() {

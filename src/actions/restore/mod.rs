@@ -15,7 +15,7 @@ use crate::journal::TaskRecord;
 use crate::model::text::list;
 use crate::model::{
     Api, Binding, Check, ClusterView, EtcdName, HostName, PendingRestore, Picture, RestoredMember,
-    RunId, SnapshotContents, Task,
+    RunId, SnapshotContents, StepPath, Task,
 };
 use crate::observe::{Readings, Restoring, SnapshotFile};
 use crate::runbook::MemberStep;
@@ -97,7 +97,12 @@ pub(super) async fn begin(
         let is_again = due
             .iter()
             .any(|host| pending.hosts.get(*host).is_some_and(|it| it.is_done));
-        pending.step == at.path.in_runbook() && !is_again
+        // Several steps may share the hosts between them, but a recovery begins a restore of its own.
+        let recovery = |step: &StepPath| {
+            let outermost = step.ancestors().find(|it| it.depth() == 0);
+            outermost.filter(StepPath::is_in_recovery)
+        };
+        recovery(&pending.step) == recovery(&at.path.in_runbook()) && !is_again
     };
     let (mut pending, is_new) = match binding.restore.as_ref().filter(is_same_restore) {
         Some(pending) if pending.sha256 == snapshot.sha256 => (pending.clone(), false),
@@ -300,6 +305,7 @@ fn plan(
             .revision
             .max(snapshot.database.last_write.saturating_add(bump)),
         may_go_back,
+        series: snapshot.database.cluster_version,
         has_space_alarm: snapshot.database.has_space_alarm(),
         hosts: IndexMap::new(),
     })

@@ -86,7 +86,8 @@ fn unfinished(pending: &PendingRestore, view: &ClusterView) -> Option<String> {
         view.members.iter().partition(|it| is_restored(&it.host));
     // A cluster may be restored onto some of the hosts, and the others be added to it afterwards.
     let is_whole = view.roster().is_some() && identity::unclaimed(view).next().is_none();
-    if !others.is_empty() && !(is_whole && others.iter().all(|it| it.is_down())) {
+    let are_left_out = is_whole && others.iter().all(|it| it.is_down());
+    if !others.is_empty() && !are_left_out {
         return Some(format!(
             "{} has not been restored",
             list(others.iter().map(|it| &it.host))
@@ -176,6 +177,26 @@ async fn try_proof(
             "{etcd} does not serve the snapshot's data: {}\n  next: keep clients away from it, and {IF_NOT_RESTORED}",
             joined(objections, "; ")
         )));
+    }
+    let strays = list(identity::unclaimed(view).map(|entry| &entry.name));
+    if !strays.is_empty() && !run.has_waived(Check::SnapshotLineage) {
+        let why = format!("its member list has {strays}, for which no host answers");
+        return Err(unproved(etcd, &why));
+    }
+    // Hosts without data and without a running member could not tell their release beforehand.
+    let running = view.answers().map(|(_, it)| it.version.minor()).min();
+    let newer = pending
+        .series
+        .zip(running)
+        .filter(|(theirs, ours)| theirs > ours);
+    if let Some((theirs, ours)) = newer.filter(|_| !run.has_waived(Check::SnapshotLineage)) {
+        run.refuse_unless_waived(
+            Check::SnapshotLineage,
+            format!(
+                "the snapshot is from the newer etcd {theirs}, and the members of {etcd} run {ours}"
+            ),
+            &format!("keep clients away, install etcd {theirs}, and restore again"),
+        )?;
     }
     let seen = match members.iter().find_map(|(_, member)| member.data.as_ref()) {
         Some(data) => format!("every member of {etcd} serves the snapshot's data: {data}"),

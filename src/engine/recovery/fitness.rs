@@ -6,6 +6,7 @@ use crate::model::text::joined;
 use crate::model::{CheckResult, Picture, Risk, Task, Verdict};
 use crate::observe::Examination;
 use crate::preflight::{self, Needs, Subject};
+use crate::safety::binding::IF_STRANGER;
 
 impl Prospectus<'_> {
     /// `judge` decides what blocks, by the operator's waivers.
@@ -17,6 +18,18 @@ impl Prospectus<'_> {
     ) {
         if !self.offer.available {
             return;
+        }
+        let mut bindings = subject.memory.bindings.iter();
+        let stranger = bindings.find_map(|(etcd, binding)| {
+            let (host, _) = binding
+                .members
+                .iter()
+                .find(|(_, it)| it.stranger.is_some())?;
+            Some(Task::member(host, etcd))
+        });
+        if let Some(member) = stranger {
+            let reason = format!("{member} is of another cluster; {IF_STRANGER}");
+            return self.offer.close(reason);
         }
         let mut started = self
             .needs
@@ -81,6 +94,9 @@ impl Prospectus<'_> {
                 self.losses.push(Question::unique_data(etcd, host, &loss));
                 losses.push(loss);
             }
+        }
+        if !self.needs.restores.is_empty() && self.offer.risk != Risk::DataLoss {
+            losses.push("every write since the snapshot that it restores".to_owned());
         }
         if !losses.is_empty() {
             self.offer.risk = Risk::DataLoss;

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io;
+use std::ops::ControlFlow;
 
 const MAGIC: u32 = 0xED0C_DAED;
 const PAGE_HEADER: usize = 16;
@@ -31,6 +32,15 @@ pub struct Node(Vec<u8>);
 pub enum End {
     First,
     Last,
+}
+
+impl End {
+    fn order<T>(self, mut items: Vec<T>) -> Vec<T> {
+        if let Self::Last = self {
+            items.reverse();
+        }
+        items
+    }
 }
 
 pub fn damaged(what: &str) -> io::Error {
@@ -130,14 +140,28 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> Bolt<R> {
         top: Node,
         mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
+        let visit = |key: &[u8], value: &[u8]| visit(key, value).map(ControlFlow::Continue);
+        self.walk(End::First, top, visit).await
+    }
+
+    /// Visits the entries from one end on, until `visit` breaks.
+    pub async fn walk(
+        &self,
+        from: End,
+        top: Node,
+        mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<ControlFlow<()>>,
+    ) -> io::Result<()> {
         let (mut node, mut ahead) = (top, Vec::new());
         loop {
             match node.children()? {
-                Some(children) => ahead.extend(children.into_iter().rev()),
-                None => node
-                    .entries()?
-                    .into_iter()
-                    .try_for_each(|(key, value)| visit(key, value))?,
+                Some(children) => ahead.extend(from.order(children).into_iter().rev()),
+                None => {
+                    for (key, value) in from.order(node.entries()?) {
+                        if visit(key, value)?.is_break() {
+                            return Ok(());
+                        }
+                    }
+                }
             }
             match ahead.pop() {
                 Some(id) if ahead.len() as u64 <= self.pages => node = self.node(id).await?,

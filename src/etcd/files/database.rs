@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
+use std::ops::ControlFlow;
 
+use indexmap::IndexMap;
 use prost::Message;
 use serde::Deserialize;
 
@@ -10,7 +12,7 @@ use super::bolt::{Bolt, End, Node, damaged};
 use crate::etcd::kubernetes::{KUBE_SYSTEM, uid};
 use crate::etcd::mark::{SAMPLED_KEYS, checksum, sample};
 use crate::model::text::one_line;
-use crate::model::{Api, DataMark, Database, KeyRevision, MemberId, Minor, RosterEntry};
+use crate::model::{Api, Change, DataMark, Database, KeyRevision, MemberId, Minor, RosterEntry};
 
 /// A key of the bucket `key` has this length, and one byte more if the entry is a deletion.
 const REVISION_BYTES: usize = 17;
@@ -26,6 +28,8 @@ struct KeyValue {
     mod_revision: i64,
     #[prost(bytes = "vec", tag = "5")]
     value: Vec<u8>,
+    #[prost(int64, tag = "6")]
+    lease: i64,
 }
 
 /// This is `etcdserverpb.AlarmMember`.
@@ -58,6 +62,16 @@ impl KeyValue {
             &self.value,
         )
     }
+
+    fn into_revision(self) -> KeyRevision {
+        KeyRevision {
+            checksum: self.checksum(),
+            created: self.create_revision,
+            revision: self.mod_revision,
+            has_lease: self.lease != 0,
+            key: self.key,
+        }
+    }
 }
 
 pub struct DatabaseFile<R> {
@@ -77,11 +91,7 @@ fn writes_in(leaf: &Node) -> io::Result<Vec<KeyRevision>> {
     for (revision, value) in leaf.entries()? {
         let entry = KeyValue::read(value)?;
         if revision.len() == REVISION_BYTES && !entry.key.is_empty() {
-            writes.push(KeyRevision {
-                checksum: entry.checksum(),
-                revision: entry.mod_revision,
-                key: entry.key,
-            });
+            writes.push(entry.into_revision());
         }
     }
     Ok(writes)
@@ -170,6 +180,59 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
         Ok(database)
     }
 
+    /// The last change of each key among the newest `most` entries, newest first. It also tells
+    /// whether those are all the entries.
+    pub async fn last_changes(&self, most: usize) -> io::Result<(Vec<Change>, bool)> {
+        let (mut changes, mut count) = (IndexMap::new(), 0);
+        self.walk_keys(End::Last, |revision, entry| {
+            let key = entry.key.clone();
+            let change = match revision.len() {
+                REVISION_BYTES => Change::Put(entry.into_revision()),
+                _ => Change::Deleted {
+                    key: entry.key,
+                    revision: revision_in(revision),
+                },
+            };
+            changes.entry(key).or_insert(change);
+            count += 1;
+            count < most
+        })
+        .await?;
+        Ok((changes.into_values().collect(), count < most))
+    }
+
+    /// The namespace is among a cluster's first writes, so this seldom reads far.
+    pub async fn kube_system_uid(&self) -> io::Result<Option<String>> {
+        let mut found = None;
+        self.walk_keys(End::First, |_, entry| {
+            if entry.key == KUBE_SYSTEM.as_bytes() {
+                found = uid(&entry.value);
+            }
+            found.is_none()
+        })
+        .await?;
+        Ok(found)
+    }
+
+    /// It goes on for as long as `visit` gives true.
+    async fn walk_keys(
+        &self,
+        from: End,
+        mut visit: impl FnMut(&[u8], KeyValue) -> bool,
+    ) -> io::Result<()> {
+        let Some(top) = self.bucket("key").await? else {
+            return Ok(());
+        };
+        let visit = |revision: &[u8], value: &[u8]| {
+            let entry = KeyValue::read(value)?;
+            Ok(match entry.key.is_empty() || visit(revision, entry) {
+                true => ControlFlow::Continue(()),
+                false => ControlFlow::Break(()),
+            })
+        };
+        self.bolt.walk(from, top, visit).await
+    }
+
     /// What a member would serve from it, and the size of that. This reads every entry.
     pub async fn served(&self, revision: i64) -> io::Result<(DataMark, u64)> {
         let (mut live, mut kube_system_uid) = (BTreeMap::new(), None);
@@ -193,7 +256,7 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
             keys: Some(live.len() as u64),
             kube_system_uid,
             sample: Some(sample(live.values().map(|(checksum, _)| *checksum))),
-            hash: None,
+            ..DataMark::default()
         };
         Ok((mark, live.values().map(|(_, bytes)| bytes).sum()))
     }

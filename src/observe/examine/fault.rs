@@ -33,6 +33,11 @@ impl Examination {
                 "the members that serve could overwrite the data on {host}, which they do not have: {histories}"
             ));
         }
+        if let Some(histories) = self.at_odds.get(etcd).filter(|_| is_down) {
+            return Some(format!(
+                "the members have different histories, and could overwrite one with the other: {histories}"
+            ));
+        }
         let findings = self
             .diagnosis
             .findings

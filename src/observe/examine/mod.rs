@@ -32,6 +32,8 @@ pub struct Examination {
     /// Whether each member has data, where that was seen.
     has_data: Vec<(EtcdName, HostName, Option<bool>)>,
     stranded: HashMap<Task, Redundancy>,
+    /// For each cluster that does not serve, and whose members have different histories, those.
+    at_odds: HashMap<EtcdName, String>,
     kops: Option<KopsExamination>,
 }
 
@@ -73,11 +75,12 @@ pub async fn examine(
     mut logs: Vec<ScannedLog>,
 ) -> Examination {
     let mut picture = observer.look_settled(SETTLING).await;
-    let (surveys, agreements, peers, stranded, kops) = tokio::join!(
+    let (surveys, agreements, peers, stranded, at_odds, kops) = tokio::join!(
         observer.survey(&picture, Logs::Read, PATIENCE),
         observer.agreements(&picture, PATIENCE),
         observer.probe_peers(&picture),
         stranded_data(observer, &picture),
+        histories_at_odds(observer, &picture),
         KopsExamination::make(observer, &picture),
     );
     let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
@@ -152,6 +155,7 @@ pub async fn examine(
         diagnosis,
         has_data,
         stranded,
+        at_odds,
         kops,
     }
 }
@@ -173,6 +177,14 @@ async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, 
         let asking = observer.redundancy_of(etcd, view, host, None);
         let redundancy = tokio::time::timeout(PATIENCE, asking).await.ok()?;
         Some((Task::member(host, etcd), redundancy))
+    });
+    join_all(each).await.into_iter().flatten().collect()
+}
+
+async fn histories_at_odds(observer: &Observer, picture: &Picture) -> HashMap<EtcdName, String> {
+    let each = picture.etcd.iter().map(async |(etcd, view)| {
+        let histories = tokio::time::timeout(PATIENCE, observer.at_odds(etcd, view));
+        Some((etcd.clone(), histories.await.ok()??))
     });
     join_all(each).await.into_iter().flatten().collect()
 }

@@ -21,7 +21,7 @@ use self::layout::Layout;
 use self::recent::Recent;
 pub use self::transition::{Rolled, Transition};
 use crate::cluster::{CONTROL_PLANE, Cluster, EtcdCluster, Host, KopsSettings};
-use crate::kops::{Call, Kops, KopsError, Releases, Spec, outdated_groups};
+use crate::kops::{Kops, KopsError, Releases, Spec, outdated_groups};
 use crate::manager::Store;
 use crate::model::{EtcdName, HostName};
 
@@ -140,7 +140,7 @@ impl Deployment {
 
     pub async fn specs(&self) -> Result<Arc<Specs>, KopsError> {
         let read = async {
-            let preview = async |kops: &Kops| outdated_groups(&kops.ask(Call::RollPreview).await?);
+            let preview = async |kops: &Kops| outdated_groups(&kops.preview_roll().await?);
             let (written, applied, outdated) = tokio::join!(
                 self.releases.read(Kops::spec),
                 self.releases.read(Kops::applied_spec),

@@ -122,8 +122,34 @@ fn a_wrong_address_in_the_cluster_file_costs_no_other_cluster_a_member() {
             .expect_exit(4)
             .expect_text("c leads to a member of another cluster");
     }
+    let mend = scene
+        .recover()
+        .arg("--allow-recovery=start-member")
+        .output();
+    mend.expect_text("main on c is of another cluster");
+    let own = scene.run("  - { id: start, hosts: c, member: start }");
+    own.output().expect_exit(4).expect_text("same-cluster");
+    assert!(!other.lab.etcd().is_serving("c"));
     assert_eq!(
         (scene.stops().len(), other.stops().len(), other.restores()),
         (0, 0, 0)
     );
+}
+
+#[test]
+fn a_restore_that_began_on_empty_hosts_is_not_resumed_over_a_cluster() {
+    let scene = Scene::new(1);
+    let snapshot = format!("snapshot={}", scene.back_up().display());
+    scene.wipe("a");
+    let members = format!("members={}", scene.members());
+    let waiting = scene.bundled("etcd-restore", &[&snapshot, &members]);
+    waiting.arg("--allow-outage").output().expect_exit(3);
+    scene.lab.member("a").start();
+    scene.lab.etcd().wait_until_serving("a");
+    scene.lab.etcd().put("key", "theirs");
+    let resumed = scene.resume().arg("--yes").output();
+    resumed
+        .expect_exit(4)
+        .expect_text("a had no data when this run began");
+    assert!(scene.stops().is_empty());
 }

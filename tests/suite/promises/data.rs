@@ -18,8 +18,30 @@ fn a_member_that_comes_back_empty_fails_the_run_however_often_it_is_resumed() {
     );
     upgrade.expect_text("has come back without its data");
     (0..3).for_each(|_| scene.lab.etcd().put("key", "new"));
-    let resumed = scene.resume().arg("--yes").output();
-    assert_ne!(resumed.code(), Some(0), "{}", resumed.printed());
+    for _ in 0..2 {
+        let resumed = scene.resume().arg("--yes").output();
+        assert_ne!(resumed.code(), Some(0), "{}", resumed.printed());
+        scene.lab.etcd().put("key", "newer");
+        scene.compact("a");
+    }
+}
+
+#[test]
+fn an_older_snapshot_under_a_raised_revision_is_not_the_data_that_was_there() {
+    let scene = Scene::new(1);
+    scene.install_kubernetes("uid-real");
+    let file = scene.back_up();
+    scene.lab.etcd().put("key", "precious");
+    let steps = format!(
+        "
+  - {{ id: stop, member: stop }}
+  - id: by-hand
+    ssh: cd {{{{ host.vars.dir }}}}/main && . ./bootstrap && ./service restore {} $members $token 1000000000
+  - {{ id: start, member: start }}",
+        file.display()
+    );
+    let outcome = scene.run(&steps).arg("--allow-outage").output();
+    outcome.expect_exit(1).expect_text("as after a restore");
 }
 
 #[test]

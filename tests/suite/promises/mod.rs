@@ -3,6 +3,7 @@
 mod binding;
 mod data;
 mod doubt;
+mod histories;
 mod offers;
 mod plan;
 mod restarts;
@@ -45,13 +46,7 @@ impl Scene {
             .iter()
             .map(|host| host.name.as_str())
             .collect();
-        let members = hosts
-            .iter()
-            .map(|host| format!("{host}={}", self.lab.member(host).files.peer_url));
-        let bootstrap = format!(
-            "members='{}'\ntoken='{token}'\nstate=new\n",
-            Vec::from_iter(members).join(",")
-        );
+        let bootstrap = format!("members='{}'\ntoken='{token}'\nstate=new\n", self.members());
         for host in &hosts {
             fs::write(
                 self.lab.member(host).files.dir.join("bootstrap"),
@@ -60,6 +55,25 @@ impl Scene {
             .unwrap();
         }
         self.wipe_and_start(&hosts);
+    }
+
+    /// `NAME=PEER_URL` for each.
+    fn members(&self) -> String {
+        let each = self.lab.hosts.iter().map(|host| {
+            let files = &self.lab.member(&host.name).files;
+            format!("{}={}", host.name, files.peer_url)
+        });
+        Vec::from_iter(each).join(",")
+    }
+
+    fn wipe(&self, host: &str) {
+        self.lab.member(host).kill();
+        fs::remove_dir_all(&self.lab.member(host).files.data_dir).unwrap();
+    }
+
+    fn compact(&self, host: &str) {
+        let revision = self.revision();
+        self.etcdctl(host, &format!("compact --physical {revision}"));
     }
 
     fn restores(&self) -> usize {

@@ -143,8 +143,11 @@ fn another_clusters_snapshot_is_refused_by_each_kind_of_proof() {
     own.expect_exit(4).expect_text("has the UID uid-staging");
     assert!(production.stops().is_empty());
 
+    let mending = production.run(&format!("{steps}\nmends: [snapshot-lineage]"));
+    mending.arg("--allow-outage").output().expect_exit(4);
+
     production.lab.member("a").stop();
-    refuses(&foreign, "its members are at");
+    refuses(&foreign, "has the UID uid-staging");
     let recovery = production
         .recover()
         .arg(format!("--set=snapshot={}", foreign.display()));
@@ -176,4 +179,42 @@ fn the_neighbours_snapshot_and_one_from_a_newer_etcd_are_refused() {
         .output()
         .expect_exit(4)
         .expect_text("from the newer etcd 3.5");
+
+    // Without data and without a running member, only the start tells the release.
+    scene.wipe("a");
+    let members = format!("--set=members={}", scene.members());
+    let blind = scene.restore(&newer).arg(members).output();
+    blind.expect_exit(4).expect_text("from the newer etcd 3.5");
+}
+
+#[test]
+fn a_restore_that_was_given_up_halfway_can_be_made_again_in_several_steps() {
+    let mut scene = Scene::new(3);
+    scene.lab.etcd().put("key", "saved");
+    let (file, members) = (scene.back_up(), scene.members());
+    let one_too_many = format!("--set=members={members},d=https://127.0.0.1:1");
+    let refused = scene.restore(&file).arg(one_too_many).output();
+    refused.expect_exit(4).expect_text("names 4 members");
+
+    scene.edit_cluster("restore: '", "restore: 'test {{ host.name }} != c && ");
+    scene.restore(&file).output().expect_exit(1);
+    scene.operator.command(["abandon"]).output().expect_exit(0);
+    scene.edit_cluster("test {{ host.name }} != c && ", "");
+    let with = format!(
+        "with: {{ snapshot: {}, members: '{members}', token: mine }}",
+        file.display()
+    );
+    let steps = format!(
+        "
+  - id: replace
+    outage: a restore
+    steps:
+      - {{ id: stop, member: stop }}
+      - {{ id: first, hosts: a, member: restore, {with} }}
+      - {{ id: rest, hosts: [b, c], member: restore, {with} }}
+      - {{ id: start, member: start }}"
+    );
+    let again = scene.run(&steps).arg("--allow-outage").output();
+    again.expect_exit(0);
+    assert_eq!(scene.lab.etcd().get("key").as_deref(), Some("saved"));
 }

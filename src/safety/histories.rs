@@ -1,0 +1,130 @@
+//! Whether two members have one history, where neither can be asked for the other's revision.
+
+use std::collections::HashMap;
+
+use super::quorum::majority;
+use crate::model::{Change, ClusterView, DataDirectory, Database, HostName, KeyRevision};
+
+/// What has become of a stopped member's change on a member that serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It has that very entry, so the two have one history up to there.
+    Held,
+    /// It has a later write of that key, or the key's lease may have ended.
+    Superseded,
+    /// The key may have been deleted since, or may never have been there.
+    Gone,
+    /// It has another history.
+    Contradicted,
+}
+
+/// `theirs` is the present entry for that key. The stopped member has reached `revision`.
+pub fn fate(change: &Change, theirs: Option<&KeyRevision>, revision: i64) -> Fate {
+    match (change, theirs) {
+        (Change::Put(ours), Some(theirs)) if ours == theirs => Fate::Held,
+        (_, Some(theirs)) if theirs.revision <= revision => Fate::Contradicted,
+        (Change::Put(ours), Some(theirs)) if ours.created == theirs.created => Fate::Superseded,
+        (_, Some(theirs)) if theirs.created <= revision => Fate::Contradicted,
+        (Change::Put(ours), _) if !ours.has_lease => Fate::Gone,
+        _ => Fate::Superseded,
+    }
+}
+
+/// For a cluster of which no member serves: whether the members could elect a leader that
+/// overwrites another's data.
+pub fn are_at_odds(view: &ClusterView, directories: &HashMap<HostName, DataDirectory>) -> bool {
+    let has_writes = view.members.iter().filter_map(|member| {
+        let stored = directories.get(&member.host);
+        let stored = stored.filter(|it| it.is_empty || it.database.is_some());
+        let answered = member.status().map(|status| status.revision > 1);
+        answered.or(stored.map(DataDirectory::has_writes))
+    });
+    let (written, unwritten): (Vec<_>, Vec<_>) = has_writes.partition(|it| *it);
+    let stored = || {
+        let each = directories.values();
+        each.filter_map(|it| Some((it.ids?.0, it.database.as_ref()?)))
+    };
+    !written.is_empty() && unwritten.len() >= majority(view.members.len())
+        || stored().any(|one| stored().any(|other| one.0 == other.0 && differ(one.1, other.1)))
+}
+
+/// A revision is one transaction, so two histories differ if they give it nothing in common.
+fn differ(one: &Database, other: &Database) -> bool {
+    let at = |database: &Database, revision| -> Vec<Vec<u8>> {
+        let entries = database.oldest.iter().filter(|it| it.revision == revision);
+        entries.map(|it| it.key.clone()).collect()
+    };
+    one.oldest.iter().any(|ours| {
+        let theirs = at(other, ours.revision);
+        let has_other_value = |it: &KeyRevision| {
+            (&it.key, it.revision) == (&ours.key, ours.revision) && it.checksum != ours.checksum
+        };
+        other.oldest.iter().any(has_other_value)
+            || !theirs.is_empty() && !at(one, ours.revision).iter().any(|it| theirs.contains(it))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::{cluster, host};
+    use crate::model::{ClusterId, MemberId};
+
+    fn entry(key: &str, created: i64, revision: i64) -> KeyRevision {
+        KeyRevision {
+            key: key.into(),
+            created,
+            revision,
+            checksum: 0,
+            has_lease: false,
+        }
+    }
+
+    #[test]
+    fn only_the_same_entry_proves_a_history_and_an_older_one_disproves_it() {
+        let put = Change::Put(entry("k", 5, 8));
+        let leased = Change::Put(KeyRevision {
+            has_lease: true,
+            ..entry("k", 5, 8)
+        });
+        let deleted = Change::Deleted {
+            key: "k".into(),
+            revision: 8,
+        };
+        for (change, theirs, expected) in [
+            (&put, Some((5, 8)), Fate::Held),
+            (&put, Some((5, 20)), Fate::Superseded),
+            (&put, Some((5, 6)), Fate::Contradicted),
+            (&put, Some((7, 20)), Fate::Contradicted),
+            (&put, Some((15, 20)), Fate::Gone),
+            (&put, None, Fate::Gone),
+            (&leased, None, Fate::Superseded),
+            (&deleted, None, Fate::Superseded),
+            (&deleted, Some((15, 20)), Fate::Superseded),
+            (&deleted, Some((5, 20)), Fate::Contradicted),
+        ] {
+            let theirs = theirs.map(|(created, revision)| entry("k", created, revision));
+            assert_eq!(fate(change, theirs.as_ref(), 10), expected, "{theirs:?}");
+        }
+    }
+
+    #[test]
+    fn stopped_members_are_at_odds_if_most_are_empty_or_their_first_writes_differ() {
+        let at_odds = |first_keys: [&str; 3]| {
+            let directory = |key: &str| DataDirectory {
+                is_empty: key.is_empty(),
+                ids: Some((ClusterId(1), MemberId(1))),
+                database: (!key.is_empty()).then(|| Database {
+                    last_write: 2,
+                    oldest: vec![entry(key, 2, 2)],
+                    ..Database::default()
+                }),
+                ..DataDirectory::default()
+            };
+            let directories = (0..3).map(host).zip(first_keys.map(directory));
+            are_at_odds(&cluster("d d d"), &directories.collect())
+        };
+        assert!(!at_odds(["k", "k", "k"]) && !at_odds(["k", "k", ""]) && !at_odds(["", "", ""]));
+        assert!(at_odds(["k", "", ""]) && at_odds(["k", "other", "other"]));
+    }
+}
