@@ -4,6 +4,7 @@ title: Free the space of old revisions in {{ failed.etcd }}, and clear NOSPACE
 description: Free the space of old revisions, and clear NOSPACE
 risk: none
 then: retry
+requires: [hashes]
 
 when:
   - that: "'NOSPACE' in failed.cluster.alarms"

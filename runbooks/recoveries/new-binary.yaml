@@ -27,6 +27,12 @@ when:
       failed.cluster.members | rejectattr('state', 'in', ['down', 'unknown']) | list == []
       or inputs.version | minor >= failed.cluster.cluster_version
     message: "{{ inputs.version }} cannot start at cluster version {{ failed.cluster.cluster_version }}"
+  - that: >-
+      failed.cause not in ['removed-flag', 'env-flag-conflict', 'host-name-in-listen-url', 'v2-store-content', 'too-many-learners']
+      or inputs.version | minor <= failed.cluster.cluster_version
+    message: >-
+      {{ inputs.version }} refuses the member's settings or data, so installing it again would not help.
+      Once that is put right, `start-member` starts it
 
 steps:
   - id: stage

@@ -218,22 +218,24 @@ fn has_oddities(run: &Run, picture: &Picture) -> bool {
 }
 
 /// The same without a look, for as long as every member is the process that it was a moment ago.
+/// It gives the picture if it had to look.
 pub(super) async fn confirm_unless_unchanged(
     run: &Run,
     at: &At<'_>,
     effect: Effect,
-) -> Result<(), Halt> {
+) -> Result<Option<Picture>, Halt> {
     let is_recent = run
         .freshness
         .identity_confirmed
         .get()
         .is_some_and(|at| at.elapsed() < CONFIRMED_FOR);
     if is_recent && run.observer.has_kept_every_connection() {
-        return Ok(());
+        return Ok(None);
     }
     let picture = run.look().await?;
     super::proof::see_returned(run, at, &picture).await?;
-    confirm(run, at, effect, &picture).await
+    confirm(run, at, effect, &picture).await?;
+    Ok(Some(picture))
 }
 
 /// A member that does not answer is stopped or overwritten only if its disk, or an earlier answer,

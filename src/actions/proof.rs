@@ -282,7 +282,13 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
                 .any(|it| it.phase != Phase::Untouched)
     };
     if !run.recorder.state().bindings.values().any(is_touched) {
-        return match at.scope.runbook.has_effect(Effect::Command) {
+        if at.scope.runbook.has_effect(Effect::Defragments) {
+            restarts::await_probation(run, &StepPath::default()).await?;
+            restarts::fail_after_any(run, &StepPath::default(), &run.look().await?).await?;
+        }
+        let runbook = at.scope.runbook;
+        return match runbook.has_effect(Effect::Command) || runbook.has_effect(Effect::Defragments)
+        {
             true => after_undeclared(run, at).await,
             false => Ok(Vec::new()),
         };

@@ -10,7 +10,7 @@ use super::{At, Awaited, Halt, Run};
 use crate::journal::{Event, TaskResult};
 use crate::model::text::list;
 use crate::model::time::between;
-use crate::model::{Check, Phase, Picture, StepPath, Task};
+use crate::model::{Binding, Check, Phase, Picture, StepPath, Task};
 
 const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
 const LONGEST_PROBATION: Duration = Duration::from_secs(300);
@@ -114,6 +114,16 @@ pub(super) async fn refuse_after_any(
     match notice(run, &at.path, picture).await? {
         none if none.is_empty() => await_probation(run, &at.path).await,
         members => run.refuse(Check::Restarts, in_words(&members), ADVICE),
+    }
+}
+
+/// This comes before a step that cannot be undone, once the run has restarted a member.
+pub async fn refuse_before_irreversible(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    let is_back = |binding: &Binding| binding.members.values().any(|it| it.phase == Phase::Back);
+    let has_restarted = run.recorder.state().bindings.values().any(is_back);
+    match has_restarted {
+        true => refuse_after_any(run, at, &run.look().await?).await,
+        false => Ok(()),
     }
 }
 

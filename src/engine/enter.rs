@@ -2,7 +2,7 @@
 
 use super::checks;
 use crate::actions::condition::{self, Answer, PATIENCE};
-use crate::actions::{At, Guard, Halt, Question, Run, Unresolved, World};
+use crate::actions::{At, Guard, Halt, Question, Run, Unresolved, World, restarts};
 use crate::journal::{ConsentKind, Entry, Event};
 use crate::model::HostName;
 use crate::preflight::Needs;
@@ -49,6 +49,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         let what = format!("step `{path}` cannot be undone: {reason}");
         run.consent_to_no_return(Question::about_step(ConsentKind::Irreversible, &path, what))
             .await?;
+        restarts::refuse_before_irreversible(run, at).await?;
     }
     if let Action::Use(used) = &step.action {
         let inner = at.inner_scope(&entry, jiff::Timestamp::now());

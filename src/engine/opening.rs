@@ -69,6 +69,10 @@ pub async fn begin(
     if is_checked {
         checks::check_cluster(run, &forecast.needs).await?;
     }
+    // A repair's own steps are checked once its examination has passed.
+    if root.runbook.is_repair() {
+        run.freshness.recheck.set(Recheck::Due);
+    }
     let reviewed = run
         .interrupt
         .run_until_cancelled(

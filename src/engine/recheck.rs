@@ -29,7 +29,7 @@ pub async fn before(run: &Run, root: &Scope<'_>, next: &Next<'_>) -> Result<(), 
         .state()
         .backups
         .values()
-        .any(|backup| backup.is_stale);
+        .any(|backup| run.freshness.is_stale(backup));
     if (stops && !matches!(next, Next::ChooseTurn(_)) || is_final) && is_stale {
         let picture = run.look().await?;
         // A snapshot takes minutes, for which no member is kept down.
@@ -93,6 +93,14 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
         )
     });
     (needs.is_second_look, needs.is_midway) = (true, !is_calm);
+    // Until a recovery has taken a member down, it gets the checks under which it was offered.
+    if let Some(recovery) = state.recovery.as_ref().filter(|_| at.path.is_in_recovery()) {
+        let mut disrupting = state.disrupted.iter().map(|(step, _)| step);
+        needs.repairs = Some(recovery.failed.members());
+        needs.is_midway = run.platform.manages_members()
+            || state.has_in_flight_within(&recovery.path)
+            || disrupting.any(|step| step.is_within(&recovery.path));
+    }
     if needs.changes_something {
         if is_calm {
             let unreachable = run.fleet.connect().await;
@@ -103,6 +111,10 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
             checks::judge(run, results, &needs)?;
         }
         checks::check_cluster(run, &needs).await?;
+        // What was staged before the run stood still may have been cleaned away since.
+        if is_calm && needs.disrupts_members {
+            checks::stage_in_time(run, root, &needs).await?;
+        }
     }
     // A recovery asks before its first change, as a run does.
     for question in cautions.into_iter().filter(|_| at.path.is_in_recovery()) {

@@ -119,6 +119,16 @@ impl RunState {
         self.disrupted.iter().any(|(_, other)| other == host)
     }
 
+    /// It is not known which `confirm` speaks of the data. So once one has been answered, the
+    /// answer to another covers no later writes.
+    pub fn covers_present_writes(&self, consent: &Consent) -> bool {
+        let chooses_recovery = consent.kind == ConsentKind::Outage
+            && StepPath::default().child(&consent.subject).is_in_recovery();
+        chooses_recovery
+            || consent.kind == ConsentKind::DataLoss
+            || consent.kind.covers_writes() && !self.has_any_consent(ConsentKind::Confirm)
+    }
+
     pub fn has_any_consent(&self, kind: ConsentKind) -> bool {
         self.consents.iter().any(|consent| consent.kind == kind)
     }
@@ -224,10 +234,9 @@ impl RunState {
                 keeps_failure,
                 ..
             } => {
-                // In the middle of a roll, only a stop that was meant to last counts.
-                let has_waited = matches!(self.stopped.take(), Some((Outcome::Waiting, _)));
+                self.stopped = None;
                 for backup in self.backups.values_mut() {
-                    backup.is_stale |= has_waited || !backup.is_followed_by_disruption;
+                    backup.is_stale |= !backup.is_followed_by_disruption;
                 }
                 self.forget(reopened);
                 if !keeps_failure {
@@ -259,10 +268,14 @@ impl RunState {
                 self.reopen_failures(at);
             }
             Event::RunStopped { outcome, message } => {
+                // In the middle of a roll, only a stop that was meant to last counts.
+                for backup in self.backups.values_mut() {
+                    backup.is_stale |= *outcome == Outcome::Waiting;
+                }
                 self.stopped = Some((*outcome, message.clone()))
             }
             Event::Accepted(consent) => {
-                if consent.kind.covers_writes() {
+                if self.covers_present_writes(consent) {
                     for binding in self.bindings.values_mut() {
                         binding.covered_revision = binding.reached().max(binding.covered_revision);
                     }

@@ -60,6 +60,9 @@ pub struct BoundMember {
     /// Before the run stopped it, the others were seen to have all of its data.
     #[serde(skip_serializing_if = "is_default")]
     pub is_redundant: bool,
+    /// The operator has agreed to lose its own writes up to this revision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub given_up_until: Option<i64>,
     #[serde(skip_serializing_if = "is_default")]
     pub phase: Phase,
     /// This is another after each restart.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EtcdName, HostName, StepPath, Version};
+use super::{EtcdName, HostName, StepPath, Task, Version};
 
 /// Safest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -154,6 +154,12 @@ impl Then {
 }
 
 impl Failed {
+    pub fn members(&self) -> Vec<Task> {
+        let each = self.hosts.iter();
+        each.flat_map(|host| Some(Task::member(host, self.etcd.as_ref()?)))
+            .collect()
+    }
+
     pub fn host(&self) -> Option<&HostName> {
         self.hosts.first().filter(|_| self.hosts.len() == 1)
     }

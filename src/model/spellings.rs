@@ -8,7 +8,7 @@ const SHORTEST_PIECE: usize = 3;
 /// masked by itself too.
 const SHORTEST_RUN: usize = 8;
 
-const REWRITINGS: [fn(&str) -> String; 13] = [
+const REWRITINGS: [fn(&str) -> String; 17] = [
     // `bash -x` and `set`, then dash's `set` and Python's `shlex`.
     |text| text.replace('\'', r"'\''"),
     |text| text.replace('\'', r#"'"'"'"#),
@@ -21,6 +21,12 @@ const REWRITINGS: [fn(&str) -> String; 13] = [
     |text| json(text, |c| "<>&".contains(c)),
     |text| json(text, |c| "<>&'".contains(c)),
     |text| json(text, |c| !c.is_ascii()),
+    // `$'...'` where the locale is not UTF-8, then other programs there, then Python's bytes.
+    |text| with_numbers(text, "\\'", |byte| format!("\\{byte:03o}")),
+    |text| with_numbers(text, "", |byte| format!("\\{byte:03o}")),
+    |text| with_numbers(text, "\\", |byte| format!("\\x{byte:02x}")),
+    // A variable without quotes.
+    |text| Vec::from_iter(text.split_ascii_whitespace()).join(" "),
     echoed,
     // `read` without `-r`, then `xargs` and `eval`.
     |text| {
@@ -64,6 +70,17 @@ fn with_backslashes(text: &str, is_special: fn(char) -> bool) -> String {
         .chars()
         .flat_map(|c| is_special(c).then_some('\\').into_iter().chain([c]));
     each.collect()
+}
+
+/// `escaped` get a backslash, and `number` spells each byte that is not printable ASCII.
+fn with_numbers(text: &str, escaped: &str, number: fn(u8) -> String) -> String {
+    let spell = |byte: u8| match char::from(byte) {
+        '\t' => r"\t".to_owned(),
+        c if escaped.contains(c) => format!("\\{c}"),
+        c @ ' '..='~' => c.to_string(),
+        _ => number(byte),
+    };
+    text.bytes().map(spell).collect()
 }
 
 fn json(text: &str, is_numbered: fn(char) -> bool) -> String {
@@ -132,6 +149,14 @@ mod tests {
             r"ab\u0027cd\\tef",
             "ab'cd\tef",
             "ab'cdtef",
+        ] {
+            assert!(all.contains(form), "{form}");
+        }
+        let all = spellings("ab'cd\u{e4}  ef");
+        for form in [
+            r"ab\'cd\303\244  ef",
+            r"ab'cd\xc3\xa4  ef",
+            "ab'cd\u{e4} ef",
         ] {
             assert!(all.contains(form), "{form}");
         }

@@ -33,6 +33,12 @@ pub struct Restoring {
     pub release: Option<Version>,
 }
 
+impl Restoring {
+    pub fn peer_urls(&self) -> impl Iterator<Item = String> {
+        peer_urls(&self.members)
+    }
+}
+
 fn peer_urls(members: &str) -> impl Iterator<Item = String> {
     members
         .split(',')
@@ -64,7 +70,7 @@ impl Observer {
             .map(Version::minor)
             .or(own.series);
         if own.peer_urls.is_empty() {
-            own.peer_urls.extend(peer_urls(&restoring.members));
+            own.peer_urls.extend(restoring.peer_urls());
         }
         lineage::judge(snapshot, &own, &others)
     }

@@ -67,6 +67,10 @@ impl Observer {
 }
 
 async fn reaches(from: &Watched, own: &Watched, url: PeerUrl) -> Result<bool, SshError> {
+    // Something does answer at the client URL, but no peer can use it.
+    if (&url.host, url.port) == (&own.declared.address, own.declared.port) {
+        return Ok(false);
+    }
     let connection = from.link.connection().await?;
     if url.answers(&connection).await? {
         return Ok(true);

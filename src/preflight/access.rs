@@ -93,28 +93,25 @@ pub async fn etcd_access(needs: &Needs, picture: &Picture, observer: &Observer) 
             "",
         );
     }
-    let trials = picture.etcd.iter().map(async |(etcd, view)| {
-        // Roles are the same on every member.
-        let (host, status) = view
-            .serving_voters()
-            .min_by_key(|(_, status)| status.leads())?;
-        Some((
-            etcd,
-            try_calls(needs, observer.member(etcd, host).ok()?, status)
-                .await
-                .err()?,
-        ))
+    // Each host may have a client certificate of its own, and so another user.
+    let voters = picture.etcd.iter().flat_map(|(etcd, view)| {
+        let voters = view.serving_voters();
+        voters.map(move |(host, status)| (etcd, host, status))
     });
-    for (etcd, (call, error)) in join_all(trials).await.into_iter().flatten() {
+    let trials = voters.map(async |(etcd, host, status)| {
+        let tried = try_calls(needs, observer.member(etcd, host).ok()?, status).await;
+        Some((Task::member(host, etcd), tried.err()?))
+    });
+    for (who, (call, error)) in join_all(trials).await.into_iter().flatten() {
         let evidence = format!("this run has to {call}, and etcd answers: {error}");
         match error.is_unauthorised() {
             true => tally.add(
                 Verdict::Block,
-                etcd,
+                who,
                 evidence,
                 "use a client certificate whose name is a user with etcd's `root` role",
             ),
-            false => tally.unchecked(etcd, evidence),
+            false => tally.unchecked(who, evidence),
         }
     }
     for (etcd, view) in &picture.etcd {

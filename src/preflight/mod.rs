@@ -28,7 +28,7 @@ pub use self::needs::Needs;
 pub use self::restore::Restore;
 use self::versions::AuthStates;
 use crate::model::text::{joined, list};
-use crate::model::{Check, CheckResult, Masker, Picture, Verdict, Version};
+use crate::model::{Check, CheckResult, Masker, Picture, Task, Verdict, Version};
 use crate::observe::survey::{Logs, MemberSurvey};
 use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
@@ -118,6 +118,13 @@ pub async fn cluster_checks(
         restores,
     );
     let (members, agreements) = (members.unwrap_or_default(), agreements.unwrap_or_default());
+    let peers = peers.map(|mut probes| {
+        probes.retain(|it| {
+            needs.concerns(PeerUrls, &Task::member(&it.host, &it.etcd))
+                && !needs.replaces_peer_url(it)
+        });
+        probes
+    });
     let target = needs.target.as_ref();
     // A member that we are locked out of may well be healthy.
     let locked_out = picture

@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use super::kops::KopsNeeds;
 use super::{Install, Restore};
 use crate::model::{Check, EtcdName, HostName, Task, Version};
+use crate::observe::PeerProbe;
 use crate::platform::kops::Transition;
 use crate::safety::ladder::Ladder;
 
@@ -120,6 +121,16 @@ impl Needs {
         })
     }
 
+    /// Whether a restore gives the member another peer URL than the one that is listed now.
+    pub(super) fn replaces_peer_url(&self, probe: &PeerProbe) -> bool {
+        let restores = self.restores.iter().map(|it| &it.restoring);
+        let mut given = restores.filter(|it| it.etcd == probe.etcd && !it.members.is_empty());
+        given.any(|it| {
+            it.peer_urls()
+                .all(|url| !probe.urls.split(", ").any(|old| old == url))
+        })
+    }
+
     /// A recovery must not be closed over a member that it leaves alone.
     pub(super) fn concerns(&self, check: Check, member: &Task) -> bool {
         let asks_all =
@@ -137,9 +148,8 @@ impl Needs {
             Sudo => !self.sudo_on.is_empty(),
             SameCluster => !self.is_second_look && (self.changes_something || self.administers),
             SnapshotLineage | RestoreRevision => !self.restores.is_empty(),
-            MembersHealthy | PeerUrls | Alarms | Hashes | Quota | KopsValidates
-                if self.repairs.is_some() =>
-            {
+            PeerUrls if self.repairs.is_some() => self.rebuilds_members(),
+            MembersHealthy | Alarms | Hashes | Quota | KopsValidates if self.repairs.is_some() => {
                 false
             }
             _ if super::kubernetes::CHECKS.contains(&check) => self.kubernetes.is_some(),
@@ -155,8 +165,7 @@ impl Needs {
             Certificates | Rejoins => {
                 self.disrupts_members || self.repairs.is_some() && !self.touched.is_empty()
             }
-            // A restore or a rejoin may be what puts a peer URL right.
-            PeerUrls => self.disrupts_members && !self.rebuilds_members(),
+            PeerUrls => self.disrupts_members || self.rebuilds_members(),
             DiskRoom => !self.growing.is_empty(),
             TargetBinary => !self.installs.is_empty(),
             _ => false,

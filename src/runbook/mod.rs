@@ -95,7 +95,7 @@ impl Runbook {
         named.collect()
     }
 
-    /// One that begins by examining the cluster has come to repair it, and no check holds it up.
+    /// One that begins by examining the cluster has come to repair it, and no check holds that up.
     pub fn is_repair(&self) -> bool {
         let first = self.steps.first().map(|step| &step.action);
         matches!(first, Some(Action::Etcd(etcd)) if matches!(etcd.op, EtcdOp::Examine))

@@ -3,7 +3,10 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
+
+use crate::journal::Backup;
 
 /// After a person has held the run up for longer than this, it looks again as a resumed run does.
 const LONGEST_HOLD_UP: Duration = Duration::from_secs(10);
@@ -25,6 +28,8 @@ pub struct Freshness {
     pub lineage_is_open: Cell<bool>,
     /// The operator has agreed in this sitting, and the run has not stood still since.
     pub consent_is_current: Cell<bool>,
+    /// When a person last let the run go on after holding it up.
+    held_until: Cell<Option<Timestamp>>,
     /// When every host was last seen to lead to its own member.
     pub identity_confirmed: Cell<Option<Instant>>,
     /// When the members' data was last marked for a disruption.
@@ -38,7 +43,13 @@ impl Freshness {
         if began.elapsed() > LONGEST_HOLD_UP {
             self.recheck.set(Recheck::Due);
             self.consent_is_current.set(false);
+            self.held_until.set(Some(Timestamp::now()));
         }
         decision
+    }
+
+    /// Whether the run has stood still since that snapshot.
+    pub fn is_stale(&self, backup: &Backup) -> bool {
+        backup.is_stale || backup.snapshot.taken_at < self.held_until.get()
     }
 }

@@ -82,7 +82,9 @@ impl Run {
         match event {
             Event::TaskStarted { .. } => self.recent.effect_begins(),
             Event::StepFinished { .. } => self.recent.step_has_ended(),
-            Event::Accepted(ref consent) if consent.kind.covers_writes() => {
+            Event::Accepted(ref consent)
+                if self.recorder.state().covers_present_writes(consent) =>
+            {
                 self.freshness.consent_is_current.set(true)
             }
             _ => {}

@@ -94,7 +94,7 @@ pub async fn refresh_backups(
     origin: impl Fn(&StepPath) -> Option<TrialRestore>,
 ) -> Result<(), Halt> {
     let mut stale = run.recorder.state().backups.clone();
-    stale.retain(|_, backup| backup.is_stale);
+    stale.retain(|_, backup| run.freshness.is_stale(backup));
     for (name, backup) in &stale {
         let picture = run.look().await?;
         let voters = picture

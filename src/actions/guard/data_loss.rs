@@ -147,11 +147,8 @@ impl Guard<'_> {
         is_overwritten: bool,
     ) -> Result<(), Halt> {
         let run = self.run;
-        if run.recorder.state().has_consent(
-            ConsentKind::DataLoss,
-            &Question::unique_data(etcd, host, "").subject,
-        ) {
-            return Ok(());
+        if self.gives_up(etcd, host) {
+            return self.cover_later_writes(etcd, view, host).await;
         }
         let redundancy = run
             .observer
@@ -162,9 +159,46 @@ impl Guard<'_> {
         })?;
         match loss_in_words(host, &redundancy) {
             Some(loss) if is_overwritten || matches!(redundancy, Redundancy::Unique(_)) => {
-                run.consent(Question::unique_data(etcd, host, &loss)).await
+                run.consent(Question::unique_data(etcd, host, &loss))
+                    .await?;
+                self.cover_later_writes(etcd, view, host).await
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether the operator has agreed to lose the data on `host`.
+    pub(super) fn gives_up(&self, etcd: &EtcdName, host: &HostName) -> bool {
+        let subject = Question::unique_data(etcd, host, "").subject;
+        let state = self.run.recorder.state();
+        state.has_consent(ConsentKind::DataLoss, &subject)
+    }
+
+    /// A member with a history of its own may go on taking writes while the run stands still.
+    async fn cover_later_writes(
+        &self,
+        etcd: &EtcdName,
+        view: &ClusterView,
+        host: &HostName,
+    ) -> Result<(), Halt> {
+        let run = self.run;
+        let reached = view.member(host).and_then(|it| Some(it.status()?.revision));
+        let covered = run.binding(etcd).member(host).given_up_until;
+        let Some(reached) = reached.filter(|reached| Some(*reached) > covered) else {
+            return Ok(());
+        };
+        if let Some(then) = covered.filter(|_| !run.freshness.consent_is_current.get()) {
+            let loss = format!(
+                "the writes that it has taken since that was accepted, from revision {then} to {reached}"
+            );
+            run.consent(Question {
+                subject: format!("{etcd} on {host} up to revision {reached}"),
+                ..Question::unique_data(etcd, host, &loss)
+            })
+            .await?;
+        }
+        run.rebind(etcd, |binding| {
+            binding.member_mut(host).given_up_until = Some(reached)
+        })
     }
 }

@@ -26,6 +26,8 @@ impl Guard<'_> {
             // Without the call, a leader that is stopped hands over by itself, from 3.1 on.
             let possible =
                 status.can_hash_and_hand_over() && outlook.assessment.ruling == Ruling::Safe;
+            // A leader with a history of its own has no follower that could catch up with it.
+            let possible = possible && !self.gives_up(name, leader);
             let Some(successor) = order::successor(view, hosts, &self.done).filter(|_| possible)
             else {
                 continue;

@@ -22,7 +22,8 @@ use crate::actions::{At, Awaited, Halt, Question, Run, binding, impact, proof, r
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{
-    Check, Effect, EtcdName, HostName, Impact, MemberId, Obstacle, Phase, Picture, Reading,
+    Check, Effect, EtcdName, HostName, Impact, MemberId, MemberView, Obstacle, Phase, Picture,
+    Reading,
 };
 use crate::observe::Watched;
 use crate::runbook::Action;
@@ -145,7 +146,10 @@ impl<'a> Guard<'a> {
         let looked = match self.depends_on_the_members() {
             true => self.judge(is_first).await?,
             false => {
-                binding::confirm_unless_unchanged(run, at, self.effect).await?;
+                let picture = binding::confirm_unless_unchanged(run, at, self.effect).await?;
+                if let Some(picture) = picture.filter(|_| self.effect == Effect::Starts) {
+                    self.refuse_after_restarts(&self.outlook(picture)?).await?;
+                }
                 Instant::now()
             }
         };
@@ -356,12 +360,20 @@ impl<'a> Guard<'a> {
             )?,
             None => {}
         }
-        let takes_one_down = outlook
-            .picture
-            .members_on(self.hosts())
-            .any(|(_, member)| member.is_serving());
-        match self.effect.is_disruptive() && takes_one_down {
-            true => restarts::refuse_after_any(run, at, &outlook.picture).await,
+        self.refuse_after_restarts(outlook).await
+    }
+
+    /// A member that crashes holds up the next stop, and the point of no return. It does not hold up
+    /// a start that the cluster needs for its quorum.
+    async fn refuse_after_restarts(&self, outlook: &Outlook) -> Result<(), Halt> {
+        let Outlook { picture, .. } = outlook;
+        let serves = |(_, member): (_, &MemberView)| member.is_serving();
+        let takes_one_down =
+            self.effect.is_disruptive() && picture.members_on(self.hosts()).any(serves);
+        let closes_the_way_back =
+            !outlook.assessment.no_return.is_empty() && picture.members().any(serves);
+        match takes_one_down || closes_the_way_back {
+            true => restarts::refuse_after_any(self.run, self.at, picture).await,
             false => Ok(()),
         }
     }

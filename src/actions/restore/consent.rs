@@ -48,13 +48,14 @@ pub(super) async fn cover_writes(
             steps: vec![step],
         })
         .await?;
+        run.freshness.consent_is_current.set(true);
     }
     run.rebind(etcd, |binding| {
         binding.covered_revision = binding.covered_revision.max(Some(reached))
     })
 }
 
-/// The question is asked again under the name of the one that the operator has answered before.
+/// The question is asked again under the name of the first that the operator has answered.
 fn earlier_question(state: &RunState, step: &StepPath) -> Option<(ConsentKind, StepPath)> {
     if let Some(recovery) = state.recovery.as_ref().filter(|_| step.is_in_recovery()) {
         return Some((ConsentKind::DataLoss, recovery.path.clone()));
@@ -73,5 +74,5 @@ fn earlier_question(state: &RunState, step: &StepPath) -> Option<(ConsentKind, S
     let outage = state
         .has_any_consent(ConsentKind::Outage)
         .then(|| (ConsentKind::Outage, step.clone()));
-    asked.next_back().or(outage)
+    asked.next().or(outage)
 }

@@ -51,7 +51,8 @@ impl Walker<'_> {
                 Action::Ssh(_) | Action::Local(_) | Action::Wait { .. }
             )
             || step.starts_member()
-            || step.effect() == Effect::AddsVoter;
+            || matches!(step.action, Action::Etcd(_))
+                && matches!(step.effect(), Effect::AddsVoter | Effect::Adjusts);
     }
 
     fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {

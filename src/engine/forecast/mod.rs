@@ -226,7 +226,7 @@ impl<'a> Walker<'a> {
         self.is_doubtful |= planned.prospect == Prospect::Depends || known_hosts.is_none();
         match known_hosts {
             Some(_) => self.describe(at, &mut planned),
-            None => self.note_needs_anywhere(at),
+            None => self.note_needs_on_unknown_hosts(at),
         }
         self.forecast.steps.push(planned);
         let errors = known_hosts.is_none().then(|| self.forecast.errors.clone());

@@ -8,7 +8,7 @@ use crate::actions::{At, Scope, beside_runbook, impact};
 use crate::model::{Effect, EtcdName, HostName, Impact, Task, Version};
 use crate::observe::{Restoring, SnapshotFile};
 use crate::preflight::Restore;
-use crate::runbook::{Action, EtcdOp, MemberStep, Upload, UploadFrom};
+use crate::runbook::{Action, EtcdOp, MemberStep, Runbook, Upload, UploadFrom};
 use crate::safety::ladder::Ladder;
 use crate::syntax::Template;
 
@@ -89,8 +89,20 @@ impl Walker<'_> {
         }
     }
 
+    /// It may turn out to have any of them.
+    pub(super) fn note_needs_on_unknown_hosts(&mut self, at: &At<'_>) {
+        self.note_needs_anywhere(at);
+        let (effect, cluster) = (impact::effect(at), self.world.cluster);
+        if effect.replaces_data() || matches!(effect, Effect::Starts | Effect::Defragments) {
+            for host in cluster.control_plane() {
+                let members = cluster.etcd.keys().map(|etcd| Task::member(&host, etcd));
+                self.forecast.needs.growing.extend(members);
+            }
+        }
+    }
+
     /// What holds whichever hosts the step turns out to have.
-    pub(super) fn note_needs_anywhere(&mut self, at: &At<'_>) {
+    fn note_needs_anywhere(&mut self, at: &At<'_>) {
         let (step, effect, cluster) = (at.step, impact::effect(at), self.world.cluster);
         let needs = &mut self.forecast.needs;
         let has_members = at.scope.hosts.iter().any(|host| cluster.has_member(host));
@@ -187,6 +199,13 @@ impl Walker<'_> {
     /// Each used runbook is checked again as it begins, but by then the run has changed things.
     pub(super) fn walk_used(&mut self, at: &At<'_>, inner: &Scope<'_>) {
         let (count, disruptions) = (self.trail.hops.len(), self.trail.disruptions);
+        if !self.disturbed && !self.is_doubtful {
+            let Runbook {
+                requires, mends, ..
+            } = inner.runbook;
+            let required = requires.iter().filter(|it| !mends.contains(it));
+            self.forecast.needs.required.extend(required);
+        }
         self.block(at.step.children(), &at.path, inner);
         let has_work = self.trail.disruptions > disruptions;
         if inner.runbook.target.is_none()

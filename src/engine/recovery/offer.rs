@@ -9,7 +9,7 @@ use crate::actions::{At, Question, Scope, Unresolved, World};
 use crate::engine::{Forecast, Planned, Prospect};
 use crate::journal::Entry;
 use crate::model::text::list;
-use crate::model::{Failed, MemberOp, Offer, Risk, StepPath, Task, Then};
+use crate::model::{Failed, MemberOp, Offer, Risk, StepPath, Then};
 use crate::platform::Platform;
 use crate::preflight::{Install, Needs};
 use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement, Step};
@@ -138,13 +138,7 @@ impl<'p> Candidate<'p> {
             entry,
             steps: forecast.steps,
             needs: Needs {
-                repairs: Some(
-                    failed
-                        .hosts
-                        .iter()
-                        .flat_map(|host| Some(Task::member(host, failed.etcd.as_ref()?)))
-                        .collect(),
-                ),
+                repairs: Some(failed.members()),
                 is_second_look: true,
                 ..forecast.needs
             },

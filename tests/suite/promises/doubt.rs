@@ -100,6 +100,17 @@ fn a_dead_peer_url_is_found_by_check_and_by_diagnose() {
         .command(["diagnose", "--cluster"])
         .arg(&scene.cluster_file);
     diagnose.output().expect_text("peer-url-unreachable on c");
+
+    // Both would hand the dead URL on, unless they are given another.
+    let replaced = scene.bundled("etcd-replace-member", &["host=c"]).output();
+    replaced
+        .expect_exit(4)
+        .expect_text("check `peer-urls` blocks");
+    let snapshot = format!("--set=snapshot={}", scene.back_up().display());
+    let restore = || scene.check("etcd-restore").arg(&snapshot);
+    restore().output().expect_exit(4).expect_text(&dead);
+    let members = format!("--set=members={}", scene.members());
+    restore().arg(members).output().expect_exit(0);
 }
 
 #[test]

@@ -8,7 +8,13 @@ const FULL_DISK: &str = "echo Filesystem; echo /dev/sda 900000 900000 0 100% /";
 #[test]
 fn nothing_is_defragmented_or_started_on_a_full_disk() {
     let scene = Scene::broken("nospace");
+    let asking = scene.recover().arg("--allow-recovery=clear-nospace");
+    asking.output().expect_exit(3);
     scene.shadow("b", "df", FULL_DISK);
+    let resumed = scene.resume().arg("--yes").output();
+    resumed
+        .expect_exit(4)
+        .expect_text("check `disk-room` blocks");
     let closed = scene
         .recover()
         .args(["--allow-recovery=clear-nospace", "--yes"])

@@ -68,3 +68,42 @@ fn a_restart_after_the_last_gate_fails_the_run_until_the_member_has_stayed_up() 
         .expect_exit(0)
         .expect_text("restarted once");
 }
+
+#[test]
+fn a_crash_holds_up_the_last_start_of_a_resumed_roll_and_an_irreversible_step() {
+    let mut scene = Scene::new(3);
+    let crash = |scene: &Scene| {
+        scene.lab.member("a").kill();
+        scene.lab.member("a").revive();
+        scene.lab.etcd().wait_until_serving("a");
+    };
+    scene.succeeds("  - { id: lead, etcd: move-leader, with: { to: c } }");
+    scene.edit_cluster("start: '", "start: 'test ! -e hold && ");
+    scene.touch("c", "hold");
+    let failed = scene.upgrade().output();
+    assert_ne!(failed.code(), Some(0));
+    crash(&scene);
+    std::fs::remove_file(scene.lab.host("c").home.join("hold")).unwrap();
+    let resumed = scene.resume().arg("--yes").output();
+    resumed
+        .expect_exit(4)
+        .expect_text("check `restarts` blocks");
+    assert_eq!(scene.lab.etcd().cluster_version(), "3.4");
+
+    scene.lab.member("c").start();
+    scene.lab.etcd().wait_until_all_serve();
+    let steps = format!(
+        "
+  - {{ id: roll, hosts: a, rolling: {{ steps: [{{ id: stop, member: stop }}, {{ id: start, member: start }}] }} }}
+  - {{ id: hold, hosts: a, ssh: '{HELD}' }}
+  - {{ id: final, hosts: a, irreversible: it is a test, ssh: echo x >ran }}"
+    );
+    let run = scene.run(&steps).arg("--yes").spawn();
+    scene.await_file("a", "started");
+    crash(&scene);
+    scene.touch("a", "go");
+    run.wait()
+        .expect_exit(4)
+        .expect_text("check `restarts` blocks");
+    assert_eq!(scene.read("a", "ran"), "");
+}

@@ -198,7 +198,6 @@ fn a_restore_that_was_given_up_halfway_can_be_made_again_in_several_steps() {
 
     scene.edit_cluster("restore: '", "restore: 'test {{ host.name }} != c && ");
     scene.restore(&file).output().expect_exit(1);
-    scene.operator.command(["abandon"]).output().expect_exit(0);
     scene.edit_cluster("test {{ host.name }} != c && ", "");
     let with = format!(
         "with: {{ snapshot: {}, members: '{members}', token: mine }}",

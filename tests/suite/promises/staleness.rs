@@ -1,7 +1,7 @@
 //! Consent, preflight and snapshots do not outlast what they were about.
 
 use super::OWN_ROLL;
-use crate::scene::Scene;
+use crate::scene::{Scene, runbook};
 use crate::support::{Lab, NEW_RELEASE, OLD_RELEASE, wait_until};
 
 #[test]
@@ -100,4 +100,71 @@ fn a_users_parked_runbook_is_checked_again_and_gets_a_fresh_snapshot_only_after_
         .expect_exit(4)
         .expect_text("check `certificates` blocks");
     assert_eq!(scene.stops().len(), 2);
+}
+
+#[test]
+fn the_answer_to_another_question_does_not_renew_the_consent_to_a_restore() {
+    let scene = Scene::new(1);
+    let steps = format!(
+        "
+  - {{ id: go, confirm: Give up every write since the snapshot? }}
+  - {{ id: told, confirm: Has the person on call been told? }}
+  - id: replace
+    outage: a restore
+    steps:
+      - {{ id: stop, member: stop }}
+      - {{ id: restore, member: restore, with: {{ snapshot: {}, members: '{}', token: mine }} }}
+      - {{ id: start, member: start }}",
+        scene.back_up().display(),
+        scene.members()
+    );
+    let waiting = scene.run(&steps).args(["--accept=go", "--allow-outage"]);
+    waiting.output().expect_exit(3);
+    scene.lab.etcd().put("key", "later");
+    let resumed = scene.resume().arg("--accept=told").output();
+    resumed.expect_exit(3).expect_text("--accept go");
+    assert!(scene.stops().is_empty());
+}
+
+#[test]
+fn a_release_that_was_staged_before_a_pause_is_staged_again() {
+    let mut scene = Scene::new(1);
+    scene.edit_cluster("stage: '", "stage: 'test ! -e offline && ");
+    let parked = scene
+        .upgrade()
+        .args(["--until=before-upgrade", "--allow-outage"]);
+    parked.output().expect_exit(3);
+    scene.touch("a", "offline");
+    let resumed = scene.resume().arg("--yes").output();
+    resumed
+        .expect_exit(4)
+        .expect_text("check `target-binary` blocks");
+    assert!(scene.stops().is_empty());
+}
+
+#[test]
+fn neither_an_examination_nor_a_use_spares_the_steps_their_checks() {
+    let scene = Scene::new(3);
+    scene.lab.etcd().put("key", "value");
+    let steps = format!("  - {{ id: look, etcd: examine }}{OWN_ROLL}\nrequires: [disk-room]");
+    scene.shadow("b", "df", "exit 1");
+    let examined = scene.run(&steps).output();
+    examined
+        .expect_exit(4)
+        .expect_text("check `disk-room` blocks");
+    let unknown_hosts = "
+  - { id: pick, local: echo b }
+  - { id: defragment, hosts: steps.pick.stdout, etcd: defragment }";
+    let picked = scene.run(unknown_hosts).arg("--yes").output();
+    picked
+        .expect_exit(4)
+        .expect_text("check `disk-room` blocks");
+
+    scene.lab.cause("diverged-data", "b");
+    let using = runbook("  - { id: used, use: etcd-defrag }");
+    let check = scene.check(scene.operator.write("using.yaml", &using));
+    check
+        .output()
+        .expect_exit(4)
+        .expect_text("check `hashes` blocks");
 }
