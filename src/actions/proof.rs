@@ -31,12 +31,40 @@ pub(super) fn expect(
         run.rebind(etcd, |binding| {
             for host in hosts() {
                 let member = binding.member_mut(host);
-                let has_died = phase == Phase::Started && member.phase == Phase::Back;
-                member.restarts += u32::from(has_died);
-                (member.phase, member.probation_ends) = (phase, None);
+                // Starting a member that runs does nothing to it.
+                if (member.phase, phase) != (Phase::Back, Phase::Started) {
+                    (member.phase, member.probation_ends) = (phase, None);
+                }
             }
         })
     })
+}
+
+/// A member that has been seen back, and is found down by a later step, has died in between.
+pub(super) async fn count_deaths(
+    run: &Run,
+    clusters: &[EtcdName],
+    hosts: &[HostName],
+) -> Result<(), Halt> {
+    let is_back = |etcd, host| run.binding(etcd).member(host).phase == Phase::Back;
+    let members = clusters
+        .iter()
+        .flat_map(|etcd| hosts.iter().map(move |host| (etcd, host)));
+    let back: Vec<_> = members.filter(|(etcd, host)| is_back(etcd, host)).collect();
+    if back.is_empty() {
+        return Ok(());
+    }
+    let picture = run.look().await?;
+    for (etcd, host) in back {
+        if let Some(absent) = picture.member(etcd, host).filter(|it| !it.is_running()) {
+            run.rebind(etcd, |binding| {
+                let member = binding.member_mut(host);
+                member.phase = Phase::Disrupted;
+                member.restarts += u32::from(absent.is_down() && !run.platform.manages_members());
+            })?;
+        }
+    }
+    Ok(())
 }
 
 /// A command in a turn may restart a member that has been seen back already.
@@ -318,9 +346,13 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
         }
         Ok(unread.map_or(Awaited::Ready(warnings), Awaited::Pending))
     });
-    seen.await?.map_err(|missing| {
+    let mut warnings = seen.await?.map_err(|missing| {
         Halt::Failed(format!("every step is done, but {missing}\n  next: `rollwright recover` names the cause; then resume this run"))
-    })
+    })?;
+    if at.scope.runbook.has_effect(Effect::Command) && !run.platform.manages_members() {
+        warnings.extend(after_undeclared(run, at).await?);
+    }
+    Ok(warnings)
 }
 
 /// A command can restart a member although its author has not said so. So the members that served
@@ -330,8 +362,9 @@ async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
     let settled = run.try_until(&step, run.platform.time_to_appear(), async || {
         let picture = run.look().await?;
         let absent = picture.members().filter(|(etcd, member)| {
-            let has_served = run.binding(etcd).member(&member.host).data;
-            has_served.is_some_and(|mark| mark.keys.is_some()) && !member.is_serving()
+            let bound = run.binding(etcd).member(&member.host);
+            let has_served = bound.data.is_some_and(|mark| mark.keys.is_some());
+            has_served && bound.phase == Phase::Untouched && !member.is_serving()
         });
         let absent = list(absent.map(|(etcd, member)| Task::member(&member.host, etcd)));
         Ok(Awaited::unless((!absent.is_empty()).then(|| {

@@ -70,10 +70,14 @@ impl Observer {
             return None;
         }
         let directories = self.directories(etcd, view).await;
-        if !histories::are_at_odds(view, &directories) {
+        let are_at_odds = histories::are_at_odds(view, &directories);
+        if !are_at_odds && histories::have_one_origin(&directories) {
             return None;
         }
         let mut data = self.data_by_host(etcd, view).await;
+        if !are_at_odds && !histories::have_several_uids(data.iter().map(|(_, it)| it)) {
+            return None;
+        }
         let emptied = view.members.iter().map(|member| &member.host);
         let emptied = emptied.filter(|host| directories.get(*host).is_some_and(|it| it.is_empty));
         let nothing = DataMark {
@@ -324,7 +328,7 @@ async fn by_last_changes(
 
 /// Such as `a has revision 500, 200 keys, no kube-system; b, c have revision 1, 0 keys, no kube-system`.
 pub(super) fn in_words(data: &[(HostName, DataMark)]) -> String {
-    let mut groups: indexmap::IndexMap<String, Vec<&HostName>> = Default::default();
+    let mut groups: indexmap::IndexMap<_, Vec<&HostName>> = Default::default();
     for (host, mark) in data {
         let unread = if mark.keys.is_none() && mark.kube_system_uid.is_none() {
             " on its disk"
@@ -332,11 +336,11 @@ pub(super) fn in_words(data: &[(HostName, DataMark)]) -> String {
             ""
         };
         groups
-            .entry(format!("{mark}{unread}"))
+            .entry((format!("{mark}{unread}"), mark.sample))
             .or_default()
             .push(host);
     }
-    let each = groups.iter().map(|(data, hosts)| {
+    let each = groups.iter().map(|((data, _), hosts)| {
         format!(
             "{} {} {data}",
             list(hosts),

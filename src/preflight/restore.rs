@@ -23,6 +23,8 @@ pub struct Restore {
     pub hosts: Vec<HostName>,
     /// `None` where an earlier step may yet make or change the file.
     pub file: Option<SnapshotFile>,
+    /// A command in the outage comes first, so a file that is missing now is no fault.
+    pub may_be_made_later: bool,
 }
 
 /// A restore with what its file holds, or why that cannot be read.
@@ -41,6 +43,7 @@ pub async fn open<'r>(restores: &'r [Restore], subject: &Subject<'_>) -> Vec<Ope
             ),
             None => None,
         };
+        let contents = contents.filter(|it| it.is_ok() || !restore.may_be_made_later);
         opened.push((restore, contents));
     }
     opened

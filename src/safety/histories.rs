@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::quorum::majority;
-use crate::model::{Change, ClusterView, DataDirectory, Database, HostName, KeyRevision};
+use crate::model::{Change, ClusterView, DataDirectory, DataMark, Database, HostName, KeyRevision};
 
 /// What has become of a stopped member's change on a member that serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,21 @@ pub fn are_at_odds(view: &ClusterView, directories: &HashMap<HostName, DataDirec
     };
     !written.is_empty() && unwritten.len() >= majority(view.members.len())
         || stored().any(|one| stored().any(|other| one.0 == other.0 && differ(one.1, other.1)))
+}
+
+/// Whether all the disks that have data share one of their oldest entries. Compactions may have
+/// left none, so the opposite proves nothing.
+pub fn have_one_origin(directories: &HashMap<HostName, DataDirectory>) -> bool {
+    let oldest = || {
+        let stored = directories.values().filter_map(|it| it.database.as_ref());
+        stored.map(|it| &it.oldest).filter(|it| !it.is_empty())
+    };
+    oldest().all(|one| oldest().all(|other| one.iter().any(|it| other.contains(it))))
+}
+
+pub fn have_several_uids<'m>(marks: impl Iterator<Item = &'m DataMark>) -> bool {
+    let mut uids = marks.filter_map(|it| it.kube_system_uid.as_ref());
+    uids.next().is_some_and(|first| uids.any(|it| it != first))
 }
 
 /// A revision is one transaction, so two histories differ if they give it nothing in common.

@@ -104,6 +104,17 @@ impl Question {
         }
     }
 
+    pub fn restore_over_histories(etcd: &EtcdName, histories: &str) -> Self {
+        Self {
+            kind: ConsentKind::DataLoss,
+            subject: format!("the histories of {etcd}"),
+            what: format!(
+                "the members of {etcd} have different histories, and the restore gives up all of them: {histories}"
+            ),
+            steps: Vec::new(),
+        }
+    }
+
     pub fn corruptible(step: &StepPath, release: &Version) -> Self {
         let what = format!(
             "defragmenting can corrupt a member's data before etcd 3.4.38, 3.5.23 and 3.6.5, and {release} runs here"

@@ -6,7 +6,7 @@ use crate::journal::ConsentKind;
 use crate::model::{ClusterView, Effect, EtcdName, HostName, Phase};
 use crate::observe::Redundancy;
 use crate::runbook::has_effect;
-use crate::safety::identity;
+use crate::safety::{histories, identity};
 
 /// What replacing the member on `host` would give up, if anything.
 pub fn loss_in_words(host: &HostName, redundancy: &Redundancy) -> Option<String> {
@@ -41,7 +41,7 @@ impl Guard<'_> {
         for (etcd, view) in views.filter(|_| !run.platform.manages_members()) {
             if effect.stops_members() && leads_to_restore {
                 restore::renew_consent(run, at, etcd, view).await?;
-                self.show_histories(etcd, view).await?;
+                self.protect_histories(etcd, view).await?;
             } else if effect == Effect::Removes || leads_to_rejoin {
                 for host in self.hosts_given_up(etcd, view) {
                     self.protect_only_copy(etcd, view, host, leads_to_rejoin)
@@ -97,8 +97,8 @@ impl Guard<'_> {
         }
         let hosts = self.found_stopped(etcd, view);
         match self.differing_histories(etcd, view, &hosts).await {
-            Some(histories) => {
-                let question = Question::start_among_histories(etcd, &hosts, &histories);
+            Some(all) => {
+                let question = Question::start_among_histories(etcd, &hosts, &all);
                 self.run.consent(question).await
             }
             None => Ok(()),
@@ -106,19 +106,24 @@ impl Guard<'_> {
     }
 
     /// Whoever restores over an emptied cluster may not know that one disk still has the data.
-    async fn show_histories(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
-        let hosts = self.found_stopped(etcd, view);
-        match self.differing_histories(etcd, view, &hosts).await {
-            Some(histories) => {
-                let what = format!(
-                    "the members of {etcd} have different histories, and the restore gives up all of them: {histories}"
-                );
-                let kind = match self.at.path.is_in_recovery() {
-                    true => ConsentKind::DataLoss,
-                    false => ConsentKind::Confirm,
-                };
-                let question = Question::about_step(kind, &self.at.path.in_runbook(), what);
-                self.run.consent(question).await
+    async fn protect_histories(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
+        let binding = self.run.binding(etcd);
+        let marks = binding.members.values().filter_map(|it| it.data.as_ref());
+        let has_several_uids = histories::have_several_uids(marks);
+        let suspects = view.members.iter().filter(|member| {
+            let is_untouched = binding.member(&member.host).phase == Phase::Untouched;
+            let is_readable = member.is_down() || member.is_running();
+            binding.restore.is_none()
+                && is_untouched
+                && is_readable
+                && (has_several_uids || !member.is_serving())
+        });
+        let suspects: Vec<_> = suspects.map(|member| &member.host).collect();
+        match self.differing_histories(etcd, view, &suspects).await {
+            Some(all) => {
+                self.run
+                    .consent(Question::restore_over_histories(etcd, &all))
+                    .await
             }
             None => Ok(()),
         }

@@ -160,7 +160,7 @@ impl<'a> Guard<'a> {
             })?;
         }
         if is_first {
-            self.expect_proof()?;
+            self.expect_proof().await?;
         }
         // What was accepted on the way must be on the record before it is acted on.
         run.recorder.sync()?;
@@ -169,7 +169,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Puts on the record which members must be seen with their data before the run is done.
-    fn expect_proof(&self) -> Result<(), Halt> {
+    async fn expect_proof(&self) -> Result<(), Halt> {
         let clusters = match &self.part.clusters {
             Some(clusters) if !self.at.step.disrupts => clusters.clone(),
             _ => self.run.cluster.etcd.keys().cloned().collect(),
@@ -190,6 +190,9 @@ impl<'a> Guard<'a> {
                     member.is_blank = false;
                 }
             })?;
+        }
+        if matches!(self.effect, Effect::Stops | Effect::Starts) {
+            proof::count_deaths(self.run, &clusters, self.hosts()).await?;
         }
         match self.effect {
             Effect::Stops => proof::expect(self.run, &clusters, self.hosts(), Phase::Stopped),

@@ -31,24 +31,26 @@ pub async fn finish_on(run: &Run, at: &At<'_>, watched: &Watched) -> Result<Opti
         .await
         .ok()
         .filter(|it| is_the_place || it.database.is_some());
-    if let Some(objection) = directory
+    let objection = directory
         .as_ref()
-        .and_then(|it| restore::unrestored(&pending, it))
-    {
-        return Ok(Some(format!(
-            "the command succeeded, but {objection}\n  next: {IF_NOT_RESTORED}"
-        )));
-    }
+        .and_then(|it| restore::unrestored(&pending, it));
+    // Even a wrong result is the run's own doing, which a second attempt may replace.
+    let new_id = directory.and_then(|it| Some(it.ids?.0));
+    let new_id = new_id.filter(|id| objection.is_none() || Some(*id) != pending.previous_cluster);
     run.rebind(etcd, |binding| {
         if let Some(restored) = binding
             .restore
             .as_mut()
             .and_then(|it| it.hosts.get_mut(host))
         {
-            restored.is_done = true;
-            restored.cluster_id = directory.and_then(|it| Some(it.ids?.0));
+            (restored.is_done, restored.cluster_id) = (objection.is_none(), new_id);
         }
     })?;
+    if let Some(objection) = objection {
+        return Ok(Some(format!(
+            "the command succeeded, but {objection}\n  next: {IF_NOT_RESTORED}"
+        )));
+    }
     let guard = Guard::of_preparation(run, at);
     if let Err(error) = watched
         .note_restore(&guard.permit().await?, pending.revision)

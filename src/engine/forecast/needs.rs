@@ -8,7 +8,7 @@ use crate::actions::{At, Scope, beside_runbook, impact};
 use crate::model::{Effect, EtcdName, HostName, Impact, Task, Version};
 use crate::observe::{Restoring, SnapshotFile};
 use crate::preflight::Restore;
-use crate::runbook::{Action, EtcdOp, MemberStep, Runbook, Upload, UploadFrom};
+use crate::runbook::{Action, EtcdOp, MemberStep, Upload, UploadFrom};
 use crate::safety::ladder::Ladder;
 use crate::syntax::Template;
 
@@ -19,6 +19,8 @@ pub struct Trail {
     uploads: HashMap<(HostName, String), Option<PathBuf>>,
     /// A command may make or change any file.
     has_run_commands: bool,
+    /// One comes before any member goes down, so the file can be judged once it has run.
+    has_early_commands: bool,
     /// How many steps take a member down or install a release.
     disruptions: usize,
     /// The targets of the used runbooks, for as long as it is certain which come in what order.
@@ -123,6 +125,7 @@ impl Walker<'_> {
         }
         self.trail.disruptions += usize::from(disrupts || effect == Effect::Installs);
         self.trail.has_run_commands |= matches!(step.action, Action::Ssh(_) | Action::Local(_));
+        self.trail.has_early_commands |= self.trail.has_run_commands && self.trail.disruptions == 0;
     }
 
     /// What cannot be worked out yet appears as it is written, and so still matches itself.
@@ -159,7 +162,7 @@ impl Walker<'_> {
         };
         let (path, is_known) = self.text_or_written(at, host, snapshot);
         let file = match self.trail.uploads.get(&(host.clone(), path.clone())) {
-            _ if self.trail.has_run_commands => None,
+            _ if self.trail.has_early_commands => None,
             Some(uploaded) => uploaded.clone().map(SnapshotFile::Local),
             None => is_known.then(|| SnapshotFile::OnHost(host.clone(), path)),
         };
@@ -191,6 +194,7 @@ impl Walker<'_> {
                     restoring,
                     hosts: hosts.clone(),
                     file: file.clone(),
+                    may_be_made_later: self.trail.has_run_commands,
                 }),
             }
         }
@@ -200,11 +204,8 @@ impl Walker<'_> {
     pub(super) fn walk_used(&mut self, at: &At<'_>, inner: &Scope<'_>) {
         let (count, disruptions) = (self.trail.hops.len(), self.trail.disruptions);
         if !self.disturbed && !self.is_doubtful {
-            let Runbook {
-                requires, mends, ..
-            } = inner.runbook;
-            let required = requires.iter().filter(|it| !mends.contains(it));
-            self.forecast.needs.required.extend(required);
+            self.forecast.needs.required.extend(&inner.runbook.requires);
+            self.forecast.needs.mended.extend(&inner.runbook.mends);
         }
         self.block(at.step.children(), &at.path, inner);
         let has_work = self.trail.disruptions > disruptions;

@@ -42,9 +42,7 @@ fn no_start_and_no_backup_passes_over_the_only_copy() {
     let backup = scene.bundled("etcd-backup", &["host=a"]).output();
     backup.expect_exit(1).expect_text("would not hold its data");
     let restore = scene.bundled("etcd-restore", &[&format!("snapshot={}", file.display())]);
-    let restore = restore
-        .args(["--accept=go", "--accept=backup", "--allow-outage"])
-        .output();
+    let restore = restore.args(["--yes", "--allow-outage"]).output();
     restore.expect_exit(3).expect_text(real);
 
     ["b", "c"]

@@ -107,3 +107,18 @@ fn a_crash_holds_up_the_last_start_of_a_resumed_roll_and_an_irreversible_step() 
         .expect_text("check `restarts` blocks");
     assert_eq!(scene.read("a", "ran"), "");
 }
+
+#[test]
+fn only_a_member_that_has_died_is_reported() {
+    let scene = Scene::new(3);
+    let outcome = scene.succeeds(
+        "
+  - { id: stop, hosts: a, member: stop }
+  - { id: start, hosts: a, member: start }
+  - { id: healthy, etcd: wait-healthy }
+  - { id: again, hosts: a, member: start }
+  - { id: undeclared, hosts: b, ssh: '{{ host.vars.dir }}/main/service stop' }",
+    );
+    let outcome = outcome.expect_text("main on b served when this run began, and does not now");
+    assert!(!outcome.printed().contains("died or restarted"));
+}

@@ -143,6 +143,13 @@ fn another_clusters_snapshot_is_refused_by_each_kind_of_proof() {
     own.expect_exit(4).expect_text("has the UID uid-staging");
     assert!(production.stops().is_empty());
 
+    let in_between = steps.replace("ssh: cp", "when: 'false', ssh: cp").replace(
+        "      - { id: restore",
+        "      - { id: keep, ssh: 'true' }\n      - { id: restore",
+    );
+    let own = production.run(&in_between).arg("--allow-outage").output();
+    own.expect_exit(4).expect_text("has the UID uid-staging");
+    assert!(production.stops().is_empty());
     let mending = production.run(&format!("{steps}\nmends: [snapshot-lineage]"));
     mending.arg("--allow-outage").output().expect_exit(4);
 
@@ -216,4 +223,16 @@ fn a_restore_that_was_given_up_halfway_can_be_made_again_in_several_steps() {
     let again = scene.run(&steps).arg("--allow-outage").output();
     again.expect_exit(0);
     assert_eq!(scene.lab.etcd().get("key").as_deref(), Some("saved"));
+}
+
+#[test]
+fn a_restore_that_did_not_raise_the_revision_is_resumed_once_its_command_does() {
+    let mut scene = Scene::new(1);
+    let file = scene.back_up();
+    scene.edit_cluster("{{ bump }}", "$(test -e mended && echo {{ bump }})");
+    let failed = scene.restore(&file).output();
+    failed.expect_exit(1).expect_text("and should have");
+    scene.touch("a", "mended");
+    scene.resume().arg("--yes").output().expect_exit(0);
+    assert!(scene.revision() > 1_000_000_000);
 }
