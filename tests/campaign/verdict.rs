@@ -23,7 +23,12 @@ pub(super) enum Violation {
 pub(super) fn judge_calls(lab: &Lab, crashes: &[Crash], record: &mut Record) {
     let log = lab.service_log();
     let mut jobs = HashSet::new();
-    for call in &log.calls {
+    // A resumed run stages again outside any job, which the manual says `stage` must bear.
+    for call in log
+        .calls
+        .iter()
+        .filter(|call| call.verb != "stage" || call.job.is_some())
+    {
         if !call.job.as_ref().is_some_and(|job| jobs.insert(job)) {
             record.violate(
                 Violation::RepeatedCommand,

@@ -373,8 +373,14 @@ impl<'a> Guard<'a> {
         let serves = |(_, member): (_, &MemberView)| member.is_serving();
         let takes_one_down =
             self.effect.is_disruptive() && picture.members_on(self.hosts()).any(serves);
-        let closes_the_way_back =
-            !outlook.assessment.no_return.is_empty() && picture.members().any(serves);
+        // The last start is not asked for again once the run has stopped that member, and still counts.
+        let circumstances = Circumstances {
+            picture,
+            cluster_versions: &self.run.recorder.state().cluster_versions.clone(),
+            taken_down: &[],
+        };
+        let is_last = !assess(&outlook.impact, &circumstances).no_return.is_empty();
+        let closes_the_way_back = is_last && picture.members().any(serves);
         match takes_one_down || closes_the_way_back {
             true => restarts::refuse_after_any(self.run, self.at, picture).await,
             false => Ok(()),

@@ -5,7 +5,7 @@ use super::{Planned, Prospect, Walker};
 use crate::actions::{At, Purpose, kubeadm, member_script};
 use crate::model::{Effect, EtcdName, HostName, MemberOp, NodeOp, Task, Version};
 use crate::preflight::Install;
-use crate::runbook::{Action, MemberStep, UploadFrom};
+use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
 use crate::syntax::{Fact, Facts, Template};
 
 impl Walker<'_> {
@@ -51,7 +51,7 @@ impl Walker<'_> {
                 Action::Ssh(_) | Action::Local(_) | Action::Wait { .. }
             )
             || step.starts_member()
-            || matches!(step.action, Action::Etcd(_))
+            || matches!(&step.action, Action::Etcd(it) if !matches!(it.op, EtcdOp::CleanMasterLeases { .. }))
                 && matches!(step.effect(), Effect::AddsVoter | Effect::Adjusts);
     }
 

@@ -3,7 +3,7 @@
 use super::offer::Prospectus;
 use crate::actions::{Question, loss_in_words};
 use crate::model::text::joined;
-use crate::model::{CheckResult, Picture, Risk, Task, Verdict};
+use crate::model::{CheckResult, Effect, Picture, Risk, Task, Verdict};
 use crate::observe::Examination;
 use crate::preflight::{self, Needs, Subject};
 use crate::safety::binding::IF_STRANGER;
@@ -17,6 +17,15 @@ impl Prospectus<'_> {
         judge: &dyn Fn(&mut [CheckResult], &Needs),
     ) {
         if !self.offer.available {
+            // Its own guards cannot show the histories, which the operator must see to choose one.
+            let body = &self.candidate.recovery.body;
+            let only_starts = body.has_effect(Effect::Starts) && !body.has_effect(Effect::Stops);
+            let mut clusters = examination.picture.etcd.keys();
+            if let Some(reason) = clusters.find_map(|etcd| examination.against_any_start(etcd))
+                && only_starts
+            {
+                self.offer.close(reason);
+            }
             return;
         }
         let mut bindings = subject.memory.bindings.iter();

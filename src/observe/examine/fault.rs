@@ -33,10 +33,8 @@ impl Examination {
                 "the members that serve could overwrite the data on {host}, which they do not have: {histories}"
             ));
         }
-        if let Some(histories) = self.at_odds.get(etcd).filter(|_| is_down) {
-            return Some(format!(
-                "the members have different histories, and could overwrite one with the other: {histories}"
-            ));
+        if let Some(reason) = self.against_any_start(etcd).filter(|_| is_down) {
+            return Some(reason);
         }
         let findings = self
             .diagnosis
@@ -56,6 +54,13 @@ impl Examination {
         Some(format!(
             "starting the member on {host} with its present data would not cure {}",
             cause.cause
+        ))
+    }
+
+    pub fn against_any_start(&self, etcd: &EtcdName) -> Option<String> {
+        let histories = self.at_odds.get(etcd)?;
+        Some(format!(
+            "the members have different histories, and could overwrite one with the other: {histories}"
         ))
     }
 

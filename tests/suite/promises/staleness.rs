@@ -166,5 +166,5 @@ fn neither_an_examination_nor_a_use_spares_the_steps_their_checks() {
     check
         .output()
         .expect_exit(4)
-        .expect_text("check `hashes` blocks");
+        .expect_text("refused by: hashes");
 }
