@@ -18,8 +18,8 @@ MASTER_LEASES = "/registry/masterleases/"
 
 _PROTOBUF_MAGIC = b"k8s\0"
 _RENEWAL_SECONDS = 5
-# A v2 key expires by the clock, even in a backup. This lets it outlast a roll and a restore.
-_LEASE_SECONDS = {"etcd2": 45, "etcd3": 15}
+# A v2 key expires by the clock, even in a backup. This lets it outlast a slow roll and restore.
+_LEASE_SECONDS = {"etcd2": 300, "etcd3": 15}
 
 
 class Storage:
