@@ -12,6 +12,12 @@ const PROBE_LIMIT: Duration = Duration::from_secs(60);
 /// For a condition that is asked once, and not waited for.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
+/// A condition's command is a question by its author's word. The guard's own waits ask such
+/// questions, so it cannot stand before them. Only this file can make the value.
+pub struct AsksCondition(());
+
+impl crate::model::Permission for AsksCondition {}
+
 /// In rising order of precedence, where several hosts are asked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Answer {
@@ -53,6 +59,7 @@ pub async fn ask(
             let runs_on = job::executing_host(run, at, host).await?;
             job::probe(
                 run,
+                job::Warrant::Condition(&AsksCondition(())),
                 &at.path,
                 &runs_on,
                 script,
@@ -61,7 +68,7 @@ pub async fn ask(
             )
             .await?
         }
-        _ => job::probe_locally(run, &script, limit).await,
+        _ => job::probe_locally(run, &AsksCondition(()), &script, limit).await,
     };
     Ok(match exit {
         Ok((Exit::Code(0), _)) => Answer::Yes,

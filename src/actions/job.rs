@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use super::condition::AsksCondition;
 use super::{At, Awaited, Guard, Halt, Run};
 use crate::journal::{Captured, JobTicket, OutputLog};
 use crate::model::text::list;
 use crate::model::time::brief;
-use crate::model::{Exit, HostName, JobId, Script, StepPath, Stream};
+use crate::model::{Exit, HostName, JobId, Permission, Script, StepPath, Stream};
 use crate::process;
 use crate::safety::lock::Denial;
 use crate::ssh::{Hold, Job, JobCommand, JobState, LockError, SshError};
@@ -35,11 +36,17 @@ pub enum Ending {
     Unknown(&'static str),
 }
 
+/// Why a command may run.
+#[derive(Clone, Copy)]
+pub enum Warrant<'a> {
+    Guard(&'a Guard<'a>),
+    Condition(&'a AsksCondition),
+}
+
 pub struct Launch<'a> {
     pub sudo: bool,
     pub limit: Duration,
-    /// Only a [`probe`] has none.
-    pub guard: Option<&'a Guard<'a>>,
+    pub warrant: Warrant<'a>,
     /// How long to keep reconnecting.
     pub patience: Duration,
 }
@@ -58,11 +65,7 @@ pub async fn executing_host(run: &Run, at: &At<'_>, host: &HostName) -> Result<H
         let healthy = picture
             .members()
             .all(|(_, member)| member.host != candidate || member.is_serving());
-        if healthy
-            && async { run.fleet.link(&candidate)?.connection().await }
-                .await
-                .is_ok()
-        {
+        if healthy && run.observer.hosts().is_connected(&candidate).await {
             return Ok(candidate);
         }
     }
@@ -74,13 +77,12 @@ pub async fn executing_host(run: &Run, at: &At<'_>, host: &HostName) -> Result<H
 
 /// The outer error ends the run; the inner one is a link that may come back.
 async fn try_hold(run: &Run, host: &HostName) -> Result<Result<Hold, SshError>, Halt> {
-    let link = run.fleet.link(host).map_err(Halt::failed)?;
-    match run.lock.hold(link).await {
+    match run.lock.hold(host).await {
         Ok(hold) => Ok(Ok(hold)),
         Err(LockError::Ssh { error, .. }) if error.is_passing() => Ok(Err(error)),
         Err(LockError::Ssh { error, .. }) => Err(Halt::Stuck(format!(
             "{host}: {error}\n  next: {}",
-            link.advice(&error)
+            run.observer.hosts().advice(host, &error)
         ))),
         Err(denied) => Err(denied.into()),
     }
@@ -104,7 +106,7 @@ pub fn ticket(id: JobId, host: &HostName, hold: &Hold) -> JobTicket {
     JobTicket {
         id,
         runs_on: host.clone(),
-        boot: hold.connection.boot.clone(),
+        boot: hold.boot_id().to_owned(),
         token: hold.token.clone(),
     }
 }
@@ -143,17 +145,17 @@ pub async fn follow(
                         sudo: launch.sudo,
                         limit: launch.limit,
                     };
-                    match launch.guard {
-                        Some(guard) => {
+                    match launch.warrant {
+                        Warrant::Guard(guard) => {
                             let permit = guard.permit_on(&hold).await?;
                             guard.hang_up();
                             began = Instant::now();
                             job.launch(&permit, &hold, command, output).await
                         }
-                        None => job.launch_probe(&hold, command, output).await,
+                        Warrant::Condition(asks) => job.launch(asks, &hold, command, output).await,
                     }
                 }
-                Ok(hold) => job.poll(&hold.connection, output).await,
+                Ok(hold) => job.poll(&hold, output).await,
                 Err(error) => Err(error),
             };
             Ok(state.map_or_else(|error| out_of_reach(&host, &error), Awaited::Ready))
@@ -200,11 +202,7 @@ pub async fn follow(
 
 /// The job found the lock in other hands. Only the host can say whether those are ours.
 async fn fenced(run: &Run, host: &HostName) -> Result<Ending, Halt> {
-    match run
-        .lock
-        .renew(run.fleet.link(host).map_err(Halt::failed)?)
-        .await
-    {
+    match run.lock.renew(host).await {
         Ok(_) => Ok(Ending::Superseded),
         Err(LockError::Denied { host, .. }) => Err(LockError::Denied {
             host,
@@ -233,9 +231,10 @@ pub async fn await_earlier(
 
 pub type Probed = Result<(Exit, Captured), String>;
 
-/// Runs a command that changes nothing. It is not journaled, and may be repeated at will.
+/// Runs a command that leaves nothing behind. It is not journaled, and may be repeated at will.
 pub async fn probe(
     run: &Run,
+    warrant: Warrant<'_>,
     step: &StepPath,
     host: &HostName,
     script: Script,
@@ -251,7 +250,7 @@ pub async fn probe(
     let launch = Launch {
         sudo,
         limit,
-        guard: None,
+        warrant,
         patience: CONNECTING,
     };
     let mut log = OutputLog::unstored(&run.masker);
@@ -276,10 +275,15 @@ pub async fn probe(
     )
 }
 
-pub async fn probe_locally(run: &Run, script: &Script, limit: Duration) -> Probed {
+pub async fn probe_locally(
+    run: &Run,
+    permit: &impl Permission,
+    script: &Script,
+    limit: Duration,
+) -> Probed {
     let mut log = OutputLog::unstored(&run.masker);
     let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, &mut |_, _| {});
-    let exit = process::probe(script, &run.working_dir, limit, output).await;
+    let exit = process::probe(permit, script, &run.working_dir, limit, output).await;
     Ok((
         exit.map_err(|error| format!("`sh` cannot be run: {error}"))?,
         log.finish(&mut |_, _| {}),

@@ -106,10 +106,7 @@ pub async fn send(
         let permit = guard.permit().await?;
         let progress = |done| run.recorder.progress(Progress::Bytes { step, done, total });
         match run
-            .interruptible(
-                hold.connection
-                    .upload(&permit, source, total, to, &progress),
-            )
+            .interruptible(hold.upload(&permit, source, total, to, &progress))
             .await?
         {
             Ok(()) => Ok(Awaited::Ready(total)),

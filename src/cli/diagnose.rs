@@ -123,7 +123,7 @@ async fn examine(
         is_forecast: false,
     };
     let subject = Subject {
-        fleet: &fleet,
+        access: &crate::preflight::Access::new(&fleet),
         observer: &observer,
         platform: &*site.platform,
         snapshots: &Snapshots::new(PathBuf::new(), PathBuf::new()),

@@ -21,6 +21,7 @@ use crate::library::{self, LazyCatalogue};
 use crate::model::Check;
 use crate::model::text::joined;
 use crate::observe::{Observer, Snapshots};
+use crate::preflight::Access;
 use crate::process;
 use crate::report::{self, Dialect, EventFile};
 use crate::safety::lock::Owner;
@@ -167,7 +168,7 @@ impl<'a> Preparations<'a> {
             cluster: site.cluster.clone(),
             platform: site.platform.clone(),
             lock: Lock::new(fleet.clone(), owner(&recorder), args.take_over),
-            fleet,
+            access: Access::new(&fleet),
             observer,
             catalogue,
             recorder,

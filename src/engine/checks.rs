@@ -7,7 +7,7 @@ use crate::preflight::{self, Install, Needs, Subject, Waivers};
 
 pub fn subject(run: &Run) -> Subject<'_> {
     Subject {
-        fleet: &run.fleet,
+        access: &run.access,
         observer: &run.observer,
         platform: &*run.platform,
         snapshots: &run.snapshots,
@@ -66,7 +66,7 @@ pub async fn stage_in_time(run: &Run, root: &Scope<'_>, needs: &Needs) -> Result
         &permit,
         &needs.installs,
         is_due,
-        (&run.fleet, &*run.platform),
+        (&run.access, &*run.platform),
         &run.masker,
     );
     let result = run.interrupt.run_until_cancelled(staging).await;

@@ -9,7 +9,6 @@ use crate::actions::{Halt, Question, Recheck, Run, Scope, World, binding};
 use crate::journal::{ConsentKind, Event, Record};
 use crate::model::text::list;
 use crate::model::{ClusterRecord, HostName, Obstacle, Picture, Reading, StepPath, Verdict};
-use crate::preflight;
 use crate::safety::{drift, quorum};
 use crate::ssh::{Acquired, LockError};
 
@@ -20,16 +19,13 @@ pub enum Sitting {
 }
 
 pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
-    let unreachable = run.fleet.connect().await;
     let under_way = run.recorder.state().under_way;
     let needs = forecast(run, root, None).needs;
-    let mut reachability = preflight::reachability(&unreachable, &needs, &run.fleet);
+    let (mut reachability, reached) = run.access.connect(&needs).await;
     // A resumed run may have come to repair just that. It looks again before it changes anything.
     // Where hosts get replaced, it may even find none.
     let may_find_none = run.platform.directory().is_some();
-    if (under_way || root.runbook.is_repair())
-        && (may_find_none || unreachable.len() < run.cluster.hosts.len())
-    {
+    if (under_way || root.runbook.is_repair()) && (may_find_none || reached > 0) {
         reachability.verdict = reachability.verdict.min(Verdict::Warn);
     }
     checks::judge(run, vec![reachability], &needs)
@@ -115,16 +111,15 @@ fn forecast(run: &Run, root: &Scope<'_>, picture: Option<&Picture>) -> Forecast 
 async fn lock(run: &Run) -> Result<(), Halt> {
     run.look_at_anchor().await?;
     let mut reachable: Vec<HostName> = run.cluster.hosts.keys().cloned().collect();
-    for (link, _) in run.fleet.connect().await {
-        reachable.retain(|host| *host != link.host.name);
-    }
+    let unconnected = run.observer.hosts().unconnected().await;
+    reachable.retain(|host| !unconnected.contains(host));
     let acquired = run.lock.acquire(&reachable).await.map_err(|error| match error {
         LockError::Denied { .. } => Halt::Refused(error.to_string()),
         LockError::Ssh { .. } => Halt::Refused(format!(
             "the lock cannot be taken on {error}\n  next: make that directory writable, or set `ssh.state_dir`"
         )),
     })?;
-    let voting = run.fleet.voting_hosts();
+    let voting = run.observer.hosts().voting();
     let held = voting
         .iter()
         .filter(|host| acquired.hosts.contains(host))
@@ -143,8 +138,8 @@ async fn lock(run: &Run) -> Result<(), Halt> {
     } = acquired;
     let mut state_dirs = IndexMap::new();
     for host in &hosts {
-        if let Ok(connection) = async { run.fleet.link(host)?.connection().await }.await {
-            state_dirs.insert(host.clone(), connection.home.clone());
+        if let Ok(directory) = run.observer.hosts().state_dir(host).await {
+            state_dirs.insert(host.clone(), directory);
         }
     }
     run.record(Event::LockTaken {

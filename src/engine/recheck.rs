@@ -5,7 +5,6 @@ use super::{Forecast, checks};
 use crate::actions::{self, At, Halt, Recheck, Run, Scope, World};
 use crate::journal::RunState;
 use crate::model::{Effect, Picture, StepPath};
-use crate::preflight;
 use crate::runbook::{Action, EtcdOp, KopsOp, Step, TrialRestore};
 
 /// This comes before each of the engine's moves.
@@ -103,11 +102,9 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
     }
     if needs.changes_something {
         if is_calm {
-            let unreachable = run.fleet.connect().await;
-            let results = Vec::from_iter(
-                (!unreachable.is_empty())
-                    .then(|| preflight::reachability(&unreachable, &needs, &run.fleet)),
-            );
+            let (reachability, reached) = run.access.connect(&needs).await;
+            let results =
+                Vec::from_iter((reached < run.cluster.hosts.len()).then_some(reachability));
             checks::judge(run, results, &needs)?;
         }
         checks::check_cluster(run, &needs).await?;

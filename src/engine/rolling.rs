@@ -164,18 +164,7 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
 
 /// An API server goes down with its own member, and comes back well after it.
 async fn last_api_server(run: &Run, hosts: &[HostName]) -> Option<String> {
-    let probe = run.platform.api_probe()?;
-    let serves = async |host: &HostName| {
-        let reply = async {
-            run.fleet
-                .link(host)?
-                .side_shell()
-                .await?
-                .ask(probe.clone())
-                .await
-        };
-        reply.await.is_ok()
-    };
+    let serves = async |host: &HostName| run.observer.api_serves(host).await == Some(true);
     let (own, others): (Vec<_>, Vec<_>) = run
         .cluster
         .control_plane()

@@ -60,5 +60,6 @@ pub struct Impact {
 }
 
 /// Every call that changes a host, a member or a store asks for this. A step can get only
-/// `actions::Permit`, which the folders that make those calls may not import by name.
+/// `actions::Permit`, which the folders that make those calls may not import by name. The run holds
+/// no connection that a step could reach, so a step has no way around those calls.
 pub trait Permission {}

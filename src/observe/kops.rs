@@ -3,12 +3,22 @@
 use std::sync::Arc;
 
 use super::Observer;
-use crate::model::{KopsFacts, Picture};
+use crate::model::{EtcdName, HostName, Installation, KopsFacts, Picture};
 use crate::platform::Deployment;
 
 impl Observer {
     pub fn deployment(&self) -> Option<&Deployment> {
         self.platform.deployment()
+    }
+
+    /// As the member's host shows it now.
+    pub async fn installation(
+        &self,
+        etcd: &EtcdName,
+        host: &HostName,
+    ) -> Result<Installation, String> {
+        let deployment = self.deployment().ok_or("the platform is not kops")?;
+        deployment.installation(&self.fleet, etcd, host).await
     }
 
     /// `None` on another platform.

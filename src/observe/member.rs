@@ -8,7 +8,11 @@ use tokio::time::timeout;
 use crate::cluster::{Member, Tls};
 use crate::etcd::{Client, Credentials, EtcdError};
 use crate::model::text::one_line;
-use crate::model::{EtcdName, HostName, Masker, MemberStatus, MemberView, Obstacle, Reading};
+use crate::model::{
+    EtcdName, HostName, Masker, MemberOp, MemberStatus, MemberView, Obstacle, Permission, Reading,
+    Script,
+};
+use crate::platform::supervised::Arguments;
 use crate::platform::{Platform, Presence};
 use crate::ssh::{Connection, Link, Reply, SshError};
 
@@ -246,6 +250,23 @@ impl Watched {
             .client
             .as_ref()
             .is_none_or(Client::is_same_process)
+    }
+
+    /// Tells `script` what it needs to know of the host, and gives the diffs of what it will change.
+    pub async fn prepare(
+        &self,
+        permit: &impl Permission,
+        op: MemberOp,
+        arguments: &Arguments,
+        script: &mut Script,
+    ) -> Result<Vec<String>, String> {
+        let Some(platform) = self.platform.supervised() else {
+            return Ok(Vec::new());
+        };
+        let member = (&*self.link, &self.etcd);
+        platform
+            .prepare(permit, op, member, arguments, script)
+            .await
     }
 
     /// The end of its own log, to go under an error. Empty if there is none to be had.

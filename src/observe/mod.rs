@@ -6,6 +6,7 @@ mod directory;
 mod examine;
 mod hashes;
 mod histories;
+mod hosts;
 mod kops;
 mod lineage;
 mod logs;

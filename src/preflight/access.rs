@@ -1,11 +1,12 @@
 //! Can the hosts and their members be reached at all?
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 
 use super::tally::Tally;
-use super::{Needs, Unreachable, block, grouped, pass};
+use super::{Needs, block, grouped, pass};
 use crate::etcd::{EtcdError, Hashing};
 use crate::model::text::joined;
 use crate::model::{
@@ -13,10 +14,30 @@ use crate::model::{
     Verdict,
 };
 use crate::observe::{Observer, Watched};
-use crate::ssh::{Fleet, SshError};
+use crate::ssh::{Fleet, Link, SshError};
+
+/// The checks' way to the hosts. A run carries it, and its steps cannot open it.
+pub struct Access(pub(super) Fleet);
+
+impl Access {
+    pub fn new(fleet: &Fleet) -> Self {
+        Self(fleet.clone())
+    }
+
+    /// Gives the check `ssh`, and how many hosts were reached.
+    pub async fn connect(&self, needs: &Needs) -> (CheckResult, usize) {
+        let unreachable = self.0.connect().await;
+        let reached = self.0.links().count() - unreachable.len();
+        (reachability(&unreachable, needs, &self.0), reached)
+    }
+}
 
 /// A host that is down blocks only a run that has work for it.
-pub fn reachability(unreachable: &Unreachable, needs: &Needs, fleet: &Fleet) -> CheckResult {
+fn reachability(
+    unreachable: &[(Arc<Link>, SshError)],
+    needs: &Needs,
+    fleet: &Fleet,
+) -> CheckResult {
     if unreachable.is_empty() {
         return pass(Check::Ssh, "every host can be reached");
     }

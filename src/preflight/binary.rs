@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
+use super::Access;
 use super::tally::Tally;
 use super::{Needs, not_applicable, pass};
 use crate::model::text::{list, one_line};
 use crate::model::{Check, CheckResult, EtcdName, HostName, Masker, Picture, Script};
 use crate::model::{MemberOp, Permission, Task, Verdict, Version};
 use crate::platform::Platform;
-use crate::ssh::Fleet;
 
 const STAGING: Duration = Duration::from_secs(15 * 60);
 
@@ -49,7 +49,7 @@ pub async fn stage(
     permit: &impl Permission,
     installs: &[Install],
     chosen: impl Fn(&Install) -> bool,
-    (fleet, platform): (&Fleet, &dyn Platform),
+    (Access(fleet), platform): (&Access, &dyn Platform),
     masker: &Masker,
 ) -> CheckResult {
     // A host's clusters may share one download, so they take turns.

@@ -17,12 +17,11 @@ mod tally;
 mod versions;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 
-pub use self::access::reachability;
+pub use self::access::Access;
 pub use self::binary::{Install, stage};
 pub use self::needs::Needs;
 pub use self::restore::Restore;
@@ -32,33 +31,28 @@ use crate::model::{Check, CheckResult, Masker, Picture, Task, Verdict, Version};
 use crate::observe::survey::{Logs, MemberSurvey};
 use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
-use crate::ssh::{Fleet, Link, SshError};
 
 /// Generous, since what runs out of time is unchecked, and that refuses a disruptive run.
 const SURVEYING: Duration = Duration::from_secs(30);
 const HASHING: Duration = Duration::from_secs(150);
 
-pub type Unreachable = [(Arc<Link>, SshError)];
-
 /// The ways to the cluster that is being checked.
 pub struct Subject<'a> {
-    pub fleet: &'a Fleet,
+    pub access: &'a Access,
     pub observer: &'a Observer,
     pub platform: &'a dyn Platform,
     pub snapshots: &'a Snapshots,
     pub memory: Memory,
 }
 
-/// Everything but [`reachability`], which comes before the lock. The facts are gathered side by
+/// Everything but [`Access::connect`], which comes before the lock. The facts are gathered side by
 /// side, and then judged without another look.
 pub async fn cluster_checks(
     needs: &Needs,
     picture: &Picture,
     subject: &Subject<'_>,
 ) -> Vec<CheckResult> {
-    let Subject {
-        fleet, observer, ..
-    } = *subject;
+    let (fleet, observer) = (&subject.access.0, subject.observer);
     use Check::*;
     let wanted = needs.checks();
     let any_of = |checks: &[Check]| checks.iter().any(|check| wanted.contains(check));

@@ -159,7 +159,8 @@ pub async fn revision(opened: &[Opened<'_>], subject: &Subject<'_>) -> CheckResu
         } else if let Some(platform) = own_scripts.filter(|_| !brings_its_tool) {
             let asked = hosts.iter().map(async |host| {
                 let link = subject
-                    .fleet
+                    .access
+                    .0
                     .link(host)
                     .map_err(|error| error.to_string())?;
                 platform.can_raise_revision(link, etcd).await

@@ -35,8 +35,9 @@ pub async fn run(
     execute(script, directory, limit, Some(trace), output).await
 }
 
-/// The same for a script that changes nothing, and so may be forgotten.
+/// The same for a script that leaves nothing behind, and so may be forgotten.
 pub async fn probe(
+    _: &impl Permission,
     script: &Script,
     directory: &Path,
     limit: Duration,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::shell::Reply;
-use super::{Connection, Hold, SshError};
+use super::{Hold, SshError};
 use crate::journal::JobTicket;
 use crate::model::text::{joined, one_line};
 use crate::model::{Exit, Permission, RunId, Script, Stream, quote};
@@ -65,16 +65,6 @@ impl Job {
         &mut self,
         _: &impl Permission,
         hold: &Hold,
-        command: JobCommand<'_>,
-        output: Output<'_>,
-    ) -> Result<JobState, SshError> {
-        self.launch_probe(hold, command, output).await
-    }
-
-    /// This is for a command that changes nothing, such as a condition's.
-    pub async fn launch_probe(
-        &mut self,
-        hold: &Hold,
         JobCommand {
             script,
             sudo,
@@ -134,12 +124,8 @@ impl Job {
         }
     }
 
-    pub async fn poll(
-        &mut self,
-        connection: &Connection,
-        output: Output<'_>,
-    ) -> Result<JobState, SshError> {
-        let reply = connection.ask(self.report_request()).await?;
+    pub async fn poll(&mut self, hold: &Hold, output: Output<'_>) -> Result<JobState, SshError> {
+        let reply = hold.connection.ask(self.report_request()).await?;
         self.interpret(&reply, output)
     }
 

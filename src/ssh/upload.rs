@@ -19,6 +19,20 @@ pub struct Destination<'a> {
     pub sudo: bool,
 }
 
+impl super::Hold {
+    pub async fn upload(
+        &self,
+        permit: &impl Permission,
+        source: impl AsyncRead + Unpin,
+        length: u64,
+        to: &Destination<'_>,
+        progress: &dyn Fn(u64),
+    ) -> Result<(), SshError> {
+        let sending = self.connection.upload(permit, source, length, to, progress);
+        sending.await
+    }
+}
+
 impl Connection {
     /// Safe to repeat. `progress` hears how many of the `length` bytes have gone.
     pub async fn upload(

@@ -92,14 +92,18 @@ fn a_folder_imports_only_from_the_rows_below_its_own() {
 }
 
 #[test]
-fn only_the_guard_and_check_stage_can_permit_a_change() {
+fn only_the_guard_a_condition_and_check_stage_can_permit_a_command() {
     let mut granting = files_in(&root().join("src"));
     granting.retain(|file| {
         let is_test = file.components().any(|it| it.as_os_str() == "tests");
         !is_test && fs::read_to_string(file).is_ok_and(|text| text.contains("Permission for "))
     });
     granting.sort();
-    let expected = ["src/actions/guard/permit.rs", "src/cli/check.rs"];
+    let expected = [
+        "src/actions/condition.rs",
+        "src/actions/guard/permit.rs",
+        "src/cli/check.rs",
+    ];
     assert_eq!(granting, expected.map(|file| root().join(file)));
 }
 

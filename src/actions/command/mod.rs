@@ -236,7 +236,7 @@ impl Command<'_> {
                 let launch = Launch {
                     sudo: at.scope.sudo,
                     limit: self.limit(),
-                    guard: Some(guard),
+                    warrant: job::Warrant::Guard(guard),
                     patience,
                 };
                 let job = Job::new(run.id(), ticket.clone());

@@ -17,14 +17,8 @@ impl Command<'_> {
             .iter()
             .filter(|_| self.at.step.reboots)
         {
-            boots.push((
-                host.clone(),
-                job::hold(self.run, &self.at.path, host)
-                    .await?
-                    .connection
-                    .boot
-                    .clone(),
-            ));
+            let hold = job::hold(self.run, &self.at.path, host).await?;
+            boots.push((host.clone(), hold.boot_id().to_owned()));
         }
         Ok(boots)
     }
@@ -35,22 +29,19 @@ impl Command<'_> {
     ) -> Result<TaskResult, Halt> {
         let Self { run, at, .. } = *self;
         for (host, old_boot) in boots {
-            let link = run.fleet.link(host).map_err(Halt::failed)?;
             let back = run.try_until(&at.path, self.limit(), async || {
-                Ok(Awaited::unless(match link.connection().await {
-                    Ok(connection) if connection.boot != *old_boot => None,
-                    Ok(connection) => {
-                        // Only a request shows that the connection has gone.
-                        let _ = connection.ask(String::new()).await;
-                        Some(format!("{host} has not rebooted"))
-                    }
-                    Err(error) => Some(format!("{host} is not back: {error}")),
-                }))
+                Ok(Awaited::unless(
+                    match run.observer.hosts().boot_id(host).await {
+                        Ok(boot) if boot != *old_boot => None,
+                        Ok(_) => Some(format!("{host} has not rebooted")),
+                        Err(error) => Some(format!("{host} is not back: {error}")),
+                    },
+                ))
             });
             if let Err(why) = back.await? {
                 let why = format!("after {}, {why}", brief(self.limit()));
                 // A host that is merely slow must not be rebooted again by a retry.
-                return Err(if link.connection().await.is_ok() {
+                return Err(if run.observer.hosts().is_connected(host).await {
                     Halt::Failed(why)
                 } else {
                     Halt::Stuck(why)

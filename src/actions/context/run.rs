@@ -21,7 +21,8 @@ use crate::model::{
 };
 use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
-use crate::ssh::{Fleet, Lock};
+use crate::preflight::Access;
+use crate::ssh::Lock;
 
 /// How long a fact may stay unreadable, as while a link reconnects, before that counts.
 const FLICKER: Duration = Duration::from_secs(5);
@@ -29,7 +30,7 @@ const FLICKER: Duration = Duration::from_secs(5);
 pub struct Run {
     pub cluster: Arc<Cluster>,
     pub platform: Arc<dyn Platform>,
-    pub fleet: Fleet,
+    pub access: Access,
     pub observer: Observer,
     pub recent: Recent,
     pub freshness: Freshness,
@@ -256,7 +257,7 @@ impl Run {
             }
             (picture, completed) = (Some(self.look().await?), false);
             if self.recorder.state().recovery.is_some() {
-                unreachable = Some(self.fleet.unreachable().await);
+                unreachable = Some(self.observer.hosts().unreachable().await);
             }
         }
     }

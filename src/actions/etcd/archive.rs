@@ -13,7 +13,7 @@ use crate::etcd::archive::{self, ReadBack};
 use crate::etcd::trial::IMPOSSIBLE;
 use crate::journal::Progress;
 use crate::model::text::joined;
-use crate::model::{Exit, HostName, MemberStatus, quote};
+use crate::model::{Exit, HostName, MemberStatus};
 use crate::ssh::SshError;
 
 const CHUNK: u64 = 1 << 20;
@@ -55,11 +55,14 @@ impl Etcd<'_> {
         };
         client.flush_v2_log().await?;
 
-        let connection = job::hold(run, &at.path, host).await?.connection;
-        let remote = format!("{}/runs/{}/{name}.tar.gz", connection.home, run.id());
-        let (pack, sudo) = (archive::pack(&data_dir, &remote), run.cluster.ssh.sudo);
+        let (hold, file) = (
+            job::hold(run, &at.path, host).await?,
+            format!("{name}.tar.gz"),
+        );
+        let remote = format!("{}/{file}", hold.run_dir(&run.id()));
+        let pack = archive::pack(&data_dir, &remote);
         let fetched = async {
-            let (exit, output) = match job::probe(run, &at.path, host, pack, sudo, limit).await? {
+            let (exit, output) = match self.scratch_work(host, pack, limit).await? {
                 Ok(ended) => ended,
                 Err(why) => return pending(why),
             };
@@ -73,8 +76,7 @@ impl Etcd<'_> {
             }
         }
         .await;
-        // If this does not get through, the file goes with the run's directory.
-        let _ = connection.ask(format!("rm -f {}", quote(&remote))).await;
+        hold.discard(&run.id(), &file).await;
         fetched?;
         let path = draft.path().to_owned();
         let verifying = tokio::task::spawn_blocking(move || archive::verify(&File::open(path)?));
@@ -102,14 +104,15 @@ impl Etcd<'_> {
             true => Setback::Pending(format!("{host}: {error}")),
             false => Halt::Failed(format!("the archive on {host} cannot be read: {error}")).into(),
         };
-        let shell = run.fleet.link(host).map_err(lost)?.side_shell().await;
-        let shell = shell.map_err(lost)?;
+        let remote = run
+            .observer
+            .hosts()
+            .open(host, remote)
+            .await
+            .map_err(lost)?;
         let mut file = draft.create(total)?;
         for number in 0..total.div_ceil(CHUNK) {
-            let file_there = quote(remote);
-            let read = format!("dd if={file_there} bs={CHUNK} skip={number} count=1 2>/dev/null");
-            let reply = shell.ask(read).await.map_err(lost)?;
-            file.write_all(&reply.parts.concat())
+            file.write_all(&remote.block(CHUNK, number).await.map_err(lost)?)
                 .map_err(|error| draft.unusable(error))?;
             run.recorder.progress(Progress::Bytes {
                 step: &at.path,

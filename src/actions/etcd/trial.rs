@@ -11,7 +11,7 @@ use crate::actions::{Guard, Halt};
 use crate::etcd::trial::{IMPOSSIBLE, Trial};
 use crate::journal::Progress;
 use crate::model::text::joined;
-use crate::model::{Exit, HostName, Minor, Script, SnapshotRecord, quote};
+use crate::model::{Exit, HostName, Minor, Script, SnapshotRecord};
 use crate::ssh::Destination;
 
 const LOOKING: Duration = Duration::from_secs(30);
@@ -42,10 +42,12 @@ impl Etcd<'_> {
             snapshot.bytes + LOG_BYTES,
             &run.orders.snapshot_dir.to_string_lossy(),
         );
-        let Err(not_here) = found(job::probe_locally(run, &find, LOOKING).await) else {
+        let guard = Guard::of_preparation(run, self.at);
+        let permit = guard.permit().await?;
+        let Err(not_here) = found(job::probe_locally(run, &permit, &find, LOOKING).await) else {
             let restore = trial.restore(&snapshot.path.to_string_lossy(), snapshot.revision);
             return judge(
-                job::probe_locally(run, &restore, limit).await,
+                job::probe_locally(run, &permit, &restore, limit).await,
                 snapshot,
                 expected,
                 "this machine",
@@ -76,15 +78,14 @@ impl Etcd<'_> {
         limit: Duration,
     ) -> Result<Checked, Halt> {
         let Self { run, at, name, .. } = *self;
-        let (host, sudo) = (&snapshot.taken_from, run.cluster.ssh.sudo);
+        let host = &snapshot.taken_from;
         let member = run.observer.member(name, host).map_err(Halt::failed)?;
         trial.process = member.process().await.unwrap_or_default();
 
-        let connection = job::hold(run, &at.path, host).await?.connection;
-        let directory = format!("{}/runs/{}", connection.home, run.id());
+        let directory = job::hold(run, &at.path, host).await?.run_dir(&run.id());
         // The upload, its restored copy, and as much again for the live member on the same disk.
         let find = trial.find_tools(3 * snapshot.bytes + 2 * LOG_BYTES, &directory);
-        if let Err(why) = found(job::probe(run, &at.path, host, find, sudo, LOOKING).await?) {
+        if let Err(why) = found(self.scratch_work(host, find, LOOKING).await?) {
             return Ok(Err(why));
         }
         let restore = |path: &str| trial.restore(path, snapshot.revision);
@@ -101,8 +102,9 @@ impl Etcd<'_> {
         limit: Duration,
     ) -> Result<Probed, Halt> {
         let Self { run, at, name, .. } = *self;
-        let connection = job::hold(run, &at.path, host).await?.connection;
-        let path = format!("{}/runs/{}/{name}.backup", connection.home, run.id());
+        let (hold, id) = (job::hold(run, &at.path, host).await?, run.id());
+        let copy = format!("{name}.backup");
+        let path = format!("{}/{copy}", hold.run_dir(&id));
         let sudo = run.cluster.ssh.sudo;
         let to = Destination {
             path: &path,
@@ -119,10 +121,30 @@ impl Etcd<'_> {
             limit,
         )
         .await?;
-        let probed = job::probe(run, &at.path, host, trial(&path), sudo, limit).await;
-        // If this does not get through, the file goes with the run's directory.
-        tokio::spawn(async move { connection.ask(format!("rm -f {}", quote(&path))).await });
+        let probed = self.scratch_work(host, trial(&path), limit).await;
+        tokio::spawn(async move { hold.discard(&id, &copy).await });
         probed
+    }
+
+    /// Runs a script that writes only to the run's own directory on `host`.
+    pub(super) async fn scratch_work(
+        &self,
+        host: &HostName,
+        script: Script,
+        limit: Duration,
+    ) -> Result<Probed, Halt> {
+        let Self { run, at, .. } = *self;
+        let (guard, sudo) = (Guard::of_preparation(run, at), run.cluster.ssh.sudo);
+        job::probe(
+            run,
+            job::Warrant::Guard(&guard),
+            &at.path,
+            host,
+            script,
+            sudo,
+            limit,
+        )
+        .await
     }
 }
 

@@ -198,10 +198,7 @@ impl Operation<'_> {
             return Err(format!("{} is still there", instance.id));
         }
         for etcd in self.run.cluster.etcd.keys() {
-            let installed = self
-                .deployment
-                .installation(&self.run.fleet, etcd, host)
-                .await;
+            let installed = self.run.observer.installation(etcd, host).await;
             installed.map_err(|why| format!("{} is booting: {why}", instance.id))?;
         }
         Ok(instance.clone())

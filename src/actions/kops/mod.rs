@@ -17,8 +17,8 @@ use std::sync::Arc;
 use super::{At, Halt, Run, tasks};
 use crate::journal::TaskResult;
 use crate::kops::{Kops, KopsError};
-use crate::model::KopsFacts;
 use crate::model::text::list;
+use crate::model::{KopsFacts, Picture};
 use crate::platform::Deployment;
 use crate::platform::kops::{Specs, Transition};
 use crate::runbook::{KopsOp, KopsStep};
@@ -115,7 +115,12 @@ impl<'a> Operation<'a> {
 
     async fn facts(&self) -> Result<KopsFacts, Halt> {
         let picture = self.run.look().await?;
-        Ok(self.deployment.facts(&self.run.fleet, &picture).await?)
+        self.facts_beside(&picture).await.map_err(Halt::Failed)
+    }
+
+    async fn facts_beside(&self, picture: &Picture) -> Result<KopsFacts, String> {
+        let facts = self.run.observer.kops_facts(picture).await;
+        facts.unwrap_or(Err(WRONG_PLATFORM.to_owned()))
     }
 
     /// The binary for the spec as it is written.

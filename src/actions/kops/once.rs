@@ -70,8 +70,9 @@ impl Operation<'_> {
                 return Ok(TaskResult::default());
             };
             let script = async || {
-                let installed = deployment
-                    .installation(&run.fleet, etcd, host)
+                let installed = run
+                    .observer
+                    .installation(etcd, host)
                     .await
                     .map_err(Halt::Failed)?;
                 let path = installed

@@ -178,13 +178,12 @@ impl Member<'_> {
         };
         let host = self.watched.host();
         let hold = job::hold(run, &at.path, host).await?;
-        let link = run.fleet.link(host).map_err(Halt::failed)?;
         if run.has_waived(Check::RestoreRevision) && platform.performs(op, self.etcd) {
             script.prepend("may_go_back=yes");
         }
         let guard = Guard::of_preparation(run, at);
         let permit = guard.permit_on(&hold).await?;
-        let preparing = platform.prepare(&permit, op, (link, self.etcd), arguments, &mut script);
+        let preparing = self.watched.prepare(&permit, op, arguments, &mut script);
         let when = if op == MemberOp::Stage {
             "is going to change"
         } else {

@@ -41,7 +41,7 @@ impl<'p> Assessment<'p> {
         let examination = run.examine(Some(step)).await?;
         let unreachable = match handlers.is_empty() {
             true => Vec::new(),
-            false => run.fleet.unreachable().await,
+            false => run.observer.hosts().unreachable().await,
         };
         let mut assessment = run.with_world(Some(&examination.picture), |world| {
             let state = run.recorder.state();

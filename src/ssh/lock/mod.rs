@@ -33,10 +33,27 @@ pub enum LockError {
 /// The lock on one host, as confirmed over this very connection.
 #[derive(Clone)]
 pub struct Hold {
-    pub connection: Arc<Connection>,
+    pub(in crate::ssh) connection: Arc<Connection>,
     pub(in crate::ssh) number: u64,
     /// Identifies the run's directory on the host.
     pub token: String,
+}
+
+impl Hold {
+    pub fn boot_id(&self) -> &str {
+        &self.connection.boot
+    }
+
+    /// The run's own directory on the host, which goes when the run ends.
+    pub fn run_dir(&self, run: &RunId) -> String {
+        format!("{}/runs/{run}", self.connection.home)
+    }
+
+    /// If this does not get through, the file goes with the run's directory.
+    pub async fn discard(&self, run: &RunId, name: &str) {
+        let path = format!("{}/{}", self.run_dir(run), name.replace('/', "_"));
+        let _ = self.connection.call("rm", &["-f", "--", &path]).await;
+    }
 }
 
 #[derive(Default)]
@@ -142,7 +159,8 @@ impl Lock {
     }
 
     /// Takes the lock first where the host has come back or been replaced.
-    pub async fn hold(&self, link: &Link) -> Result<Hold, LockError> {
+    pub async fn hold(&self, host: &HostName) -> Result<Hold, LockError> {
+        let link = self.link(host)?;
         self.not_fenced()?;
         match self
             .slot(link)
@@ -150,7 +168,7 @@ impl Lock {
             .filter(|hold| hold.connection.is_open())
         {
             Some(hold) => Ok(hold),
-            None => self.renew(link).await,
+            None => self.renew(&link.host.name).await,
         }
     }
 
@@ -258,7 +276,7 @@ impl Lock {
     }
 
     async fn beat(&self, link: &Link) -> Result<Hold, LockError> {
-        let hold = self.hold(link).await?;
+        let hold = self.hold(&link.host.name).await?;
         let reply = hold
             .connection
             .call("rw_lock_beat", &[&hold.number.to_string()])
@@ -266,12 +284,21 @@ impl Lock {
         if reply.map_err(on(&link.host.name))?.succeeded {
             Ok(hold)
         } else {
-            self.renew(link).await
+            self.renew(&link.host.name).await
         }
     }
 
+    fn link(&self, host: &HostName) -> Result<&Link, LockError> {
+        let link = self.0.fleet.link(host).map(Arc::as_ref);
+        link.map_err(|error| LockError::Ssh {
+            host: host.clone(),
+            error,
+        })
+    }
+
     /// Asks the host afresh, whatever we believed.
-    pub async fn renew(&self, link: &Link) -> Result<Hold, LockError> {
+    pub async fn renew(&self, host: &HostName) -> Result<Hold, LockError> {
+        let link = self.link(host)?;
         let _one_at_a_time = match self.slot(link) {
             Some(slot) => Some(slot.renewing.lock().await),
             None => None,

@@ -71,24 +71,13 @@ impl Operation<'_> {
                 return Ok(None);
             }
             let to = managed::nearest_shipped(&member, &member.version).map_err(Halt::Failed)?;
-            let (path, aside) = (
-                quote(&format!("{}/state", volume.path)),
-                self.aside_on(&volume),
-            );
-            let link = self
+            let (file, aside) = (format!("{}/state", volume.path), self.aside_on(&volume));
+            let old = self
                 .run
-                .fleet
-                .link(member_of(task)?.0)
-                .map_err(Halt::failed)?;
-            let reading = format!("rw_next_part; head -c 65536 {path}");
-            let reply = async { link.connection().await?.ask(reading).await?.checked() };
-            let old = reply
-                .await
-                .map_err(Halt::failed)?
-                .parts
-                .into_iter()
-                .nth(1)
-                .unwrap_or_default();
+                .observer
+                .hosts()
+                .head(member_of(task)?.0, &file, 65536);
+            let (path, old) = (quote(&file), old.await.map_err(Halt::failed)?);
             let new = manager::with_version(&old, &to.to_string());
             let new = new.map_err(|error| Halt::Failed(format!("{path}: {error}")))?;
             let text = format!(

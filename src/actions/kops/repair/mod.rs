@@ -140,10 +140,7 @@ impl Operation<'_> {
     /// As the member's host shows it now.
     async fn volume_of(&self, task: &Task) -> Result<(Installation, Volume), Halt> {
         let (host, etcd) = member_of(task)?;
-        let installed = self
-            .deployment
-            .installation(&self.run.fleet, etcd, host)
-            .await;
+        let installed = self.run.observer.installation(etcd, host).await;
         let installed = installed.map_err(Halt::Failed)?;
         let volume = installed.volume.clone();
         Ok((

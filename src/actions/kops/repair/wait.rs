@@ -10,7 +10,7 @@ use super::{Arguments, Operation};
 use crate::actions::{Awaited, Halt, Soak};
 use crate::journal::{Event, TaskResult};
 use crate::model::time::brief;
-use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, Picture, Task, quote};
+use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, Picture, Task};
 use crate::observe::managed::{self, MAIN};
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -18,7 +18,6 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
 const DEFAULT_HOLD: Duration = Duration::from_secs(30);
 /// Each of three etcd clusters may lose the port to another.
 const MOST_RESTARTS: u32 = 3;
-const ASKING_HOST: Duration = Duration::from_secs(8);
 const PORT_TAKEN: &str = "address already in use";
 
 impl Operation<'_> {
@@ -34,9 +33,9 @@ impl Operation<'_> {
         run.until(&at.path, at.scope.limit(DEFAULT_LIMIT) + hold, async || {
             run.interruptible(tokio::time::sleep(pause)).await?;
             let picture = run.look().await?;
-            let facts = match self.deployment.facts(&run.fleet, &picture).await {
+            let facts = match self.facts_beside(&picture).await {
                 Ok(facts) => facts,
-                Err(error) => return Ok(soak.observe(Some(error.to_string()))),
+                Err(error) => return Ok(soak.observe(Some(error))),
             };
             for (name, etcd) in with.among(&facts) {
                 self.release_hung_restore(name, etcd, restarts.entry(name.clone()).or_default())
@@ -134,28 +133,15 @@ impl Operation<'_> {
     }
 
     async fn hangs(&self, name: &EtcdName, host: &HostName) -> bool {
-        let last_word = async {
-            let log = quote(
-                self.run
-                    .cluster
-                    .etcd
-                    .get(name)?
-                    .members
-                    .get(host)?
-                    .log
-                    .as_ref()?,
-            );
-            let script = format!(
-                "tail -c 4000000 {log} | grep -aoE 'starting etcd (with state|to read backup)|127.0.0.1:800[23]: bind: {PORT_TAKEN}' | tail -n 1"
-            );
-            let connection = self.run.fleet.link(host).ok()?.connection().await.ok()?;
-            Some(connection.ask(script).await.ok()?.text(0))
+        let etcd = self.run.cluster.etcd.get(name);
+        let Some(log) = etcd.and_then(|it| it.members.get(host)?.log.as_ref()) else {
+            return false;
         };
-        let last_word = tokio::time::timeout(ASKING_HOST, last_word).await;
-        last_word
-            .ok()
-            .flatten()
-            .is_some_and(|it| it.ends_with(PORT_TAKEN))
+        let pattern = format!(
+            "starting etcd (with state|to read backup)|127.0.0.1:800[23]: bind: {PORT_TAKEN}"
+        );
+        let last_word = self.run.observer.hosts().last_match(host, log, &pattern);
+        last_word.await.is_some_and(|it| it.ends_with(PORT_TAKEN))
     }
 }
 

@@ -1,0 +1,110 @@
+//! The hosts as a run's steps see them. Each call here is a fixed question, so that a step holds
+//! nothing on which it could run shell text of its own without a permit.
+
+use std::time::Duration;
+
+use crate::model::{HostName, quote};
+use crate::ssh::{Fleet, SideShell, SshError};
+
+use super::Observer;
+
+const ASKING: Duration = Duration::from_secs(15);
+
+/// A file on a host that is read in pieces, beside whatever else is asked there.
+pub struct RemoteFile {
+    shell: SideShell,
+    path: String,
+}
+
+impl RemoteFile {
+    /// It gives fewer bytes where the file ends.
+    pub async fn block(&self, size: u64, number: u64) -> Result<Vec<u8>, SshError> {
+        let path = quote(&self.path);
+        let read = format!("dd if={path} bs={size} skip={number} count=1 2>/dev/null");
+        Ok(self.shell.ask(read).await?.parts.concat())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Hosts<'o>(&'o Fleet);
+
+impl Observer {
+    pub fn hosts(&self) -> Hosts<'_> {
+        Hosts(&self.fleet)
+    }
+
+    /// Whether the API server on `host` serves. It is `None` where the platform has none to ask.
+    pub async fn api_serves(&self, host: &HostName) -> Option<bool> {
+        let probe = self.platform.api_probe()?;
+        let reply = async { self.fleet.link(host)?.side_shell().await?.ask(probe).await };
+        Some(reply.await.is_ok())
+    }
+}
+
+impl Hosts<'_> {
+    /// Those of which a run must lock most.
+    pub fn voting(self) -> Vec<HostName> {
+        self.0.voting_hosts()
+    }
+
+    /// Those to which no connection can be opened.
+    pub async fn unconnected(self) -> Vec<HostName> {
+        let failed = self.0.connect().await.into_iter();
+        failed.map(|(link, _)| link.host.name.clone()).collect()
+    }
+
+    /// Those that do not answer right now, which an open connection alone does not tell.
+    pub async fn unreachable(self) -> Vec<HostName> {
+        self.0.unreachable().await
+    }
+
+    pub async fn is_connected(self, host: &HostName) -> bool {
+        self.state_dir(host).await.is_ok()
+    }
+
+    /// Where jobs and the lock live.
+    pub async fn state_dir(self, host: &HostName) -> Result<String, SshError> {
+        Ok(self.0.link(host)?.connection().await?.home.clone())
+    }
+
+    /// This differs after every reboot.
+    pub async fn boot_id(self, host: &HostName) -> Result<String, SshError> {
+        let connection = self.0.link(host)?.connection().await?;
+        // Only a request shows that a connection has gone, and the next call then opens another.
+        let _ = connection.ask(String::new()).await;
+        Ok(connection.boot.clone())
+    }
+
+    pub fn advice(self, host: &HostName, error: &SshError) -> String {
+        let link = self.0.link(host);
+        link.map_or_else(|error| error.to_string(), |link| link.advice(error))
+    }
+
+    pub async fn open(self, host: &HostName, path: &str) -> Result<RemoteFile, SshError> {
+        Ok(RemoteFile {
+            shell: self.0.link(host)?.side_shell().await?,
+            path: path.to_owned(),
+        })
+    }
+
+    pub async fn head(self, host: &HostName, path: &str, most: u64) -> Result<Vec<u8>, SshError> {
+        let connection = self.0.link(host)?.connection().await?;
+        let script = format!("rw_next_part; head -c {most} -- {}", quote(path));
+        let reply = connection.ask(script).await?.checked()?;
+        Ok(reply.parts.into_iter().nth(1).unwrap_or_default())
+    }
+
+    /// The last text near the end of a log that matches an extended regular expression.
+    pub async fn last_match(self, host: &HostName, log: &str, pattern: &str) -> Option<String> {
+        let (log, pattern) = (quote(log), quote(pattern));
+        let script = format!("tail -c 4000000 -- {log} | grep -aoE {pattern} | tail -n 1");
+        let reply = async { self.0.link(host)?.connection().await?.ask(script).await };
+        Some(
+            tokio::time::timeout(ASKING, reply)
+                .await
+                .ok()?
+                .ok()?
+                .text(0),
+        )
+    }
+}
