@@ -58,9 +58,10 @@ pub(super) async fn count_deaths(
     for (etcd, host) in back {
         if let Some(absent) = picture.member(etcd, host).filter(|it| !it.is_running()) {
             run.rebind(etcd, |binding| {
+                let has_died = absent.is_down() && !binding.awaits_manager;
                 let member = binding.member_mut(host);
                 member.phase = Phase::Disrupted;
-                member.restarts += u32::from(absent.is_down() && !run.platform.manages_members());
+                member.restarts += u32::from(has_died);
             })?;
         }
     }

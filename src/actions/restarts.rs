@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use jiff::Timestamp;
 
 use super::{At, Awaited, Halt, Run};
@@ -11,14 +11,45 @@ use crate::journal::{Event, TaskResult};
 use crate::model::text::list;
 use crate::model::time::between;
 use crate::model::{Binding, Check, Phase, Picture, StepPath, Task};
+use crate::observe::Watched;
 
 const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
 const LONGEST_PROBATION: Duration = Duration::from_secs(300);
 const ADVICE: &str = "find out from its log why it stopped, and put that right. Then `resume` goes on, once the member has stayed up for longer than before";
 
-/// etcd-manager restarts members of its own accord, and a recovery has come because of a fault.
+/// A recovery has come because of a fault.
 fn is_watching(run: &Run, step: &StepPath) -> bool {
-    !run.platform.manages_members() && !step.is_in_recovery()
+    let state = run.recorder.state();
+    !step.is_in_recovery() && !state.bindings.values().any(|it| it.awaits_manager)
+}
+
+/// This comes before the run gives etcd-manager a reason to restart members.
+pub(super) fn leave_to_manager(run: &Run) -> Result<(), Halt> {
+    let mut clusters = run.cluster.etcd.keys();
+    clusters.try_for_each(|etcd| run.rebind(etcd, |binding| binding.awaits_manager = true))
+}
+
+/// etcd-manager has nothing left to do, so the members' present processes are the ones that must last.
+pub(super) async fn take_back_from_manager(run: &Run) -> Result<(), Halt> {
+    for (etcd, view) in &run.look().await?.etcd {
+        if !run.binding(etcd).awaits_manager {
+            continue;
+        }
+        let processes = join_all(view.members.iter().map(async |member| {
+            let watched = run.observer.member(etcd, &member.host).ok();
+            let watched = watched.filter(|_| member.status().is_some());
+            let process = OptionFuture::from(watched.map(Watched::process_id)).await;
+            (&member.host, process.flatten())
+        }));
+        let processes = processes.await;
+        run.rebind(etcd, |binding| {
+            binding.awaits_manager = false;
+            for (host, process) in processes {
+                binding.member_mut(host).process = process;
+            }
+        })?;
+    }
+    Ok(())
 }
 
 /// Journals the members that are another process than at the last look, and gives those of them

@@ -18,7 +18,6 @@ use crate::actions::{Halt, Orders, Run};
 use crate::engine::{self, Ending, Sitting};
 use crate::journal::{Record, Recorder, RunDir};
 use crate::library::{self, LazyCatalogue};
-use crate::model::Check;
 use crate::model::text::joined;
 use crate::observe::{Observer, Snapshots};
 use crate::preflight::Access;
@@ -289,12 +288,7 @@ fn resume_command(dir: &Path, args: &SittingArgs, own_cluster_file: Option<&Path
             .iter()
             .flat_map(|step| ["--accept".to_owned(), step.clone()]),
     );
-    // These two vouch for what the operator has seen this once.
-    let lasting = args
-        .waive
-        .iter()
-        .filter(|check| ![Check::SameCluster, Check::Restarts].contains(check));
-    words.extend(lasting.flat_map(|check| ["--waive".to_owned(), check.to_string()]));
+    // The journal keeps each waiver for the finding that it was given for, so none is repeated here.
     let switches = [
         ("--headless", args.headless),
         ("--bell", args.bell),

@@ -209,6 +209,10 @@ async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
 }
 
 async fn close_block(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    // Its checks only warned on its account, so the steps after it get them again in earnest.
+    if matches!(&at.step.action, Action::Use(used) if !used.runbook.mends.is_empty()) {
+        run.freshness.recheck.set(actions::Recheck::Due);
+    }
     verify(run, at).await?;
     proof::after_step(run, at).await
 }

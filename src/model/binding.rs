@@ -35,6 +35,9 @@ pub struct Binding {
     /// The restored snapshot had NOSPACE raised, which has yet to be cleared.
     #[serde(skip_serializing_if = "is_default")]
     pub has_inherited_alarm: bool,
+    /// The run has set etcd-manager to work, which restarts members at times of its own choosing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub awaits_manager: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -211,6 +214,7 @@ impl Binding {
             members: self.members.iter().map(member).collect(),
             highest_revision: self.highest_revision,
             restores: self.restores,
+            awaits_manager: self.awaits_manager,
             ..Self::default()
         }
     }

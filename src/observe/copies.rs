@@ -118,7 +118,13 @@ impl Observer {
         match self.is_redundant(etcd, view, host, earlier).await {
             Ok(true) => Redundancy::Redundant,
             Ok(false) => Redundancy::Unique(in_words(&self.data_by_host(etcd, view).await)),
-            Err(why) => Redundancy::Unknown(why),
+            // Where the writes cannot be compared, the UID of kube-system may still tell two histories.
+            Err(why) => match self.data_by_host(etcd, view).await {
+                data if histories::is_odd_one_out(host, &data) => {
+                    Redundancy::Unique(in_words(&data))
+                }
+                _ => Redundancy::Unknown(why),
+            },
         }
     }
 

@@ -1,6 +1,6 @@
 //! Gathers what tells each etcd cluster on the hosts from any other, to hold a snapshot against it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -37,12 +37,20 @@ impl Restoring {
     pub fn peer_urls(&self) -> impl Iterator<Item = String> {
         peer_urls(&self.members)
     }
+
+    /// A member with several peer URLs is named once for each.
+    pub fn names(&self) -> HashSet<&str> {
+        entries(&self.members).map(|(name, _)| name).collect()
+    }
+}
+
+fn entries(members: &str) -> impl Iterator<Item = (&str, &str)> {
+    let each = members.split(',').filter_map(|it| it.split_once('='));
+    each.map(|(name, url)| (name.trim(), url.trim()))
 }
 
 fn peer_urls(members: &str) -> impl Iterator<Item = String> {
-    members
-        .split(',')
-        .filter_map(|it| Some(it.split_once('=')?.1.trim().to_owned()))
+    entries(members).map(|(_, url)| url.to_owned())
 }
 
 impl Observer {

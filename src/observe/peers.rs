@@ -7,7 +7,6 @@ use super::survey::Probed;
 use super::{Observer, Watched};
 use crate::cluster::Member;
 use crate::etcd::PeerUrl;
-use crate::model::text::{list, one_line};
 use crate::model::{EtcdName, HostName, Picture};
 use crate::platform::Presence;
 use crate::ssh::SshError;
@@ -15,7 +14,7 @@ use crate::ssh::SshError;
 pub struct PeerProbe {
     pub etcd: EtcdName,
     pub host: HostName,
-    pub urls: String,
+    pub urls: Vec<String>,
     pub is_reachable: Probed<bool>,
 }
 
@@ -50,7 +49,7 @@ impl Observer {
                     Some(PeerProbe {
                         etcd: etcd.clone(),
                         host: host.clone(),
-                        urls: one_line(&list(&entry.peer_urls)),
+                        urls: entry.peer_urls.clone(),
                         is_reachable: best.map_err(|error| error.to_string()),
                     })
                 });

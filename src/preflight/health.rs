@@ -2,6 +2,7 @@
 
 use super::tally::Tally;
 use super::{block, grouped, not_applicable, pass, unchecked};
+use crate::model::text::{list, one_line};
 use crate::model::{Api, Check, CheckResult, Picture, Task, Verdict};
 use crate::observe::PeerProbe;
 
@@ -78,7 +79,8 @@ pub fn peer_urls(probes: &[PeerProbe]) -> CheckResult {
     for probe in probes {
         let who = Task::member(&probe.host, &probe.etcd);
         if tally.known(&who, &probe.is_reachable) == Some(&false) {
-            let evidence = format!("nothing answers at its listed peer URL, {}", probe.urls);
+            let urls = one_line(&list(&probe.urls));
+            let evidence = format!("nothing answers at its listed peer URL, {urls}");
             tally.add(
                 Verdict::Block,
                 who,

@@ -125,10 +125,7 @@ impl Needs {
     pub(super) fn replaces_peer_url(&self, probe: &PeerProbe) -> bool {
         let restores = self.restores.iter().map(|it| &it.restoring);
         let mut given = restores.filter(|it| it.etcd == probe.etcd && !it.members.is_empty());
-        given.any(|it| {
-            it.peer_urls()
-                .all(|url| !probe.urls.split(", ").any(|old| old == url))
-        })
+        given.any(|it| it.peer_urls().all(|url| !probe.urls.contains(&url)))
     }
 
     /// A recovery must not be closed over a member that it leaves alone.

@@ -1,6 +1,5 @@
 //! Is the snapshot this cluster's own, and can the restore raise the revision?
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
@@ -63,8 +62,7 @@ pub async fn lineage(
     ) in opened
     {
         let etcd = &restoring.etcd;
-        let named = restoring.members.split_terminator(',');
-        let named: HashSet<_> = named.map(|it| it.split('=').next()).collect();
+        let named = restoring.names();
         let hosts = picture.etcd.get(etcd).map_or(0, |it| it.members.len());
         if named.len() > hosts {
             let evidence = format!(

@@ -63,6 +63,15 @@ pub fn have_several_uids<'m>(marks: impl Iterator<Item = &'m DataMark>) -> bool 
     uids.next().is_some_and(|first| uids.any(|it| it != first))
 }
 
+/// Whether `host` has a UID of kube-system that no other member has, although they have one.
+pub fn is_odd_one_out(host: &HostName, data: &[(HostName, DataMark)]) -> bool {
+    let uids = |are_own: bool| {
+        let marks = data.iter().filter(move |(on, _)| (on == host) == are_own);
+        marks.filter_map(|(_, mark)| mark.kube_system_uid.as_ref())
+    };
+    uids(false).next().is_some() && uids(true).any(|own| uids(false).all(|theirs| theirs != own))
+}
+
 /// A revision is one transaction, so two histories differ if they give it nothing in common.
 fn differ(one: &Database, other: &Database) -> bool {
     let at = |database: &Database, revision| -> Vec<Vec<u8>> {
@@ -121,6 +130,22 @@ mod tests {
             let theirs = theirs.map(|(created, revision)| entry("k", created, revision));
             assert_eq!(fate(change, theirs.as_ref(), 10), expected, "{theirs:?}");
         }
+    }
+
+    #[test]
+    fn a_uid_is_odd_only_beside_others_that_all_differ_from_it() {
+        let is_odd = |uids: [&str; 3]| {
+            let mark = |uid: &str| DataMark {
+                kube_system_uid: Some(uid.to_owned()).filter(|it| !it.is_empty()),
+                ..DataMark::default()
+            };
+            is_odd_one_out(
+                &host(0),
+                &Vec::from_iter((0..3).map(host).zip(uids.map(mark))),
+            )
+        };
+        assert!(is_odd(["x", "y", "y"]) && is_odd(["x", "", "y"]));
+        assert!(!is_odd(["x", "x", "y"]) && !is_odd(["x", "", ""]) && !is_odd(["", "y", "y"]));
     }
 
     #[test]

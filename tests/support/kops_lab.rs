@@ -160,6 +160,21 @@ impl KopsLab {
             })
     }
 
+    /// Kills the master's member of `main`, and waits until its manager has started another.
+    #[track_caller]
+    pub fn crash_member(&self, group: &str) {
+        let listener = "ss -Hltnp 'sport = :4001' | grep -o 'pid=[0-9]*' | head -n 1 | cut -c 5-";
+        let pid = || {
+            self.ssh(group, &format!("sudo {listener}"))
+                .trim()
+                .to_owned()
+        };
+        let old = pid();
+        self.ssh(group, &format!("sudo kill -9 {old}"));
+        wait_until("the member is back", || ![&*old, ""].contains(&&*pid()));
+        self.wait_until_healthy();
+    }
+
     #[track_caller]
     pub fn wait_until_healthy(&self) {
         wait_until("the cluster is healthy", || self.is_healthy());

@@ -3,10 +3,10 @@
 use super::{Guard, Outlook};
 use crate::actions::{Halt, Question, marks, restore};
 use crate::journal::ConsentKind;
-use crate::model::{ClusterView, Effect, EtcdName, HostName, Phase};
+use crate::model::{ClusterView, Effect, EtcdName, HostName};
 use crate::observe::Redundancy;
 use crate::runbook::has_effect;
-use crate::safety::{histories, identity};
+use crate::safety::identity;
 
 /// What replacing the member on `host` would give up, if anything.
 pub fn loss_in_words(host: &HostName, redundancy: &Redundancy) -> Option<String> {
@@ -42,6 +42,10 @@ impl Guard<'_> {
             if effect.stops_members() && leads_to_restore {
                 restore::renew_consent(run, at, etcd, view).await?;
                 self.protect_histories(etcd, view).await?;
+            } else if effect == Effect::Restores
+                || effect == Effect::Stops && has_effect(at.onwards, Effect::Restores)
+            {
+                self.protect_histories(etcd, view).await?;
             } else if effect == Effect::Removes || leads_to_rejoin {
                 for host in self.hosts_given_up(etcd, view) {
                     self.protect_only_copy(etcd, view, host, leads_to_rejoin)
@@ -56,76 +60,6 @@ impl Guard<'_> {
         match effect.is_disruptive() {
             true => marks::before_disruption(run, at, impact, picture).await,
             false => Ok(()),
-        }
-    }
-
-    /// The members that the run has found stopped. It has seen nothing of their data.
-    fn found_stopped<'v>(&self, etcd: &EtcdName, view: &'v ClusterView) -> Vec<&'v HostName> {
-        let binding = self.run.binding(etcd);
-        let down = view.members.iter().filter(|member| member.is_down());
-        down.map(|member| &member.host)
-            .filter(|host| binding.member(host).phase == Phase::Untouched)
-            .filter(|host| binding.restore.is_none() && self.hosts().contains(host))
-            .collect()
-    }
-
-    /// Each member's data in words, if one of `hosts` has a history that the others lack.
-    async fn differing_histories(
-        &self,
-        etcd: &EtcdName,
-        view: &ClusterView,
-        hosts: &[&HostName],
-    ) -> Option<String> {
-        let observer = &self.run.observer;
-        if view.serving_voters().next().is_none() && !hosts.is_empty() {
-            return observer.at_odds(etcd, view).await;
-        }
-        for host in hosts {
-            if let Redundancy::Unique(all) = observer.redundancy_of(etcd, view, host, None).await {
-                return Some(all);
-            }
-        }
-        None
-    }
-
-    /// A member that is started beside a quorum with another history is given that history.
-    async fn protect_stopped_copy(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
-        let runbook = self.at.scope.runbook;
-        // A new voter starts without data, and the cluster may have no quorum until it does.
-        if runbook.has_effect(Effect::AddsVoter) || runbook.has_effect(Effect::Restores) {
-            return Ok(());
-        }
-        let hosts = self.found_stopped(etcd, view);
-        match self.differing_histories(etcd, view, &hosts).await {
-            Some(all) => {
-                let question = Question::start_among_histories(etcd, &hosts, &all);
-                self.run.consent(question).await
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// Whoever restores over an emptied cluster may not know that one disk still has the data.
-    async fn protect_histories(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
-        let binding = self.run.binding(etcd);
-        let marks = binding.members.values().filter_map(|it| it.data.as_ref());
-        let has_several_uids = histories::have_several_uids(marks);
-        let suspects = view.members.iter().filter(|member| {
-            let is_untouched = binding.member(&member.host).phase == Phase::Untouched;
-            let is_readable = member.is_down() || member.is_running();
-            binding.restore.is_none()
-                && is_untouched
-                && is_readable
-                && (has_several_uids || !member.is_serving())
-        });
-        let suspects: Vec<_> = suspects.map(|member| &member.host).collect();
-        match self.differing_histories(etcd, view, &suspects).await {
-            Some(all) => {
-                self.run
-                    .consent(Question::restore_over_histories(etcd, &all))
-                    .await
-            }
-            None => Ok(()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The guard before every effect. It judges the step's impact, and the runbook's author has no say.
 
 mod data_loss;
+mod histories;
 mod leadership;
 mod no_return;
 mod permit;
@@ -111,6 +112,13 @@ impl<'a> Guard<'a> {
         self.part.hosts.as_ref().unwrap_or(&self.at.scope.hosts)
     }
 
+    fn clusters(&self) -> Vec<EtcdName> {
+        match &self.part.clusters {
+            Some(clusters) if !self.at.step.disrupts => clusters.clone(),
+            _ => self.run.cluster.etcd.keys().cloned().collect(),
+        }
+    }
+
     /// Whether a member may be on its way down once the effect has begun.
     pub fn may_take_members_down(&self) -> bool {
         let is_undeclared = matches!(self.effect, Effect::Command | Effect::Installs);
@@ -143,6 +151,13 @@ impl<'a> Guard<'a> {
             return Ok(());
         }
         let is_first = admitted.is_none();
+        if is_first && at.scope.outage.is_some() && run.platform.manages_members() {
+            restarts::leave_to_manager(run)?;
+        }
+        // This takes a look of its own, so it comes before the one on which the effect rests.
+        if is_first && matches!(self.effect, Effect::Stops | Effect::Starts) {
+            proof::count_deaths(run, &self.clusters(), self.hosts()).await?;
+        }
         let looked = match self.depends_on_the_members() {
             true => self.judge(is_first).await?,
             false => {
@@ -160,7 +175,7 @@ impl<'a> Guard<'a> {
             })?;
         }
         if is_first {
-            self.expect_proof().await?;
+            self.expect_proof()?;
         }
         // What was accepted on the way must be on the record before it is acted on.
         run.recorder.sync()?;
@@ -169,11 +184,8 @@ impl<'a> Guard<'a> {
     }
 
     /// Puts on the record which members must be seen with their data before the run is done.
-    async fn expect_proof(&self) -> Result<(), Halt> {
-        let clusters = match &self.part.clusters {
-            Some(clusters) if !self.at.step.disrupts => clusters.clone(),
-            _ => self.run.cluster.etcd.keys().cloned().collect(),
-        };
+    fn expect_proof(&self) -> Result<(), Halt> {
+        let clusters = self.clusters();
         let turn = self
             .at
             .scope
@@ -190,9 +202,6 @@ impl<'a> Guard<'a> {
                     member.is_blank = false;
                 }
             })?;
-        }
-        if matches!(self.effect, Effect::Stops | Effect::Starts) {
-            proof::count_deaths(self.run, &clusters, self.hosts()).await?;
         }
         match self.effect {
             Effect::Stops => proof::expect(self.run, &clusters, self.hosts(), Phase::Stopped),

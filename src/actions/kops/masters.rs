@@ -108,6 +108,10 @@ impl Operation<'_> {
             .values()
             .map(|etcd| Goal::applied(etcd).way_of(etcd))
             .max();
+        let mut clusters = facts.etcd.values();
+        if clusters.any(|etcd| Goal::applied(etcd).restarts_members(etcd)) {
+            crate::actions::restarts::leave_to_manager(self.run)?;
+        }
         let picture = self.run.look().await?;
         let mut own = picture.members_on(&self.at.scope.hosts);
         let is_down_already = own.all(|(_, member)| member.is_down());

@@ -2,7 +2,7 @@
 
 use super::Operation;
 use super::execute::Execution;
-use crate::actions::{Halt, Question};
+use crate::actions::{Halt, Question, restarts};
 use crate::cluster::Terraform;
 use crate::journal::ConsentKind;
 use crate::kops::{Call, Extent, Kops, Role, Target, terraform};
@@ -144,6 +144,10 @@ impl Operation<'_> {
             Way::Restore(reason) | Way::Together(reason) => {
                 self.run.consent(Question::restore_outage(&reason)).await?
             }
+        }
+        let mut clusters = transition.clusters();
+        if clusters.any(|(_, etcd, goal)| goal.restarts_members(etcd)) {
+            restarts::leave_to_manager(self.run)?;
         }
         if armed.is_empty() {
             return Ok(());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Operation;
-use crate::actions::{Awaited, Halt, Soak};
+use crate::actions::{Awaited, Halt, Soak, restarts};
 use crate::model::Provider;
 use crate::model::text::joined;
 use crate::model::time::brief;
@@ -56,6 +56,7 @@ impl Operation<'_> {
             Ok((!facts.settled).then_some(facts.unsettled))
         });
         let held = held.await?;
+        restarts::take_back_from_manager(self.run).await?;
         Ok(format!("{seen}; healthy for {held}"))
     }
 

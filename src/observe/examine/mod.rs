@@ -25,6 +25,8 @@ use crate::model::{
 const SETTLING: Duration = Duration::from_secs(3);
 /// What takes longer is reported as unchecked, since somebody is waiting for the answer.
 const PATIENCE: Duration = Duration::from_secs(8);
+const TOO_SLOW: &str =
+    "that takes too long for a diagnosis; a run does it before it starts or replaces the member";
 
 pub struct Examination {
     pub picture: Picture,
@@ -109,6 +111,12 @@ pub async fn examine(
             peer_probe: peers.iter().find(|it| (&it.etcd, &it.host) == (etcd, host)),
             redundancy: stranded.get(&survey.task()),
         };
+        if let Some(Redundancy::Unknown(why)) = examined.redundancy {
+            gaps.push(format!(
+                "the data of {} was not compared with the others': {why}",
+                survey.task()
+            ));
+        }
         has_data.push((
             etcd.clone(),
             host.clone(),
@@ -175,10 +183,11 @@ async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, 
     });
     let each = down.map(async |(etcd, view, host)| {
         let asking = observer.redundancy_of(etcd, view, host, None);
-        let redundancy = tokio::time::timeout(PATIENCE, asking).await.ok()?;
-        Some((Task::member(host, etcd), redundancy))
+        let redundancy = tokio::time::timeout(PATIENCE, asking).await;
+        let late = |_| Redundancy::Unknown(TOO_SLOW.to_owned());
+        (Task::member(host, etcd), redundancy.unwrap_or_else(late))
     });
-    join_all(each).await.into_iter().flatten().collect()
+    join_all(each).await.into_iter().collect()
 }
 
 async fn histories_at_odds(observer: &Observer, picture: &Picture) -> HashMap<EtcdName, String> {

@@ -89,6 +89,17 @@ impl Goal {
             .unwrap_or(Way::Rolling)
     }
 
+    /// Whether etcd-manager would restart members that no roll has replaced, on the way to it.
+    pub fn restarts_members(&self, etcd: &KopsEtcd) -> bool {
+        let mut installed = etcd.members.iter().filter_map(|it| it.installed.as_ref());
+        self.provider == Provider::Manager
+            && installed.any(|member| {
+                member.provider != self.provider
+                    || self.moves(member).is_some()
+                    || self.way(member) != Way::Rolling
+            })
+    }
+
     /// The version that `member` starts from under this goal's provider. Adoption may map it.
     pub fn starting_point(&self, member: &Installation) -> String {
         let adopter = self

@@ -115,3 +115,27 @@ fn an_instance_keeps_its_key_and_the_operators_own_commands_are_used() {
         "{volumes}"
     );
 }
+
+#[test]
+fn a_member_that_restarts_while_etcd_manager_has_no_work_stops_the_roll() {
+    let Some(site) = Site::up("--kops 1.36.2 --kubernetes 1.32.4") else {
+        return;
+    };
+    let roll = |id: &str, host: &str| {
+        format!(
+            "  - {{ id: {id}, hosts: {host}, kops: roll-control-plane, with: {{ force: true }} }}"
+        )
+    };
+    let steps = format!(
+        "{}\n  - {{ id: go, confirm: Go on? }}\n{}",
+        roll("first", MASTERS[0]),
+        roll("second", MASTERS[1])
+    );
+    site.steps(&steps).output().expect_exit(3);
+    site.lab.crash_member(MASTERS[0]);
+    let resumed = site.operator.resume().arg("--yes").output();
+    resumed
+        .expect_exit(4)
+        .expect_text("has restarted, and this run did not cause that");
+    assert_eq!(site.ended(), ["a"]);
+}

@@ -113,3 +113,57 @@ recoveries:
     let recovered = scene.resume().args(confirmed).output();
     recovered.expect_text("the recovery `back` has succeeded");
 }
+
+#[test]
+fn a_restore_or_a_new_voter_elsewhere_in_the_runbook_excuses_no_start() {
+    let scene = Scene::new(3);
+    scene.install_kubernetes("uid-real");
+    let file = scene.back_up();
+    scene.lab.member("a").stop();
+    scene.wipe_and_start(&["b", "c"]);
+    let restore = format!(
+        "{{ id: restore, member: restore, with: {{ snapshot: {}, members: '{}', token: mine }} }}",
+        file.display(),
+        scene.members()
+    );
+    let add =
+        "{ id: add, etcd: member-add, with: { peer_url: 'https://127.0.0.1:1', learner: false } }";
+    let asks = |steps: &str| {
+        let waived = ["members-healthy", "hashes"].map(|check| format!("--waive={check}"));
+        let run = scene.run(steps).args(["--yes", "--allow-outage"]);
+        let outcome = run.args(waived).output().expect_exit(3);
+        outcome.expect_text("--confirm-cluster lab");
+    };
+    for other in [&restore, add] {
+        asks(&format!(
+            "  - {{ id: start, hosts: a, member: start }}\n  - {{ id: never, when: 'false', steps: [{other}] }}"
+        ));
+    }
+
+    // With every member down already, no stop comes before the restore.
+    put_keys(&scene, "b", "new", 2);
+    ["b", "c"].map(|host| scene.lab.member(host).stop());
+    asks(&format!("  - {restore}"));
+    assert_eq!(scene.restores(), 0);
+}
+
+#[test]
+fn a_diverged_members_later_writes_need_a_new_consent() {
+    let mut scene = Scene::new(3);
+    scene.lab.etcd().put("kept", "yes");
+    scene.lab.member("a").stop();
+    scene.lab.member("a").add_flag("--force-new-cluster");
+    scene.lab.member("a").start();
+    scene.lab.etcd().wait_until_serving("a");
+    scene.lab.etcd().wait_until_serving("b");
+    put_keys(&scene, "a", "own", 2);
+    scene.edit_cluster("stop: '", "stop: 'test -e may-stop && ");
+    let replace = scene.bundled("etcd-replace-member", &["host=a"]);
+    let first = replace.args(["--yes", "--confirm-cluster=lab"]).output();
+    first.expect_text("`replace/stop` failed");
+    scene.touch("a", "may-stop");
+    put_keys(&scene, "a", "later", 2);
+    let resumed = scene.resume().arg("--yes").output().expect_exit(3);
+    resumed.expect_text("the writes that it has taken since that was accepted");
+    assert!(scene.stops().is_empty());
+}

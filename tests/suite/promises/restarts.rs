@@ -122,3 +122,19 @@ fn only_a_member_that_has_died_is_reported() {
     let outcome = outcome.expect_text("main on b served when this run began, and does not now");
     assert!(!outcome.printed().contains("died or restarted"));
 }
+
+#[test]
+fn a_member_that_restarts_after_a_defragmentation_is_no_plain_success() {
+    let scene = Scene::new(1);
+    let steps =
+        format!("  - {{ id: shrink, etcd: defragment }}\n  - {{ id: hold, ssh: '{HELD}' }}");
+    let run = scene.run(&steps).args(["--yes", "--allow-outage"]).spawn();
+    scene.await_file("a", "started");
+    scene.lab.member("a").kill();
+    scene.lab.member("a").revive();
+    scene.lab.etcd().wait_until_all_serve();
+    scene.touch("a", "go");
+    run.wait()
+        .expect_exit(1)
+        .expect_text("main on a has restarted");
+}

@@ -168,3 +168,30 @@ fn neither_an_examination_nor_a_use_spares_the_steps_their_checks() {
         .expect_exit(4)
         .expect_text("refused by: hashes");
 }
+
+#[test]
+fn what_a_used_runbook_says_that_it_mends_is_checked_again_after_it() {
+    let scene = Scene::new(3);
+    scene.lab.cause("nospace", "a");
+    let idle = runbook("  - { id: idle, ssh: 'true' }\nmends: [alarms, quota, members-healthy]");
+    scene.operator.write("idle.yaml", &idle);
+    let steps = "
+  - { id: mend, use: ./idle.yaml }
+  - { id: stop, hosts: a, member: stop }
+requires: [alarms]";
+    let outcome = scene.run(steps).output().expect_exit(4);
+    let outcome = outcome.expect_text("mend/idle");
+    outcome.expect_text("check `alarms` blocks");
+    assert!(scene.stops().is_empty());
+}
+
+#[test]
+fn the_printed_command_carries_no_waiver_over_to_a_new_finding() {
+    let scene = Scene::new(1);
+    let run = scene
+        .run(OWN_ROLL)
+        .args(["--until=ready", "--allow-outage"]);
+    let parked = run.arg("--waive=certificates").output().expect_exit(3);
+    let parked = parked.expect_text("rollwright resume");
+    parked.expect_no_text("--waive");
+}

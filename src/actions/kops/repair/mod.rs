@@ -77,6 +77,10 @@ impl Operation<'_> {
         let with = &run
             .resolve(|world| Arguments::of(world, at, repair))
             .await?;
+        // Waiting for a restore can restart a manager that hangs.
+        if !matches!(repair.kind, RepairKind::FindUid | RepairKind::CheckBackup) {
+            crate::actions::restarts::leave_to_manager(run)?;
+        }
         let once = [Task::default()];
         match repair.kind {
             RepairKind::FindUid => {

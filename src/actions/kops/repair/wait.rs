@@ -47,6 +47,7 @@ impl Operation<'_> {
             Ok(soak.observe(objection))
         })
         .await?;
+        crate::actions::restarts::take_back_from_manager(run).await?;
         let proof = match uid {
             None => "whether it is the same data is unchecked".to_owned(),
             Some(uid) => self.has_uid(uid).await?,
