@@ -4,7 +4,7 @@ title: Upgrade etcd from whatever runs, one minor release at a time
 description: >
   Every hop is checked and every release is staged before the first member stops. Each hop then has
   its own checks, snapshot and point of no return. On a half-upgraded cluster this does what is
-  left, and on a finished one it changes nothing. The hops to 3.6 and 3.7 are untested.
+  left, and on a finished one it changes nothing.
 
 inputs:
   to:
@@ -24,12 +24,6 @@ target:
   via: "{{ inputs.via }}"
 
 steps:
-  - id: untested
-    when: inputs.to | minor >= '3.6' and versions.oldest | minor < inputs.to | minor
-    confirm: >-
-      The hops to etcd 3.6 and later are untested, and follow etcd's documents alone. 3.6 refuses
-      data of your own in the v2 store, which only `etcdutl check v2store` finds. Go on?
-
   - id: fetch
     title: Fetch {{ item }} while every member is still up
     for_each: ladder

@@ -114,7 +114,7 @@ hazards:
     sources: Reproduced on etcd 3.4.13 and 3.4.23 beside 3.5.16
 
   - cause: v2-store-content
-    title: etcd 3.6 will not start while the v2 store holds keys
+    title: etcd 3.6 will not start while the v2 store or its log has content
     signs:
       - log:
           - illegal v2store content
@@ -124,11 +124,11 @@ hazards:
           - detected disallowed v2 WAL
     healed_by: *ready
     outranks: member-will-not-start
-    explanation: Keys that were once written through the v2 API stay in the store even with that API turned off.
+    explanation: Keys that were once written through the v2 API stay in the store even with that API turned off. While it was on, health probes alone left requests in the log that 3.6 refuses.
     avoid: Delete .snap or WAL files, or skip the check while the v2 keys still matter.
     advice: >
-      Put the member back on 3.5 and take a snapshot. Export and delete the v2 keys, have each member
-      write a fresh raft snapshot, and go on once `etcdutl check v2store` is clean on all of them.
+      Put the member back on 3.5. Save and delete any v2 keys, and take `enable-v2` out on every
+      member. Then run `etcd-flush-v2-log`, and go on once the check `v2-store` passes.
     recoveries: previous-binary
     sources:
       - https://github.com/etcd-io/etcd/issues/20351
@@ -158,7 +158,10 @@ hazards:
   - cause: zombie-members
     title: Members that were removed long ago are back
     signs:
+      # A healthy member says it too, of every member that was added after its last raft snapshot.
       - log: member only in v3store but missing in v2store
+        with: prober detected unhealthy status
+        without: No snapshot found
     outranks: [quorum-lost, member-list-mismatch]
     explanation: >
       The v3 store kept members that the v2 store had dropped, and 3.6 believes the v3 store. The

@@ -8,7 +8,7 @@ use crate::actions::condition::PATIENCE;
 use crate::engine::Forecast;
 use crate::model::{Check, CheckResult, Permission, Picture};
 use crate::observe::{Memory, Snapshots};
-use crate::preflight::{self, Access, Subject, Waivers};
+use crate::preflight::{self, Subject, Waivers};
 use crate::report::Checks;
 
 pub struct Preflight {
@@ -37,7 +37,6 @@ impl Preflight {
         staging: Staging,
     ) -> Result<Self, Failure> {
         let (fleet, observer) = procedure.site.links(&procedure.masker)?;
-        let access = Access::new(&fleet);
         fleet.connect().await;
         let picture = observer
             .complete(observer.look_settled(PATIENCE).await)
@@ -45,9 +44,8 @@ impl Preflight {
         let mut forecast = procedure.forecast(Some(&picture));
         std::mem::take(&mut forecast.errors).into_result(Some(()))?;
         let needs = &forecast.needs;
-        let mut checks = vec![access.connect(needs).await.0];
+        let mut checks = vec![preflight::reachability(observer.hosts(), needs).await];
         let subject = Subject {
-            access: &access,
             observer: &observer,
             platform: &*procedure.site.platform,
             snapshots: &Snapshots::new(load::snapshot_dir(args).unwrap_or_default(), ".".into()),
@@ -61,7 +59,7 @@ impl Preflight {
                     &AskedToStage,
                     &needs.installs,
                     |_| true,
-                    (&access, &*procedure.site.platform),
+                    &observer,
                     &procedure.masker,
                 )
                 .await,

@@ -123,7 +123,6 @@ async fn examine(
         is_forecast: false,
     };
     let subject = Subject {
-        access: &crate::preflight::Access::new(&fleet),
         observer: &observer,
         platform: &*site.platform,
         snapshots: &Snapshots::new(PathBuf::new(), PathBuf::new()),

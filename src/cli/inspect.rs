@@ -42,10 +42,8 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
 
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     let site = Site::read(&args.cluster).await?;
-    let (fleet, observer) = site.links(&Masker::default())?;
-    let (reachability, _) = preflight::Access::new(&fleet)
-        .connect(&preflight::Needs::default())
-        .await;
+    let (_, observer) = site.links(&Masker::default())?;
+    let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
     let mut picture = observer.look().await;
     match observer.kops_facts(&picture).await {
         Some(Ok(facts)) => picture.kops = Some(Arc::new(facts)),

@@ -58,6 +58,12 @@ pub(super) struct Kubeadm {
     /// How many workers, which have Kubernetes from packages
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=4))]
     workers: u8,
+    /// The Kubernetes release to start on
+    #[arg(long, value_name = "VERSION", default_value = "1.21.2", value_parser = ["1.21.2", "1.32.3", "1.33.4", "1.34.3"])]
+    kubernetes: String,
+    /// The etcd release to start on [default: 3.4.13 under 1.21, and otherwise 3.5.16]
+    #[arg(long, value_name = "VERSION")]
+    etcd: Option<String>,
     /// Only the kubelets and etcd's static pods, with no API server
     #[arg(long, conflicts_with = "workers")]
     etcd_only: bool,
@@ -78,9 +84,11 @@ impl Installation for Kubeadm {
         let counts = [
             format!("--hosts={}", self.hosts),
             format!("--workers={}", self.workers),
+            format!("--kubernetes={}", self.kubernetes),
         ];
         counts
             .into_iter()
+            .chain(self.etcd.map(|it| format!("--etcd={it}")))
             .chain(self.etcd_only.then(|| "--etcd-only".to_owned()))
             .collect()
     }

@@ -20,7 +20,6 @@ use crate::journal::{Record, Recorder, RunDir};
 use crate::library::{self, LazyCatalogue};
 use crate::model::text::joined;
 use crate::observe::{Observer, Snapshots};
-use crate::preflight::Access;
 use crate::process;
 use crate::report::{self, Dialect, EventFile};
 use crate::safety::lock::Owner;
@@ -167,7 +166,6 @@ impl<'a> Preparations<'a> {
             cluster: site.cluster.clone(),
             platform: site.platform.clone(),
             lock: Lock::new(fleet.clone(), owner(&recorder), args.take_over),
-            access: Access::new(&fleet),
             observer,
             catalogue,
             recorder,

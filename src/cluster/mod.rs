@@ -5,7 +5,7 @@ mod parse;
 mod supervisor;
 
 pub use kops::{KopsSettings, SpecTemplate, Terraform};
-pub use parse::split_url;
+pub use parse::{dialable, split_url};
 pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
 
 use std::collections::HashMap;

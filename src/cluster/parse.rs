@@ -431,3 +431,11 @@ pub fn split_url(url: &str) -> Option<(bool, String, u16)> {
     let address = uri.host()?.trim_matches(['[', ']']).to_owned();
     (uri.path() == "/" && !address.is_empty()).then_some((secure, address, uri.port_u16()?))
 }
+
+/// The way to a listener on `address` from its own host.
+pub fn dialable(address: String) -> String {
+    match address.as_str() {
+        "0.0.0.0" | "::" | "localhost" => "127.0.0.1".to_owned(),
+        _ => address,
+    }
+}

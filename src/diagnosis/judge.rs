@@ -99,6 +99,7 @@ impl Court<'_> {
             let (_, sign) = catalogue.sign(*id);
             (member.is_none() || *course != Course::Excerpted)
                 && (sign.with.is_empty() || log.has_any(&sign.with))
+                && !log.has_any(&sign.without)
                 && self.holds(sign, member)
         });
         // A start that is still under way has no fault yet, and the one before it counts.

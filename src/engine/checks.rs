@@ -7,7 +7,6 @@ use crate::preflight::{self, Install, Needs, Subject, Waivers};
 
 pub fn subject(run: &Run) -> Subject<'_> {
     Subject {
-        access: &run.access,
         observer: &run.observer,
         platform: &*run.platform,
         snapshots: &run.snapshots,
@@ -62,13 +61,7 @@ pub async fn stage_in_time(run: &Run, root: &Scope<'_>, needs: &Needs) -> Result
     run.note(&StepPath::default(), note.to_owned())?;
     let guard = Guard::of_preparation(run, &at);
     let permit = guard.permit().await?;
-    let staging = preflight::stage(
-        &permit,
-        &needs.installs,
-        is_due,
-        (&run.access, &*run.platform),
-        &run.masker,
-    );
+    let staging = preflight::stage(&permit, &needs.installs, is_due, &run.observer, &run.masker);
     let result = run.interrupt.run_until_cancelled(staging).await;
     judge(run, vec![result.ok_or(Halt::Interrupted)?], needs)
 }

@@ -21,11 +21,14 @@ pub enum Sitting {
 pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
     let under_way = run.recorder.state().under_way;
     let needs = forecast(run, root, None).needs;
-    let (mut reachability, reached) = run.access.connect(&needs).await;
+    let hosts = run.observer.hosts();
+    let mut reachability = crate::preflight::reachability(hosts, &needs).await;
     // A resumed run may have come to repair just that. It looks again before it changes anything.
     // Where hosts get replaced, it may even find none.
     let may_find_none = run.platform.directory().is_some();
-    if (under_way || root.runbook.is_repair()) && (may_find_none || reached > 0) {
+    if (under_way || root.runbook.is_repair())
+        && (may_find_none || hosts.unconnected().await.len() < run.cluster.hosts.len())
+    {
         reachability.verdict = reachability.verdict.min(Verdict::Warn);
     }
     checks::judge(run, vec![reachability], &needs)
@@ -112,7 +115,7 @@ async fn lock(run: &Run) -> Result<(), Halt> {
     run.look_at_anchor().await?;
     let mut reachable: Vec<HostName> = run.cluster.hosts.keys().cloned().collect();
     let unconnected = run.observer.hosts().unconnected().await;
-    reachable.retain(|host| !unconnected.contains(host));
+    reachable.retain(|host| !unconnected.contains_key(host));
     let acquired = run.lock.acquire(&reachable).await.map_err(|error| match error {
         LockError::Denied { .. } => Halt::Refused(error.to_string()),
         LockError::Ssh { .. } => Halt::Refused(format!(

@@ -4,7 +4,7 @@ use super::decide::{self, GateAt, Next, Side};
 use super::{Forecast, checks};
 use crate::actions::{self, At, Halt, Recheck, Run, Scope, World};
 use crate::journal::RunState;
-use crate::model::{Effect, Picture, StepPath};
+use crate::model::{Effect, Picture, StepPath, Verdict};
 use crate::runbook::{Action, EtcdOp, KopsOp, Step, TrialRestore};
 
 /// This comes before each of the engine's moves.
@@ -102,9 +102,9 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
     }
     if needs.changes_something {
         if is_calm {
-            let (reachability, reached) = run.access.connect(&needs).await;
+            let reachability = crate::preflight::reachability(run.observer.hosts(), &needs).await;
             let results =
-                Vec::from_iter((reached < run.cluster.hosts.len()).then_some(reachability));
+                Vec::from_iter(Some(reachability).filter(|it| it.verdict != Verdict::Pass));
             checks::judge(run, results, &needs)?;
         }
         checks::check_cluster(run, &needs).await?;

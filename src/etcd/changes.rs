@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use etcd_client::{AlarmAction, AlarmOptions, AlarmType, CompactionOptions, MemberAddOptions};
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::client::{PROMPT, THOROUGH, within};
 use super::{Client, EtcdError};
@@ -44,6 +45,13 @@ impl Client {
         within(limit, self.grpc("database to defragment")?.defragment())
             .await
             .map(drop)
+    }
+
+    /// Lengthens the raft log by `count` entries that change nothing. Listing the alarms makes one.
+    pub async fn pad_log(&self, _: &impl Permission, count: usize) -> Result<(), EtcdError> {
+        let entries =
+            stream::iter(0..count).map(|_| async { self.clone().alarms().await.map(drop) });
+        entries.buffer_unordered(64).try_collect().await
     }
 
     /// Clears NOSPACE only. CORRUPT means that data differs, which no disarming mends.

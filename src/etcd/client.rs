@@ -24,6 +24,7 @@ pub(super) const THOROUGH: Duration = Duration::from_secs(120);
 pub struct Client {
     /// `None` for a v2 member, so that no gRPC can reach one.
     grpc: Option<etcd_client::Client>,
+    /// It leads to the port that serves HTTP.
     pub(super) dialer: Arc<Dialer>,
     /// The connection on which `/version` is asked for.
     pub(super) http: Arc<Mutex<Option<Http>>>,
@@ -83,6 +84,24 @@ impl Client {
             http: Arc::new(http.into()),
             idle: Arc::default(),
         })
+    }
+
+    pub fn has_spoken_http(&self) -> bool {
+        self.http.try_lock().is_ok_and(|http| http.is_some())
+    }
+
+    /// This is for a member with `listen-client-http-urls`, whose client port speaks only gRPC.
+    pub fn with_http_at(self, (is_secure, address, port): (bool, String, u16)) -> Self {
+        let dialer = Dialer {
+            connection: self.dialer.connection.clone(),
+            address,
+            port,
+            credentials: self.dialer.credentials.clone().filter(|_| is_secure),
+        };
+        Self {
+            dialer: Arc::new(dialer),
+            ..self
+        }
     }
 
     pub async fn served_certificate(&self) -> Result<Option<String>, EtcdError> {

@@ -28,7 +28,7 @@ pub use mark::Hashing;
 pub use peer::PeerUrl;
 pub use settings::{Channel, Setting, Settings};
 pub use snapshot::{Saved, SnapshotError};
-pub use successors::{Assignment, successors};
+pub use successors::{Assignment, graduated, successors};
 pub use tls::{Credentials, fingerprint};
 
 #[cfg(any(test, fuzzing))]
@@ -38,7 +38,7 @@ pub fn fuzz(bytes: &[u8]) {
     if let Some(settings) = Settings::new(words.lines(), words.lines()).with_file(file) {
         settings
             .all()
-            .for_each(|it| drop(successors(&it, &settings, crate::model::Minor(3, 6))));
+            .for_each(|it| drop(successors(&it, &settings, crate::model::Minor(3, 7))));
         let _ = (settings.quota(), settings.certificate_files().count());
     }
     let _ = (kubernetes::uid(bytes), v2::value_in(bytes));

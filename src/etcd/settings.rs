@@ -146,6 +146,10 @@ impl Setting<'_> {
         format!("ETCD_{}", name.to_uppercase().replace('-', "_"))
     }
 
+    pub fn is_on(&self) -> bool {
+        ["true", "1", "t"].contains(&self.value.to_lowercase().as_str())
+    }
+
     /// Its name as the operator wrote it.
     pub fn spelling(&self) -> String {
         match self.channel {

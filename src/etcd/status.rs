@@ -106,6 +106,9 @@ impl Client {
             cluster_id: ClusterId(header.cluster_id()),
             version,
             cluster_version: versions.ok().and_then(|versions| versions.cluster()),
+            downgrade_to: (status.downgrade_info())
+                .filter(|it| it.enabled())
+                .and_then(|it| Minor::try_from(it.target_version().to_owned()).ok()),
             leader,
             learner: status.is_learner(),
             read_error,

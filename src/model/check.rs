@@ -42,10 +42,13 @@ pub enum Check {
     SnapshotLineage,
     RestoreRevision,
     Restarts,
+    V2Store,
+    Downgrade,
+    MemberLists,
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 32] = [
+    pub const ALL: [(Self, &str); 35] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -78,6 +81,9 @@ impl Check {
         (Self::SnapshotLineage, "snapshot-lineage"),
         (Self::RestoreRevision, "restore-revision"),
         (Self::Restarts, "restarts"),
+        (Self::V2Store, "v2-store"),
+        (Self::Downgrade, "downgrade"),
+        (Self::MemberLists, "member-lists"),
     ];
 }
 

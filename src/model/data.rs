@@ -86,6 +86,7 @@ pub struct Database {
     /// The revision that a member reports for it, which a compaction may have left higher.
     pub revision: i64,
     pub cluster_version: Option<Minor>,
+    pub downgrade_to: Option<Minor>,
     pub members: Vec<RosterEntry>,
     pub alarms: Vec<String>,
     pub oldest: Vec<KeyRevision>,

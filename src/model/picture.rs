@@ -66,6 +66,8 @@ pub struct MemberStatus {
     pub cluster_id: ClusterId,
     pub version: Version,
     pub cluster_version: Option<Minor>,
+    /// The series of an enabled downgrade, which 3.6 and later tell.
+    pub downgrade_to: Option<Minor>,
     pub leader: Option<MemberId>,
     pub learner: bool,
     /// Why a linearizable read failed on this member, if it did.
@@ -326,6 +328,7 @@ pub mod sketch {
                 reason: "unreachable".into(),
             },
             _ => Reading::Answered(Box::new(MemberStatus {
+                downgrade_to: None,
                 api: Api::V3,
                 id: id(index),
                 cluster_id: ClusterId(7),

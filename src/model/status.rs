@@ -22,6 +22,8 @@ pub struct StatusDocument {
 pub struct ClusterFacts {
     pub cluster_id: Option<ClusterId>,
     pub cluster_version: Option<Minor>,
+    /// It is empty unless a member tells of an enabled downgrade.
+    pub downgrade_to: String,
     pub healthy: bool,
     pub leader: Option<HostName>,
     pub voters: Option<usize>,
@@ -70,7 +72,8 @@ impl StatusDocument {
 
 impl ClusterFacts {
     /// Apart from `members`. For checking templates before there are any facts.
-    pub const FIELDS: [&str; 9] = [
+    pub const FIELDS: [&str; 10] = [
+        "downgrade_to",
         "cluster_id",
         "cluster_version",
         "healthy",
@@ -94,6 +97,9 @@ impl ClusterFacts {
         Self {
             cluster_id: view.cluster_id(),
             cluster_version: view.cluster_version(),
+            downgrade_to: (view.answers())
+                .find_map(|(_, status)| Some(status.downgrade_to?.to_string()))
+                .unwrap_or_default(),
             healthy: voters == Some(serving_voters)
                 && view
                     .members

@@ -3,10 +3,11 @@
 
 use std::time::Duration;
 
-use crate::model::{HostName, quote};
-use crate::ssh::{Fleet, SideShell, SshError};
+use indexmap::IndexMap;
 
 use super::Observer;
+use crate::model::{HostName, quote};
+use crate::ssh::{Fleet, SideShell, SshError};
 
 const ASKING: Duration = Duration::from_secs(15);
 
@@ -47,10 +48,20 @@ impl Hosts<'_> {
         self.0.voting_hosts()
     }
 
+    pub fn all(self) -> Vec<HostName> {
+        let links = self.0.links();
+        links.map(|link| link.host.name.clone()).collect()
+    }
+
     /// Those to which no connection can be opened.
-    pub async fn unconnected(self) -> Vec<HostName> {
+    pub async fn unconnected(self) -> IndexMap<HostName, SshError> {
         let failed = self.0.connect().await.into_iter();
-        failed.map(|(link, _)| link.host.name.clone()).collect()
+        let named = failed.map(|(link, error)| (link.host.name.clone(), error));
+        named.collect()
+    }
+
+    pub async fn try_sudo(self, host: &HostName) -> Result<(), SshError> {
+        self.0.link(host)?.try_sudo(ASKING).await
     }
 
     /// Those that do not answer right now, which an open connection alone does not tell.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::cluster::{Member, Tls};
+use crate::cluster::{self, Member, Tls};
 use crate::etcd::{Client, Credentials, EtcdError};
 use crate::model::text::one_line;
 use crate::model::{
@@ -81,6 +81,10 @@ impl Watched {
                 .unwrap_or(Err(EtcdError::TimedOut)),
             Err(error) => Err(error),
         };
+        let client = match client {
+            Ok(client) if !client.has_spoken_http() => Ok(Box::pin(self.find_http(client)).await),
+            other => other,
+        };
         let mut kept = self.kept();
         (kept.client, kept.process) = (client.as_ref().ok().cloned(), None);
         if matches!(client, Err(EtcdError::Access(_))) {
@@ -88,6 +92,22 @@ impl Watched {
             kept.credentials = None;
         }
         client
+    }
+
+    /// Only HTTP tells the cluster version, and only the member's settings tell where that is served.
+    async fn find_http(&self, client: Client) -> Client {
+        let launch = timeout(LOCATING, self.launch())
+            .await
+            .ok()
+            .and_then(Result::ok);
+        let urls = launch.and_then(|it| Some(it.settings.get("listen-client-http-urls")?.value));
+        let each = urls.iter().flat_map(|it| it.split(','));
+        match each.filter_map(|url| cluster::split_url(url.trim())).next() {
+            Some((is_secure, address, port)) => {
+                client.with_http_at((is_secure, cluster::dialable(address), port))
+            }
+            None => client,
+        }
     }
 
     async fn connect(&self, member: &Member) -> Result<Client, EtcdError> {
@@ -266,6 +286,26 @@ impl Watched {
         let member = (&*self.link, &self.etcd);
         platform
             .prepare(permit, op, member, arguments, script)
+            .await
+    }
+
+    /// Whether its host has a tool that can raise the revision in a restore.
+    pub async fn can_raise_revision(&self) -> Result<bool, String> {
+        let platform = self.platform.supervised();
+        let platform = platform.ok_or("the cluster file's own command restores it")?;
+        platform.can_raise_revision(&self.link, &self.etcd).await
+    }
+
+    /// Runs a script that is safe to repeat and to cut short, with no job and no lock.
+    pub async fn run_aside(
+        &self,
+        permit: &impl Permission,
+        script: &Script,
+        sudo: bool,
+        limit: Duration,
+    ) -> Result<(), SshError> {
+        self.link
+            .run_aside(permit, script.program(), sudo, limit)
             .await
     }
 

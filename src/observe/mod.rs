@@ -8,6 +8,7 @@ mod hashes;
 mod histories;
 mod hosts;
 mod kops;
+mod kubernetes;
 mod lineage;
 mod logs;
 pub mod managed;
@@ -17,6 +18,7 @@ mod peers;
 mod setups;
 mod snapshots;
 pub mod survey;
+mod v2_store;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,11 +38,15 @@ pub use directory::Readings;
 pub use examine::{Examination, examine};
 pub use hashes::{Agreement, Hashes};
 pub use histories::History;
+pub use hosts::Hosts;
 pub use lineage::{Memory, Restoring};
 pub use logs::{LogFollower, LogNews};
 pub use member::Watched;
 pub use peers::PeerProbe;
 pub use snapshots::{SnapshotFile, Snapshots};
+#[cfg(test)]
+pub use v2_store::V2Disk;
+pub use v2_store::V2Store;
 
 /// Answers that had to wait longer than this for the others are asked for again.
 const STALE: Duration = Duration::from_millis(500);

@@ -1,8 +1,5 @@
 //! Can the hosts and their members be reached at all?
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use futures_util::future::join_all;
 
 use super::tally::Tally;
@@ -13,50 +10,33 @@ use crate::model::{
     Api, Check, CheckResult, HostName, MemberStatus, MemberView, Obstacle, Picture, Reading, Task,
     Verdict,
 };
-use crate::observe::{Observer, Watched};
-use crate::ssh::{Fleet, Link, SshError};
+use crate::observe::{Hosts, Observer, Watched};
+use crate::ssh::SshError;
 
-/// The checks' way to the hosts. A run carries it, and its steps cannot open it.
-pub struct Access(pub(super) Fleet);
-
-impl Access {
-    pub fn new(fleet: &Fleet) -> Self {
-        Self(fleet.clone())
-    }
-
-    /// Gives the check `ssh`, and how many hosts were reached.
-    pub async fn connect(&self, needs: &Needs) -> (CheckResult, usize) {
-        let unreachable = self.0.connect().await;
-        let reached = self.0.links().count() - unreachable.len();
-        (reachability(&unreachable, needs, &self.0), reached)
-    }
-}
-
-/// A host that is down blocks only a run that has work for it.
-fn reachability(
-    unreachable: &[(Arc<Link>, SshError)],
-    needs: &Needs,
-    fleet: &Fleet,
-) -> CheckResult {
+/// Connects to every host. One that is down blocks only a run that has work for it.
+pub async fn reachability(hosts: Hosts<'_>, needs: &Needs) -> CheckResult {
+    let unreachable = hosts.unconnected().await;
     if unreachable.is_empty() {
         return pass(Check::Ssh, "every host can be reached");
     }
     let evidence = grouped(
         unreachable
             .iter()
-            .map(|(link, error)| (format!("host {}", link.host.name), error.to_string())),
+            .map(|(host, error)| (format!("host {host}"), error.to_string())),
     );
     let mut kinds: Vec<_> = unreachable.iter().collect();
     let mut seen = std::collections::HashSet::new();
-    kinds.retain(|(_, error)| seen.insert(std::mem::discriminant(error)));
-    let fix = joined(kinds.iter().map(|(link, error)| link.advice(error)), "; ");
+    kinds.retain(|(_, error)| seen.insert(std::mem::discriminant(*error)));
+    let fix = joined(
+        kinds.iter().map(|(host, error)| hosts.advice(host, error)),
+        "; ",
+    );
     // A fault that does not pass, such as a changed key, is never just a host that is down.
     let blocks = unreachable
         .iter()
-        .any(|(link, error)| needs.hosts.contains(&link.host.name) || !error.is_passing());
-    let is_unreachable =
-        |host: &HostName| unreachable.iter().any(|(link, _)| link.host.name == *host);
-    let blocks = blocks || needs.talks_to_etcd && fleet.voting_hosts().iter().all(is_unreachable);
+        .any(|(host, error)| needs.hosts.contains(host) || !error.is_passing());
+    let is_unreachable = |host: &HostName| unreachable.contains_key(host);
+    let blocks = blocks || needs.talks_to_etcd && hosts.voting().iter().all(is_unreachable);
     CheckResult {
         verdict: if blocks {
             Verdict::Block
@@ -68,20 +48,19 @@ fn reachability(
 }
 
 /// For steps that ask for it on their own. With `ssh.sudo`, connecting has proved it.
-pub async fn sudo(fleet: &Fleet, hosts: &[HostName]) -> CheckResult {
-    let links = fleet.links();
-    let links = links.filter(|link| hosts.is_empty() || hosts.contains(&link.host.name));
-    let attempts = links.map(async |link| {
-        let attempt = link.try_sudo(Duration::from_secs(10));
-        (link, attempt.await)
-    });
+pub async fn sudo(hosts: Hosts<'_>, named: &[HostName]) -> CheckResult {
+    let mut asked = hosts.all();
+    asked.retain(|host| named.is_empty() || named.contains(host));
+    let attempts = asked
+        .iter()
+        .map(async |host| (host, hosts.try_sudo(host).await));
     let mut tally = Tally::new(Check::Sudo);
-    for (link, attempt) in join_all(attempts).await {
-        let who = format!("host {}", link.host.name);
+    for (host, attempt) in join_all(attempts).await {
+        let who = format!("host {host}");
         match attempt {
             Ok(()) => {}
             Err(error @ SshError::Sudo(_)) => {
-                tally.add(Verdict::Block, who, &error, link.advice(&error));
+                tally.add(Verdict::Block, who, &error, hosts.advice(host, &error));
             }
             Err(error) => tally.unchecked(who, error),
         }

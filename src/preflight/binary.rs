@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::Access;
 use super::tally::Tally;
 use super::{Needs, not_applicable, pass};
 use crate::model::text::{list, one_line};
 use crate::model::{Check, CheckResult, EtcdName, HostName, Masker, Picture, Script};
 use crate::model::{MemberOp, Permission, Task, Verdict, Version};
-use crate::platform::Platform;
+use crate::observe::Observer;
 
 const STAGING: Duration = Duration::from_secs(15 * 60);
 
@@ -49,30 +48,25 @@ pub async fn stage(
     permit: &impl Permission,
     installs: &[Install],
     chosen: impl Fn(&Install) -> bool,
-    (Access(fleet), platform): (&Access, &dyn Platform),
+    observer: &Observer,
     masker: &Masker,
 ) -> CheckResult {
     // A host's clusters may share one download, so they take turns.
-    let hosts = fleet.links().map(async |link| {
+    let hosts = observer.hosts().all().into_iter().map(async |host| {
         let mut outcomes = Vec::new();
         for (index, install) in installs.iter().enumerate() {
-            let is_due = install.host == link.host.name && chosen(install);
+            let is_due = install.host == host && chosen(install);
             if let Some(script) = install.stage.as_ref().filter(|_| is_due) {
                 let outcome = async {
                     let mut script = script.clone();
-                    if let Some(platform) = platform.supervised() {
-                        let version = [("version", install.release.to_string())].into();
-                        platform
-                            .prepare(
-                                permit,
-                                MemberOp::Stage,
-                                (link, &install.etcd),
-                                &version,
-                                &mut script,
-                            )
-                            .await?;
-                    }
-                    let staged = link.run_aside(permit, script.program(), install.sudo, STAGING);
+                    let member = observer
+                        .member(&install.etcd, &host)
+                        .map_err(|it| it.to_string())?;
+                    let version = [("version", install.release.to_string())].into();
+                    member
+                        .prepare(permit, MemberOp::Stage, &version, &mut script)
+                        .await?;
+                    let staged = member.run_aside(permit, &script, install.sudo, STAGING);
                     staged.await.map_err(|error| error.to_string())
                 };
                 let outcome = outcome.await.map_err(|said| last_words(&said, masker));

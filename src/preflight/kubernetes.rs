@@ -1,19 +1,14 @@
 //! Can kubeadm take this cluster to the Kubernetes release that the run installs?
 
-use std::time::Duration;
-
-use futures_util::future::join_all;
 use jiff::Timestamp;
 
 use super::certificates::SOON;
 use super::tally::Tally;
 use crate::model::time::moment;
 use crate::model::{Check, CheckResult, HostName, Minor, Verdict, Version};
+use crate::observe::Observer;
 use crate::observe::survey::{Holding, Probed};
 use crate::platform::supervised::node::ControlPlane;
-use crate::ssh::{Fleet, SshError};
-
-const ASKING: Duration = Duration::from_secs(40);
 
 pub const CHECKS: [Check; 4] = [
     Check::VersionSkew,
@@ -28,24 +23,10 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub async fn make(fleet: &Fleet) -> Self {
-        let planes = fleet.voting_hosts().into_iter().map(async |host| {
-            let asking = async {
-                let shell = fleet.link(&host)?.side_shell().await?;
-                shell.reply_to(ControlPlane::probe()).await
-            };
-            let late = SshError::Lost("the host did not answer in time".to_owned());
-            let reply = tokio::time::timeout(ASKING, asking)
-                .await
-                .unwrap_or(Err(late));
-            let plane = reply
-                .map(|it| ControlPlane::read(&it))
-                .map_err(|it| it.to_string());
-            (host, plane)
-        });
+    pub async fn make(observer: &Observer) -> Self {
         Self {
-            planes: join_all(planes).await,
-            hosts: fleet.links().count(),
+            planes: observer.survey_kubernetes().await,
+            hosts: observer.hosts().all().len(),
         }
     }
 

@@ -13,6 +13,7 @@ mod kubernetes;
 mod ladder;
 mod needs;
 mod restore;
+mod stores;
 mod tally;
 mod versions;
 
@@ -21,7 +22,7 @@ use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 
-pub use self::access::Access;
+pub use self::access::reachability;
 pub use self::binary::{Install, stage};
 pub use self::needs::Needs;
 pub use self::restore::Restore;
@@ -38,21 +39,20 @@ const HASHING: Duration = Duration::from_secs(150);
 
 /// The ways to the cluster that is being checked.
 pub struct Subject<'a> {
-    pub access: &'a Access,
     pub observer: &'a Observer,
     pub platform: &'a dyn Platform,
     pub snapshots: &'a Snapshots,
     pub memory: Memory,
 }
 
-/// Everything but [`Access::connect`], which comes before the lock. The facts are gathered side by
+/// Everything but [`reachability`], which comes before the lock. The facts are gathered side by
 /// side, and then judged without another look.
 pub async fn cluster_checks(
     needs: &Needs,
     picture: &Picture,
     subject: &Subject<'_>,
 ) -> Vec<CheckResult> {
-    let (fleet, observer) = (&subject.access.0, subject.observer);
+    let observer = subject.observer;
     use Check::*;
     let wanted = needs.checks();
     let any_of = |checks: &[Check]| checks.iter().any(|check| wanted.contains(check));
@@ -87,11 +87,12 @@ pub async fn cluster_checks(
         access,
         identity,
         peers,
+        stores,
         (incoming, lineage, revision),
     ) = tokio::join!(
         OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
         OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
-        OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(fleet, &needs.sudo_on))),
+        OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(observer.hosts(), &needs.sudo_on))),
         OptionFuture::from(
             any_of(&[KopsValidates]).then(|| kops::validates(observer.deployment()))
         ),
@@ -99,7 +100,7 @@ pub async fn cluster_checks(
             needs
                 .kubernetes
                 .is_some()
-                .then(|| kubernetes::Survey::make(fleet))
+                .then(|| kubernetes::Survey::make(observer))
         ),
         auth_states(needs, picture, observer),
         OptionFuture::from(
@@ -109,6 +110,13 @@ pub async fn cluster_checks(
             any_of(&[SameCluster]).then(|| identity::same_cluster(needs, picture, observer))
         ),
         OptionFuture::from(any_of(&[PeerUrls]).then(|| observer.probe_peers(picture))),
+        OptionFuture::from(
+            any_of(&[Downgrade, V2Store, MemberLists]).then(|| stores::Stores::read(
+                observer,
+                picture,
+                needs.target.as_ref()
+            ))
+        ),
         restores,
     );
     let (members, agreements) = (members.unwrap_or_default(), agreements.unwrap_or_default());
@@ -166,6 +174,9 @@ pub async fn cluster_checks(
             Some(unchecked(check, "the cluster file names no etcd cluster"))
         }
         PeerUrls => peers.as_deref().map(health::peer_urls),
+        Downgrade | V2Store | MemberLists => stores
+            .as_ref()
+            .and_then(|it| it.judge(check, needs.required.contains(&check))),
         Certificates => Some(certificates::dates(&concerned(check))),
         Rejoins => Some(flags::rejoins(picture, &concerned(check))),
         Clocks => Some(clocks::skew(&members)),

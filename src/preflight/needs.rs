@@ -10,7 +10,7 @@ use crate::platform::kops::Transition;
 use crate::safety::ladder::Ladder;
 
 /// In the order in which they are reported.
-const OF_THE_CLUSTER: [Check; 30] = [
+const OF_THE_CLUSTER: &[Check] = &[
     Check::Sudo,
     Check::EtcdAccess,
     Check::SameCluster,
@@ -27,6 +27,9 @@ const OF_THE_CLUSTER: [Check; 30] = [
     Check::TargetRelease,
     Check::Auth,
     Check::Flags,
+    Check::Downgrade,
+    Check::V2Store,
+    Check::MemberLists,
     Check::Rejoins,
     Check::TargetBinary,
     Check::SnapshotLineage,
@@ -173,7 +176,7 @@ impl Needs {
             }
             _ => !self.is_midway && (is_implied(*check) || self.required.contains(check)),
         };
-        OF_THE_CLUSTER.into_iter().filter(is_wanted).collect()
+        OF_THE_CLUSTER.iter().copied().filter(is_wanted).collect()
     }
 
     /// Why `check` blocks if it could not be made. Staging settles its own before it matters.

@@ -154,14 +154,13 @@ pub async fn revision(opened: &[Opened<'_>], subject: &Subject<'_>) -> CheckResu
             tally.not_applicable(etcd, "etcd's v2 store has no revisions");
         } else if !subject.platform.bumps_revision(etcd) {
             tally.add(Verdict::Block, etcd, lacks_bump(etcd), IF_UNRAISED);
-        } else if let Some(platform) = own_scripts.filter(|_| !brings_its_tool) {
+        } else if own_scripts.is_some() && !brings_its_tool {
             let asked = hosts.iter().map(async |host| {
-                let link = subject
-                    .access
-                    .0
-                    .link(host)
-                    .map_err(|error| error.to_string())?;
-                platform.can_raise_revision(link, etcd).await
+                let member = subject.observer.member(etcd, host);
+                member
+                    .map_err(|error| error.to_string())?
+                    .can_raise_revision()
+                    .await
             });
             for (host, answer) in hosts.iter().zip(join_all(asked).await) {
                 let who = Task::member(host, etcd);

@@ -7,7 +7,7 @@ use super::{block, grouped, not_applicable, pass, unchecked};
 use crate::etcd::Auth;
 use crate::model::{Check, CheckResult, EtcdName, Minor, Picture, Task, Verdict, Version};
 use crate::observe::survey::{MemberSurvey, Probed};
-use crate::safety::releases::{self, NEWEST_KNOWN, NEWEST_TESTED};
+use crate::safety::releases::{self, NEWEST_KNOWN};
 
 pub const NO_TARGET: &str = "the runbook has no `target`";
 
@@ -50,30 +50,10 @@ pub fn hop(picture: &Picture, target: Option<&Version>) -> CheckResult {
         {
             unchecked(Check::VersionHop, "no member tells the cluster version")
         }
-        _ if is_untested(picture, target.minor()) => untested(target.minor()),
         _ => pass(
             Check::VersionHop,
             format!("every member that runs can go to {target}"),
         ),
-    }
-}
-
-fn is_untested(picture: &Picture, to: Minor) -> bool {
-    let mut answers = picture.etcd.values().flat_map(|view| view.answers());
-    to > NEWEST_TESTED && answers.any(|(_, status)| status.version.minor() < to)
-}
-
-fn untested(to: Minor) -> CheckResult {
-    let evidence = format!("the hop to {to} is untested: it follows etcd's documents alone");
-    let fix = match to {
-        Minor(3, 6) => {
-            "if the v2 API was ever on, run `etcdutl check v2store` before the hop to 3.6"
-        }
-        _ => "rehearse it on a copy",
-    };
-    CheckResult {
-        verdict: Verdict::Warn,
-        ..block(Check::VersionHop, evidence, fix)
     }
 }
 

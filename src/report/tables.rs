@@ -59,8 +59,12 @@ pub fn status(document: &StatusDocument) -> String {
         let problems: String = ailing
             .map(|member| format!("\n{}: {}", member.host, one_line(&member.problem)))
             .collect();
+        let downgrade = match &*cluster.downgrade_to {
+            "" => String::new(),
+            series => format!(" (a downgrade to {series} is enabled)"),
+        };
         format!(
-            "{name}: cluster version {}, {} of {} voters serving, can lose {}\n{}{problems}",
+            "{name}: cluster version {}{downgrade}, {} of {} voters serving, can lose {}\n{}{problems}",
             known(cluster.cluster_version),
             cluster.serving_voters,
             known(cluster.voters),

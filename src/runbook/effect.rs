@@ -96,6 +96,7 @@ fn of_etcd(op: &EtcdOp) -> Effect {
         | EtcdOp::CleanMasterLeases { .. }
         | EtcdOp::Compact { .. }
         | EtcdOp::DisarmAlarms
+        | EtcdOp::FlushV2Log
         | EtcdOp::MemberAdd { learner: true, .. }
         | EtcdOp::MemberPromote { .. } => Effect::Adjusts,
         EtcdOp::MemberAdd { learner: false, .. } => Effect::AddsVoter,

@@ -137,6 +137,7 @@ pub enum EtcdOp {
     Defragment,
     Alarms,
     DisarmAlarms,
+    FlushV2Log,
     MemberFind,
     MemberAdd {
         peer_url: Template,
@@ -330,6 +331,7 @@ impl EtcdOp {
             Self::Defragment => "defragment",
             Self::Alarms => "alarms",
             Self::DisarmAlarms => "disarm-alarms",
+            Self::FlushV2Log => "flush-v2-log",
             Self::MemberFind => "member-find",
             Self::MemberAdd { .. } => "member-add",
             Self::MemberPromote { .. } => "member-promote",

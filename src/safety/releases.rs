@@ -5,9 +5,6 @@ use crate::model::{Minor, Version};
 /// The last series whose faults and preconditions are known here.
 pub const NEWEST_KNOWN: Minor = Minor(3, 7);
 
-/// The last series whose hop has been run on real binaries.
-pub const NEWEST_TESTED: Minor = Minor(3, 5);
-
 /// For each series, oldest first, a release against which nothing is known, and from which the
 /// next series can be reached.
 pub fn known_good() -> impl Iterator<Item = Version> {

@@ -125,7 +125,10 @@ fn issue(scene: &Scene, host: &str, role: &str, days: u32, directory: &Path) {
 
 #[test]
 fn certificates_are_checked_before_a_restart_and_renewed_although_one_has_expired() {
-    let scene = Scene::new(3);
+    renews_certificates(&Scene::new(3));
+}
+
+pub fn renews_certificates(scene: &Scene) {
     let new = scene.operator.home().join("new");
     let in_use = |host: &str, name: &str| {
         fs::read(scene.lab.member(host).files.dir.join("pki").join(name)).unwrap()
@@ -145,24 +148,24 @@ fn certificates_are_checked_before_a_restart_and_renewed_although_one_has_expire
         .output()
     };
     for host in HOSTS {
-        issue(&scene, host, "server", 400, &new.join(host));
-        issue(&scene, host, "peer", 5, &new.join(host));
+        issue(scene, host, "server", 400, &new.join(host));
+        issue(scene, host, "peer", 5, &new.join(host));
     }
     let before = HOSTS.map(|host| in_use(host, "peer.crt"));
     with_files("peer.crt,peer.key")
         .expect_exit(5)
         .expect_text("peer.crt expires on");
     for host in HOSTS {
-        issue(&scene, host, "peer", 400, &new.join(host));
+        issue(scene, host, "peer", 400, &new.join(host));
     }
     with_files("peer.crt")
         .expect_exit(5)
         .expect_text("peer.key does not belong to");
-    issue(&scene, "b", "peer", 400, &new.join("a"));
+    issue(scene, "b", "peer", 400, &new.join("a"));
     with_files("peer.crt,peer.key")
         .expect_exit(5)
         .expect_text("IP address mismatch");
-    issue(&scene, "a", "peer", 400, &new.join("a"));
+    issue(scene, "a", "peer", 400, &new.join("a"));
     renew(&["command=true"])
         .output()
         .expect_exit(1)
@@ -184,7 +187,10 @@ fn certificates_are_checked_before_a_restart_and_renewed_although_one_has_expire
 
 #[test]
 fn each_reboot_waits_for_the_member_of_the_one_before() {
-    let scene = Scene::new(3);
+    reboots(&Scene::new(3));
+}
+
+pub fn reboots(scene: &Scene) {
     let leader = scene.lab.etcd().leader();
     // The test cuts the power when a host asks for it.
     let reboot = |input| {

@@ -109,7 +109,6 @@ fn what_a_later_hop_would_meet_refuses_the_run_before_any_stop() {
         .output()
         .expect_exit(0)
         .expect_text("the ladder is 3.4.45, 3.5.33, 3.6.14, 3.7.1, through known good releases")
-        .expect_text("the hop to 3.6 is untested")
         .expect_text("service install 3.5.33");
 
     member.add_flag("--debug=false");

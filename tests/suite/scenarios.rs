@@ -41,7 +41,10 @@ fn of_the_upgrades() {
 #[test]
 #[ignore = "slow tier"]
 fn of_the_everyday_runbooks() {
-    pass("loopback", &["etcd-b", "etcd-d", "etcd-r", "rolling"]);
+    pass(
+        "loopback",
+        &["etcd-b", "etcd-d", "etcd-f", "etcd-r", "rolling"],
+    );
 }
 
 #[test]

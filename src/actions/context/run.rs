@@ -21,7 +21,6 @@ use crate::model::{
 };
 use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
-use crate::preflight::Access;
 use crate::ssh::Lock;
 
 /// How long a fact may stay unreadable, as while a link reconnects, before that counts.
@@ -30,7 +29,6 @@ const FLICKER: Duration = Duration::from_secs(5);
 pub struct Run {
     pub cluster: Arc<Cluster>,
     pub platform: Arc<dyn Platform>,
-    pub access: Access,
     pub observer: Observer,
     pub recent: Recent,
     pub freshness: Freshness,

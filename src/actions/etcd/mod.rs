@@ -10,6 +10,7 @@ mod master_leases;
 mod membership;
 mod snapshot;
 mod trial;
+mod v2_log;
 mod verify;
 mod waits;
 
@@ -65,6 +66,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &EtcdStep) -> Result<(), Halt
             EtcdOp::Defragment => etcd.defragment().await?,
             EtcdOp::Alarms => return etcd.alarms().await,
             EtcdOp::DisarmAlarms => etcd.disarm_alarms().await?,
+            EtcdOp::FlushV2Log => etcd.flush_v2_log().await?,
             EtcdOp::MemberFind => return etcd.find_member().await,
             EtcdOp::MemberAdd {
                 peer_url,

@@ -357,8 +357,8 @@ impl Etcd<'_> {
             },
             kube_system_uid: data.kube_system_uid,
             caveat: match left_in_v2 {
-                Ok(0) => String::new(),
-                Ok(keys) => format!("; the {keys} keys of the v2 store are not in it"),
+                Ok(None | Some(0)) => String::new(),
+                Ok(Some(keys)) => format!("; the {keys} keys of the v2 store are not in it"),
                 Err(error) => format!("; the v2 store is not in it, and is unchecked: {error}"),
             },
         })

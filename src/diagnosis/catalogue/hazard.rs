@@ -54,6 +54,7 @@ pub struct Sign {
     pub unless: Vec<PhraseId>,
     pub after: Vec<PhraseId>,
     pub with: Vec<PhraseId>,
+    pub without: Vec<PhraseId>,
     pub times: u64,
     pub lasting: Option<Duration>,
     /// Healthy systems show it too, but get over it within this time.

@@ -30,12 +30,13 @@ const HAZARD_KEYS: [&str; 17] = [
     "recoveries",
     "sources",
 ];
-const SIGN_KEYS: [&str; 12] = [
+const SIGN_KEYS: [&str; 13] = [
     "log",
     "fatal",
     "unless",
     "after",
     "with",
+    "without",
     "times",
     "for",
     "passes_within",
@@ -141,6 +142,7 @@ impl Parser {
             unless: self.phrases(&fields, "unless"),
             after: self.phrases(&fields, "after"),
             with: self.phrases(&fields, "with"),
+            without: self.phrases(&fields, "without"),
             times: times.map_or(1, u64::from),
             lasting: self.duration(&fields, "for"),
             passes_within: self.duration(&fields, "passes_within"),
@@ -160,8 +162,16 @@ impl Parser {
             self.reader
                 .error(fields.span, "this sign looks for nothing", help);
         }
-        let of_logs = ["unless", "after", "with", "times", "for", "passes_within"]
-            .map(|key| (key, "log", in_logs));
+        let of_logs = [
+            "unless",
+            "after",
+            "with",
+            "without",
+            "times",
+            "for",
+            "passes_within",
+        ]
+        .map(|key| (key, "log", in_logs));
         for (key, needed, is_there) in of_logs
             .into_iter()
             .chain(["evidence", "settles"].map(|key| (key, "fact", has("fact"))))

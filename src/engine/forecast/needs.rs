@@ -282,6 +282,7 @@ fn calls_of(op: &EtcdOp) -> (bool, bool) {
         EtcdOp::MoveLeader { .. }
         | EtcdOp::Defragment
         | EtcdOp::DisarmAlarms
+        | EtcdOp::FlushV2Log
         | EtcdOp::MemberAdd { .. }
         | EtcdOp::MemberPromote { .. }
         | EtcdOp::MemberRemove { .. } => (false, true),

@@ -153,6 +153,12 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
             if key == b"clusterVersion" {
                 let text = String::from_utf8_lossy(value).into_owned();
                 database.cluster_version = Minor::try_from(text).ok();
+            } else if key == b"downgrade" {
+                let stored = serde_json::from_slice::<serde_json::Value>(value).unwrap_or_default();
+                let series = stored["target-version"]
+                    .as_str()
+                    .filter(|_| stored["enabled"] == true);
+                database.downgrade_to = series.and_then(|it| Minor::try_from(it.to_owned()).ok());
             }
             Ok(())
         })

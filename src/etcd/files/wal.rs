@@ -1,11 +1,14 @@
-//! The ids in the head of a write-ahead log. Every segment of the log begins with them.
+//! Two things in a write-ahead log: the ids with which every segment begins, and v2 requests.
 
 use prost::Message;
+use prost::encoding::decode_varint;
 
 use crate::model::{ClusterId, MemberId};
 
 /// The ids are in the second record, and the first two take less than this.
 pub const WAL_HEAD: usize = 256;
+/// An entry's record begins less than this before the method of its v2 request.
+pub const BEFORE_METHOD: usize = 80;
 const METADATA: i64 = 1;
 
 /// This is `walpb.Record`.
@@ -38,4 +41,38 @@ pub fn ids_in_wal(mut head: &[u8]) -> Option<(ClusterId, MemberId)> {
         }
         head = rest.get(length + usize::from(frame[7] & 7)..)?;
     }
+}
+
+/// The index of the last v2 request in this piece of a log that etcd 3.6 would refuse to replay. The
+/// piece starts at a multiple of 8 bytes, as records do, and may cut its records short.
+pub fn v2_request_in(piece: &[u8]) -> Option<u64> {
+    let records = (8..piece.len()).step_by(8).map(|start| &piece[start..]);
+    records.filter_map(refused_request).max()
+}
+
+fn refused_request(mut record: &[u8]) -> Option<u64> {
+    // Each field is a tag and a number, which for bytes and strings is their length.
+    let mut field = |tag: u8| {
+        record = record.strip_prefix(&[tag])?;
+        decode_varint(&mut record).ok()
+    };
+    let [first, second, third, first_bytes, second_bytes, third_bytes] =
+        [0x08, 0x10, 0x18, 0x12, 0x1a, 0x22];
+    // A `walpb.Record` of an entry has its type, its checksum and its data.
+    let is_entry = field(first)? == 2 && field(second).and(field(second_bytes)).is_some();
+    // A normal `raftpb.Entry` has its type, its term, its index and its data.
+    let is_normal = is_entry && field(first)? == 0 && field(second).is_some();
+    let index = field(third).filter(|_| is_normal)?;
+    // An `etcdserverpb.Request` has its id, its method and its path.
+    let length = field(third_bytes)
+        .and(field(first))
+        .and(field(first_bytes))?;
+    let (method, rest) = record.split_at_checked(length.try_into().ok()?)?;
+    let mut path = rest.strip_prefix(&[second_bytes])?;
+    decode_varint(&mut path).ok()?;
+    let is_refused = match method {
+        b"PUT" => path.len() >= 3 && !path.starts_with(b"/0/"),
+        other => [&b"QGET"[..], b"POST", b"SYNC", b"DELETE"].contains(&other),
+    };
+    is_refused.then_some(index)
 }

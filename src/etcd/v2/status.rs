@@ -57,6 +57,7 @@ impl Client {
             learner: false,
         };
         Ok(MemberStatus {
+            downgrade_to: None,
             api: Api::V2,
             id: stats.id,
             cluster_id: header(&root, "X-Etcd-Cluster-ID")?,

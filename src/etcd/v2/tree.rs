@@ -47,11 +47,13 @@ impl Client {
         counted.or(Err(EtcdError::TimedOut))?
     }
 
-    /// What a v3 member holds in its v2 store, where it serves that at all.
-    pub async fn keys_left_in_v2(&self) -> Result<u64, EtcdError> {
-        match self.v2_tree("/").await {
-            Err(error) if error.says(SWITCHED_OFF) => Ok(0),
-            tree => Ok(tree?.keys),
+    /// What a v3 member holds in its v2 store, or `None` if it does not serve that. This is no quorum
+    /// read, which would leave a request in the log that 3.6 refuses.
+    pub async fn keys_left_in_v2(&self) -> Result<Option<u64>, EtcdError> {
+        let counted = timeout(THOROUGH, self.count_tree("/")).await;
+        match counted.or(Err(EtcdError::TimedOut))? {
+            Err(error) if error.says(SWITCHED_OFF) => Ok(None),
+            tree => Ok(Some(tree?.keys)),
         }
     }
 

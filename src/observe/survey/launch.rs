@@ -72,6 +72,10 @@ impl Launch {
         self.locate(&setting("data-dir").unwrap_or_else(by_default))
     }
 
+    pub fn wal_dir(&self) -> Option<String> {
+        Some(self.locate(&self.settings.get("wal-dir")?.value))
+    }
+
     /// The host's way to a file that the member's settings name.
     pub(super) fn locate(&self, path: &str) -> String {
         if path.starts_with('/') {

@@ -166,10 +166,7 @@ async fn member(
         .min_by_key(|(secure, ..)| *secure);
     let (secure, address, port) =
         listener.ok_or(format!("{service} listens for clients on no TCP port"))?;
-    let address = match address.as_str() {
-        "0.0.0.0" | "::" | "localhost" => "127.0.0.1".to_owned(),
-        _ => address,
-    };
+    let address = cluster::dialable(address);
     let certificates: IndexSet<_> = startup
         .settings
         .certificate_files()

@@ -15,7 +15,7 @@ pub const REMOVED: &[(Minor, &str, &str)] = &[
     (Minor(3, 6), "enable-v2", V2_DATA),
     (Minor(3, 6), "experimental-enable-v2v3", V2_DATA),
     (Minor(3, 6), "proxy*", "take it out"),
-    (Minor(3, 7), "experimental-*", "use the plain flag or --feature-gates, as 3.6 advises"),
+    (Minor(3, 7), "experimental-*", "take it out"),
     (Minor(3, 7), "discovery", "take it out"),
     (Minor(3, 7), "discovery-proxy", "take it out"),
 ];

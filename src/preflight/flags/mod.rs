@@ -10,7 +10,7 @@ pub use self::restart::rejoins;
 use super::tally::Tally;
 use super::versions::NO_TARGET;
 use super::{pass, unchecked};
-use crate::etcd::{Channel, Setting, Settings};
+use crate::etcd::{self, Channel, Setting, Settings};
 use crate::model::text::{joined, one_line};
 use crate::model::{Check, CheckResult, Minor, Picture, Verdict, Version};
 use crate::observe::survey::MemberSurvey;
@@ -144,13 +144,6 @@ impl Hop<'_> {
                 let what = "a plain value for `log-output` in the configuration file";
                 found.push(self.fatal(what, "take it out, and later use `log-outputs`"));
             }
-            if self.settings.get("enable-v2").is_none() {
-                found.push(Objection {
-                    verdict: Verdict::Warn,
-                    evidence: "3.4 switches the v2 API off".to_owned(),
-                    fix: "add --enable-v2 if a client still uses it".to_owned(),
-                });
-            }
         }
         found
     }
@@ -176,7 +169,13 @@ impl Hop<'_> {
         let removed = REMOVED
             .iter()
             .find(|(series, pattern, _)| self.enters(*series) && names(pattern))
-            .map(|(.., fix)| format!("for {}, {fix}", setting.spelling()));
+            .map(|(.., fix)| match etcd::graduated(setting, self.settings) {
+                Some((name, value)) => format!(
+                    "while on 3.6, replace {} with {name}={value}",
+                    setting.spelling()
+                ),
+                None => format!("for {}, {fix}", setting.spelling()),
+            });
         let late = LATE
             .iter()
             .filter(|(series, patch, _)| *series == self.to.minor() && self.is_before(*patch))
@@ -279,7 +278,7 @@ mod tests {
             ("3.4 3.5.8", "--tls-min-version=TLS1.2", "", Pass),
             ("3.3 3.4.22", "--enable-v2 --name=a ETCD_NAME=a", "", Block),
             ("3.3 3.4.22", "--enable-v2 --name=a ETCD_DATA_DIR=d", "", Pass),
-            ("3.3 3.4.22", "--name=a", "", Warn),
+            ("3.3 3.4.22", "--name=a", "", Pass),
             ("3.3 3.4.22", "--config-file=f", "log-output: default", Block),
             ("3.2 3.3.27", "--config-file=f", "auto-compaction-retention: 1", Block),
             ("3.2 3.3.27", "--config-file=f", "auto-compaction-retention: '1'", Pass),

@@ -10,7 +10,7 @@ use crate::runbook::{Among, EtcdOp, EtcdStep, MemberStep, TrialRestore};
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `cluster`.
-pub const OPERATIONS: [(&str, &[&str]); 20] = [
+pub const OPERATIONS: [(&str, &[&str]); 21] = [
     ("snapshot", &["trial_restore"]),
     ("move-leader", &["to"]),
     ("wait-healthy", &[]),
@@ -27,6 +27,7 @@ pub const OPERATIONS: [(&str, &[&str]); 20] = [
     ("defragment", &[]),
     ("alarms", &[]),
     ("disarm-alarms", &[]),
+    ("flush-v2-log", &[]),
     ("member-find", &[]),
     ("member-add", &["peer_url", "name", "learner"]),
     ("member-promote", &["member"]),
@@ -118,6 +119,7 @@ impl Parser<'_, '_> {
             "defragment" => EtcdOp::Defragment,
             "alarms" => EtcdOp::Alarms,
             "disarm-alarms" => EtcdOp::DisarmAlarms,
+            "flush-v2-log" => EtcdOp::FlushV2Log,
             "member-find" => EtcdOp::MemberFind,
             "member-add" => {
                 let learner = with

@@ -142,7 +142,9 @@ fn a_restore_or_a_new_voter_elsewhere_in_the_runbook_excuses_no_start() {
 
     // With every member down already, no stop comes before the restore.
     put_keys(&scene, "b", "new", 2);
-    ["b", "c"].map(|host| scene.lab.member(host).stop());
+    ["b", "c"]
+        .into_iter()
+        .for_each(|host| scene.lab.member(host).stop());
     asks(&format!("  - {restore}"));
     assert_eq!(scene.restores(), 0);
 }
@@ -151,12 +153,7 @@ fn a_restore_or_a_new_voter_elsewhere_in_the_runbook_excuses_no_start() {
 fn a_diverged_members_later_writes_need_a_new_consent() {
     let mut scene = Scene::new(3);
     scene.lab.etcd().put("kept", "yes");
-    scene.lab.member("a").stop();
-    scene.lab.member("a").add_flag("--force-new-cluster");
-    scene.lab.member("a").start();
-    scene.lab.etcd().wait_until_serving("a");
-    scene.lab.etcd().wait_until_serving("b");
-    put_keys(&scene, "a", "own", 2);
+    scene.lab.cause("diverged-data", "a");
     scene.edit_cluster("stop: '", "stop: 'test -e may-stop && ");
     let replace = scene.bundled("etcd-replace-member", &["host=a"]);
     let first = replace.args(["--yes", "--confirm-cluster=lab"]).output();

@@ -58,7 +58,7 @@ impl Scene {
     }
 
     /// `NAME=PEER_URL` for each.
-    fn members(&self) -> String {
+    pub fn members(&self) -> String {
         let each = self.lab.hosts.iter().map(|host| {
             let files = &self.lab.member(&host.name).files;
             format!("{}={}", host.name, files.peer_url)

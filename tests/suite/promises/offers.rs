@@ -132,7 +132,7 @@ fn a_member_of_one_cluster_is_replaced_while_another_cluster_has_none_to_spare()
 fn a_release_that_refuses_the_members_flags_is_not_offered_again() {
     let scene = Scene::new(3);
     scene.lab.member("a").add_flag("--debug");
-    let upgrade = scene.upgrade().args(["--yes", "--waive=flags"]).output();
+    let upgrade = scene.upgrade().arg("--waive=flags").output();
     let offers = upgrade.expect_exit(3).expect_text("removed-flag");
     let offers = offers.expect_text("--allow-recovery previous-binary");
     offers.expect_text("new-binary: closed: 3.5.16 refuses the member's settings");

@@ -26,7 +26,7 @@ def _up(lab: Lab, options: Namespace) -> None:
 parser = ArgumentParser()
 parser.add_argument("dir", type=Path)
 parser.add_argument("command", choices=["up"])
-for name in ("kind", "etcd-cache", "rollwright"):
+for name in ("kind", "etcd-cache", "rollwright", "kubernetes", "etcd"):
     parser.add_argument(f"--{name}")
 parser.add_argument("--owner", type=int)
 parser.add_argument("--hosts", type=int, default=3)

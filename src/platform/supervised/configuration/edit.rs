@@ -106,6 +106,10 @@ fn words(channel: Channel, new: &[Assignment]) -> Vec<String> {
     let spell = |(name, value): &Assignment| match channel {
         Channel::Flag => format!("--{name}={value}"),
         Channel::Variable => format!("{}={value}", Setting::variable(name)),
+        // etcd refuses a number or a switch that is in quotes.
+        Channel::File if value.parse::<i64>().is_ok() || value.parse::<bool>().is_ok() => {
+            format!("{name}: {value}")
+        }
         Channel::File => format!("{name}: {}", serde_json::Value::from(value.as_str())),
     };
     new.iter().map(spell).collect()

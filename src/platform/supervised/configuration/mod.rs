@@ -171,8 +171,16 @@ impl Configuration {
 
     fn with_one_successor(&self, to: Minor) -> Option<Self> {
         let settings = self.startup().ok()?.settings;
-        let replace =
-            |old: Setting<'_>| self.replacing(&old, &etcd::successors(&old, &settings, to)?);
+        let replace = |old: Setting<'_>| {
+            let new = etcd::successors(&old, &settings, to)?;
+            // A successor that is set already, as `feature-gates` may be, is changed where it stands.
+            match &new[..] {
+                [(name, value)] if settings.get(name).is_some() => {
+                    self.replacing(&old, &[])?.with_setting(name, value).ok()
+                }
+                _ => self.replacing(&old, &new),
+            }
+        };
         settings.all().find_map(replace)
     }
 
@@ -288,7 +296,7 @@ pub fn fuzz(bytes: &[u8]) {
     for root in unit.into_iter().chain([Root::Pod("/u".to_owned())]) {
         let files = IndexMap::from([("/u".to_owned(), Some(text.clone()))]);
         let before = Configuration { root, files };
-        let after = before.rewritten_for(Minor(3, 6));
+        let after = before.rewritten_for(Minor(3, 7));
         before.changes_to(&after).for_each(|it| drop(it.diff()));
         let _ = (
             before.with_setting("initial-cluster", "a=b"),

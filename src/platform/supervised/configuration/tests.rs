@@ -130,3 +130,28 @@ fn a_pod_gets_its_image_and_a_new_flag_on_a_line_of_its_own() {
         ]
     );
 }
+
+#[test]
+fn experimental_settings_get_their_new_forms_only_on_the_way_from_3_6() {
+    let flags = "ExecStart=/usr/bin/etcd --name=a --experimental-initial-corrupt-check \
+                 --experimental-watch-progress-notify-interval=5s --experimental-compact-hash-check-enabled=false";
+    let before = unit(&[("/u", flags)]);
+    assert_eq!(texts(&before.rewritten_for(Minor(3, 6))), flags);
+    assert_eq!(
+        texts(&before.rewritten_for(Minor(3, 7))),
+        "ExecStart=/usr/bin/etcd --name=a --feature-gates=InitialCorruptCheck=true,CompactHashCheck=false \
+         --watch-progress-notify-interval=5s"
+    );
+    let file = "name: a\nexperimental-initial-corrupt-check: true\nexperimental-corrupt-check-time: 60000000000\n";
+    let before = unit(&[
+        ("/u", "ExecStart=/usr/bin/etcd --config-file /c"),
+        ("/c", file),
+    ]);
+    let after = texts(&before.rewritten_for(Minor(3, 7)));
+    assert!(
+        after.ends_with(
+            "a\nfeature-gates: \"InitialCorruptCheck=true\"\ncorrupt-check-time: 60000000000\n"
+        ),
+        "{after}"
+    );
+}

@@ -68,10 +68,10 @@ move_data_aside() {
     echo "note: its data is now in $data_dir/member.aside-$stamp"
 }
 
-# Sets $tool, which `with_tool` runs, to the member's own etcdutl or etcdctl.
+# Sets $tool, which `with_tool` runs, to the member's own etcdutl or etcdctl. The latter cannot restore from 3.6 on.
 choose_tool() {
     for tool in $(tools_in "$program"); do
-        if with_tool version >/dev/null 2>&1; then return 0; fi
+        if with_tool snapshot restore --help 2>&1 | grep -q initial-cluster-token; then return 0; fi
     done
     return 1
 }
@@ -101,7 +101,7 @@ restore() {
     elif [ "$bump" != 0 ] && [ -z "${may_go_back:-}" ]; then
         fail "no etcdutl on this host can raise the revision; stage etcd 3.5.10 or later, or pass --waive restore-revision"
     else
-        choose_tool || fail "neither etcdutl nor etcdctl can be run for this member; install one"
+        choose_tool || fail "this member has no tool that can restore a snapshot; install etcdutl beside it"
     fi
     [ -z "$has_v2" ] || echo "note: it serves the v2 API, whose keys are in no snapshot: they stay in the data that is moved aside"
     [ -z "${rehearsal:-}" ] || return 0

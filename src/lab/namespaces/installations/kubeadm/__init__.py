@@ -1,1 +1,1 @@
-"""The kubeadm lab. All in it is real but crictl, which also stands in for a registry."""
+"""The kubeadm lab. Its registry, pod network, add-ons and crictl are stand-ins."""

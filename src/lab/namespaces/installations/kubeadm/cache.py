@@ -13,12 +13,13 @@ from pathlib import Path
 from standins.common import files
 from standins.lab.layout import CannotRunHere, LabError
 
-from ..hosts import ARCHITECTURE, NEW_ETCD, OLD_ETCD
+from ..hosts import ARCHITECTURE
 from . import images
+from .releases import Release
 
-OLD, NEW = "1.21.2", "1.22.4"
 # Where a host sees it.
 PLACE = "/lab/etcd/kubernetes"
+IMAGES = "registry"
 COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 TOOLS = ("kubeadm", "kubelet", "kubectl")
 _RUNTIME = ("containerd", "runc", "conntrack", "iptables")
@@ -29,27 +30,34 @@ def binaries(release: str) -> str:
     return f"release/v{release}/bin/linux/{ARCHITECTURE}"
 
 
-def fill(etcd_cache: Path, is_whole: bool) -> None:
+def packages(release: str) -> str:
+    """Below the cache. As on pkgs.k8s.io, each minor release has a repository of its own."""
+    return f"stable/v{release.rpartition('.')[0]}/deb"
+
+
+def fill(etcd_cache: Path, releases: list[Release], has_images: bool, has_packages: bool) -> None:
     cache = etcd_cache / "kubernetes"
     cache.mkdir(exist_ok=True)
 
-    def image(name: str, command: list[str], *programs: Path) -> None:
-        _once(cache / f"images/{name}", partial(images.build, name, command, programs))
+    def image(name: str, idlers: list[str], *programs: Path) -> None:
+        _once(cache / IMAGES / name, partial(images.build, name, idlers, programs))
 
     with (cache / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         _once(cache / "runtime", _unpack_runtime)
         busybox = Path(shutil.which("busybox") or "")
-        for tag in ("3.4.1", "3.5"):
-            image(f"pause:{tag}", ["busybox", "sleep", "2147483647"], busybox)
-        for release in (OLD_ETCD, NEW_ETCD):
-            image(f"etcd:{release}-0", [], *sorted((etcd_cache / release).iterdir()))
-        for release in (OLD, NEW) if is_whole else (OLD,):
-            _once(cache / binaries(release), partial(_fetch_kubernetes, release))
-            for name in COMPONENTS if is_whole else ():
-                image(f"{name}:v{release}", [], cache / binaries(release) / name)
-        if is_whole:
-            _once(cache / "debs", partial(_build_packages, cache))
+        for etcd in etcd_cache.glob("3.[4-9].*"):
+            image(f"etcd:{etcd.name}-0", [], *sorted(etcd.iterdir()))
+        for release in releases:
+            version, programs = release.version, cache / binaries(release.version)
+            _once(programs, partial(_fetch_kubernetes, version))
+            image(f"pause:{release.pause}", ["/pause"], busybox)
+            image(f"coredns:{release.coredns}", ["/coredns"], busybox)
+            image(f"kube-proxy:v{version}", ["/usr/local/bin/kube-proxy"], busybox)
+            for name in COMPONENTS if has_images else ():
+                image(f"{name}:v{version}", [], programs / name)
+            if has_packages:
+                _once(cache / packages(version), partial(_build_packages, cache, version))
 
 
 def _once(directory: Path, make: Callable[[Path], None]) -> None:
@@ -106,10 +114,10 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _build_packages(cache: Path, target: Path) -> None:
+def _build_packages(cache: Path, release: str, target: Path) -> None:
     """An apt repository, with versions as pkgs.k8s.io writes them."""
     index = ""
-    for release, name in ((release, name) for release in (OLD, NEW) for name in TOOLS):
+    for name in TOOLS:
         tree, package = target.with_name(name + release), target / f"{name}_{release}.deb"
         control = (
             f"Package: {name}\nVersion: {release}-1.1\nArchitecture: {ARCHITECTURE}\n"

@@ -16,10 +16,18 @@ from ..hosts import ARCHITECTURE
 # A missing image can never lead to a real registry.
 REPOSITORY = "images.invalid"
 _MEDIA = "application/vnd.oci.image."
+# It plays pause, kube-proxy and CoreDNS. kubeadm's own check runs `/pause -v`.
+_IDLER = b"""#!/usr/local/bin/busybox sh
+[ "$1" != -v ] || exit 0
+trap exit TERM INT
+busybox sleep 2147483647 &
+wait
+"""
 
 
-def build(name: str, command: list[str], programs: Iterable[Path], target: Path) -> None:
-    layer = _layer(programs)
+def build(name: str, idlers: list[str], programs: Iterable[Path], target: Path) -> None:
+    """Each of `idlers` is the path of a program that does nothing. The first is the entry point."""
+    layer, command = _layer(programs, idlers), idlers[:1]
     with tarfile.open(target / "image.tar", "w") as archive:
 
         def add(path: str, content: bytes) -> None:
@@ -47,13 +55,18 @@ def build(name: str, command: list[str], programs: Iterable[Path], target: Path)
         add("oci-layout", b'{"imageLayoutVersion": "1.0.0"}')
 
 
-def _layer(programs: Iterable[Path]) -> bytes:
-    content, libraries = io.BytesIO(), set()
+def _layer(programs: Iterable[Path], idlers: list[str]) -> bytes:
+    # Some programs need the dynamic loader, although ldd calls them statically linked.
+    content, libraries = io.BytesIO(), {str(it) for it in Path("/").glob("lib*/ld-linux*")}
     with tarfile.open(fileobj=content, mode="w", dereference=True) as layer:
         for program in programs:
             layer.add(program, f"usr/local/bin/{program.name}")
             needs = subprocess.run(["ldd", program], capture_output=True, text=True, timeout=60)
             libraries |= set(re.findall(r"(/\S+) \(0x", needs.stdout))
+        for path in idlers:
+            entry = tarfile.TarInfo(path[1:])
+            entry.size, entry.mode = len(_IDLER), 0o755
+            layer.addfile(entry, io.BytesIO(_IDLER))
         for library in sorted(libraries):
             layer.add(library, library[1:])
     return content.getvalue()

@@ -5,9 +5,11 @@ from pathlib import Path
 from ..hosts import Host
 from . import cache
 from .images import REPOSITORY
+from .registry import PORT
+from .releases import Release
 
-SOCKET = "/run/containerd/containerd.sock"
-# Images cannot be pulled again, and the disk is the machine's.
+SOCKET = "unix:///run/containerd/containerd.sock"
+# The disk is the machine's.
 KUBELET = {
     "apiVersion": "kubelet.config.k8s.io/v1beta1",
     "kind": "KubeletConfiguration",
@@ -25,23 +27,33 @@ _KERNEL = {
     "kernel/keys/root_maxkeys": 1000000,
     "kernel/keys/root_maxbytes": 25000000,
 }
+_REGISTRY = f"http://127.0.0.1:{PORT}"
 _FILES = {
-    "/etc/containerd/config.toml": f"""version = 2
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "{REPOSITORY}/pause:3.4.1"
-restrict_oom_score_adj = true
-disable_apparmor = true
-""",
-    "/etc/cni/net.d/loopback.conf": '{"cniVersion": "0.3.1", "name": "lo", "type": "loopback"}',
+    f"/etc/containerd/certs.d/{REPOSITORY}/hosts.toml": f'server = "{_REGISTRY}"\n'
+    f'[host."{_REGISTRY}"]\n',
+    "/etc/cni/net.d/lab.conf": '{"cniVersion": "0.3.1", "name": "lab", "type": "loopback"}',
+    "/etc/systemd/system/registry.service": "[Service]\nExecStart=/usr/bin/python3 -I "
+    f"/lab/lib/installations/kubeadm/registry.py {cache.PLACE}/{cache.IMAGES}\n",
     "/etc/systemd/system/containerd.service": "[Service]\nType=notify\nDelegate=yes\n"
     "KillMode=process\nExecStart=/usr/bin/containerd\n",
 }
 
 
-def prepare(host: Host, is_packaged: bool) -> None:
+def prepare(host: Host, release: Release, is_packaged: bool) -> None:
     programs = "/usr/bin" if is_packaged else "/usr/local/bin"
     for path, text in _FILES.items():
         host.write(path, text)
+    host.write(
+        "/etc/containerd/config.toml",
+        f"""version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "{REPOSITORY}/pause:{release.pause}"
+restrict_oom_score_adj = true
+disable_apparmor = true
+cni.bin_dir = "/opt/cni/bin"
+registry.config_path = "/etc/containerd/certs.d"
+""",
+    )
     host.write(
         "/etc/systemd/system/kubelet.service",
         f"""[Unit]
@@ -56,7 +68,10 @@ Restart=always
 RestartSec=2
 """,
     )
-    host.write("/usr/local/bin/crictl", Path(__file__).with_name("crictl.sh").read_bytes(), 0o755)
+    here = Path(__file__).parent
+    host.write("/opt/cni/bin/loopback", (here / "cni.sh").read_bytes(), 0o755)
+    if not release.is_modern:
+        host.write("/usr/local/bin/crictl", (here / "crictl.sh").read_bytes(), 0o755)
     for name, value in _KERNEL.items():
         host.write(f"/lab/kernel/{name}", f"{value}\n")
     host.own_usr(f"{cache.PLACE}/runtime/usr")
@@ -67,22 +82,24 @@ ln -s /dev/null /dev/kmsg
 mount -n --make-rshared /
 ip route add default via {host.address.rpartition(".")[0]}.1
 systemctl daemon-reload
-systemctl start containerd
-crictl pull {REPOSITORY}/pause:3.4.1""")
+systemctl start containerd registry
+timeout 60 sh -c 'until curl -so /dev/null {_REGISTRY}; do sleep 0.2; done'""")
     if is_packaged:
-        _install_packages(host)
+        _install_packages(host, release.version)
     else:
-        tools = (f"{cache.PLACE}/{cache.binaries(cache.OLD)}/{name}" for name in cache.TOOLS)
+        place = f"{cache.PLACE}/{cache.binaries(release.version)}"
+        tools = (f"{place}/{name}" for name in cache.TOOLS)
         host.run(f"cp {' '.join(tools)} {programs}/")
 
 
-def _install_packages(host: Host) -> None:
-    host.write("/etc/apt/sources.list", f"deb [trusted=yes] copy:{cache.PLACE}/debs ./\n")
+def _install_packages(host: Host, release: str) -> None:
+    source = f"deb [trusted=yes] copy:{cache.PLACE}/{cache.packages(release)}/ ./\n"
+    host.write("/etc/apt/sources.list.d/kubernetes.list", source)
     host.write("/etc/apt/apt.conf.d/root", 'APT::Sandbox::User "root";\n')
     host.write("/var/lib/dpkg/status", "")
     host.run(f"""cd /var
 mkdir -p /etc/apt/preferences.d
 mkdir -p lib/dpkg/info lib/dpkg/updates lib/apt/lists/partial cache/apt/archives/partial log/apt
 apt-get -qq update
-apt-get -qq install --yes {" ".join(f"'{name}={cache.OLD}-*'" for name in cache.TOOLS)}
+apt-get -qq install --yes {" ".join(f"'{name}={release}-*'" for name in cache.TOOLS)}
 apt-mark hold {" ".join(cache.TOOLS)}""")

@@ -1,0 +1,20 @@
+schema: 1
+name: etcd-flush-v2-log
+title: Get old v2 requests out of the members' logs, so that etcd 3.6 can start
+description: >
+  A member replays its log from its newest raft snapshot on, and 3.6 dies of any v2 request there.
+  This adds entries that change nothing, until every member has written a new raft snapshot. It
+  restarts no member, and deletes no key.
+
+requires: [members-healthy, alarms, disk-room]
+
+steps:
+  - id: flush
+    title: Have each member of {{ item }} write a raft snapshot
+    for_each: etcd_names
+    etcd: flush-v2-log
+    with: { cluster: "{{ item }}" }
+
+  - id: hashes
+    title: All members hold the same data
+    etcd: compare-hashes

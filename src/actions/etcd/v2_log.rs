@@ -1,0 +1,61 @@
+//! Gets v2 requests out of what a member replays when it starts.
+
+use std::time::Duration;
+
+use super::{Etcd, Setback, failed, pending};
+use crate::actions::Halt;
+use crate::model::text::list;
+use crate::model::{Api, ClusterView, HostName};
+
+/// A member writes a raft snapshot after `snapshot-count` entries, which is 100,000 by default.
+const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
+/// The members' health is looked at again after this many entries.
+const BATCH: usize = 5000;
+
+impl Etcd<'_> {
+    /// A start replays only what follows the newest raft snapshot, and no call asks for one. So this
+    /// adds entries that change nothing, until every member has written one by itself.
+    pub async fn flush_v2_log(&self) -> Result<String, Halt> {
+        let mut added = 0;
+        self.persist_for(self.at.scope.limit(DEFAULT_LIMIT), async |view| {
+            let behind = self.hosts_with_v2_requests(view).await?;
+            if behind.is_empty() {
+                return Ok(format!(
+                    "no member would replay a v2 request; {added} empty entries were added"
+                ));
+            }
+            let (guard, leader) = (self.guard(), self.leader(view).await?);
+            leader.pad_log(&guard.permit().await?, BATCH).await?;
+            added += BATCH;
+            pending(format!("{} has yet to write a raft snapshot", list(behind)))
+        })
+        .await
+    }
+
+    async fn hosts_with_v2_requests<'v>(
+        &self,
+        view: &'v ClusterView,
+    ) -> Result<Vec<&'v HostName>, Setback> {
+        let mut hosts = Vec::new();
+        for member in &view.members {
+            let host = &member.host;
+            if let Some(problem) = member.problem() {
+                return pending(format!("{host}: {problem}"));
+            }
+            let store = self
+                .run
+                .observer
+                .member(self.name, host)?
+                .v2_store(true)
+                .await;
+            let store = store.or_else(|why| failed(format!("{host}: {why}")))?;
+            if store.served_keys.is_some() || member.status().is_some_and(|it| it.api == Api::V2) {
+                return failed(format!(
+                    "the v2 API is on at {host}, so new requests would follow\n  next: take `enable-v2` out, and restart the members one at a time"
+                ));
+            }
+            hosts.extend(store.disk.filter(|it| it.has_requests).map(|_| host));
+        }
+        Ok(hosts)
+    }
+}
