@@ -1,19 +1,27 @@
 schema: 1
 name: kubeadm-upgrade
-title: Upgrade Kubernetes under kubeadm by one minor release, or to a later patch
+title: Upgrade Kubernetes under kubeadm, one minor release at a time
 description: >
   kubeadm never touches etcd: with `etcd` set, that moves first under the quorum guard, and either
-  way its image is pinned. Then come the control planes one at a time, their kubelets, and the
-  workers in batches.
+  way its image is pinned. Every release is staged before anything changes. Each hop then has its
+  own checks, snapshot and point of no return.
 
 inputs:
   to:
     type: version
-    description: The exact Kubernetes release, such as 1.33.4
+    description: The exact Kubernetes release to end on, such as 1.33.4
+  via:
+    type: list
+    default: []
+    description: One exact release of each minor in between, separated by commas
   etcd:
     type: string
     default: ""
     description: The exact etcd release to go to first; by default etcd stays as it is
+  etcd_via:
+    type: list
+    default: []
+    description: The exact etcd releases to pass through; by default, known good ones
   batch:
     type: int
     default: 1
@@ -30,6 +38,22 @@ inputs:
     type: duration
     default: 20m
     description: How long kubeadm, a drain or a kubelet may take on one host
+  patches:
+    type: string
+    default: ""
+    description: kubeadm's --patches, a directory on every node
+  config:
+    type: string
+    default: ""
+    description: kubeadm's --config, an UpgradeConfiguration on every node that leaves etcd alone
+  skip_phases:
+    type: string
+    default: ""
+    description: kubeadm's --skip-phases, such as addon/kube-proxy
+  ignore_preflight_errors:
+    type: string
+    default: ""
+    description: kubeadm's --ignore-preflight-errors
 
 steps:
   - id: look
@@ -37,119 +61,57 @@ steps:
     hosts: &nodes "{{ groups['control-plane'] + (groups.workers if 'workers' in groups else []) }}"
     kubeadm: inspect
 
-  - id: stage
-    title: Fetch Kubernetes {{ inputs.to }} while nothing has changed
+  - id: fetch
+    title: Fetch Kubernetes {{ item }} while nothing has changed
+    for_each: &hops inputs.via + [inputs.to]
+    when: &ahead item == inputs.to or steps.look.hosts[groups['control-plane'] | first].json.configured | minor <= item | minor
     hosts: *nodes
     kubeadm: stage
-    with: &release { version: "{{ inputs.to }}" }
+    with: { version: "{{ item }}" }
 
   - id: drainable
     title: No pod would stop a drain
     hosts: *nodes
-    when: &old-kubelet steps.look.hosts[host.name].json.kubelet != inputs.to
+    when: steps.look.hosts[host.name].json.kubelet != inputs.to
     run_on: control-plane
     kubeadm: try-drain
-    with: &drain { node: "{{ steps.look.json.node }}", flags: "{{ inputs.drain_flags }}" }
+    with: { node: "{{ steps.look.json.node }}", flags: "{{ inputs.drain_flags }}" }
+
+  # The first hop makes this trial too, but by then etcd would be past its point of no return.
+  - id: try-first
+    title: kubeadm's preflight passes, and the new programs take their settings
+    hosts: *nodes
+    when: >-
+      inputs.etcd != '' and steps.look.hosts[host.name].json.kubelet != inputs.to
+      and steps.look.hosts[groups['control-plane'] | first].json.configured | minor <= (inputs.via + [inputs.to]) | first | minor
+    kubeadm: try-upgrade
+    with:
+      version: "{{ (inputs.via + [inputs.to]) | first }}"
+      patches: "{{ inputs.patches }}"
+      config: "{{ inputs.config }}"
+      skip_phases: "{{ inputs.skip_phases }}"
+      ignore_preflight_errors: "{{ inputs.ignore_preflight_errors }}"
+    timeout: "{{ inputs.patience }}"
 
   # kubeadm would put the old etcd back after a timeout, whatever the cluster version is by then.
   - id: etcd
     title: Take etcd to {{ inputs.etcd }} first
     when: inputs.etcd != ''
-    use: etcd-hop
-    with: { to: "{{ inputs.etcd }}", soak: "{{ inputs.soak }}" }
+    use: etcd-upgrade
+    with: { to: "{{ inputs.etcd }}", via: "{{ inputs.etcd_via }}", soak: "{{ inputs.soak }}" }
 
-  - id: pin
-    title: Tell kubeadm which etcd runs
-    hosts: groups['control-plane'] | first
-    kubeadm: pin-etcd
-
-  - id: control-plane
-    title: Upgrade the control planes
-    when: steps.look.hosts[host.name].json.control_plane != inputs.to
-    steps:
-      - id: snapshot
-        title: Take a snapshot and verify it
-        etcd: snapshot
-      - id: ready
-        checkpoint: before-kubernetes
-      - id: apply
-        title: One control plane at a time
-        irreversible: the API servers store objects in new forms, and kubeadm has no downgrade
-        rolling:
-          gate: &gate { for: "{{ inputs.soak }}", timeout: "{{ inputs.patience }}" }
-          steps:
-            - id: kubeadm
-              kubeadm: upgrade
-              with: *release
-              timeout: "{{ inputs.patience }}"
-        on_failure: [start-member]
-
-  # No kubelet may be newer than any API server.
-  - id: kubelets
-    title: Upgrade the control planes' kubelets, one at a time
-    when: *old-kubelet
-    rolling:
-      gate: *gate
-      steps:
-        - id: drain
-          run_on: control-plane
-          kubeadm: drain
-          with: *drain
-          timeout: "{{ inputs.patience }}"
-        - id: kubelet
-          kubeadm: kubelet
-          with: *release
-        - id: uncordon
-          run_on: control-plane
-          kubeadm: uncordon
-          with: &back { <<: *release, node: "{{ steps.look.json.node }}" }
-          timeout: "{{ inputs.patience }}"
-    on_failure: [start-member]
-
-  - id: control-plane-done
-    checkpoint: control-plane-upgraded
-
-  - id: workers
-    title: Upgrade the workers, {{ inputs.batch }} at a time
-    hosts: "{{ groups.workers if 'workers' in groups else [] }}"
-    when: *old-kubelet
-    rolling:
+  - id: kubernetes
+    title: Take every node to {{ item }}
+    for_each: *hops
+    when: *ahead
+    use: kubeadm-hop
+    with:
+      to: "{{ item }}"
       batch: "{{ inputs.batch }}"
-      steps:
-        - id: worker-kubeadm
-          kubeadm: upgrade
-          with: *release
-          timeout: "{{ inputs.patience }}"
-        - id: worker-drain
-          run_on: control-plane
-          kubeadm: drain
-          with: *drain
-          timeout: "{{ inputs.patience }}"
-        - id: worker-kubelet
-          kubeadm: kubelet
-          with: *release
-        - id: worker-uncordon
-          run_on: control-plane
-          kubeadm: uncordon
-          with: *back
-          timeout: "{{ inputs.patience }}"
-
-  # It also frees a node that an abandoned run has left cordoned.
-  - id: all-ready
-    title: Every node is Ready on {{ inputs.to }}
-    hosts: *nodes
-    run_on: control-plane
-    kubeadm: uncordon
-    with: *back
-    timeout: "{{ inputs.patience }}"
-
-  - id: healthy
-    title: Every member is healthy
-    etcd: wait-healthy
-
-  - id: same
-    title: All members hold the same data
-    etcd: compare-hashes
-
-  - id: done
-    checkpoint: after-kubernetes
+      drain_flags: "{{ inputs.drain_flags }}"
+      soak: "{{ inputs.soak }}"
+      patience: "{{ inputs.patience }}"
+      patches: "{{ inputs.patches }}"
+      config: "{{ inputs.config }}"
+      skip_phases: "{{ inputs.skip_phases }}"
+      ignore_preflight_errors: "{{ inputs.ignore_preflight_errors }}"

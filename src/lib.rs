@@ -13,6 +13,7 @@ mod etcd;
 pub mod fuzz;
 mod journal;
 mod kops;
+mod kubeadm;
 #[cfg(feature = "lab")]
 mod lab;
 mod library;

@@ -248,6 +248,20 @@ hazards:
     advice: Diagnose the last container's log in /var/log/pods.
     sources: https://github.com/kubernetes/kubernetes/issues/76069
 
+  - cause: control-plane-not-ready
+    title: A part of the control plane is not ready
+    rank: symptom
+    signs:
+      - fact: member.control_plane != ''
+        evidence: "{{ member.control_plane }}"
+    candidates: [removed-flag, removed-feature-gate, image-pull-failed, etcd-unreachable]
+    explanation: >
+      kubeadm can report success while a new pod cannot start. An API server is also away while its
+      own etcd member is, and for a moment after that.
+    avoid: Upgrade the next host.
+    advice: Put right what its log says. If there is no log, the kubelet's journal says why the pod does not start.
+    sources: Observed with kubeadm 1.33.4
+
   - cause: etcd-unreachable
     title: The API server cannot use etcd
     rank: symptom

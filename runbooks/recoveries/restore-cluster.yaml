@@ -40,7 +40,9 @@ when:
   - that: failed.unreachable | select('in', groups['control-plane']) | list == []
     message: "{{ failed.unreachable | join(', ') }} cannot be reached, and every member must be stopped"
   - that: inputs.snapshot != '' and (inputs.etcd == failed.etcd or inputs.etcd == '' and etcd | length == 1)
-    message: the snapshot is not known to be of {{ failed.etcd }}; if it is, say so with the input `etcd`
+    message: >-
+      the snapshot is not known to be of {{ failed.etcd }}, which comes first. Give one of
+      {{ failed.etcd }}, and say so with the input `etcd`
   - that: failed.cause is not startingwith('certificate')
     message: the restored members would meet {{ failed.cause }} too
   - that: { local: "test -f {{ inputs.snapshot }}" }

@@ -117,7 +117,8 @@ pub(super) async fn bind_cluster(
         learn(binding, &evidence);
         binding.highest_revision = binding.highest_revision.max(evidence.highest_revision());
         for (host, mark) in marks.into_iter().flatten() {
-            binding.member_mut(host).data = Some(mark);
+            let member = binding.member_mut(host);
+            (member.data, member.is_apart) = (Some(mark), view.is_apart(host));
         }
         // A restore that is under way must still end with the snapshot's data.
         binding.restore = restore;
@@ -218,24 +219,22 @@ fn has_oddities(run: &Run, picture: &Picture) -> bool {
 }
 
 /// The same without a look, for as long as every member is the process that it was a moment ago.
-/// It gives the picture if it had to look.
 pub(super) async fn confirm_unless_unchanged(
     run: &Run,
     at: &At<'_>,
     effect: Effect,
-) -> Result<Option<Picture>, Halt> {
+) -> Result<(), Halt> {
     let is_recent = run
         .freshness
         .identity_confirmed
         .get()
         .is_some_and(|at| at.elapsed() < CONFIRMED_FOR);
     if is_recent && run.observer.has_kept_every_connection() {
-        return Ok(None);
+        return Ok(());
     }
     let picture = run.look().await?;
     super::proof::see_returned(run, at, &picture).await?;
-    confirm(run, at, effect, &picture).await?;
-    Ok(Some(picture))
+    confirm(run, at, effect, &picture).await
 }
 
 /// A member that does not answer is stopped or overwritten only if its disk, or an earlier answer,

@@ -1,16 +1,17 @@
 //! `kubeadm`: one script on each host, which does what is left and checks its effect.
 
 use super::command::{Command, Site};
-use super::{At, Guard, Halt, Purpose, Run, Unresolved, World, tasks};
+use super::{At, Guard, Halt, Purpose, Run, Unresolved, World, control_plane, tasks};
 use crate::cluster::Supervisor;
 use crate::journal::TaskResult;
-use crate::model::{HostName, Script, Version};
+use crate::model::{HostName, NodeOp, Script, Version};
 use crate::platform::supervised::{Arguments, node};
 use crate::runbook::KubeadmStep;
 
 pub struct NodeTask {
     pub script: Script,
     pub release: Option<Version>,
+    pub arguments: Arguments,
 }
 
 pub fn task(
@@ -46,10 +47,12 @@ pub fn task(
             },
         );
     }
-    let script = node::script(step.op, settings, arguments);
+    let is_first = world.cluster.control_plane().first() == Some(host);
+    let script = node::script(step.op, settings, arguments.clone(), is_first);
     Ok(NodeTask {
         script: world.with_environment(&at.scope, Some(host), script, None)?,
         release,
+        arguments,
     })
 }
 
@@ -75,6 +78,9 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &KubeadmStep) -> Result<(), H
         // Each is safe to repeat.
         let mut result = command.execute(script, async || Ok(Some(false))).await?;
         result.lift_notes();
+        if step.op == NodeOp::Upgrade && result.error.is_none() {
+            result.error = control_plane::await_start(run, at, host).await?;
+        }
         Ok(result)
     })
     .await

@@ -2,8 +2,10 @@
 
 pub mod binding;
 mod command;
+pub mod conclusion;
 pub mod condition;
 mod context;
+pub mod control_plane;
 mod etcd;
 mod guard;
 pub mod impact;

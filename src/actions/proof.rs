@@ -1,23 +1,15 @@
 //! Shows that a member that has been down is back with the data that was there before. Healthy
 //! members with equal hashes can be an empty cluster.
 
-use std::time::Duration;
-
-use tokio::time::Instant;
-
 use super::binding::{follows_manager, swaps_history};
-use super::{At, Awaited, Halt, Run, Scope, marks, restarts, restore};
+use super::{At, Halt, Run, Scope, restore};
 use crate::etcd::{EtcdError, Hashing};
-use crate::model::text::{joined, list};
 use crate::model::{
-    Binding, Check, ClusterView, DataMark, Effect, EtcdName, HostName, MemberStatus, Phase,
-    Picture, StepPath, Task,
+    Binding, Check, DataMark, Effect, EtcdName, HostName, MemberStatus, Phase, Picture, StepPath,
+    Task,
 };
 use crate::observe::{Continuity, Watched};
-use crate::safety::{continuity, identity};
-
-/// A member that runs gets this long to serve, at the end of a run.
-const SETTLING: Duration = Duration::from_secs(60);
+use crate::safety::continuity;
 
 /// Journals that the members on `hosts` are about to enter `phase`.
 pub(super) fn expect(
@@ -235,13 +227,10 @@ async fn compare(
         };
         let found = match watched.had(mark, status, hashing).await? {
             Some(found) => found,
-            None => {
-                let now = watched.data_now(status, Hashing::Skip).await?;
-                match bound.has_lost_data && mark.keys.is_some() {
-                    true => continuity::after_loss(mark, &now),
-                    false => continuity::across_revisions(mark, &now),
-                }
+            None if bound.has_lost_data && mark.keys.is_some() && mark.anchors.is_empty() => {
+                continuity::after_loss(mark, &watched.data_now(status, Hashing::Skip).await?)
             }
+            None => watched.after_compaction(mark, status).await?,
         };
         match found {
             Ok(evidence) => proof = Some(held(evidence)),
@@ -278,158 +267,4 @@ pub async fn after_step(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         restore::see_restored(run, at, etcd, view).await?;
     }
     see_returned(run, at, &picture).await
-}
-
-/// A recovery that restores has succeeded only once the data has been seen.
-pub async fn after_recovery(run: &Run, at: &At<'_>) -> Result<(), Halt> {
-    if run.platform.manages_members() {
-        // It may have put another history in place, with the operator's consent.
-        return match swaps_history(run, &at.scope) {
-            true => super::binding::bind(run, &run.look().await?).await,
-            false => Ok(()),
-        };
-    }
-    for etcd in run
-        .cluster
-        .etcd
-        .keys()
-        .filter(|_| at.scope.runbook.has_effect(Effect::Restores))
-    {
-        restore::insist(run, at, etcd).await?;
-    }
-    Ok(())
-}
-
-/// A run is done only once every member that it took down has been seen with the data. This gives
-/// the warnings for those that the runbook itself has left down.
-pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
-    let is_touched = |binding: &Binding| {
-        binding.awaits_proof()
-            || binding
-                .members
-                .values()
-                .any(|it| it.phase != Phase::Untouched)
-    };
-    if !run.recorder.state().bindings.values().any(is_touched) {
-        if at.scope.runbook.has_effect(Effect::Defragments) {
-            restarts::await_probation(run, &StepPath::default()).await?;
-            restarts::fail_after_any(run, &StepPath::default(), &run.look().await?).await?;
-        }
-        let runbook = at.scope.runbook;
-        return match runbook.has_effect(Effect::Command) || runbook.has_effect(Effect::Defragments)
-        {
-            true => after_undeclared(run, at).await,
-            false => Ok(Vec::new()),
-        };
-    }
-    for etcd in run.cluster.etcd.keys() {
-        restore::insist(run, at, etcd).await?;
-    }
-    let (began, hosts, step) = (
-        Instant::now(),
-        run.cluster.control_plane(),
-        StepPath::default(),
-    );
-    restarts::await_probation(run, &step).await?;
-    let limit = SETTLING.max(run.platform.time_to_appear());
-    let seen = run.try_until(&step, limit, async || {
-        let picture = run.look().await?;
-        let unread = see(run, &at.scope, &step, &picture, Due::Also(&hosts)).await?;
-        super::binding::confirm(run, at, Effect::None, &picture).await?;
-        restarts::fail_after_any(run, &step, &picture).await?;
-        let (may_still_appear, mut warnings) =
-            (began.elapsed() < run.platform.time_to_appear(), Vec::new());
-        for (etcd, view) in &picture.etcd {
-            match left_behind(&run.binding(etcd), etcd, view, may_still_appear) {
-                Ok(warning) => warnings.extend(warning),
-                Err(missing) => return Ok(Awaited::Pending(missing)),
-            }
-        }
-        Ok(unread.map_or(Awaited::Ready(warnings), Awaited::Pending))
-    });
-    let mut warnings = seen.await?.map_err(|missing| {
-        Halt::Failed(format!("every step is done, but {missing}\n  next: `rollwright recover` names the cause; then resume this run"))
-    })?;
-    if at.scope.runbook.has_effect(Effect::Command) && !run.platform.manages_members() {
-        warnings.extend(after_undeclared(run, at).await?);
-    }
-    Ok(warnings)
-}
-
-/// A command can restart a member although its author has not said so. So the members that served
-/// when the run began must still hold their data at its end.
-async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
-    let step = StepPath::default();
-    let settled = run.try_until(&step, run.platform.time_to_appear(), async || {
-        let picture = run.look().await?;
-        let absent = picture.members().filter(|(etcd, member)| {
-            let bound = run.binding(etcd).member(&member.host);
-            let has_served = bound.data.is_some_and(|mark| mark.keys.is_some());
-            has_served && bound.phase == Phase::Untouched && !member.is_serving()
-        });
-        let absent = list(absent.map(|(etcd, member)| Task::member(&member.host, etcd)));
-        Ok(Awaited::unless((!absent.is_empty()).then(|| {
-            format!("{absent} served when this run began, and does not now; its data has not been seen since")
-        })))
-    });
-    let warning = settled.await?.err();
-    for etcd in run.cluster.etcd.keys() {
-        let objections = marks::renew(run, &at.scope, &step, etcd, &[]).await?;
-        if !objections.is_empty() {
-            return Err(Halt::Failed(format!(
-                "every step is done, but in {etcd}, {}\n  next: keep clients away from it, and see that it runs on the right data directory. \
-                 If the runbook was meant to replace the data, resume with --waive {}",
-                joined(objections, "; "),
-                Check::SameCluster
-            )));
-        }
-    }
-    Ok(Vec::from_iter(warning))
-}
-
-/// Gives a warning if the runbook has left members down on purpose, or else what is still missing.
-fn left_behind(
-    binding: &Binding,
-    etcd: &EtcdName,
-    view: &ClusterView,
-    may_still_appear: bool,
-) -> Result<Option<String>, String> {
-    let is_served = view.serving_voters().next().is_some();
-    let is_stopped = |host| binding.member(host).phase == Phase::Stopped;
-    let lacks_quorum_on_purpose = !is_served
-        && view
-            .members
-            .iter()
-            .any(|it| !it.is_running() && is_stopped(&it.host));
-    let mut down = Vec::new();
-    for member in view.members.iter().filter(|member| !member.is_serving()) {
-        let bound = binding.member(&member.host);
-        let is_removed = is_served
-            && identity::unclaimed(view).all(|entry| Some(entry.id) != bound.id)
-            && bound.id.is_some()
-            && member.status().is_none();
-        let is_meant = match bound.phase {
-            _ if is_removed && bound.phase != Phase::Started => continue,
-            Phase::Untouched => continue,
-            Phase::Stopped if !member.is_running() => true,
-            Phase::Disrupted if !member.is_running() => {
-                !may_still_appear && (is_served || lacks_quorum_on_purpose)
-            }
-            _ => lacks_quorum_on_purpose && member.is_running(),
-        };
-        if !is_meant {
-            let problem = member.problem().unwrap_or_default();
-            return Err(format!(
-                "the data of {etcd} on {} has not been seen: {problem}",
-                member.host
-            ));
-        }
-        down.push(&member.host);
-    }
-    Ok((!down.is_empty()).then(|| {
-        format!(
-            "this run leaves {etcd} on {} out of service, and has not seen the data there since",
-            list(down)
-        )
-    }))
 }

@@ -10,11 +10,13 @@ use super::{At, Awaited, Halt, Run};
 use crate::journal::{Event, TaskResult};
 use crate::model::text::list;
 use crate::model::time::between;
-use crate::model::{Binding, Check, Phase, Picture, StepPath, Task};
+use crate::model::{Binding, Check, HostName, Phase, Picture, StepPath, Task};
 use crate::observe::Watched;
 
 const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
 const LONGEST_PROBATION: Duration = Duration::from_secs(300);
+/// A member that is well serves again sooner than this.
+const ELECTION: Duration = Duration::from_secs(10);
 const ADVICE: &str = "find out from its log why it stopped, and put that right. Then `resume` goes on, once the member has stayed up for longer than before";
 
 /// A recovery has come because of a fault.
@@ -148,14 +150,54 @@ pub(super) async fn refuse_after_any(
     }
 }
 
-/// This comes before a step that cannot be undone, once the run has restarted a member.
-pub async fn refuse_before_irreversible(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+/// This comes before a step that cannot be undone, in a recovery too. Each member that the run has
+/// restarted must serve as that same process, but for those on the hosts that are `in_hand`.
+pub async fn refuse_before_no_return(run: &Run, in_hand: &[HostName]) -> Result<(), Halt> {
     let is_back = |binding: &Binding| binding.members.values().any(|it| it.phase == Phase::Back);
-    let has_restarted = run.recorder.state().bindings.values().any(is_back);
-    match has_restarted {
-        true => refuse_after_any(run, at, &run.look().await?).await,
-        false => Ok(()),
+    let step = &StepPath::default();
+    if !run.recorder.state().bindings.values().any(is_back) || !is_watching(run, step) {
+        return Ok(());
     }
+    let all_serve = run.try_until(step, ELECTION, async || {
+        let mut picture = run.look().await?;
+        let dead = list(
+            dead_among(run, &picture)
+                .filter(|it| it.host.as_ref().is_none_or(|host| !in_hand.contains(host))),
+        );
+        for view in picture.etcd.values_mut() {
+            view.members.retain(|it| !in_hand.contains(&it.host));
+        }
+        Ok(match dead.is_empty() {
+            true => Awaited::Ready(picture),
+            false => Awaited::Pending(format!(
+                "{dead} has stopped serving, and this run did not cause that"
+            )),
+        })
+    });
+    match all_serve.await? {
+        Ok(picture) => match notice(run, step, &picture).await? {
+            none if none.is_empty() => await_probation(run, step).await,
+            members => run.refuse(Check::Restarts, in_words(&members), ADVICE),
+        },
+        Err(why) => run.refuse_unless_waived(Check::Restarts, why, ADVICE),
+    }
+}
+
+/// Those that the run has seen back, that are still on the member list, and that are out of service.
+fn dead_among<'a>(run: &'a Run, picture: &'a Picture) -> impl Iterator<Item = Task> + 'a {
+    picture.etcd.iter().flat_map(move |(etcd, view)| {
+        let (binding, has_quorum) = (run.binding(etcd), view.serving_voters().next().is_some());
+        let dead = view.members.iter().filter(move |member| {
+            let bound = binding.member(&member.host);
+            let is_listed = view
+                .roster()
+                .is_none_or(|all| all.iter().any(|it| Some(it.id) == bound.id));
+            bound.phase == Phase::Back
+                && is_listed
+                && (member.is_down() || has_quorum && !member.is_serving())
+        });
+        dead.map(|member| Task::member(&member.host, etcd))
+    })
 }
 
 /// A gate fails instead, on the members that restarted, so that recoveries are offered for them.
@@ -182,13 +224,17 @@ pub async fn fail_after_any(run: &Run, step: &StepPath, picture: &Picture) -> Re
     }
 }
 
-/// A run in which members have restarted by themselves is no plain success.
+/// A run is no plain success if members have restarted by themselves, or if data had to be kept.
 pub fn warnings(run: &Run) -> Vec<String> {
     let state = run.recorder.state();
     let members = state
         .bindings
         .iter()
         .flat_map(|(etcd, it)| it.members.iter().map(move |it| (etcd, it)));
+    let kept = members.clone().filter_map(|(etcd, (host, member))| {
+        let path = member.kept_database.as_ref()?;
+        Some(format!("{etcd} on {host} may have had writes that the others lack; its earlier database is {path}, which you can delete once you are sure"))
+    });
     let restarted = members.filter(|(_, (_, member))| member.restarts > 0);
     restarted
         .map(|(etcd, (host, member))| {
@@ -198,5 +244,6 @@ pub fn warnings(run: &Run) -> Vec<String> {
             };
             format!("{etcd} on {host} died or restarted {times} during this run, and the run did not cause that")
         })
+        .chain(kept)
         .collect()
 }

@@ -110,10 +110,11 @@ async fn examine(
     let (fleet, observer) = site.links(masker)?;
     // The attempts go on. A host that swallows them is not worth their whole timeout.
     let _ = tokio::time::timeout(CONNECTING, fleet.connect()).await;
-    let (examination, unreachable) = tokio::join!(
-        observe::examine(&observer, catalogue, logs),
-        fleet.unreachable()
-    );
+    let examining = async {
+        let planes = observer.control_planes(observe::LOG_LINES).await;
+        observe::examine(&observer, catalogue, logs, &planes).await
+    };
+    let (examination, unreachable) = tokio::join!(examining, fleet.unreachable());
     let world = World {
         cluster: &site.cluster,
         masker,

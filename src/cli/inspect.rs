@@ -44,13 +44,16 @@ pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     let site = Site::read(&args.cluster).await?;
     let (_, observer) = site.links(&Masker::default())?;
     let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
-    let mut picture = observer.look().await;
+    let (mut picture, control_plane) = tokio::join!(observer.look(), observer.control_planes(0));
     match observer.kops_facts(&picture).await {
         Some(Ok(facts)) => picture.kops = Some(Arc::new(facts)),
         Some(Err(why)) => tell("warning", &why),
         None => {}
     }
-    let document = StatusDocument::new(&site.cluster.name, &picture);
+    let document = StatusDocument {
+        control_plane,
+        ..StatusDocument::new(&site.cluster.name, &picture)
+    };
     answer(&args.format, &document, || report::status(&document))?;
     if let Some(fix) = reachability.fix {
         tell(

@@ -34,6 +34,8 @@ pub struct KubeadmSettings {
     /// For the hosts whose Kubernetes is not from packages.
     pub releases: String,
     pub etcd_image: Option<Template>,
+    /// kubeadm does not run etcd, and this cluster file has no members.
+    pub has_external_etcd: bool,
 }
 
 impl SystemdSettings {
@@ -59,6 +61,7 @@ impl Default for KubeadmSettings {
         Self {
             releases: Self::UPSTREAM.to_owned(),
             etcd_image: None,
+            has_external_etcd: false,
         }
     }
 }
@@ -122,13 +125,17 @@ impl Parser {
 
     pub(super) fn kubeadm(&mut self, node: Option<&Node>) -> Supervisor {
         let mut settings = KubeadmSettings::default();
-        if let Some(fields) =
-            node.and_then(|it| self.reader.fields(it, &["releases", "etcd_image"]))
-        {
+        if let Some(fields) = node.and_then(|it| {
+            self.reader
+                .fields(it, &["releases", "etcd_image", "external_etcd"])
+        }) {
             let given = fields
                 .get("releases")
                 .and_then(|it| self.reader.parsed(it, url));
             settings.releases = given.unwrap_or(settings.releases);
+            let external = fields.get("external_etcd");
+            settings.has_external_etcd =
+                external.and_then(|it| self.reader.boolean(it)) == Some(true);
             let image = fields.get("etcd_image");
             settings.etcd_image =
                 image.and_then(|it| self.reader.template(it, &Shape::leaves(["version"])));

@@ -14,7 +14,8 @@ pub struct LiveMember {
     pub facts: Value,
 }
 
-const EXAMINED: [&str; 13] = [
+const EXAMINED: [&str; 14] = [
+    "control_plane",
     "histories_differ",
     "histories",
     "peer_url_reachable",

@@ -49,7 +49,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         let what = format!("step `{path}` cannot be undone: {reason}");
         run.consent_to_no_return(Question::about_step(ConsentKind::Irreversible, &path, what))
             .await?;
-        restarts::refuse_before_irreversible(run, at).await?;
+        restarts::refuse_before_no_return(run, &[]).await?;
     }
     if let Action::Use(used) = &step.action {
         let inner = at.inner_scope(&entry, jiff::Timestamp::now());

@@ -65,14 +65,14 @@ pub async fn execute(
         match next {
             Next::Finished => {
                 return match at_the_end(root) {
-                    Some(at) => proof::conclude(run, &at).await,
+                    Some(at) => actions::conclusion::conclude(run, &at).await,
                     None => Ok(Vec::new()),
                 };
             }
             Next::End(path) if path.is_in_recovery() && path.depth() == 0 => {
                 let scope = decide::current_root(root, &run.recorder.state());
                 if let Some(at) = at_the_end(&scope) {
-                    proof::after_recovery(run, &at)
+                    actions::conclusion::after_recovery(run, &at)
                         .await
                         .map_err(|halt| match halt {
                             Halt::Failed(why) => Halt::RecoveryFailed(why),

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use futures_util::future::join_all;
-
 use super::decide::{GateAt, Roll, Side};
 use super::enter;
 use crate::actions::proof::{self, Due};
-use crate::actions::{At, Awaited, Guard, Halt, Run, Soak, USUAL_DURATION, condition, restarts};
+use crate::actions::{
+    At, Awaited, Guard, Halt, Run, Soak, USUAL_DURATION, condition, control_plane, restarts,
+};
 use crate::journal::{Entry, Event, RunState};
 use crate::model::text::joined;
 use crate::model::{EtcdName, HostName, Picture, StepPath, Version, time};
+use crate::runbook::{Action, Step};
+use crate::safety::control_plane::Demand;
 use crate::safety::gate::{self, Expectation};
 use crate::safety::order;
 
@@ -155,24 +157,23 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
         })
         .await?;
         run.until(&at.path, limit, async || {
-            Ok(Awaited::unless(last_api_server(run, &at.scope.hosts).await))
+            let objection = control_plane::before_turn(run, &at.scope.hosts, &done, demand(gate));
+            Ok(Awaited::unless(objection.await?))
         })
         .await?;
     }
     guard.admit().await
 }
 
-/// An API server goes down with its own member, and comes back well after it.
-async fn last_api_server(run: &Run, hosts: &[HostName]) -> Option<String> {
-    let serves = async |host: &HostName| run.observer.api_serves(host).await == Some(true);
-    let (own, others): (Vec<_>, Vec<_>) = run
-        .cluster
-        .control_plane()
-        .into_iter()
-        .partition(|it| hosts.contains(it));
-    let any = async |hosts: &[HostName]| join_all(hosts.iter().map(&serves)).await.contains(&true);
-    (!own.is_empty() && !others.is_empty() && !any(&others).await && any(&own).await)
-        .then(|| format!("{} has the only API server that serves", joined(own, ", ")))
+/// A roll that only restarts etcd may have come to repair what keeps the control plane down.
+fn demand(gate: &GateAt<'_>) -> Demand {
+    fn upgrades(step: &Step) -> bool {
+        matches!(step.action, Action::Kubeadm(_)) || step.children().iter().any(upgrades)
+    }
+    match gate.rolling.steps.iter().any(upgrades) {
+        true => Demand::Whole,
+        false => Demand::AsBefore,
+    }
 }
 
 /// The hosts that have had their turn, and how long the longest took in one sitting.
@@ -253,6 +254,9 @@ async fn after(run: &Run, gate: &GateAt<'_>, mut soak: Soak, limit: Duration) ->
         let unread = proof::see(run, &at.scope, &at.path, &picture, Due::Returned).await?;
         restarts::fail_after_any(run, &at.path, &picture).await?;
         let mut objection = gate::objection(&picture, hosts, &expected).or(unread);
+        if objection.is_none() {
+            objection = control_plane::after_turn(run, hosts, demand(gate)).await?;
+        }
         if let (None, Some(until)) = (&objection, &gate.rolling.gate.until) {
             objection = condition::ask_all(run, at, hosts, until, Duration::ZERO)
                 .await?

@@ -8,6 +8,8 @@ use super::{Client, EtcdError};
 use crate::model::{Api, DataMark, KeyRevision};
 
 pub(super) const SAMPLED_KEYS: usize = 8;
+/// Anchors go into the journal.
+const LONGEST_ANCHOR: usize = 200;
 /// With etcd's usual limit on the size of a value, this many fit into the largest answer.
 const PAGE: i64 = 64;
 /// etcd's limit on the size of a value can be raised, and it advises 10 MiB at most.
@@ -77,11 +79,18 @@ impl Client {
             hash
         );
         let (keys, namespace) = (keys?, namespace?);
+        let kube_system_uid = namespace.kvs().first().and_then(|entry| uid(entry.value()));
+        let lasting = keys.kvs().iter().filter(|it| {
+            kube_system_uid.is_none() && it.lease() == 0 && it.key().len() <= LONGEST_ANCHOR
+        });
+        let anchors =
+            lasting.filter_map(|it| Some((it.key_str().ok()?.to_owned(), it.create_revision())));
         Ok(DataMark {
+            anchors: anchors.collect(),
             api: Api::V3,
             revision,
             keys: keys.count().try_into().ok(),
-            kube_system_uid: namespace.kvs().first().and_then(|entry| uid(entry.value())),
+            kube_system_uid,
             sample: Some(sample(keys.kvs().iter().map(checksum_of))),
             hash,
             raft_index: None,

@@ -25,7 +25,7 @@ const fn target(name: &'static str, read: fn(&[u8]), samples: &'static [&'static
 }
 
 #[rustfmt::skip]
-const TARGETS: [Target; 19] = [
+const TARGETS: [Target; 20] = [
     target("runbook", files::runbook, &["runbooks/etcd-hop.yaml", "runbooks/kops-upgrade.yaml", "runbooks/kubeadm-upgrade.yaml", "runbooks/etcd-renew-certificates.yaml"]),
     target("recovery", files::recovery, &["runbooks/recoveries"]),
     target("cluster", files::cluster, &["tests/fixtures/samples/clusters"]),
@@ -45,6 +45,7 @@ const TARGETS: [Target; 19] = [
     target("manager", manager::fuzz, &["tests/fixtures/manifests", "tests/fixtures/etcd-manager-samples/state", r#"{"timestamp":"1","etcdVersion":"3.5.0","memberCount":3,"restoreBackup":{"clusterSpec":{"memberCount":3,"etcdVersion":"3"}}}"#, "2021-01-01T00:00:00Z-000001"]),
     target("etcd", etcd::fuzz, &["--name\na\n--config-file=f\nETCD_DEBUG=true\0quota-backend-bytes: 1\npeer-transport-security: {cert-file: c}", "bytes 1\nkeys 2\ncommit 3\nnamespace {}\nmemberID:1 alarm:NOSPACE", "{\"node\":{\"value\":\"{\\\"metadata\\\":{\\\"uid\\\":\\\"a\\\"}}\"}}"]),
     target("database", etcd::files::fuzz, &["tests/fixtures/samples/snapshot.db"]),
+    target("node", crate::kubeadm::fuzz, &["tmpfs\0v1.34.3\0/f\0{spec: {containers: [{name: a, command: [--b=c]}]}}\0{kind: Pod}", "\0name kube-apiserver\nprocess 1\nready", "\0{\"items\": []}\0a/b true\0release a\nkind: B"]),
     target("unit", platform::supervised::fuzz, &["tests/fixtures/samples/units"]),
     target("installation", platform::kops::fuzz, &["\0manifest\0/m\0spec: {containers: [{name: etcd-container, image: 'etcd:2.2.1'}]}\0process\0/opt/etcd-v3.5.0-linux/etcd\0https://\0end\0\0"]),
     target("survey", observe::survey::fuzz, &["1700000000.123456789", "Filesystem\n/dev/a 9 8 1 90% /", "listener=1\nprocess=/e\nchecked", "https://[::1]:2380"]),

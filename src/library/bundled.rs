@@ -18,6 +18,7 @@ const BUNDLED: &[(&str, &str)] = bundle!("":
     "etcd-backup",
     "etcd-restore",
     "etcd-defrag",
+"etcd-flush-v2-log",
     "etcd-replace-member",
     "etcd-renew-certificates",
     "rolling-reboot",
@@ -29,6 +30,7 @@ const BUNDLED: &[(&str, &str)] = bundle!("":
     "kops-after-restore",
     "kubeadm-1.21-to-1.22",
     "kubeadm-upgrade",
+"kubeadm-hop",
     "recover",
 );
 

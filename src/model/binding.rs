@@ -66,6 +66,15 @@ pub struct BoundMember {
     /// The operator has agreed to lose its own writes up to this revision.
     #[serde(skip_serializing_if = "is_default")]
     pub given_up_until: Option<i64>,
+    /// Consent to a restore covers the history that it served up to this revision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub covered_revision: Option<i64>,
+    /// When the run began, it served in another cluster than some other host's member did.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_apart: bool,
+    /// Its database from before a start is at this path, since that could not be compared.
+    #[serde(skip_serializing_if = "is_default")]
+    pub kept_database: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub phase: Phase,
     /// This is another after each restart.
@@ -83,9 +92,11 @@ pub struct BoundMember {
 }
 
 impl BoundMember {
-    /// Its mark, unless it is known to hold something else by now.
+    /// Its mark, if that is of the others' history too, and it is not known to hold something else by now.
     pub fn trusted_data(&self) -> Option<DataMark> {
-        self.data.clone().filter(|_| !self.has_lost_data)
+        self.data
+            .clone()
+            .filter(|_| !self.has_lost_data && !self.is_apart)
     }
 }
 
@@ -172,6 +183,23 @@ impl Binding {
             .values()
             .filter_map(|it| Some(it.data.as_ref()?.revision))
             .max()
+    }
+
+    /// Lets consent to a restore cover what these members serve. Each may catch up with its peers.
+    pub fn cover(&mut self, served: &[(HostName, i64)]) {
+        let together = served
+            .iter()
+            .filter(|(host, _)| !self.member(host).is_apart);
+        let highest = together.map(|(_, revision)| *revision).max();
+        for (host, revision) in served {
+            let member = self.member_mut(host);
+            let reached = if member.is_apart {
+                Some(*revision)
+            } else {
+                highest
+            };
+            member.covered_revision = member.covered_revision.max(reached);
+        }
     }
 
     /// Whether a restore that is under way has replaced the data on `host`.

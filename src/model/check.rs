@@ -45,10 +45,17 @@ pub enum Check {
     V2Store,
     Downgrade,
     MemberLists,
+    StaticPods,
+    ControlPlane,
+    HandEdits,
+    Cgroups,
+    PinnedEtcd,
+    Webhooks,
+    HelmReleases,
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 35] = [
+    pub const ALL: [(Self, &str); 42] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -84,6 +91,13 @@ impl Check {
         (Self::V2Store, "v2-store"),
         (Self::Downgrade, "downgrade"),
         (Self::MemberLists, "member-lists"),
+        (Self::StaticPods, "static-pods"),
+        (Self::ControlPlane, "control-plane"),
+        (Self::HandEdits, "hand-edits"),
+        (Self::Cgroups, "cgroups"),
+        (Self::PinnedEtcd, "pinned-etcd"),
+        (Self::Webhooks, "webhooks"),
+        (Self::HelmReleases, "helm-releases"),
     ];
 }
 

@@ -26,6 +26,9 @@ pub struct DataMark {
     /// Each write takes an entry of the raft log, which a restore's bump does not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raft_index: Option<u64>,
+    /// Where there is no kube-system: some keys without a lease, each with the revision that made it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub anchors: Vec<(String, i64)>,
 }
 
 impl fmt::Display for DataMark {
@@ -85,6 +88,8 @@ pub struct Database {
     pub last_write: i64,
     /// The revision that a member reports for it, which a compaction may have left higher.
     pub revision: i64,
+    /// Entries up to this revision may have been dropped.
+    pub compacted: i64,
     pub cluster_version: Option<Minor>,
     pub downgrade_to: Option<Minor>,
     pub members: Vec<RosterEntry>,

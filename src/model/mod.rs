@@ -3,6 +3,7 @@
 mod binding;
 mod check;
 mod checkpoint;
+mod control_plane;
 mod data;
 mod finding;
 mod ids;
@@ -30,6 +31,7 @@ pub use check::{Check, CheckResult, Verdict};
 pub use checkpoint::{
     Checkpoint, ClusterRecord, KeyCount, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
 };
+pub use control_plane::{API_SERVER, ComponentStatus, ControlPlaneStatus};
 pub use data::{
     Change, DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin,
 };

@@ -7,6 +7,7 @@ pub enum NodeOp {
     Inspect,
     Stage,
     PinEtcd,
+    TryUpgrade,
     Upgrade,
     TryDrain,
     Drain,
@@ -15,10 +16,11 @@ pub enum NodeOp {
 }
 
 impl NodeOp {
-    pub const ALL: [(&str, Self); 8] = [
+    pub const ALL: [(&str, Self); 9] = [
         ("inspect", Self::Inspect),
         ("stage", Self::Stage),
         ("pin-etcd", Self::PinEtcd),
+        ("try-upgrade", Self::TryUpgrade),
         ("upgrade", Self::Upgrade),
         ("try-drain", Self::TryDrain),
         ("drain", Self::Drain),
@@ -26,11 +28,26 @@ impl NodeOp {
         ("uncordon", Self::Uncordon),
     ];
 
-    /// What the runbook gives under `with`. Only `flags` may be left out.
+    /// These stand for kubeadm's flags of the same names.
+    pub const OPTIONS: [&str; 4] = [
+        "patches",
+        "config",
+        "skip_phases",
+        "ignore_preflight_errors",
+    ];
+
+    /// What the runbook gives under `with`. Only `flags` and [`Self::OPTIONS`] may be left out.
     pub fn arguments(self) -> &'static [&'static str] {
         match self {
             Self::Inspect | Self::PinEtcd => &[],
-            Self::Stage | Self::Upgrade | Self::Kubelet => &["version"],
+            Self::Stage | Self::Kubelet => &["version"],
+            Self::TryUpgrade | Self::Upgrade => &[
+                "version",
+                "patches",
+                "config",
+                "skip_phases",
+                "ignore_preflight_errors",
+            ],
             Self::TryDrain | Self::Drain => &["node", "flags"],
             Self::Uncordon => &["node", "version"],
         }

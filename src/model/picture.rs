@@ -201,6 +201,21 @@ impl ClusterView {
         Some(others.any(|(_, status)| (status.id, status.cluster_id) == (own.id, own.cluster_id)))
     }
 
+    /// Whether it serves beside a voter of which it, or which of it, does not know. Both may still
+    /// have one cluster id, as after `--force-new-cluster`.
+    pub fn is_apart(&self, host: &HostName) -> bool {
+        let omits = |one: &MemberStatus, other: &MemberStatus| {
+            one.roster
+                .as_ref()
+                .is_some_and(|all| all.iter().all(|it| it.id != other.id))
+        };
+        let mut own = self.serving_voters().filter(|(on, _)| *on == host);
+        own.any(|(_, own)| {
+            self.serving_voters()
+                .any(|(_, other)| omits(own, other) || omits(other, own))
+        })
+    }
+
     /// Whether it answers for a cluster that no more members answer for than for another.
     pub fn is_foreign(&self, host: &HostName) -> Option<bool> {
         let own = self.member(host)?.status()?.cluster_id;

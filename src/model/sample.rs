@@ -20,6 +20,9 @@ pub struct Sample {
     /// Absent on other platforms.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kops: Option<Setup>,
+    /// What is wrong with the control plane on its host. It is empty if nothing is, and absent if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control_plane: Option<String>,
 }
 
 /// From best to worst.
@@ -95,6 +98,7 @@ impl Sample {
             problem: member.problem(),
             vitals: member.status().map(Vitals::new),
             kops: None,
+            control_plane: None,
         }
     }
 

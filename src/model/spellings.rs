@@ -8,7 +8,7 @@ const SHORTEST_PIECE: usize = 3;
 /// masked by itself too.
 const SHORTEST_RUN: usize = 8;
 
-const REWRITINGS: [fn(&str) -> String; 17] = [
+const REWRITINGS: [fn(&str) -> String; 18] = [
     // `bash -x` and `set`, then dash's `set` and Python's `shlex`.
     |text| text.replace('\'', r"'\''"),
     |text| text.replace('\'', r#"'"'"'"#),
@@ -27,7 +27,8 @@ const REWRITINGS: [fn(&str) -> String; 17] = [
     |text| with_numbers(text, "\\", |byte| format!("\\x{byte:02x}")),
     // A variable without quotes.
     |text| Vec::from_iter(text.split_ascii_whitespace()).join(" "),
-    echoed,
+    |text| echoed(text, false),
+    |text| echoed(text, true),
     // `read` without `-r`, then `xargs` and `eval`.
     |text| {
         text.split(r"\\")
@@ -96,8 +97,8 @@ fn json(text: &str, is_numbered: fn(char) -> bool) -> String {
     quoted[1..quoted.len() - 1].chars().map(spell).collect()
 }
 
-/// What dash's `echo` and `printf` make of the text.
-fn echoed(text: &str) -> String {
+/// What dash's `echo` and `printf` make of the text, or bash's, which know more escapes.
+fn echoed(text: &str, is_bash: bool) -> String {
     let (mut chars, mut printed) = (text.chars().peekable(), String::new());
     while let Some(c) = chars.next() {
         if c != '\\' {
@@ -123,6 +124,20 @@ fn echoed(text: &str) -> String {
                 // Only ASCII can be matched as text, so any other byte divides the secret.
                 printed.push(if byte.is_ascii() { byte.into() } else { '\n' });
             }
+            None if is_bash && chars.next_if_eq(&'E').is_some() => printed.push('\x1b'),
+            None if is_bash && let Some(kind) = chars.next_if(|next| "xuU".contains(*next)) => {
+                let most = match kind {
+                    'x' => 2,
+                    'u' => 4,
+                    _ => 8,
+                };
+                let digits = std::iter::from_fn(|| chars.next_if(char::is_ascii_hexdigit));
+                match u32::from_str_radix(&String::from_iter(digits.take(most)), 16) {
+                    Ok(code @ ..0x80) => printed.extend(char::from_u32(code)),
+                    Ok(_) => printed.push('\n'),
+                    Err(_) => printed.extend(['\\', kind]),
+                }
+            }
             None => printed.push('\\'),
         }
     }
@@ -136,6 +151,11 @@ mod tests {
     #[test]
     fn a_secret_that_needs_no_escaping_has_one_spelling() {
         assert_eq!(Vec::from_iter(spellings("hunter2-go_\n")), ["hunter2-go_"]);
+    }
+
+    #[test]
+    fn what_bash_makes_of_a_hexadecimal_escape_is_known() {
+        assert!(spellings(r"Zq9'\x41Wx7\u0042").contains("Zq9'AWx7B"));
     }
 
     #[test]
@@ -160,6 +180,6 @@ mod tests {
         ] {
             assert!(all.contains(form), "{form}");
         }
-        assert_eq!(echoed(r"a\0101\101\q\cb"), r"aAA\q");
+        assert_eq!(echoed(r"a\0101\101\q\cb", false), r"aAA\q");
     }
 }

@@ -16,6 +16,8 @@ pub struct StatusDocument {
     pub etcd: IndexMap<EtcdName, ClusterFacts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kops: Option<std::sync::Arc<super::KopsFacts>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub control_plane: Vec<super::ControlPlaneStatus>,
 }
 
 #[derive(Debug, Serialize)]
@@ -66,6 +68,7 @@ impl StatusDocument {
             observed_at: picture.at,
             etcd: etcd.collect(),
             kops: picture.kops.clone(),
+            control_plane: Vec::new(),
         }
     }
 }

@@ -54,6 +54,32 @@ impl Watched {
         }
     }
 
+    /// A cluster that was made anew can pass the mark's revision, but not make a key at the same one.
+    pub async fn after_compaction(
+        &self,
+        mark: &DataMark,
+        status: &MemberStatus,
+    ) -> Result<Continuity, EtcdError> {
+        let now = self.data_now(status, Hashing::Skip).await?;
+        let verdict = continuity::across_revisions(mark, &now);
+        if mark.anchors.is_empty() || verdict.is_err() {
+            return Ok(verdict);
+        }
+        let client = self.client().await?;
+        for (key, created) in &mark.anchors {
+            if client
+                .entry(key.as_bytes(), 0)
+                .await?
+                .is_some_and(|it| it.created == *created)
+            {
+                return Ok(Ok(format!("a key from revision {created} is still there")));
+            }
+        }
+        Ok(Err(format!(
+            "it had {mark}, and has {now}, with none of the first keys that it had"
+        )))
+    }
+
     pub async fn continues(
         &self,
         mark: &DataMark,
@@ -62,10 +88,7 @@ impl Watched {
     ) -> Result<Continuity, EtcdError> {
         match self.had(mark, status, hashing).await? {
             Some(continuity) => Ok(continuity),
-            None => Ok(continuity::across_revisions(
-                mark,
-                &self.data_now(status, Hashing::Skip).await?,
-            )),
+            None => self.after_compaction(mark, status).await,
         }
     }
 

@@ -64,30 +64,6 @@ impl Observer {
         join_all(each).await.into_iter().flatten().collect()
     }
 
-    /// Each member's data in words, if no member serves and starting them could overwrite one's data.
-    pub async fn at_odds(&self, etcd: &EtcdName, view: &ClusterView) -> Option<String> {
-        if view.serving_voters().next().is_some() {
-            return None;
-        }
-        let directories = self.directories(etcd, view).await;
-        let are_at_odds = histories::are_at_odds(view, &directories);
-        if !are_at_odds && histories::have_one_origin(&directories) {
-            return None;
-        }
-        let mut data = self.data_by_host(etcd, view).await;
-        if !are_at_odds && !histories::have_several_uids(data.iter().map(|(_, it)| it)) {
-            return None;
-        }
-        let emptied = view.members.iter().map(|member| &member.host);
-        let emptied = emptied.filter(|host| directories.get(*host).is_some_and(|it| it.is_empty));
-        let nothing = DataMark {
-            keys: Some(0),
-            ..DataMark::default()
-        };
-        data.extend(emptied.map(|host| (host.clone(), nothing.clone())));
-        Some(in_words(&data))
-    }
-
     /// [`Self::redundancy_of`], with what a run has seen of the member before it stopped.
     pub async fn redundancy_as_bound(
         &self,
@@ -171,7 +147,7 @@ impl Observer {
             } else if answers.iter().all(Option::is_some) {
                 return Ok(true);
             } else if status.is_none() {
-                // They have compacted since, but the run saw them serve together with this one.
+                // They have compacted since, but the run saw this one serve in one cluster with them.
                 return Ok(true);
             }
         }

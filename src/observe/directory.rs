@@ -12,7 +12,7 @@ use crate::etcd::files::{DatabaseFile, WAL_HEAD, ids_in_wal};
 use crate::model::text::one_line;
 use crate::model::{
     ClusterView, DataDirectory, DataMark, EtcdName, HostName, MemberView, Obstacle, Permission,
-    Reading, quote,
+    Reading, RunId, quote,
 };
 use crate::safety::binding::Evidence;
 use crate::ssh::{Connection, SshError};
@@ -140,6 +140,33 @@ impl Watched {
             Ok(Ok(data)) => data,
             _ => unread,
         }
+    }
+
+    /// Links the database under a second name, which takes no room while it is the one in use. It
+    /// gives that path, or nothing where the cluster file does not lead to a database.
+    pub async fn keep_database(&self, _: &impl Permission, run: &RunId) -> Probed<Option<String>> {
+        let Ok(directory) = self.data_dir().await else {
+            return Ok(None);
+        };
+        let kept = format!("{directory}/db.before-{run}");
+        let script = format!(
+            "set -- {} {}; [ ! -e \"$1\" ] || {{ [ -e \"$2\" ] || ln -- \"$1\" \"$2\"; }} || exit; [ ! -e \"$2\" ] || echo kept",
+            quote(&format!("{directory}/member/snap/db")),
+            quote(&kept)
+        );
+        let reply = async { self.link.connection().await?.ask(script).await?.checked() }.await;
+        let reply = reply.map_err(|error| one_line(&error.to_string()))?;
+        Ok((reply.text(0) == "kept").then_some(kept))
+    }
+
+    /// Takes that name away again if the member still uses that very file. It tells whether it did.
+    pub async fn drop_second_name(&self, _: &impl Permission, kept: &str) -> bool {
+        let script = format!(
+            "set -- {}; [ \"$1\" -ef \"${{1%/*}}/member/snap/db\" ] && rm -- \"$1\"",
+            quote(kept)
+        );
+        let reply = async { self.link.connection().await?.ask(script).await };
+        reply.await.is_ok_and(|it| it.succeeded)
     }
 
     /// A later restore must rise above this revision, even if all the data is gone by then.

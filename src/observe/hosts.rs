@@ -33,13 +33,6 @@ impl Observer {
     pub fn hosts(&self) -> Hosts<'_> {
         Hosts(&self.fleet)
     }
-
-    /// Whether the API server on `host` serves. It is `None` where the platform has none to ask.
-    pub async fn api_serves(&self, host: &HostName) -> Option<bool> {
-        let probe = self.platform.api_probe()?;
-        let reply = async { self.fleet.link(host)?.side_shell().await?.ask(probe).await };
-        Some(reply.await.is_ok())
-    }
 }
 
 impl Hosts<'_> {

@@ -17,6 +17,8 @@ const TOGETHER: Duration = Duration::from_millis(600);
 /// A read that takes longer counts as having taken this long.
 const SLOWEST_READ: Duration = Duration::from_secs(2);
 const HEAD_START: Duration = Duration::from_millis(150);
+/// Each look starts several programs on the host.
+const CONTROL_PLANE_PERIOD: Duration = Duration::from_secs(5);
 /// More members than this are asked every other second.
 const FEW: usize = 7;
 
@@ -42,6 +44,9 @@ struct Commits(HashMap<EtcdName, (Instant, u64)>);
 impl Observer {
     /// Never returns.
     pub async fn monitor(self, mut publish: impl FnMut(Vec<Sample>)) {
+        if self.platform.has_static_pods() {
+            return self.poll_with_control_plane(publish).await;
+        }
         let Some(setups) = Setups::of(&self) else {
             return self.poll(publish).await;
         };
@@ -55,6 +60,32 @@ impl Observer {
             publish(samples);
         };
         tokio::join!(self.poll(with_setups), setups.follow());
+    }
+
+    async fn poll_with_control_plane(&self, mut publish: impl FnMut(Vec<Sample>)) {
+        let problems = std::sync::Mutex::new(HashMap::new());
+        let known = || {
+            problems
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+        };
+        let hosts = self.fleet.voting_hosts().into_iter().map(async |host| {
+            loop {
+                let plane = self.control_plane(&host, 0).await;
+                known().insert(host.clone(), plane.map(|it| it.problems()));
+                tokio::time::sleep(CONTROL_PLANE_PERIOD).await;
+            }
+        });
+        let with_planes = |mut samples: Vec<Sample>| {
+            for sample in &mut samples {
+                sample.control_plane = known().get(&sample.host).cloned().flatten();
+            }
+            publish(samples);
+        };
+        tokio::join!(
+            self.poll(with_planes),
+            futures_util::future::join_all(hosts)
+        );
     }
 
     async fn poll(&self, mut publish: impl FnMut(Vec<Sample>)) {

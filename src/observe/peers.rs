@@ -2,12 +2,14 @@
 //! dead looks healthy, because it dials the others itself. It cannot be sent a raft snapshot.
 
 use futures_util::future::join_all;
+use indexmap::IndexSet;
 
 use super::survey::Probed;
 use super::{Observer, Watched};
 use crate::cluster::Member;
 use crate::etcd::PeerUrl;
-use crate::model::{EtcdName, HostName, Picture};
+use crate::model::text::one_line;
+use crate::model::{ClusterView, EtcdName, HostName, MemberView, Picture};
 use crate::platform::Presence;
 use crate::ssh::SshError;
 
@@ -62,6 +64,62 @@ impl Observer {
             }
         }
         probes
+    }
+}
+
+impl Observer {
+    /// The peer URLs of listed voters that are on none of the hosts, and that still answer.
+    pub async fn omitted_voters(&self, etcd: &EtcdName, view: &ClusterView) -> Vec<String> {
+        let directories = self.directories(etcd, view).await;
+        let stored = directories.values().filter_map(|it| it.database.as_ref());
+        let listed = view
+            .roster()
+            .into_iter()
+            .flatten()
+            .chain(stored.flat_map(|it| &it.members));
+        let answering = view.answers().map(|(_, status)| status.id);
+        let ours: Vec<_> = answering
+            .chain(directories.values().filter_map(|it| Some(it.ids?.1)))
+            .collect();
+        // A member that runs, and neither answers nor shows its disk, may be any of them.
+        let is_known = |it: &&MemberView| {
+            it.status().is_some()
+                || it.is_down()
+                || directories.get(&it.host).is_some_and(|it| it.ids.is_some())
+        };
+        let unknown = view.members.len() - view.members.iter().filter(is_known).count();
+        // A database can still list a member of an earlier cluster, at the URL of one of ours.
+        let own_urls: Vec<_> = listed
+            .clone()
+            .filter(|it| ours.contains(&it.id))
+            .flat_map(|it| &it.peer_urls)
+            .collect();
+        let others = listed.filter(|it| !it.learner && !ours.contains(&it.id));
+        let urls: IndexSet<_> = others
+            .filter_map(|it| it.peer_urls.first())
+            .filter(|url| !own_urls.contains(url))
+            .collect();
+        let knocks = urls.into_iter().map(async |url| {
+            let from = self
+                .members
+                .get(etcd)?
+                .first()?
+                .link
+                .connection()
+                .await
+                .ok()?;
+            PeerUrl::parse(url)?
+                .answers(&from)
+                .await
+                .ok()?
+                .then(|| one_line(url))
+        });
+        let answering: Vec<_> = join_all(knocks).await.into_iter().flatten().collect();
+        if answering.len() > unknown {
+            answering
+        } else {
+            Vec::new()
+        }
     }
 }
 

@@ -59,7 +59,7 @@ impl Watched {
             quote(&log.unwrap_or(format!("{member}/wal"))),
             include_str!("v2_store.sh")
         );
-        let asking = async { self.link.side_shell().await?.ask(script).await };
+        let asking = async { self.link.patient_shell(SEARCHING).await?.ask(script).await };
         let reply = tokio::time::timeout(SEARCHING, asking).await;
         let reply = reply.or(Err("its log was not searched in time"))?;
         let reply = reply.map_err(|error| one_line(&error.to_string()))?;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::supervised::discovery;
-use crate::cluster::{Cluster, Member};
+use crate::cluster::{Cluster, Member, Supervisor};
 use crate::kops::KopsError;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
 use crate::ssh::{Directory, Fleet, Reply};
@@ -52,9 +52,9 @@ pub trait Platform: Send + Sync {
         Duration::from_secs(15)
     }
 
-    /// A read-only script that succeeds if the host has a Kubernetes API server that serves.
-    fn api_probe(&self) -> Option<String> {
-        None
+    /// Whether kubeadm's static pods run the control plane, and the members if there are any.
+    fn has_static_pods(&self) -> bool {
+        false
     }
 
     /// The host that a roll leaves for the end.
@@ -127,7 +127,8 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
         let cluster = Arc::new(cluster);
         return Ok((cluster.clone(), Arc::new(commands::Commands(cluster))));
     };
-    if cluster.etcd.is_empty() {
+    let is_external = matches!(&supervisor, Supervisor::Kubeadm(it) if it.has_external_etcd);
+    if cluster.etcd.is_empty() && !is_external {
         let found = async {
             let (fleet, hosts) = (
                 Fleet::new(&cluster, None).map_err(|it| it.to_string())?,

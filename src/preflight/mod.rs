@@ -83,6 +83,7 @@ pub async fn cluster_checks(
         sudo,
         validation,
         nodes,
+        static_pods,
         auth,
         access,
         identity,
@@ -97,10 +98,16 @@ pub async fn cluster_checks(
             any_of(&[KopsValidates]).then(|| kops::validates(observer.deployment()))
         ),
         OptionFuture::from(
-            needs
-                .kubernetes
-                .is_some()
-                .then(|| kubernetes::Survey::make(observer))
+            (needs.kubernetes.as_ref())
+                .filter(|_| any_of(&kubernetes::CHECKS))
+                .map(|upgrade| Box::pin(kubernetes::Survey::make(observer, upgrade, &needs.hosts)))
+        ),
+        OptionFuture::from(
+            (any_of(&[StaticPods]) && subject.platform.has_static_pods()).then_some(async {
+                let mut hosts = observer.hosts().voting();
+                hosts.retain(|host| needs.hosts.contains(host));
+                kubernetes::static_pods(observer, &hosts).await
+            })
         ),
         auth_states(needs, picture, observer),
         OptionFuture::from(
@@ -156,11 +163,26 @@ pub async fn cluster_checks(
         Sudo => sudo.clone(),
         EtcdAccess => access.clone(),
         KopsValidates => validation.clone(),
-        VersionSkew | KubernetesCertificates | DisruptionBudgets | RemovedApis => {
-            Some(match nodes.as_ref().zip(needs.kubernetes.as_ref()) {
-                Some((survey, to)) => survey.judge(check, to),
-                None => unchecked(check, "the runbook has no `kubeadm: upgrade`"),
-            })
+        StaticPods => static_pods.clone(),
+        VersionSkew
+        | ControlPlane
+        | HandEdits
+        | Cgroups
+        | PinnedEtcd
+        | KubernetesCertificates
+        | DisruptionBudgets
+        | RemovedApis
+        | Webhooks
+        | HelmReleases => match &nodes {
+            Some(survey) => survey.judge(check, picture, target),
+            None => Some(unchecked(check, "the runbook has no `kubeadm: upgrade`")),
+        },
+        // An external etcd has a cluster file of its own.
+        _ if picture.etcd.is_empty()
+            && subject.platform.has_static_pods()
+            && !needs.required.contains(&check) =>
+        {
+            None
         }
         KopsRelease | ManagerImage | EtcdVolumes | BackupStore | EtcdOutage => {
             Some(needs.kops.judge(check))

@@ -40,10 +40,17 @@ const OF_THE_CLUSTER: &[Check] = &[
     Check::EtcdVolumes,
     Check::BackupStore,
     Check::EtcdOutage,
+    Check::StaticPods,
     Check::VersionSkew,
+    Check::ControlPlane,
+    Check::HandEdits,
+    Check::Cgroups,
+    Check::PinnedEtcd,
     Check::KubernetesCertificates,
     Check::DisruptionBudgets,
     Check::RemovedApis,
+    Check::Webhooks,
+    Check::HelmReleases,
 ];
 
 #[derive(Debug, Default)]
@@ -85,7 +92,7 @@ pub struct Needs {
     pub mended: Vec<Check>,
     pub kops: KopsNeeds,
     /// Where `kubeadm: upgrade` takes the cluster.
-    pub kubernetes: Option<Version>,
+    pub kubernetes: Option<super::kubernetes::Upgrade>,
 }
 
 impl Needs {
@@ -147,6 +154,9 @@ impl Needs {
         let is_implied = |check| match check {
             Sudo => !self.sudo_on.is_empty(),
             SameCluster => !self.is_second_look && (self.changes_something || self.administers),
+            StaticPods => {
+                self.disrupts_members || !self.touched.is_empty() || self.kubernetes.is_some()
+            }
             SnapshotLineage | RestoreRevision => !self.restores.is_empty(),
             PeerUrls if self.repairs.is_some() => self.rebuilds_members(),
             MembersHealthy | Alarms | Hashes | Quota | KopsValidates if self.repairs.is_some() => {
@@ -181,8 +191,10 @@ impl Needs {
 
     /// Why `check` blocks if it could not be made. Staging settles its own before it matters.
     pub(super) fn insists_on(&self, check: Check) -> Option<&'static str> {
-        let is_disruptive =
-            self.disrupts_members || self.rebuilds_members() || !self.kops.transitions.is_empty();
+        let is_disruptive = self.disrupts_members
+            || self.rebuilds_members()
+            || !self.kops.transitions.is_empty()
+            || self.kubernetes.is_some();
         match check {
             Check::TargetBinary if self.installs.iter().all(|install| install.stage.is_some()) => {
                 None

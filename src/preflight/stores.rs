@@ -40,12 +40,7 @@ impl<'a> Stores<'a> {
             let moves = to.is_some_and(|to| !status.version.satisfies(to));
             let to = to.map(Version::minor);
             let is_3_5 = moves && status.version.minor() == Minor(3, 5) && status.api == Api::V3;
-            let database = OptionFuture::from(is_3_5.then_some(async {
-                let directory = watched.directory().await?;
-                directory
-                    .database
-                    .ok_or("its database cannot be read".to_owned())
-            }));
+            let database = OptionFuture::from(is_3_5.then(|| watched.stored_membership()));
             let reads_disk = enters(status, V2_GONE, to);
             let v2 =
                 (reads_disk || enters(status, V2_OFF, to)).then(|| watched.v2_store(reads_disk));

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::journal::{RunDir, RunState};
 use crate::model::Risk;
 use crate::model::text::{bytes, joined, one_line, printable};
-use crate::model::{StatusDocument, time};
+use crate::model::{ControlPlaneStatus, StatusDocument, time};
 use crate::runbook::{Runbook, Step};
 
 pub(super) fn table<const N: usize>(
@@ -30,7 +30,7 @@ fn known(value: Option<impl ToString>) -> String {
 }
 
 pub fn status(document: &StatusDocument) -> String {
-    if document.etcd.is_empty() {
+    if document.etcd.is_empty() && document.control_plane.is_empty() {
         return "The cluster file names no etcd cluster.".to_owned();
     }
     let clusters = document.etcd.iter().map(|(name, cluster)| {
@@ -76,7 +76,48 @@ pub fn status(document: &StatusDocument) -> String {
         )
     });
     let setups = document.kops.as_deref().map(super::kops::setups);
-    joined(clusters.chain(setups), "\n\n")
+    joined(
+        clusters
+            .chain(setups)
+            .chain(control_plane(&document.control_plane)),
+        "\n\n",
+    )
+}
+
+fn control_plane(planes: &[ControlPlaneStatus]) -> Option<String> {
+    let rows = planes.iter().flat_map(|plane| {
+        plane.components.iter().map(|component| {
+            [
+                plane.host.to_string(),
+                component.name.clone(),
+                if component.ready {
+                    "ready"
+                } else {
+                    "not ready"
+                }
+                .to_owned(),
+                known(component.version.as_ref()),
+                known(
+                    component
+                        .uptime_seconds
+                        .map(|it| time::brief(std::time::Duration::from_secs(it))),
+                ),
+            ]
+        })
+    });
+    let ailing = planes.iter().filter(|plane| !plane.problems().is_empty());
+    let problems: Vec<_> = ailing
+        .map(|plane| format!("\n{}: {}", plane.host, one_line(&plane.problems())))
+        .collect();
+    (!planes.is_empty()).then(|| {
+        format!(
+            "control plane: {} of {} hosts ready\n{}{}",
+            planes.len() - problems.len(),
+            planes.len(),
+            table(["HOST", "COMPONENT", "STATE", "VERSION", "UP FOR"], rows),
+            problems.concat()
+        )
+    })
 }
 
 #[derive(Serialize)]

@@ -107,7 +107,7 @@ fn of_etcd(op: &EtcdOp) -> Effect {
 
 fn of_kubeadm(op: NodeOp) -> Effect {
     match op {
-        NodeOp::Inspect | NodeOp::Stage | NodeOp::TryDrain => Effect::Prepares,
+        NodeOp::Inspect | NodeOp::Stage | NodeOp::TryUpgrade | NodeOp::TryDrain => Effect::Prepares,
         NodeOp::PinEtcd | NodeOp::Upgrade | NodeOp::Drain | NodeOp::Uncordon => Effect::Command,
         // A new kubelet may restart the static pods.
         NodeOp::Kubelet => Effect::Restarts,

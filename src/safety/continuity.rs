@@ -43,7 +43,9 @@ pub fn across_revisions(mark: &DataMark, now: &DataMark) -> Result<String, Strin
     }
     match &mark.kube_system_uid {
         Some(uid) => by_uid(uid, now.kube_system_uid.as_deref()),
-        None => Ok(format!("it has reached {now}")),
+        None => Ok(format!(
+            "it has reached {now}, and its earlier revisions have been compacted"
+        )),
     }
 }
 

@@ -30,9 +30,9 @@ pub fn fate(change: &Change, theirs: Option<&KeyRevision>, revision: i64) -> Fat
     }
 }
 
-/// For a cluster of which no member serves: whether the members could elect a leader that
-/// overwrites another's data.
-pub fn are_at_odds(view: &ClusterView, directories: &HashMap<HostName, DataDirectory>) -> bool {
+/// For a cluster of which no member serves: whether the members without data could elect one of
+/// themselves, which would overwrite the others' data.
+pub fn is_mostly_empty(view: &ClusterView, directories: &HashMap<HostName, DataDirectory>) -> bool {
     let has_writes = view.members.iter().filter_map(|member| {
         let stored = directories.get(&member.host);
         let stored = stored.filter(|it| it.is_empty || it.database.is_some());
@@ -40,12 +40,24 @@ pub fn are_at_odds(view: &ClusterView, directories: &HashMap<HostName, DataDirec
         answered.or(stored.map(DataDirectory::has_writes))
     });
     let (written, unwritten): (Vec<_>, Vec<_>) = has_writes.partition(|it| *it);
+    !written.is_empty() && unwritten.len() >= majority(view.members.len())
+}
+
+/// Whether two disks of one cluster began with different writes.
+pub fn begin_differently(directories: &HashMap<HostName, DataDirectory>) -> bool {
     let stored = || {
         let each = directories.values();
         each.filter_map(|it| Some((it.ids?.0, it.database.as_ref()?)))
     };
-    !written.is_empty() && unwritten.len() >= majority(view.members.len())
-        || stored().any(|one| stored().any(|other| one.0 == other.0 && differ(one.1, other.1)))
+    stored().any(|one| stored().any(|other| one.0 == other.0 && differ(one.1, other.1)))
+}
+
+/// Whether a disk that is at least as far on has another's `newest` write, and so all that came
+/// before. `theirs` is what it has at that revision. A compaction can leave that unknown.
+pub fn contains(longer: &Database, theirs: &[KeyRevision], newest: &KeyRevision) -> Option<bool> {
+    let is_told =
+        newest.revision > longer.compacted || theirs.iter().any(|it| it.key == newest.key);
+    is_told.then(|| theirs.contains(newest))
 }
 
 /// Whether all the disks that have data share one of their oldest entries. Compactions may have
@@ -162,7 +174,10 @@ mod tests {
                 ..DataDirectory::default()
             };
             let directories = (0..3).map(host).zip(first_keys.map(directory));
-            are_at_odds(&cluster("d d d"), &directories.collect())
+            {
+                let directories = directories.collect();
+                is_mostly_empty(&cluster("d d d"), &directories) || begin_differently(&directories)
+            }
         };
         assert!(!at_odds(["k", "k", "k"]) && !at_odds(["k", "k", ""]) && !at_odds(["", "", ""]));
         assert!(at_odds(["k", "", ""]) && at_odds(["k", "other", "other"]));

@@ -3,6 +3,7 @@
 mod assess;
 pub mod binding;
 pub mod continuity;
+pub mod control_plane;
 pub mod drift;
 pub mod gate;
 pub mod histories;

@@ -64,7 +64,12 @@ impl Link {
 
     /// Under sudo if the cluster file says so.
     pub async fn side_shell(&self) -> Result<SideShell, SshError> {
-        SideShell::open(&*self.connection().await?, self.settings.sudo, SILENCE).await
+        self.patient_shell(SILENCE).await
+    }
+
+    /// The same for a script that may print nothing for as long as `silence`.
+    pub async fn patient_shell(&self, silence: Duration) -> Result<SideShell, SshError> {
+        SideShell::open(&*self.connection().await?, self.settings.sudo, silence).await
     }
 
     /// Runs a script that is safe to repeat and to cut short, with no job and no lock.

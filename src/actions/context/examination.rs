@@ -4,14 +4,22 @@ use super::{Halt, Run};
 use crate::actions::command::job_id;
 use crate::diagnosis::{Origin, ScannedLog};
 use crate::model::{StepPath, Stream};
-use crate::observe::{self, Examination};
+use crate::observe::{self, Examination, LOG_LINES};
 
 impl Run {
     /// What the `failed` step's commands printed is judged beside the members' logs.
     pub async fn examine(&self, failed: Option<&StepPath>) -> Result<Examination, Halt> {
         let printed = failed.map(|step| self.output_of_failures(step));
+        // After a repair of etcd, the API servers take their time, and that is no fault of the members.
+        let planes = match failed.is_some_and(|step| !step.is_in_recovery())
+            && self.freshness.control_plane.borrow().has_seen_any()
+        {
+            true => self.observer.control_planes(LOG_LINES).await,
+            false => Vec::new(),
+        };
+        let printed = printed.unwrap_or_default();
         let mut examination =
-            observe::examine(&self.observer, &self.catalogue, printed.unwrap_or_default()).await;
+            observe::examine(&self.observer, &self.catalogue, printed, &planes).await;
         examination.picture = self.journal_changes(examination.picture)?;
         Ok(examination)
     }

@@ -1,12 +1,13 @@
 //! How old the things are that a run relies on. All of them go stale while it waits for a person.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::Instant;
 
 use crate::journal::Backup;
+use crate::safety::control_plane::Watch;
 
 /// After a person has held the run up for longer than this, it looks again as a resumed run does.
 const LONGEST_HOLD_UP: Duration = Duration::from_secs(10);
@@ -34,6 +35,8 @@ pub struct Freshness {
     pub identity_confirmed: Cell<Option<Instant>>,
     /// When the members' data was last marked for a disruption.
     pub data_marked: Cell<Option<Instant>>,
+    /// The control plane's processes, as the gates of this sitting have seen them.
+    pub control_plane: RefCell<Watch>,
 }
 
 impl Freshness {

@@ -161,11 +161,17 @@ impl Etcd<'_> {
     async fn refuse_other_history(&self, view: &ClusterView, from: &HostName) -> Result<(), Halt> {
         let hosts = view.members.iter().map(|member| &member.host);
         let is_named = self.at.step.hosts.is_some() && !self.is_chosen(from);
-        for host in hosts.filter(|host| is_named && self.is_chosen(host)) {
+        // A run that goes on to change the members is asked about such a history by the guard.
+        let steps = self.at.scope.runbook.all_steps();
+        let is_backup =
+            !self.at.path.is_in_recovery() && !steps.iter().any(|it| it.is_disruptive());
+        let is_left_out =
+            |host| is_named || is_backup && view.member(host).is_some_and(|it| it.is_down());
+        for host in hosts.filter(|host| is_left_out(host) && self.is_chosen(host)) {
             let redundancy = self.run.observer.redundancy_of(self.name, view, host, None);
             if let Redundancy::Unique(histories) = redundancy.await {
                 return Err(Halt::Failed(format!(
-                    "the member on {host} does not serve, and a snapshot from {from} would not hold its data: {histories}\n  next: stop the member on {host}, and copy its data directory"
+                    "the member on {host} does not serve, and a snapshot from {from} would not hold its data: {histories}\n  next: stop the member on {host}, and copy its data directory. To save the data on {from}, name that host"
                 )));
             }
         }

@@ -1,61 +1,85 @@
 //! Keeps a start or a restore from overwriting a history that only a stopped member has.
 
-use super::Guard;
+use super::{Guard, Permit};
 use crate::actions::{Halt, Question};
-use crate::model::{ClusterView, EtcdName, HostName, Phase};
-use crate::observe::Redundancy;
+use crate::model::text::list;
+use crate::model::{Check, ClusterView, EtcdName, Phase, Task};
+use crate::observe::{Redundancy, Threat};
 use crate::safety::histories;
 
 impl Guard<'_> {
-    /// The members that the run has found stopped. It has seen nothing of their data.
-    fn found_stopped<'v>(&self, etcd: &EtcdName, view: &'v ClusterView) -> Vec<&'v HostName> {
-        let binding = self.run.binding(etcd);
-        let down = view.members.iter().filter(|member| member.is_down());
-        down.map(|member| &member.host)
-            .filter(|host| binding.member(host).phase == Phase::Untouched)
-            .filter(|host| binding.restore.is_none() && self.hosts().contains(host))
-            .collect()
-    }
-
-    /// Each member's data in words, if one of `hosts` has a history that the others lack.
-    async fn differing_histories(
-        &self,
-        etcd: &EtcdName,
-        view: &ClusterView,
-        hosts: &[&HostName],
-    ) -> Option<String> {
-        let observer = &self.run.observer;
-        if view.serving_voters().next().is_none() && !hosts.is_empty() {
-            return observer.at_odds(etcd, view).await;
-        }
-        for host in hosts {
-            if let Redundancy::Unique(all) = observer.redundancy_of(etcd, view, host, None).await {
-                return Some(all);
-            }
-        }
-        None
-    }
-
     /// A member that is started beside a quorum with another history is given that history.
     pub(super) async fn protect_stopped_copy(
         &self,
         etcd: &EtcdName,
         view: &ClusterView,
     ) -> Result<(), Halt> {
+        let (binding, observer) = (self.run.binding(etcd), &self.run.observer);
+        let has_quorum = view.serving_voters().next().is_some();
         // A voter that has just been added has no data, and the cluster may have no quorum until it starts.
         let mut listed = view.roster().into_iter().flatten();
-        let is_growing = listed.any(|entry| entry.name.is_empty() && !entry.learner);
-        if is_growing && view.serving_voters().next().is_none() {
-            return Ok(());
-        }
-        let hosts = self.found_stopped(etcd, view);
-        match self.differing_histories(etcd, view, &hosts).await {
-            Some(all) => {
-                let question = Question::start_among_histories(etcd, &hosts, &all);
-                self.run.consent(question).await
+        let is_growing = !has_quorum && listed.any(|entry| entry.name.is_empty() && !entry.learner);
+        let down = view.members.iter().filter(|member| member.is_down());
+        // Beside a quorum that has served throughout, one that the run has stopped is known to be of it.
+        let hosts: Vec<_> = down
+            .map(|member| &member.host)
+            .filter(|host| self.hosts().contains(host) && binding.restore.is_none() && !is_growing)
+            .filter(|host| !has_quorum || binding.member(host).phase == Phase::Untouched)
+            .collect();
+        let mut on_disks = None;
+        for host in &hosts {
+            let redundancy = match (has_quorum, &on_disks) {
+                (true, _) => observer.redundancy_of(etcd, view, host, None).await,
+                (false, Some(known)) => Redundancy::clone(known),
+                (false, None) => on_disks
+                    .insert(observer.histories_on_disk(etcd, view, Threat::Start).await)
+                    .clone(),
+            };
+            match redundancy {
+                Redundancy::Redundant => {}
+                Redundancy::Unique(all) => {
+                    return self
+                        .run
+                        .consent(Question::start_among_histories(etcd, &hosts, &all))
+                        .await;
+                }
+                Redundancy::Unknown(why) => {
+                    self.unproved
+                        .borrow_mut()
+                        .push((etcd.clone(), (*host).clone(), why))
+                }
             }
-            None => Ok(()),
         }
+        Ok(())
+    }
+
+    /// A member that has merely fallen behind a compaction looks just like one with a history of its
+    /// own. So its database gets a second name, which outlasts the one that a leader may send.
+    pub(super) async fn keep_unproved_copies(&self, permit: &Permit<'_>) -> Result<(), Halt> {
+        let Self { run, at, .. } = *self;
+        for (etcd, host, why) in self.unproved.take() {
+            let (watched, who) = (
+                run.observer.member(&etcd, &host).map_err(Halt::failed)?,
+                Task::member(&host, &etcd),
+            );
+            match watched.keep_database(permit, &run.id()).await {
+                Ok(None) => {}
+                Ok(Some(path)) => {
+                    run.rebind(&etcd, |binding| {
+                        binding.member_mut(&host).kept_database = Some(path.clone())
+                    })?;
+                    run.note(&at.path, format!("the data of {who} cannot be compared ({why}), so its database is kept as {path}"))?
+                }
+                Err(error) => {
+                    let doubt = format!(
+                        "that cannot be told for sure ({why}), and its database cannot be kept ({error})"
+                    );
+                    run.consent(Question::start_among_histories(&etcd, &[&host], &doubt))
+                        .await?
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whoever restores over an emptied cluster may not know that one disk still has the data.
@@ -64,25 +88,51 @@ impl Guard<'_> {
         etcd: &EtcdName,
         view: &ClusterView,
     ) -> Result<(), Halt> {
-        let binding = self.run.binding(etcd);
+        let (binding, observer) = (self.run.binding(etcd), &self.run.observer);
+        if binding.restore.is_some() {
+            return Ok(());
+        }
+        self.refuse_omitted_voters(etcd, view).await?;
         let marks = binding.members.values().filter_map(|it| it.data.as_ref());
         let has_several_uids = histories::have_several_uids(marks);
         let suspects = view.members.iter().filter(|member| {
-            let is_untouched = binding.member(&member.host).phase == Phase::Untouched;
-            let is_readable = member.is_down() || member.is_running();
-            binding.restore.is_none()
-                && is_untouched
-                && is_readable
-                && (has_several_uids || !member.is_serving())
+            let is_odd = has_several_uids || !member.is_serving() || view.is_apart(&member.host);
+            binding.member(&member.host).phase == Phase::Untouched
+                && (member.is_down() || member.is_running())
+                && is_odd
         });
-        let suspects: Vec<_> = suspects.map(|member| &member.host).collect();
-        match self.differing_histories(etcd, view, &suspects).await {
-            Some(all) => {
-                self.run
+        for member in suspects {
+            let has_quorum = view.serving_voters().next().is_some();
+            let redundancy = match has_quorum {
+                true => observer.redundancy_of(etcd, view, &member.host, None).await,
+                false => {
+                    observer
+                        .histories_on_disk(etcd, view, Threat::Restore)
+                        .await
+                }
+            };
+            if let Redundancy::Unique(all) = redundancy {
+                return self
+                    .run
                     .consent(Question::restore_over_histories(etcd, &all))
-                    .await
+                    .await;
+            } else if !has_quorum {
+                break;
             }
-            None => Ok(()),
         }
+        Ok(())
+    }
+
+    /// Members that a restore leaves out would go on serving the data that is given up.
+    async fn refuse_omitted_voters(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
+        let omitted = self.run.observer.omitted_voters(etcd, view).await;
+        if omitted.is_empty() || self.run.has_waived(Check::SameCluster) {
+            return Ok(());
+        }
+        self.run.refuse_unless_waived(
+            Check::SameCluster,
+            format!("{etcd} has voters that the cluster file omits, and they would go on serving the old data: {}", list(omitted)),
+            "add their hosts to the cluster file, or stop them for good",
+        )
     }
 }

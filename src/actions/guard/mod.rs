@@ -10,7 +10,7 @@ mod window;
 pub use data_loss::loss_in_words;
 pub use leadership::move_leader;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -50,6 +50,8 @@ pub struct Guard<'a> {
     pub expected_duration: Duration,
     admitted: Mutex<Option<Instant>>,
     lock_confirmed: Cell<Option<Instant>>,
+    /// The stopped members whose data could not be compared, each with the reason.
+    unproved: RefCell<Vec<(EtcdName, HostName, String)>>,
 }
 
 #[derive(Default)]
@@ -77,6 +79,7 @@ impl<'a> Guard<'a> {
             expected_duration: at.scope.timeout().unwrap_or(USUAL_DURATION),
             admitted: Mutex::new(None),
             lock_confirmed: Cell::new(None),
+            unproved: RefCell::default(),
         }
     }
 
@@ -160,11 +163,20 @@ impl<'a> Guard<'a> {
         }
         let looked = match self.depends_on_the_members() {
             true => self.judge(is_first).await?,
-            false => {
-                let picture = binding::confirm_unless_unchanged(run, at, self.effect).await?;
-                if let Some(picture) = picture.filter(|_| self.effect == Effect::Starts) {
-                    self.refuse_after_restarts(&self.outlook(picture)?).await?;
+            // The run has stopped these members itself, so no question is left but what has happened since.
+            false if self.effect == Effect::Starts => {
+                let picture = run.look().await?;
+                proof::see_returned(run, at, &picture).await?;
+                binding::confirm(run, at, self.effect, &picture).await?;
+                let outlook = self.outlook(picture)?;
+                self.refuse_after_restarts(&outlook).await?;
+                if is_first {
+                    self.protect_data(&outlook).await?;
                 }
+                Instant::now()
+            }
+            false => {
+                binding::confirm_unless_unchanged(run, at, self.effect).await?;
                 Instant::now()
             }
         };
@@ -390,7 +402,10 @@ impl<'a> Guard<'a> {
         };
         let is_last = !assess(&outlook.impact, &circumstances).no_return.is_empty();
         let closes_the_way_back = is_last && picture.members().any(serves);
-        match takes_one_down || closes_the_way_back {
+        if closes_the_way_back {
+            restarts::refuse_before_no_return(self.run, self.hosts()).await?;
+        }
+        match takes_one_down {
             true => restarts::refuse_after_any(self.run, self.at, picture).await,
             false => Ok(()),
         }

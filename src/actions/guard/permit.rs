@@ -46,7 +46,9 @@ impl Guard<'_> {
         // The guard comes after the sync, which can take seconds on a busy disk.
         self.run.recorder.sync()?;
         self.admit().await?;
-        Ok(Permit(PhantomData))
+        let permit = Permit(PhantomData);
+        self.keep_unproved_copies(&permit).await?;
+        Ok(permit)
     }
 
     async fn confirm_lock(&self) -> Result<(), Halt> {

@@ -144,7 +144,10 @@ impl Member<'_> {
                     Some("the command failed, but the member is down".to_owned()),
                 );
             }
-            (MemberOp::Start, None) => self.await_start().await?,
+            (MemberOp::Start, None) => {
+                self.await_start().await?;
+                self.release_kept_database().await?
+            }
             (MemberOp::Join, None) => {
                 // It is a new member now, and must hold what the others hold.
                 run.rebind(self.etcd, |binding| {
@@ -194,6 +197,28 @@ impl Member<'_> {
             run.note(&at.path, run.masker.mask(&format!("{task} {when} {diff}")))?;
         }
         Ok(script)
+    }
+
+    /// A member that serves from the database that it had has lost none of it.
+    async fn release_kept_database(&self) -> Result<(), Halt> {
+        let (Command { run, at, .. }, host) = (&self.command, self.watched.host());
+        let bound = run.binding(self.etcd).member(host);
+        if let Some(kept) = bound
+            .kept_database
+            .filter(|_| bound.phase == crate::model::Phase::Back)
+        {
+            let guard = Guard::of_preparation(run, at);
+            if self
+                .watched
+                .drop_second_name(&guard.permit().await?, &kept)
+                .await
+            {
+                run.rebind(self.etcd, |binding| {
+                    binding.member_mut(host).kept_database = None
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// `None` if the host stays out of reach.
@@ -267,6 +292,8 @@ impl Member<'_> {
                     Err(Halt::failed("the member started and then died"))
                 }
                 _ if member.is_down()
+                    // The kubelet can wait for minutes on an API server that needs this very member.
+                    && !run.platform.has_static_pods()
                     && began.elapsed() > at.scope.limit(run.platform.time_to_appear()) =>
                 {
                     Err(Halt::failed(

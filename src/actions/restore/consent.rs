@@ -15,22 +15,26 @@ pub async fn renew_consent(
     let unrestored = view
         .answers()
         .filter(|(host, _)| !binding.is_restored(host));
-    cover_writes(
-        run,
-        at,
-        etcd,
-        unrestored.map(|(_, status)| status.revision).max(),
-    )
-    .await
+    let served = Vec::from_iter(unrestored.map(|(host, status)| (host.clone(), status.revision)));
+    // A history with a low revision takes writes too, below what another disk has reached.
+    for (host, revision) in &served {
+        let binding = run.binding(etcd);
+        let covered = binding
+            .member(host)
+            .covered_revision
+            .or(binding.covered_revision);
+        cover_writes(run, at, etcd, covered, Some(*revision)).await?;
+    }
+    run.rebind(etcd, |binding| binding.cover(&served))
 }
 
 pub(super) async fn cover_writes(
     run: &Run,
     at: &At<'_>,
     etcd: &EtcdName,
+    covered: Option<i64>,
     reached: Option<i64>,
 ) -> Result<(), Halt> {
-    let covered = run.binding(etcd).covered_revision;
     let Some(reached) = reached.filter(|reached| Some(*reached) > covered) else {
         return Ok(());
     };

@@ -138,7 +138,7 @@ pub(super) async fn begin(
         .map(|database| database.revision)
         .filter(|it| *it != pending.revision)
         .max();
-    consent::cover_writes(run, at, etcd, stored).await?;
+    consent::cover_writes(run, at, etcd, run.binding(etcd).covered_revision, stored).await?;
     for host in &due {
         let had_data = readings
             .directories

@@ -48,12 +48,15 @@ pub async fn describe(
     }
     let findings = discovery::on_each(hosts.links()).await.map_err(unwritten)?;
     let supervisor = findings.iter().find_map(|it| it.supervisor.clone());
+    let is_external = supervisor.is_none() && findings.iter().any(|it| it.has_api_server);
+    let supervisor =
+        supervisor.or(is_external.then(|| Supervisor::Kubeadm(KubeadmSettings::default())));
     let supervisor = supervisor.unwrap_or(Supervisor::Systemd(SystemdSettings::default()));
     let is_worker = |it: &Finding| it.is_node && !it.has_api_server && it.members.is_empty();
     let has_members = findings.iter().any(|it| !it.members.is_empty());
     let with_members: Vec<_> = findings
         .iter()
-        .filter(|it| !is_worker(it) || !has_members)
+        .filter(|it| !is_external && (!is_worker(it) || !has_members))
         .collect();
     let clusters = discovery::clusters(&with_members, &supervisor).map_err(|why| {
         unwritten(format!("{why}\n  next: name only etcd's hosts and kubeadm's workers, or write a file with `platform: commands`"))
@@ -77,15 +80,22 @@ pub async fn describe(
         let own = vars.get(&finding.host);
         lines.extend(own.map(|own| format!("    vars:\n      {}", joined(own, "\n      "))));
     }
-    lines.push("\netcd:".to_owned());
+    lines.extend((!is_external).then(|| "\netcd:".to_owned()));
     lines.extend(etcd);
     lines.push(releases(args, place, &supervisor)?);
-    let found = format!(
-        "Found {} under {} on {}.",
-        list(clusters.keys()),
-        supervisor.platform(),
-        list(with_members.iter().map(|it| &it.host))
-    );
+    lines.extend(is_external.then(|| "  external_etcd: true".to_owned()));
+    let found = match is_external {
+        true => {
+            "Found kubeadm with an external etcd. Run `init` on etcd's own hosts for a second file."
+                .to_owned()
+        }
+        false => format!(
+            "Found {} under {} on {}.",
+            list(clusters.keys()),
+            supervisor.platform(),
+            list(with_members.iter().map(|it| &it.host))
+        ),
+    };
     let passed_over = findings.iter().flat_map(|it| {
         it.rejected
             .iter()

@@ -53,7 +53,13 @@ pub fn cluster() -> Value {
             "systemd",
             record([("releases", text()), ("sha256", named(text()))]),
         ),
-        ("kubeadm", record([("releases etcd_image", text())])),
+        (
+            "kubeadm",
+            record([
+                ("releases etcd_image", text()),
+                ("external_etcd", json!({"type": "boolean"})),
+            ]),
+        ),
         ("kops", kops),
     ])
 }

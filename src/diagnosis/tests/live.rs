@@ -17,7 +17,7 @@ fn examine(states: [&str; 3], changes: Value, log: &str) -> Diagnosis {
             json!({"host": host, "state": state, "healthy": state == "healthy", "id": "1a", "learner": false,
                 "problem": "no read", "certificates": [], "certificate_expired": false,
                 "data_dir": "present", "hash_differs": false, "histories_differ": false, "histories": "",
-                "peer_url_reachable": true, "listed_without_host": [], "clock_skew_ms": 3,
+                "peer_url_reachable": true, "control_plane": "", "listed_without_host": [], "clock_skew_ms": 3,
                 "disk_free": 1u64 << 30, "id_shared": false, "foreign_cluster": false, "listed": true})
         })
         .collect();

@@ -3,7 +3,7 @@
 use super::planned::PlannedCommand;
 use super::{Planned, Prospect, Walker};
 use crate::actions::{At, Purpose, kubeadm, member_script};
-use crate::model::{Effect, EtcdName, HostName, MemberOp, NodeOp, Task, Version};
+use crate::model::{Effect, EtcdName, HostName, MemberOp, NodeOp, Script, Task, Version};
 use crate::preflight::Install;
 use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
 use crate::syntax::{Fact, Facts, Template};
@@ -115,8 +115,15 @@ impl Walker<'_> {
             }
             Action::Kubeadm(step) => {
                 let task = self.settle(kubeadm::task(&world, at, host?, step, Purpose::Show))?;
-                if step.op == NodeOp::Upgrade {
-                    self.forecast.needs.kubernetes = task.release;
+                if let Some(release) = task.release.filter(|_| step.op == NodeOp::Upgrade) {
+                    let empty = Script::new(String::new(), String::new());
+                    let environment = world.with_environment(scope, host, empty, None);
+                    let upgrade = self.forecast.needs.kubernetes.get_or_insert_default();
+                    upgrade
+                        .hops
+                        .extend((!upgrade.hops.contains(&release)).then_some(release));
+                    upgrade.options = task.arguments;
+                    upgrade.environment = environment.map(|it| it.program()).unwrap_or_default();
                 }
                 Some(task.script.shown)
             }

@@ -171,6 +171,22 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> Bolt<R> {
         }
     }
 
+    /// The leaf that has the last key up to `key`, or else the first leaf.
+    pub async fn leaf_before(&self, key: &[u8], mut node: Node) -> io::Result<Node> {
+        while let Some(children) = node.children()? {
+            let reached = node
+                .first_keys()?
+                .iter()
+                .take_while(|first| **first <= key)
+                .count();
+            let child = children.get(reached.saturating_sub(1));
+            node = self
+                .node(*child.ok_or_else(|| damaged("a branch is empty"))?)
+                .await?;
+        }
+        Ok(node)
+    }
+
     pub async fn leaf_at(&self, end: End, mut node: Node) -> io::Result<Node> {
         while let Some(children) = node.children()? {
             let child = match end {
@@ -201,6 +217,20 @@ impl Node {
                 .collect(),
             _ => Err(damaged("a page is neither a branch nor a leaf")),
         }
+    }
+
+    /// The first key below each child of a branch.
+    fn first_keys(&self) -> io::Result<Vec<&[u8]>> {
+        let key = |at: usize| {
+            let (start, size) = (
+                at + u32_at(&self.0, at)? as usize,
+                u32_at(&self.0, at + 4)? as usize,
+            );
+            self.0
+                .get(start..start + size)
+                .ok_or_else(|| damaged("a key is cut short"))
+        };
+        self.elements()?.map(key).collect()
     }
 
     /// The keys and values of a leaf.

@@ -127,9 +127,20 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
         }
     }
 
+    /// The writes that it has at one revision, of which a compaction may have left none.
+    pub async fn writes_at(&self, revision: i64) -> io::Result<Vec<KeyRevision>> {
+        let Some(keys) = self.bucket("key").await? else {
+            return Ok(Vec::new());
+        };
+        let last = [&revision.to_be_bytes()[..], &[0xff]].concat();
+        let mut writes = writes_in(&self.bolt.leaf_before(&last, keys).await?)?;
+        writes.retain(|it| it.revision == revision);
+        Ok(writes)
+    }
+
     /// This reads about a dozen pages, however large the file is.
     pub async fn outline(&self) -> io::Result<Database> {
-        let mut database = Database::default();
+        let mut database = self.membership().await?;
         if let Some(keys) = self.bucket("key").await? {
             let first = self.bolt.leaf_at(End::First, keys.clone()).await?;
             let last = self.bolt.leaf_at(End::Last, keys).await?;
@@ -144,11 +155,18 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
         database.revision = database.last_write.max(1);
         self.each("meta", |key, value| {
             if key == b"finishedCompactRev" || key == b"scheduledCompactRev" {
-                database.revision = database.revision.max(revision_in(value));
+                database.compacted = database.compacted.max(revision_in(value));
             }
             Ok(())
         })
         .await?;
+        database.revision = database.revision.max(database.compacted);
+        Ok(database)
+    }
+
+    /// Only the members, the alarms and the versions. Writes to the keys leave their pages alone.
+    pub async fn membership(&self) -> io::Result<Database> {
+        let mut database = Database::default();
         self.each("cluster", |key, value| {
             if key == b"clusterVersion" {
                 let text = String::from_utf8_lossy(value).into_owned();

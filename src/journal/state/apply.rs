@@ -91,6 +91,11 @@ impl RunState {
                 if self.covers_present_writes(consent) {
                     for binding in self.bindings.values_mut() {
                         binding.covered_revision = binding.reached().max(binding.covered_revision);
+                        let served = binding.members.iter().filter_map(|(host, member)| {
+                            let mark = member.data.as_ref().filter(|it| it.keys.is_some())?;
+                            Some((host.clone(), mark.revision))
+                        });
+                        binding.cover(&Vec::from_iter(served));
                     }
                 }
                 self.consents.push(consent.clone());

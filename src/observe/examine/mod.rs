@@ -18,7 +18,8 @@ use super::{Agreement, Observer, Redundancy};
 use crate::diagnosis::{self, Catalogue, LiveMember, Origin, ScannedLog};
 use crate::model::text::one_line;
 use crate::model::{
-    Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument, Task,
+    ControlPlaneStatus, Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument,
+    Task,
 };
 
 /// For an election to end.
@@ -70,12 +71,27 @@ impl Examination {
 }
 
 /// Changes nothing, and needs neither quorum nor every host. `logs` are judged beside the members'
-/// own, and must have their secrets masked already.
+/// own, and must have their secrets masked already. So are the `planes`.
 pub async fn examine(
     observer: &Observer,
     catalogue: &Catalogue,
     mut logs: Vec<ScannedLog>,
+    planes: &[ControlPlaneStatus],
 ) -> Examination {
+    for plane in planes {
+        for component in plane.components.iter().filter(|it| !it.log.is_empty()) {
+            let origin = Origin {
+                name: format!("the log of {} on {}", component.name, plane.host),
+                host: Some(plane.host.clone()),
+                etcd: None,
+            };
+            logs.push(ScannedLog::of_text(
+                catalogue,
+                origin,
+                component.log.as_bytes(),
+            ));
+        }
+    }
     let mut picture = observer.look_settled(SETTLING).await;
     let (surveys, agreements, peers, stranded, at_odds, kops) = tokio::join!(
         observer.survey(&picture, Logs::Read, PATIENCE),
@@ -123,6 +139,10 @@ pub async fn examine(
             examined.data_dir().map(|state| state == "present"),
         ));
         let mut facts = json!({"member": examined.facts(), "cluster": status.etcd.get(etcd)});
+        let plane = planes
+            .iter()
+            .find(|it| it.host == *host && it.problem.is_empty());
+        facts["member"]["control_plane"] = json!(plane.map(|it| it.problems()).unwrap_or_default());
         if is_kops {
             let kops = kops.as_ref();
             facts["member"]["kops"] = json!(kops.and_then(|it| it.of_member(etcd, host)));
@@ -149,6 +169,15 @@ pub async fn examine(
             gaps.push(format!("the data of {etcd} was not compared: {why}"));
         }
     }
+    let is_untold = |it: &&ControlPlaneStatus| {
+        !it.problem.is_empty() || picture.etcd.is_empty() && !it.problems().is_empty()
+    };
+    gaps.extend(
+        planes
+            .iter()
+            .filter(is_untold)
+            .map(|it| format!("{}: {}", it.host, it.problems())),
+    );
     if picture.etcd.is_empty() {
         gaps.push("the cluster file names no etcd cluster".to_owned());
     }
@@ -192,8 +221,11 @@ async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, 
 
 async fn histories_at_odds(observer: &Observer, picture: &Picture) -> HashMap<EtcdName, String> {
     let each = picture.etcd.iter().map(async |(etcd, view)| {
-        let histories = tokio::time::timeout(PATIENCE, observer.at_odds(etcd, view));
-        Some((etcd.clone(), histories.await.ok()??))
+        let histories = observer.histories_on_disk(etcd, view, super::Threat::Start);
+        match tokio::time::timeout(PATIENCE, histories).await.ok()? {
+            Redundancy::Unique(histories) => Some((etcd.clone(), histories)),
+            Redundancy::Redundant | Redundancy::Unknown(_) => None,
+        }
     });
     join_all(each).await.into_iter().flatten().collect()
 }

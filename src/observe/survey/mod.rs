@@ -22,7 +22,8 @@ use crate::model::{Api, EtcdName, HostName, MemberOp, MemberView, Picture, Task}
 use crate::platform::supervised::Configuration;
 use crate::ssh::{Reply, SideShell};
 
-const LOG_LINES: usize = 2000;
+/// A diagnosis reads this much of each log.
+pub const LOG_LINES: usize = 2000;
 
 /// A fact, or why it could not be read.
 pub type Probed<T> = Result<T, String>;

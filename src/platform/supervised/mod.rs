@@ -100,8 +100,8 @@ impl Platform for Supervised {
         }
     }
 
-    fn api_probe(&self) -> Option<String> {
-        matches!(self.supervisor, Supervisor::Kubeadm(_)).then(node::api_probe)
+    fn has_static_pods(&self) -> bool {
+        matches!(self.supervisor, Supervisor::Kubeadm(_))
     }
 
     fn bumps_revision(&self, etcd: &EtcdName) -> bool {

@@ -42,8 +42,8 @@ impl Supervised {
 
     fn functions(&self, service: &str) -> String {
         let own = match &self.supervisor {
-            Supervisor::Systemd(_) => scripts::UNIT,
-            Supervisor::Kubeadm(_) => scripts::POD,
+            Supervisor::Systemd(_) => scripts::UNIT.to_owned(),
+            Supervisor::Kubeadm(_) => [scripts::IMAGES, scripts::POD].concat(),
         };
         format!("service={}\n{}\n{own}", quote(service), scripts::COMMON)
     }

@@ -21,7 +21,7 @@ impl Parser<'_, '_> {
         let with = self.reader.fields(with.unwrap_or(&none), op.arguments())?;
         let argument = |name: &&'static str| {
             let given = match *name {
-                "flags" => with.get(name),
+                _ if *name == "flags" || NodeOp::OPTIONS.contains(name) => with.get(name),
                 _ => self.argument(node, &with, name),
             };
             let template = self.text(given?, &place.with_host())?;

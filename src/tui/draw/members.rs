@@ -113,12 +113,38 @@ pub fn draw(screen: &Screen, canvas: &mut Canvas<'_>, area: Rect) {
         _ => text(Tone::Warn, format_args!("←→ {beside} more")),
     };
     let aside = Text::join(
-        [legend(members), more, overflow(above, hidden - above)],
+        [
+            control_plane(members, now).unwrap_or_else(|| legend(members)),
+            more,
+            overflow(above, hidden - above),
+        ],
         "  ",
     );
     let (tone, title) = screen.heading(Pane::Members, "Members");
     let inner = canvas.frame(area, tone, title, aside);
     canvas.lines(inner, lines);
+}
+
+/// Under kubeadm it takes the legend's place. The members' page has each problem in full.
+fn control_plane(members: &Members, now: Timestamp) -> Option<Text> {
+    let samples = members.current_in(members.clusters.keys().next()?, now);
+    let planes: Vec<_> = samples
+        .filter_map(|it| Some((&it.host, it.control_plane.as_ref()?)))
+        .collect();
+    let ailing = planes.iter().filter(|(_, problems)| !problems.is_empty());
+    Some(
+        match crate::model::text::list(ailing.map(|(host, _)| host)) {
+            _ if planes.is_empty() => return None,
+            none if none.is_empty() => text(
+                Tone::Good,
+                format_args!("control plane ready on {}", planes.len()),
+            ),
+            hosts => text(
+                Tone::Bad,
+                format_args!("control plane NOT READY on {hosts}"),
+            ),
+        },
+    )
 }
 
 fn legend(members: &Members) -> Text {

@@ -289,9 +289,13 @@ fn about_members(screen: &Screen) -> Vec<Text> {
             let since = member.last_known.as_ref().filter(|_| silent);
             let since =
                 since.map(|(since, _)| format!("last seen {} ago", words::age(*since, now)));
-            let remarks = since
-                .into_iter()
-                .chain(current.and_then(|sample| sample.problem.clone()));
+            let remarks =
+                since
+                    .into_iter()
+                    .chain(current.and_then(|sample| sample.problem.clone()))
+                    .chain(current.and_then(|sample| {
+                        sample.control_plane.clone().filter(|it| !it.is_empty())
+                    }));
             lines.extend(block(tone, "    ", &joined(remarks, "; ")));
             lines.extend(member.setup(now).into_iter().flat_map(masters::particulars));
         }

@@ -129,6 +129,7 @@ impl Members {
                 problem: None,
                 vitals,
                 kops: None,
+                control_plane: latest.and_then(|it| it.control_plane.clone()),
             }));
         }
         news

@@ -3,12 +3,12 @@
 use super::{HOSTS, Site};
 use crate::support::wait_for;
 
-const CREDENTIALS: [&str; 2] = [
+pub const CREDENTIALS: [&str; 2] = [
     "/etc/kubernetes/pki/etcd/ca.crt",
     "/etc/kubernetes/pki/etcd/healthcheck-client",
 ];
 const MANIFEST: &str = "/etc/kubernetes/manifests/etcd.yaml";
-const KUBECTL: &str = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
+pub const KUBECTL: &str = "kubectl --kubeconfig /etc/kubernetes/admin.conf";
 
 #[test]
 fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
@@ -34,6 +34,13 @@ fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
     site.operator
         .write("kubelets.yaml", &crate::scene::runbook(kubelets));
     ask(&["plan", "kubelets.yaml"]).expect_text("WOULD BE REFUSED: main would lose quorum");
+
+    let copy = format!("{MANIFEST}.backup");
+    site.lab.ssh("b", &format!("cp {MANIFEST} {copy}"));
+    ask(&["check", "etcd-3.4-to-3.5", "--set=to=3.5.16"])
+        .expect_exit(4)
+        .expect_text("b: the pod etcd has several files");
+    site.lab.ssh("b", &format!("rm {copy}"));
 
     site.start_writes();
     let upgrade = |to: &str| {
@@ -104,11 +111,7 @@ fn three_control_planes_and_a_worker_go_to_1_22_with_the_api_answering() {
         .expect_text("`removed-apis` blocks the run: rbac");
     kubectl("delete deployment,poddisruptionbudget held");
 
-    // As a load balancer would, it tries one API server after another.
-    let each = "for host in $(getent hosts a b c | cut -d ' ' -f 1); do curl -sf -m 3 --cacert /etc/kubernetes/pki/ca.crt \
-        --cert /etc/kubernetes/pki/apiserver-kubelet-client.crt --key /etc/kubernetes/pki/apiserver-kubelet-client.key \
-        https://$host:6443/api/v1/namespaces/kube-system && exit; done; exit 1";
-    site.keep_trying("api", &format!("({each})"));
+    site.start_api_requests();
     site.start_writes();
     let mut run = upgrade().args(["--waive", "removed-apis"]).spawn();
     run.wait_long_for_line("[upgrade/staticpods]");
@@ -130,12 +133,7 @@ fn three_control_planes_and_a_worker_go_to_1_22_with_the_api_answering() {
     }
     run.wait().expect_exit(0);
 
-    let answers = site.outcomes("api");
-    assert!(!answers.contains("failed"), "{answers}");
-    println!(
-        "the API answered all {} requests",
-        answers.matches("ok").count()
-    );
+    site.assert_the_api_has_answered();
     site.assert_no_write_is_lost();
     assert_eq!(site.of_members("version"), ["3.5.16"; 3]);
     let nodes = kubectl("get nodes --no-headers");

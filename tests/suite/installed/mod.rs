@@ -1,6 +1,7 @@
 //! etcd as real systemd units and real static pods, always from a cluster file that `init` wrote.
 
 mod kubeadm;
+mod kubernetes;
 mod systemd;
 
 use std::fs;
@@ -27,7 +28,12 @@ impl Site {
         let lab = Namespaces::up(kind, std::process::id(), arguments)?;
         let operator = Operator::new();
         let mut words = vec!["init", "--ssh"];
-        words.extend(HOSTS.into_iter().chain(init.split_whitespace()));
+        let hosts = &HOSTS[..if arguments.contains("--hosts 1") {
+            1
+        } else {
+            3
+        }];
+        words.extend(hosts.iter().copied().chain(init.split_whitespace()));
         let init = operator
             .command(words)
             .arg("--ssh-config")
@@ -35,8 +41,11 @@ impl Site {
         init.output()
             .expect_exit(0)
             .expect_text(&format!("under {kind}"))
-            .expect_text("c: ssh and sudo work; main is healthy");
-        let addresses = lab.ssh("a", "getent hosts a b c | cut -d ' ' -f 1");
+            .expect_text("a: ssh and sudo work; main is healthy");
+        let addresses = lab.ssh(
+            "a",
+            &format!("getent hosts {} | cut -d ' ' -f 1", hosts.join(" ")),
+        );
         let endpoints: Vec<_> = addresses
             .lines()
             .map(|it| format!("https://{it}:2379"))

@@ -153,3 +153,18 @@ fn a_restore_that_began_on_empty_hosts_is_not_resumed_over_a_cluster() {
         .expect_text("a had no data when this run began");
     assert!(scene.stops().is_empty());
 }
+
+#[test]
+fn a_rebuilt_cluster_without_kubernetes_is_told_after_a_compaction_too() {
+    let scene = Scene::new(1);
+    super::histories::put_keys(&scene, "a", "precious", 3);
+    let parked = scene
+        .run(super::OWN_ROLL)
+        .args(["--until=ready", "--allow-outage"]);
+    parked.output().expect_exit(3);
+    scene.wipe_and_start(&["a"]);
+    super::histories::put_keys(&scene, "a", "stranger", 6);
+    scene.compact("a");
+    let resumed = scene.resume().output().expect_exit(4);
+    resumed.expect_text("none of the first keys that it had");
+}

@@ -186,3 +186,51 @@ fn a_member_whose_log_is_gone_is_known_by_its_database_and_replaced() {
     replaced.arg("--yes").output().expect_exit(0);
     scene.is_whole();
 }
+
+#[test]
+fn a_recovery_an_install_and_a_member_that_stays_down_are_held_to_the_data() {
+    let mut scene = Scene::new(1);
+    let service = scene.lab.member("a").files.service.display().to_string();
+    let wipe = format!("{service} stop && rm -rf ../main/data");
+    let with_data = |scene: &Scene| {
+        scene.lab.member("a").start();
+        scene.lab.etcd().wait_until_serving("a");
+        scene.lab.etcd().put("key", "value");
+    };
+    with_data(&scene);
+    let steps = format!(
+        "
+  - {{ id: fails, assert: 'false', on_failure: [mine] }}
+recoveries:
+  mine:
+    risk: none
+    steps:
+      - {{ id: wipe, ssh: '{wipe} && {service} start' }}
+      - {{ id: healthy, etcd: wait-healthy }}"
+    );
+    let recovered = scene.run(&steps).arg("--allow-recovery=mine").output();
+    recovered
+        .expect_exit(1)
+        .expect_text("does not hold the data");
+
+    with_data(&scene);
+    let left = scene
+        .run(&format!("  - {{ id: wipe, ssh: '{wipe}' }}"))
+        .output();
+    left.expect_exit(1)
+        .expect_text("its data directory is empty");
+
+    with_data(&scene);
+    scene.edit_cluster(
+        "install: '",
+        &format!("install: '{wipe} && {service} start; : "),
+    );
+    let install = "  - { id: install, member: install, with: { version: 3.4.13 } }";
+    let installed = scene
+        .run(install)
+        .args(["--yes", "--allow-outage"])
+        .output();
+    installed
+        .expect_exit(1)
+        .expect_text("does not hold the data");
+}

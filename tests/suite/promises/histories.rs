@@ -7,7 +7,7 @@ use super::OWN_ROLL;
 use crate::scene::Scene;
 use crate::support::stdout_of;
 
-fn put_keys(scene: &Scene, host: &str, prefix: &str, count: usize) {
+pub fn put_keys(scene: &Scene, host: &str, prefix: &str, count: usize) {
     for number in 0..count {
         scene.etcdctl(host, &format!("put {prefix}{number} value"));
     }
@@ -40,6 +40,8 @@ fn no_start_and_no_backup_passes_over_the_only_copy() {
     asks("  - { id: start, hosts: a, member: start }");
     asks(OWN_ROLL);
     let backup = scene.bundled("etcd-backup", &["host=a"]).output();
+    backup.expect_exit(1).expect_text("would not hold its data");
+    let backup = scene.bundled("etcd-backup", &[]).output();
     backup.expect_exit(1).expect_text("would not hold its data");
     let restore = scene.bundled("etcd-restore", &[&format!("snapshot={}", file.display())]);
     let restore = restore.args(["--yes", "--allow-outage"]).output();
@@ -153,11 +155,18 @@ fn a_restore_or_a_new_voter_elsewhere_in_the_runbook_excuses_no_start() {
 fn a_diverged_members_later_writes_need_a_new_consent() {
     let mut scene = Scene::new(3);
     scene.lab.etcd().put("kept", "yes");
-    scene.lab.cause("diverged-data", "a");
+    scene.split();
+    put_keys(&scene, "a", "own", 2);
     scene.edit_cluster("stop: '", "stop: 'test -e may-stop && ");
-    let replace = scene.bundled("etcd-replace-member", &["host=a"]);
-    let first = replace.args(["--yes", "--confirm-cluster=lab"]).output();
-    first.expect_text("`replace/stop` failed");
+    let steps = format!(
+        "  - {{ id: stop, hosts: a, member: stop }}\n{}",
+        super::forks::rejoin_a(&scene)
+    );
+    let first = scene
+        .run(&steps)
+        .args(["--allow-outage", "--confirm-cluster=lab"])
+        .output();
+    first.expect_text("`stop` failed");
     scene.touch("a", "may-stop");
     put_keys(&scene, "a", "later", 2);
     let resumed = scene.resume().arg("--yes").output().expect_exit(3);

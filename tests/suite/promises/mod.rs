@@ -3,6 +3,7 @@
 mod binding;
 mod data;
 mod doubt;
+mod forks;
 mod histories;
 mod offers;
 mod plan;
@@ -13,7 +14,7 @@ mod staleness;
 use std::fs;
 
 use crate::scene::Scene;
-use crate::support::stdout_of;
+use crate::support::{stdout_of, wait_until};
 
 /// A user's own runbook, which asks for no safety at all.
 const OWN_ROLL: &str = "
@@ -74,6 +75,28 @@ impl Scene {
     fn compact(&self, host: &str) {
         let revision = self.revision();
         self.etcdctl(host, &format!("compact --physical {revision}"));
+    }
+
+    /// a becomes a cluster of its own, under the old cluster id, and b and c go on without it.
+    fn split(&self) {
+        let (etcd, a) = (self.lab.etcd(), self.lab.member("a"));
+        let removal = format!("member remove {}", self.member_id(0));
+        a.stop();
+        wait_until("etcd removes a", || {
+            etcd.etcdctl("b")
+                .args(removal.split(' '))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        });
+        a.add_flag("--force-new-cluster");
+        a.start();
+        etcd.wait_until_serving("a");
+        a.stop();
+        fs::write(a.files.dir.join("flags"), "").unwrap();
+        a.start();
+        etcd.wait_until_all_serve();
     }
 
     fn restores(&self) -> usize {

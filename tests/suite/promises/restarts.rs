@@ -138,3 +138,37 @@ fn a_member_that_restarts_after_a_defragmentation_is_no_plain_success() {
         .expect_exit(1)
         .expect_text("main on a has restarted");
 }
+
+#[test]
+fn no_way_to_the_last_start_passes_a_member_that_has_died() {
+    let mut scene = Scene::new(5);
+    scene.succeeds("  - { id: lead, etcd: move-leader, with: { to: e } }");
+    scene.edit_cluster("install: '", "install: 'test ! -e hold && ");
+    scene.edit_cluster("start: '", "start: 'test ! -e held && ");
+    ["hold", "held"]
+        .into_iter()
+        .for_each(|name| scene.touch("e", name));
+    let release = |name| std::fs::remove_file(scene.lab.host("e").home.join(name)).unwrap();
+    assert_ne!(scene.upgrade().output().code(), Some(0));
+    let refuses = |flags: &[&str], why: &str| {
+        let resumed = scene.resume().arg("--yes").args(flags).output();
+        resumed.expect_exit(4).expect_text(why);
+        assert!(scene.lab.member("e").pid().is_none());
+    };
+    release("hold");
+    scene.lab.member("a").kill();
+    refuses(&[], "main on a has stopped serving");
+    scene.lab.member("a").revive();
+    scene.lab.etcd().wait_until_serving("a");
+    let waived = scene.resume().args(["--yes", "--waive=restarts"]).output();
+    waived.expect_exit(3);
+
+    release("held");
+    scene.lab.member("b").kill();
+    scene.lab.member("b").revive();
+    scene.lab.etcd().wait_until_serving("b");
+    refuses(
+        &["--allow-recovery=start-member"],
+        "main on b has restarted",
+    );
+}

@@ -304,11 +304,4 @@ pub fn fuzz(bytes: &[u8]) {
         );
         let _ = before.startup().map(|it| it.data_dir());
     }
-    let parts = bytes.split(|byte| *byte == 0).map(Vec::from).collect();
-    let uptime = (0, tokio::time::Instant::now());
-    super::node::ControlPlane::read(&crate::ssh::Reply {
-        succeeded: true,
-        parts,
-        uptime,
-    });
 }

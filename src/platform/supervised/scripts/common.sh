@@ -120,11 +120,3 @@ join() {
     move_data_aside
     start
 }
-
-need_image() {
-    if has crictl; then
-        crictl inspecti "$1" >/dev/null 2>&1 || crictl pull "$1" >/dev/null
-    else
-        docker image inspect "$1" >/dev/null 2>&1 || docker pull "$1" >/dev/null
-    fi || fail "the image $1 is not on this host and cannot be pulled; import it, or check its name"
-}

@@ -8,7 +8,12 @@ shelf=/opt/rollwright/kubernetes
 unfinished=/var/lib/rollwright/kubeadm-apply-begun
 mark=rollwright/cordoned
 
-admin() { kubectl --kubeconfig /etc/kubernetes/admin.conf "$@"; }
+# A worker has only its kubelet's login, which may read kubeadm's ConfigMaps.
+admin() {
+    login=/etc/kubernetes/admin.conf
+    [ -e "$login" ] || login=/etc/kubernetes/kubelet.conf
+    kubectl --kubeconfig "$login" "$@"
+}
 
 # Past any load balancer, to this host's API server.
 own() {
@@ -66,75 +71,36 @@ inspect() {
             sed -n 's/.*system:node:\([a-z0-9.-]*\).*/\1/p')
     fi
     [ "$node" ] || fail "its node's name is not in kubelet.conf, and openssl finds none in the kubelet's certificate"
-    control_plane=
-    if is_control_plane; then control_plane=$(control_plane_release); fi
-    printf '{"node": "%s", "kubelet": "%s", "control_plane": "%s"}\n' "$node" "$(running_kubelet)" "$control_plane"
-}
-
-manager_of() {
-    if has dpkg-query && dpkg-query -S "$1" >/dev/null 2>&1; then
-        echo apt
-    elif has rpm && rpm -qf "$1" >/dev/null 2>&1; then
-        if has dnf; then echo dnf; else echo yum; fi
-    fi
-}
-
-from_apt() {
-    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --yes \
-        --allow-change-held-packages --no-remove -o Dpkg::Options::=--force-confold "$@" >&2
-}
-
-# Fetches the program $1, and changes nothing else. Returns 1 if the host has it already, or needs none.
-fetch() {
-    path=$(path_of "$1")
-    [ "$path" ] && [ "$(release_of "$1" "$path")" != "$version" ] || return 1
-    manager=$(manager_of "$path")
-    case $manager in
-        apt) from_apt --download-only "$1=$version-*" || { apt-get -qq update >&2 && from_apt --download-only "$1=$version-*"; } ;;
-        ?*) "$manager" install -q -y --downloadonly '--setopt=*.exclude=' "$1-$version" >&2 ;;
-        *) [ -f "$shelf/$version/$1" ] || fetch_binary "$1" ;;
-    esac || fail "$1 $version cannot be had; check that the host's package sources have that minor release"
-}
-
-fetch_binary() {
-    url=$releases/v$version/bin/linux/$arch/$1 draft=$shelf/$version/.$1
-    mkdir -p "$shelf/$version"
-    download "$url" "$draft"
-    download "$url.sha256" "$draft.sha256"
-    [ "$(sha256_of "$draft")" = "$(cut -c 1-64 "$draft.sha256")" ] || fail "$url does not match its checksum"
-    mv "$draft" "$shelf/$version/$1"
-}
-
-put_in_place() {
-    fetch "$1" || return 0
-    case $manager in
-        apt)
-            held=$(apt-mark showhold "$1")
-            from_apt "$1=$version-*"
-            [ -z "$held" ] || apt-mark hold "$1" >&2
-            ;;
-        ?*) "$manager" install -q -y '--setopt=*.exclude=' "$1-$version" >&2 ;;
-        *)
-            previous=$shelf/$(release_of "$1" "$path")
-            mkdir -p "$previous"
-            swap "$path" "$previous/$1"
-            swap "$shelf/$version/$1" "$path"
-            ;;
-    esac
-    [ "$(release_of "$1" "$path")" = "$version" ] || fail "$path is still not $version"
+    control_plane='' configured=''
+    if is_control_plane; then control_plane=$(control_plane_release) configured=$(configured_release); fi
+    printf '{"node": "%s", "kubelet": "%s", "control_plane": "%s", "configured": "%s"}\n' \
+        "$node" "$(running_kubelet)" "$control_plane" "$configured"
 }
 
 stage() {
-    for tool in kubeadm kubelet kubectl; do fetch "$tool" || :; done
-    is_control_plane || return 0
-    for component in $components; do
-        image=$(image_in "$component")
-        need_image "${image%:*}:v$version"
+    fetch kubectl || :
+    unpack kubelet
+    unpack kubeadm
+    if ! has kubectl; then
+        echo "note: without kubectl on this host, its images are left to the kubelet"
+        return
+    fi
+    wanted=$(configuration | sed "s/^kubernetesVersion: .*/kubernetesVersion: v$version/" |
+        "$staged" config images list --config /dev/stdin)
+    for image in $wanted; do
+        case $image in
+            */etcd:*) continue ;;
+            */pause:*) ;;
+            */kube-proxy:*) is_control_plane || ls -d /var/log/pods/kube-system_kube-proxy-* >/dev/null 2>&1 || continue ;;
+            *) is_control_plane || continue ;;
+        esac
+        need_image "$image"
     done
 }
 
 # Otherwise a later `kubeadm upgrade` or `join` would bring in kubeadm's own choice.
 pin_etcd() {
+    [ -z "$is_external" ] || return 0
     image=$(image_in etcd)
     image=${image%@*}
     before=$(configuration)
@@ -152,6 +118,7 @@ pin_etcd() {
 # kubeadm renews these only as part of its own upgrade of etcd, which reads them anew for each connection.
 renew_etcd_certificates() {
     pki=/etc/kubernetes/pki/etcd
+    [ -z "$is_external" ] || return 0
     if [ ! -e "$pki/ca.key" ]; then
         echo "note: etcd's certificates are not renewed, since there is no $pki/ca.key"
         return
@@ -165,23 +132,25 @@ renew_etcd_certificates() {
 }
 
 upgrade() {
+    check_options
     put_in_place kubeadm
     if ! is_control_plane; then
-        kubeadm upgrade node
+        with_options kubeadm node
         return
     fi
-    ours=$(cat "$manifests/etcd.yaml")
+    ours=$(cat "$manifests/etcd.yaml" 2>/dev/null || :)
     configured=$(configured_release)
+    try_components kubeadm
     renew_etcd_certificates
     if [ "$configured" = "$version" ] && [ ! -e "$unfinished" ]; then
-        kubeadm upgrade node --etcd-upgrade=false
+        with_options kubeadm node
     else
         mkdir -p "${unfinished%/*}"
         : >"$unfinished"
-        kubeadm upgrade apply "v$version" --yes --etcd-upgrade=false
+        with_options kubeadm apply "v$version" --yes
         rm "$unfinished"
     fi
-    [ "$(cat "$manifests/etcd.yaml")" = "$ours" ] || fail "kubeadm has changed etcd's manifest, although it was told not to"
+    [ "$(cat "$manifests/etcd.yaml" 2>/dev/null || :)" = "$ours" ] || fail "kubeadm has changed etcd's manifest, although it was told not to"
     [ "$(control_plane_release)" = "$version" ] || fail "kubeadm exited 0, but not all of the control plane is on $version"
 }
 
@@ -199,6 +168,7 @@ drain() {
 }
 
 kubelet() {
+    try_kubelet </var/lib/kubelet/config.yaml
     put_in_place kubectl
     put_in_place kubelet
     systemctl daemon-reload

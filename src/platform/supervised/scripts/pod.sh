@@ -65,15 +65,4 @@ staged() { cat "$shelf/$1".* 2>/dev/null || :; }
 tools_in() { echo "$1,etcdutl" "$1,etcdctl"; }
 
 # $tool is an image and a program in it. $data_dir and $snapshot are empty when it is only asked what it can do.
-with_tool() {
-    if has ctr && ctr -n k8s.io images ls -q 2>/dev/null | grep -qxF "${tool%,*}"; then
-        ctr -n k8s.io run --rm --env ETCDCTL_API=3 \
-            ${data_dir:+--mount "type=bind,src=$data_dir,dst=$data_dir,options=rbind:rw"} \
-            ${snapshot:+--mount "type=bind,src=$snapshot,dst=$snapshot,options=rbind:ro"} \
-            "${tool%,*}" "rollwright-$stamp" "${tool##*,}" "$@"
-    else
-        if has docker; then runtime=docker; else runtime=podman; fi
-        "$runtime" run --rm --network none --env ETCDCTL_API=3 ${data_dir:+--volume "$data_dir:$data_dir"} \
-            ${snapshot:+--volume "$snapshot:$snapshot:ro"} "${tool%,*}" "${tool##*,}" "$@"
-    fi
-}
+with_tool() { in_image "${tool%,*}" "${tool##*,}" "$@"; }

@@ -25,7 +25,7 @@ for file in pki/ca.crt pki/apiserver.crt pki/apiserver-kubelet-client.crt pki/ap
     esac 2>/dev/null | sed -n '/-----BEGIN CERTIFICATE-----/,/-----/p'
 done
 answer get nodes -o 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}'
-answer get poddisruptionbudgets --all-namespaces -o 'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {.status.expectedPods} {.status.disruptionsAllowed}{"\n"}{end}'
+answer get poddisruptionbudgets --all-namespaces -o 'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {.status.expectedPods} {.status.disruptionsAllowed} {.metadata.ownerReferences[*].kind}{.metadata.labels.cluster-name}{"\n"}{end}'
 metrics=$(answer get --raw /metrics) || { printf '%s' "$metrics" && exit 1; }
 rw_next_part
 echo "$metrics" | grep -E '^apiserver_request(ed_deprecated_apis|_total.*version="v[0-9]+(alpha|beta))'

@@ -1,21 +1,14 @@
-//! Can kubeadm take this cluster to the Kubernetes release that the run installs?
+//! What the API servers tell: version skew, certificates, disruption budgets and removed APIs.
 
 use jiff::Timestamp;
 
-use super::certificates::SOON;
-use super::tally::Tally;
+use crate::kubeadm::ControlPlane;
 use crate::model::time::moment;
 use crate::model::{Check, CheckResult, HostName, Minor, Verdict, Version};
 use crate::observe::Observer;
 use crate::observe::survey::{Holding, Probed};
-use crate::platform::supervised::node::ControlPlane;
-
-pub const CHECKS: [Check; 4] = [
-    Check::VersionSkew,
-    Check::KubernetesCertificates,
-    Check::DisruptionBudgets,
-    Check::RemovedApis,
-];
+use crate::preflight::certificates::SOON;
+use crate::preflight::tally::Tally;
 
 pub struct Survey {
     planes: Vec<(HostName, Probed<ControlPlane>)>,
@@ -30,7 +23,14 @@ impl Survey {
         }
     }
 
-    pub fn judge(&self, check: Check, to: &Version) -> CheckResult {
+    /// The oldest release among the API servers.
+    pub fn running(&self) -> Option<&Version> {
+        let planes = self.planes.iter().flat_map(|(_, plane)| plane);
+        planes.filter_map(|it| it.api_server.as_ref()).min()
+    }
+
+    /// `hops` are the releases that are still ahead, of which there is at least `to`.
+    pub fn judge(&self, check: Check, hops: &[&Version], to: &Version) -> CheckResult {
         let mut tally = Tally::new(check);
         for (host, plane) in &self.planes {
             let answered = plane
@@ -50,9 +50,22 @@ impl Survey {
                     );
                 }
                 (_, _, Err(why)) => tally.unchecked(host, why),
-                (Check::VersionSkew, _, Ok(plane)) => self.skew(host, plane, to, &mut tally),
+                (Check::VersionSkew, _, Ok(plane)) => {
+                    self.skew(host, plane, hops.first().unwrap_or(&to), &mut tally)
+                }
                 (Check::DisruptionBudgets, _, Ok(plane)) => budgets(plane, to, &mut tally),
                 (_, _, Ok(plane)) => removed_apis(plane, to, &mut tally),
+            }
+        }
+        for [from, next] in hops.array_windows().filter(|_| check == Check::VersionSkew) {
+            if next <= from || crate::safety::releases::skips_a_minor(from.minor(), next.minor()) {
+                let fix = "name one release of each minor in `via`, in rising order";
+                tally.add(
+                    Verdict::Block,
+                    "the runbook",
+                    format!("{next} cannot follow {from}"),
+                    fix,
+                );
             }
         }
         tally.result(match check {
@@ -84,7 +97,7 @@ impl Survey {
             Some(from) if from.minor() < behind(1) => refuse(
                 host.as_str(),
                 format!("{from} to {to} skips a minor release"),
-                "go one minor release at a time",
+                "name a release of each minor in between in `via`",
             ),
             Some(_) => {}
         }
@@ -169,14 +182,20 @@ fn budgets(plane: &ControlPlane, to: &Version, tally: &mut Tally) {
         .nodes
         .iter()
         .any(|node| node.kubelet.as_ref() != Some(to));
-    for name in plane.spent_budgets.iter().filter(|_| will_drain) {
-        let fix = "scale its workload up, or loosen the budget";
-        tally.add(
-            Verdict::Block,
-            name,
-            "it allows no disruption, so a drain would wait for ever",
-            fix,
-        );
+    for budget in plane.spent_budgets.iter().filter(|_| will_drain) {
+        let (verdict, evidence, fix) = match budget.has_operator {
+            true => (
+                Verdict::Warn,
+                "it allows no disruption, so a drain waits until its operator lifts it",
+                "see that the operator moves its pods off a cordoned node",
+            ),
+            false => (
+                Verdict::Block,
+                "it allows no disruption, so a drain would wait for ever",
+                "scale its workload up, or loosen the budget",
+            ),
+        };
+        tally.add(verdict, &budget.name, evidence, fix);
     }
 }
 
@@ -225,7 +244,7 @@ mod tests {
         };
         let planes = vec![(HostName::new("a"), Ok(ControlPlane::read(&reply)))];
         Survey { planes, hosts: 1 }
-            .judge(check, &to.parse().unwrap())
+            .judge(check, &[], &to.parse().unwrap())
             .verdict
     }
 
@@ -259,6 +278,12 @@ mod tests {
                 Pass,
             ),
             (DisruptionBudgets, "1.22.4", [old, "a/b 2 0", ""], Block),
+            (
+                DisruptionBudgets,
+                "1.22.4",
+                [old, "a/b 2 0 Cluster", ""],
+                Warn,
+            ),
             (DisruptionBudgets, "1.21.2", [old, "a/b 2 0", ""], Pass),
             (RemovedApis, "1.22.4", [old, "", read], Warn),
             (RemovedApis, "1.22.4", [old, "", written], Block),

@@ -1,0 +1,30 @@
+//! Finds two files for one static pod. The kubelet reads every file in its directory, whatever it is
+//! called, and runs whichever of the two it likes.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use crate::model::text::one_line;
+use crate::ssh::Reply;
+
+/// Each such pod's name, with its files.
+pub fn twins_among(reply: &Reply) -> Vec<(String, Vec<String>)> {
+    let mut pods: IndexMap<_, Vec<_>> = IndexMap::new();
+    for index in (1..reply.parts.len()).step_by(2) {
+        let text = reply.text(index + 1);
+        let pod = serde_json::from_str(&text).or_else(|_| serde_yaml::from_str(&text));
+        let pod: Value = pod.unwrap_or_default();
+        if let Some(name) = pod["metadata"]["name"]
+            .as_str()
+            .filter(|_| pod["kind"] == "Pod")
+        {
+            let namespace = pod["metadata"]["namespace"].as_str().unwrap_or("default");
+            let files = pods
+                .entry((one_line(namespace), one_line(name)))
+                .or_default();
+            files.push(one_line(&reply.text(index)));
+        }
+    }
+    let twins = pods.into_iter().filter(|(_, files)| files.len() > 1);
+    twins.map(|((_, name), files)| (name, files)).collect()
+}

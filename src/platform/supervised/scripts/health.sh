@@ -1,0 +1,47 @@
+# shellcheck shell=sh disable=SC2154
+# Follows node.sh. For each component that has a manifest, it prints a part that `health::read` takes.
+# All of it comes from the process itself, since a pod's status in the API can be an earlier pod's.
+
+set +e
+flag_of() { sed -n "s/^ *- --$1=//p" "$manifests/$component.yaml" | tail -n 1; }
+
+is_ready() {
+    if [ "$component" = kube-apiserver ]; then
+        # It can be ready while its storage still waits to reconnect, or cannot decrypt what is there.
+        own --request-timeout 3s get --raw /readyz && own --request-timeout 3s get --raw '/api/v1/secrets?limit=20'
+        return
+    fi
+    address=$(flag_of bind-address) port=$(flag_of secure-port) usual=10257
+    [ "$component" != kube-scheduler ] || usual=10259
+    case $address in '' | 0.0.0.0 | ::) address=127.0.0.1 ;; *:*) address=[$address] ;; esac
+    admin --server "https://$address:${port:-$usual}" --insecure-skip-tls-verify --request-timeout 3s get --raw /healthz
+}
+
+for component in $components; do
+    [ -e "$manifests/$component.yaml" ] || continue
+    rw_next_part
+    echo "name $component"
+    echo "image $(image_in "$component")"
+    # shellcheck disable=SC2012
+    log=$(ls -tr /var/log/pods/kube-system_"$component"-*/"$component"/*.log 2>/dev/null | tail -n 1)
+    echo "starts $(basename "$log" .log)"
+    found=
+    # shellcheck disable=SC2013
+    for file in $(grep -lxsF "$(echo "$component" | cut -c 1-15)" /proc/[0-9]*/comm); do
+        # Another cluster's, in a pod here, has a network of its own. A trial's has none.
+        [ "$(readlink "${file%/comm}/ns/net")" != "$(readlink /proc/self/ns/net)" ] ||
+            grep -qaxzsE -e '--(version|help)' "${file%/comm}/cmdline" || found=${file%/comm}
+    done
+    if [ "$found" ] && born=$(cut -d ' ' -f 22 "$found/stat" 2>/dev/null); then
+        echo "process ${found#/proc/}-$born"
+        echo "age $(($(cut -d . -f 1 /proc/uptime) - born / 100))"
+        echo "release $(release_of "$component" "$found/exe")"
+        if complaint=$(is_ready 2>&1 >/dev/null); then
+            echo ready
+            continue
+        fi
+        echo "complaint $(echo "$complaint" | tail -n 1 | sed 's/\[+\][^ ]* ok\\n//g' | cut -c 1-300)"
+    fi
+    [ -z "$log" ] || tail -n "$log_lines" "$log" | sed 's/^[0-9T:.Z+-]* std[a-z]* [FP] //; s/^/log /'
+done
+exit 0

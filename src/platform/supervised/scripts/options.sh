@@ -1,0 +1,48 @@
+# shellcheck shell=sh disable=SC2154
+# Runs `kubeadm upgrade` with the operator's $patches, $config, $skip_phases and $ignore_preflight_errors.
+
+check_options() {
+    [ -z "$patches" ] || [ -d "$patches" ] || fail "the directory of patches $patches is not on this host"
+    [ "$config" ] || return 0
+    [ -z "$patches" ] || fail "kubeadm takes no --patches beside --config; name the directory in $config"
+    grep -qs '^kind: *UpgradeConfiguration' "$config" || fail "$config is no UpgradeConfiguration on this host"
+    for section in apply node; do
+        tr -d '\r' <"$config" | sed -n "/^$section:/,/^[a-z]/p" | grep -qE '^ +etcdUpgrade: *false *(#.*)?$' ||
+            fail "$config must have \`etcdUpgrade: false\` under \`$section:\`, so that kubeadm leaves etcd alone"
+    done
+}
+
+# Whether `$1 upgrade $2` has the phase $3. Not every phase is one of both `apply` and `node`.
+has_phase() { "$1" upgrade "$2" --help | grep -qE "^ */?${3##*/}  +[A-Z]"; }
+
+# Runs `$1 upgrade $2` with the other arguments. $also_skipped names one more phase.
+with_options() {
+    program=$1 command=$2 skipped=''
+    shift 2
+    for phase in $(echo "$skip_phases ${also_skipped:-}" | tr , ' '); do
+        if has_phase "$program" "$command" "$phase"; then skipped=$skipped,$phase; fi
+    done
+    if [ "$config" ]; then
+        set -- "$@" --config "$config"
+    else
+        set -- "$@" --etcd-upgrade=false
+        if [ "$patches" ] && "$program" upgrade "$command" --help | grep -q -- ' --patches '; then
+            set -- "$@" --patches "$patches"
+        elif [ "$patches" ]; then
+            set -- "$@" --experimental-patches "$patches"
+        fi
+    fi
+    "$program" upgrade "$command" "$@" ${skipped:+"--skip-phases=${skipped#,}"} \
+        ${ignore_preflight_errors:+"--ignore-preflight-errors=$ignore_preflight_errors"}
+}
+
+# Prints what a dry run of the kubeadm $1 says. It changes nothing.
+dry_run() (
+    KUBEADM_UPGRADE_DRYRUN_DIR=$(mktemp -d) also_skipped=preflight
+    export KUBEADM_UPGRADE_DRYRUN_DIR
+    with_options "$1" node --dry-run 2>&1 || :
+    rm -rf "$KUBEADM_UPGRADE_DRYRUN_DIR"
+)
+
+# Takes the file $1 out of what a dry run has said.
+written() { sed -n "\|Would write file \"$1\" with content:|,/^\(\[\|[IWE][0-9]\{4\} \)/p" | sed '/^\(\[\|[IWE][0-9]\{4\} \)/d; s/^\t//'; }
