@@ -37,6 +37,14 @@ steps:
         title: Fetch {{ inputs.to }} while every member is still up
         member: stage
 
+      # A member replays its log from its newest raft snapshot on, and 3.7 dies of what 3.5 wrote there.
+      - id: flush
+        title: Have each member of {{ item }} write a raft snapshot, if its log has entries of etcd 3.5
+        for_each: etcd_names
+        when: inputs.to | minor == '3.7' and versions.oldest | minor == '3.6'
+        etcd: flush-v2-log
+        with: { cluster: "{{ item }}" }
+
       - id: backup
         title: Take a snapshot and verify it
         etcd: snapshot

@@ -92,6 +92,7 @@ steps:
           - { use: withdraw-restore, with: *pace }
           - { use: requeue-restore, with: *pace }
           - { use: restart-managers, with: *pace }
+          - { use: await-replacement, with: *pace }
 
   - id: migrated
     title: etcd-manager has moved the data to etcd3, with TLS

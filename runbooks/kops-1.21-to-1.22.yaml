@@ -88,6 +88,7 @@ steps:
           - { use: withdraw-restore, with: *pace }
           - { use: requeue-restore, with: *pace }
           - { use: restart-managers, with: *pace }
+          - { use: await-replacement, with: *pace }
       - id: steady
         title: etcd is healthy under the new etcd-manager
         kops: wait-etcd

@@ -72,6 +72,7 @@ steps:
           - { use: withdraw-restore, with: *pace }
           - { use: requeue-restore, with: *pace }
           - { use: restart-managers, with: *pace }
+          - { use: await-replacement, with: *pace }
 
   - id: adopt
     title: Adopt etcd as it is

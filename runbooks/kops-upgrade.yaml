@@ -77,6 +77,7 @@ steps:
       - { use: withdraw-restore, with: *pace }
       - { use: requeue-restore, with: *pace }
       - { use: restart-managers, with: *pace }
+      - { use: await-replacement, with: *pace }
 
   - id: steady
     title: etcd is healthy on what was applied

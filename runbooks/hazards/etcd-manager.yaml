@@ -154,6 +154,52 @@ hazards:
     recoveries: [withdraw-restore, restore-backup]
     sources: Reproduced on etcd-manager 3.0.20190516
 
+  - cause: restore-tool-missing
+    title: etcd-manager has no tool that can restore a backup of etcd 3.6 or later
+    scope: cluster
+    signs:
+      - fact: cluster.kops.restore.queued and cluster.kops.restore.unreadable != ''
+        evidence: "{{ cluster.kops.restore.unreadable }}"
+      - log: error running etcdutl snapshot restore * no such file or directory
+      - log: etcdctl snapshot restore returned a non-zero exit code
+        with: [executing command /opt/etcd-v3.6, executing command /opt/etcd-v3.7]
+    healed_by: *settled
+    outranks: [restore-queued, restore-backup-required, restore-stalled, restore-under-way, quorum-lost]
+    ruled_out_when: not cluster.kops.restore.queued
+    explanation: >
+      From 3.6 on only etcdutl restores a backup. Images before v3.0.20260512 call etcdctl, and a pod
+      that gets etcd through init containers has no etcdutl. The leader stops every member before it
+      tries, and then tries for ever. The data is in the backup and in data-trashcan.
+    avoid: Delete the queued command or data-trashcan once the members have stopped, or restart the managers.
+    advice: >
+      If the cluster still serves, withdraw the restore. If the image is too old, apply the spec with
+      kops 1.34.3, 1.35.1 or later, and replace all masters. If etcdutl is missing, put one of the
+      backup's minor release into each manager's pod. The restore then finishes by itself.
+    recoveries: [withdraw-restore, supply-etcdutl, replace-masters]
+    sources:
+      - https://github.com/kubernetes-sigs/etcd-manager/pull/64
+      - Reproduced on etcd-manager v3.0.20260707
+
+  - cause: member-being-replaced
+    title: etcd-manager is replacing a member whose volume is empty
+    signs:
+      - fact: >
+          member.state == 'down' and member.kops.replaceable and not member.kops.has_data
+          and not member.kops.never_started and not cluster.kops.restore.queued
+          and 2 * cluster.serving_voters > cluster.members | length
+        evidence: Its volume is mounted and holds no data, and the other members have quorum
+      - log: empty disk replacement candidate * is waiting for
+    healed_by: no replacement candidate found
+    outranks: [data-dir-wiped, member-down, member-removed]
+    ruled_out_when: cluster.healthy
+    explanation: >
+      From v3.0.20260531 on, the leading manager waits a minute, takes a backup, removes the old member
+      and adds the host as a new one, which copies the leader's data.
+    avoid: Restore a backup, restart the managers, or replace another master meanwhile.
+    advice: Wait for two minutes. Find out why the volume was empty before you replace the next master.
+    recoveries: await-replacement
+    sources: Reproduced on etcd-manager v3.0.20260707
+
   - cause: restore-port-in-use
     title: The scratch etcd of a restore cannot have its port
     signs:

@@ -26,6 +26,7 @@ inputs:
 when:
   - that: >-
       'concurrent-prepare' in failed.kops.causes or 'in-place-upgrade-impossible' in failed.kops.causes
+      or 'restore-tool-missing' in failed.kops.causes
       or 'peer-tls-disabled' in failed.kops.causes and kops.etcd.main.tls
     message: >-
       {{ 'the spec must have TLS again first' if 'peer-tls-disabled' in failed.kops.causes

@@ -108,8 +108,8 @@ async fn examine(
     .await?;
     let Procedure { site, masker, .. } = &procedure;
     let (fleet, observer) = site.links(masker)?;
-    // The attempts go on. A host that swallows them is not worth their whole timeout.
-    let _ = tokio::time::timeout(CONNECTING, fleet.connect()).await;
+    // A host that swallows the attempts is not worth their whole timeout.
+    fleet.connect_within(CONNECTING).await;
     let examining = async {
         let planes = observer.control_planes(observe::LOG_LINES).await;
         observe::examine(&observer, catalogue, logs, &planes).await

@@ -48,6 +48,12 @@ enum Fault {
         #[arg(long)]
         mend: bool,
     },
+    /// Make `kops toolbox dump` and `kops update cluster` take longer
+    SlowKops {
+        /// 0 undoes it
+        #[arg(long, default_value_t = 15)]
+        seconds: u16,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -73,6 +79,9 @@ struct UpArgs {
     /// From kops 1.18, cilium brings a third etcd cluster
     #[arg(long, default_value = "kubenet", value_parser = ["kubenet", "calico", "cilium"])]
     networking: String,
+    /// More etcd clusters. `further` stands for one that a later kops may add
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = ["leases", "further"])]
+    more_etcd: Vec<String>,
     /// Give the masters private addresses only, behind a bastion
     #[arg(long)]
     bastion: bool,
@@ -87,7 +96,11 @@ struct UpArgs {
 impl UpArgs {
     fn into_flags(self) -> Vec<String> {
         let kops = self.kops.into_iter().map(|kops| ("kops", Some(kops)));
-        let values = kops.chain([
+        let more_etcd = self
+            .more_etcd
+            .into_iter()
+            .map(|name| ("more-etcd", Some(name)));
+        let values = kops.chain(more_etcd).chain([
             ("kubernetes", Some(self.kubernetes)),
             ("masters", Some(self.masters)),
             ("provider", self.provider),
@@ -126,6 +139,9 @@ pub(super) fn execute(arguments: KopsLabArgs) -> Result<Infallible, LabError> {
         KopsLabCommand::Break(Fault::ExpiredCertificates) => ("expired-certificates", vec![]),
         KopsLabCommand::Break(Fault::Boot { mend: false }) => ("boot", vec![]),
         KopsLabCommand::Break(Fault::Boot { mend: true }) => ("boot", vec!["--mend".to_owned()]),
+        KopsLabCommand::Break(Fault::SlowKops { seconds }) => {
+            ("slow-kops", vec![format!("--seconds={seconds}")])
+        }
         KopsLabCommand::Ssh { group, command } => return Kind::Kops.ssh(&dir, &group, &command),
     };
     Kind::Kops.run(&dir, command, &flags)

@@ -13,9 +13,23 @@ pub struct KopsSettings {
     pub binaries: Vec<PathBuf>,
     pub terraform: Option<Terraform>,
     pub template: Option<SpecTemplate>,
-    /// Prints an instance's public host keys.
-    pub host_keys: Option<Template>,
+    pub host_keys: HostKeys,
     pub volume_snapshot: Option<Template>,
+}
+
+/// Where the first key of a new instance comes from.
+#[derive(Clone, Debug, Default)]
+pub enum HostKeys {
+    /// From its console output, or else from the operator.
+    #[default]
+    Console,
+    /// Only from this command, which prints an instance's public host keys.
+    Command(Template),
+    FirstUse,
+}
+
+impl HostKeys {
+    pub const FIRST_USE: &str = "trust-on-first-use";
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +82,13 @@ impl Parser {
             self.reader
                 .template(fields.get(key)?, &Shape::leaves(variables))
         };
-        let host_keys = command("host_keys", &["instance"]);
+        let is_first_use = |node: &Node| node.to_json() == HostKeys::FIRST_USE;
+        let host_keys = match fields.get("host_keys").is_some_and(is_first_use) {
+            true => HostKeys::FirstUse,
+            false => {
+                command("host_keys", &["instance"]).map_or(HostKeys::Console, HostKeys::Command)
+            }
+        };
         let volume_snapshot = command("volume_snapshot", &["volume", "etcd", "host", "run"]);
         let binaries = fields
             .get("binaries")

@@ -4,7 +4,7 @@ mod kops;
 mod parse;
 mod supervisor;
 
-pub use kops::{KopsSettings, SpecTemplate, Terraform};
+pub use kops::{HostKeys, KopsSettings, SpecTemplate, Terraform};
 pub use parse::{dialable, split_url};
 pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
 

@@ -38,7 +38,8 @@ const CERTIFICATE: [&str; 5] = [
     "not_yet_valid",
 ];
 
-const KOPS_MEMBER: [&str; 5] = [
+const KOPS_MEMBER: [&str; 6] = [
+    "replaceable",
     "launched",
     "never_started",
     "lacks_state_version",
@@ -55,7 +56,8 @@ const KOPS_CLUSTER: [&str; 8] = [
     "original_uid",
     "legacy_uid",
 ];
-const RESTORE: [&str; 7] = [
+const RESTORE: [&str; 8] = [
+    "unreadable",
     "queued",
     "backup",
     "version",

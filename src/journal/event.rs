@@ -297,6 +297,8 @@ pub enum ConsentKind {
     Minority,
     /// Giving up data that only one member holds, or that a recovery's restore will lose.
     DataLoss,
+    /// Applying a Terraform plan that takes away what the masters may depend on. `--yes` does not give it.
+    Destruction,
 }
 
 impl ConsentKind {

@@ -14,6 +14,8 @@ pub enum Call {
     /// The spec as last applied, with its defaults filled in.
     AppliedSpec,
     Groups,
+    /// The images that the cluster would use.
+    Assets,
     Dump,
     Validate,
     Replace(PathBuf),
@@ -70,7 +72,11 @@ impl Extent {
 
 impl Call {
     pub fn exists_in(&self, release: &Version) -> bool {
-        !matches!(self, Self::DeleteInstance { .. }) || release.minor() >= Minor(1, 19)
+        match self {
+            Self::DeleteInstance { .. } => release.minor() >= Minor(1, 19),
+            Self::Assets => release.minor() >= Minor(1, 23),
+            _ => true,
+        }
     }
 
     /// Without the program, the cluster's name and the state store.
@@ -83,6 +89,7 @@ impl Call {
             Self::SpecAsYaml => ("get cluster -o yaml", Vec::new()),
             Self::AppliedSpec => ("get cluster --full -o json", Vec::new()),
             Self::Groups => ("get instancegroups -o json", Vec::new()),
+            Self::Assets => ("get assets -o json", Vec::new()),
             Self::Dump => ("toolbox dump -o json", Vec::new()),
             // Never `--wait`, which loops for ever on an unhealthy cluster in 1.14 to 1.17.
             Self::Validate => ("validate cluster -o json", Vec::new()),

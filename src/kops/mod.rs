@@ -15,7 +15,7 @@ mod validation;
 pub use call::{Call, Extent, Roll, Target};
 pub use dump::Instance;
 pub use error::KopsError;
-pub use program::{Kops, Releases};
+pub use program::{Kops, Releases, etcd_in_preview};
 pub use roll::{Stage, outdated_groups};
 pub use spec::{EtcdSpec, Group, Role, Setting, Spec, SpecEdit};
 
@@ -25,6 +25,7 @@ pub fn fuzz(bytes: &[u8]) {
     let _ = (dump::parse(&text, "lab.k8s.local"), Group::parse_all(&text));
     let _ = (Spec::parse(&text), Spec::in_yaml(&text));
     let _ = (outdated_groups(&text), program::release_in(&text));
+    let _ = (program::assets_in(&text), etcd_in_preview(&text));
     error::complaint(&text);
     terraform::control_plane_targets(&text, &["nodes".to_owned()]);
     let mut plan = terraform::Plan::default();
@@ -32,7 +33,8 @@ pub fn fuzz(bytes: &[u8]) {
         Stage::of(line);
         plan.read(line);
     }
-    plan.objection();
+    plan.harm(None);
+    plan.harm(Some(&text));
     validation::objections(&crate::process::Answer {
         code: Some(0),
         stderr: text.clone(),

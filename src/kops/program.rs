@@ -4,23 +4,26 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use tokio::sync::OnceCell;
 
 use super::error::complaint;
 use super::{Call, Extent, Group, Instance, KopsError, Spec, Target, dump, validation};
 use crate::cluster::KopsSettings;
+use crate::manager::{self, Assets};
 use crate::model::text::list;
 use crate::model::{Minor, Script, Version};
 use crate::process::{self, Answer};
 
-/// A dump of a large account takes a minute.
-const ANSWERING: Duration = Duration::from_secs(180);
+/// A preview of a small cluster has taken 150 s, and kops itself retries a throttled task for 10 minutes.
+const ANSWERING: Duration = Duration::from_secs(20 * 60);
 
 /// One binary, aimed at one cluster.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Kops {
     pub release: Version,
     program: String,
     cluster: [String; 2],
+    assets: OnceCell<Option<Assets>>,
 }
 
 /// Oldest first, and never empty.
@@ -93,7 +96,25 @@ impl Kops {
             release,
             program,
             cluster,
+            assets: OnceCell::new(),
         })
+    }
+
+    /// Asks a release that is newer than the tables for its choices, once.
+    pub async fn learn_assets(&self) {
+        if manager::is_untabled(&self.release) {
+            let ask = async || {
+                let assets = self.ask(Call::Assets).await.and_then(|it| assets_in(&it));
+                assets
+                    .inspect_err(|why| tracing::warn!(%why, "kops does not list its images"))
+                    .ok()
+            };
+            self.assets.get_or_init(ask).await;
+        }
+    }
+
+    pub fn assets(&self) -> Option<&Assets> {
+        self.assets.get()?.as_ref()
     }
 
     fn words(&self, call: &Call) -> Vec<String> {
@@ -189,4 +210,23 @@ pub(super) fn release_in(output: &str) -> Option<Version> {
             .or(line.strip_prefix("Client version: "))
     })?;
     rest.split([' ', '+']).next()?.parse().ok()
+}
+
+pub(super) fn assets_in(output: &str) -> Result<Assets, KopsError> {
+    let listed: serde_json::Value =
+        serde_json::from_str(output).map_err(|error| KopsError::unreadable("get assets", error))?;
+    let images = listed["images"].as_array().into_iter().flatten();
+    Ok(Assets::among(
+        images.filter_map(|it| it["canonical"].as_str()),
+    ))
+}
+
+/// The versions that the preview of an update would write into the backup stores.
+pub fn etcd_in_preview(preview: &str) -> Vec<Version> {
+    let added = |line: &str| {
+        let rest = line.trim_start().strip_prefix('+')?.trim_start();
+        let value = rest.strip_prefix("\"etcdVersion\":")?;
+        value.trim_matches([' ', '"', ',']).parse().ok()
+    };
+    preview.lines().filter_map(added).collect()
 }

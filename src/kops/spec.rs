@@ -19,6 +19,9 @@ pub struct Spec {
     /// The key under `networking`, such as `calico`.
     pub networking: String,
     pub bastion_name: Option<String>,
+    /// As its first subnet's zone tells it.
+    pub region: Option<String>,
+    pub containerd: Option<Version>,
 }
 
 /// What is `None` is left to kops' defaults.
@@ -99,6 +102,8 @@ impl Spec {
                 .map(|(name, _)| name.clone())
                 .unwrap_or_default(),
             bastion_name: text(&spec["topology"]["bastion"]["bastionPublicName"]),
+            region: text(&spec["subnets"][0]["zone"]).and_then(|zone| region_of(&zone)),
+            containerd: text(&spec["containerd"]["version"]).and_then(|it| it.parse().ok()),
             document,
         })
     }
@@ -146,6 +151,16 @@ impl Spec {
         );
         lines
     }
+}
+
+/// `us-west-2` for `us-west-2a`, and for the local zone `us-west-2-lax-1a`.
+fn region_of(zone: &str) -> Option<String> {
+    let number = zone.find(|c: char| c.is_ascii_digit())?;
+    let digits = zone[number..]
+        .bytes()
+        .take_while(u8::is_ascii_digit)
+        .count();
+    Some(zone[..number + digits].to_owned())
 }
 
 fn text(value: &Value) -> Option<String> {

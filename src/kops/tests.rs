@@ -313,6 +313,7 @@ fn every_call() -> Vec<Call> {
         Call::SpecAsYaml,
         Call::AppliedSpec,
         Call::Groups,
+        Call::Assets,
         Call::Dump,
         Call::Validate,
         Call::Replace(file.clone()),
@@ -349,6 +350,7 @@ fn every_call() -> Vec<Call> {
         | SpecAsYaml
         | AppliedSpec
         | Groups
+        | Assets
         | Dump
         | Validate
         | Replace(_)

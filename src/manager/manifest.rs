@@ -18,6 +18,7 @@ pub enum Manifest {
         image: Image,
         /// What the manager works towards. An adopted member speaks plain http until its switch.
         tls: bool,
+        client_port: Option<u16>,
     },
 }
 
@@ -82,10 +83,8 @@ impl Manifest {
             .flag("etcd-insecure")
             .is_some_and(|value| !matches!(value.to_lowercase().as_str(), "false" | "f" | "0"));
         Ok(Self::Manager {
-            image: match mounted.is_empty() {
-                true => image,
-                false => image.with_mounted(mounted),
-            },
+            image: image.with_mounted(mounted, has_etcdutl(pod, manager)),
+            client_port: urls.rsplit(':').next().and_then(|it| it.parse().ok()),
             tls: urls.starts_with("https://") && !insecure,
         })
     }
@@ -146,6 +145,19 @@ fn mounted_etcd(pod: &Pod, manager: &Container) -> Vec<Version> {
     releases
 }
 
+/// An image volume brings the whole of etcd's image. An init container copies the files that it names.
+fn has_etcdutl(pod: &Pod, manager: &Container) -> Option<bool> {
+    if manager
+        .mount_paths()
+        .any(|it| it.starts_with("/opt/etcd-v"))
+    {
+        return Some(true);
+    }
+    let init_containers = pod.spec.init_containers.as_ref()?;
+    let mut words = init_containers.iter().flat_map(Container::words);
+    Some(words.any(|word| word.ends_with("/etcdutl")))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -157,7 +169,7 @@ mod tests {
 
     fn manager(text: &str) -> (Image, bool) {
         match Manifest::parse(text).unwrap() {
-            Manifest::Manager { image, tls } => (image, tls),
+            Manifest::Manager { image, tls, .. } => (image, tls),
             legacy => panic!("{legacy:?}"),
         }
     }
@@ -205,6 +217,25 @@ mod tests {
             assert_eq!(list(image.shipped().unwrap()), shipped);
             assert!(tls && image.date().is_some());
         }
+    }
+
+    #[test]
+    fn only_image_volumes_bring_the_tool_that_restores_3_6() {
+        use crate::manager::Restores::{LacksEtcdutl, TooOld, Unknown, Yes};
+        let restores = |layout: &str, tag: &str, made_by: &str| {
+            let text = text(&format!("manager-1.36-{layout}.yaml"));
+            let (image, _) = manager(&text.replace("v3.0.20260707", tag));
+            assert_eq!(image.shipped().unwrap().len(), 45);
+            image.restores(&made_by.parse().unwrap())
+        };
+        assert_eq!(restores("image-volumes", "v3.0.20260707", "3.6.12"), Yes);
+        assert_eq!(
+            restores("init-containers", "v3.0.20260707", "3.6.12"),
+            LacksEtcdutl
+        );
+        assert_eq!(restores("init-containers", "v3.0.20260707", "3.5.31"), Yes);
+        assert_eq!(restores("image-volumes", "v3.0.20260227", "3.6.6"), TooOld);
+        assert_eq!(restores("image-volumes", "custom", "3.6.6"), Unknown);
     }
 
     #[test]

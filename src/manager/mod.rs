@@ -8,7 +8,8 @@ mod store;
 
 pub use manifest::{ApiServer, Manifest};
 pub use releases::{
-    Image, default_etcd, default_provider, etcd_that_runs, forces_tls, oldest_kubernetes,
+    Assets, Image, Restores, default_etcd, default_provider, etcd_that_runs, forces_tls,
+    is_untabled, mounts_etcdutl, oldest_kubernetes,
 };
 pub use state::{State, with_version};
 pub use store::{Backup, ClusterSpec, Command, Store, StoreError, UidScanner};

@@ -30,6 +30,7 @@ pub enum Check {
     TargetBinary,
     KopsRelease,
     KopsValidates,
+    HostKeys,
     ManagerImage,
     EtcdVolumes,
     BackupStore,
@@ -55,7 +56,7 @@ pub enum Check {
 }
 
 impl Check {
-    pub const ALL: [(Self, &str); 42] = [
+    pub const ALL: [(Self, &str); 43] = [
         (Self::Ssh, "ssh"),
         (Self::EtcdAccess, "etcd-access"),
         (Self::MembersHealthy, "members-healthy"),
@@ -76,6 +77,7 @@ impl Check {
         (Self::TargetBinary, "target-binary"),
         (Self::KopsRelease, "kops-release"),
         (Self::KopsValidates, "kops-validates"),
+        (Self::HostKeys, "host-keys"),
         (Self::ManagerImage, "manager-image"),
         (Self::EtcdVolumes, "etcd-volumes"),
         (Self::BackupStore, "backup-store"),

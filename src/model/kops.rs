@@ -79,6 +79,11 @@ pub struct Installation {
     pub provider: Provider,
     /// etcd-manager's, or under Legacy etcd's own.
     pub image: String,
+    /// The etcd releases that its pod mounts, from kops 1.27 on, and whether `etcdutl` comes with them.
+    #[serde(default)]
+    pub mounted: Vec<Version>,
+    #[serde(default)]
+    pub etcdutl: Option<bool>,
     /// What it starts as: the version in `state`, or under Legacy the image's tag.
     pub version: String,
     /// The version of its process.
@@ -147,9 +152,11 @@ impl KopsFacts {
     ];
     pub const STORE_FIELDS: [&str; 5] = ["url", "wanted", "created", "restores", "latest_backup"];
     pub const MEMBER_FIELDS: [&str; 3] = ["host", "instance", "problem"];
-    pub const INSTALLED_FIELDS: [&str; 8] = [
+    pub const INSTALLED_FIELDS: [&str; 10] = [
         "provider",
         "image",
+        "mounted",
+        "etcdutl",
         "version",
         "running",
         "tls",

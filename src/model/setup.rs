@@ -152,6 +152,8 @@ mod tests {
             tls: false,
             v2: false,
             stopped: false,
+            mounted: Vec::new(),
+            etcdutl: None,
             volume: Some(Volume {
                 state: StateFile::Present,
                 state_version: "3.1.11".to_owned(),

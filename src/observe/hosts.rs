@@ -102,13 +102,7 @@ impl Hosts<'_> {
     pub async fn last_match(self, host: &HostName, log: &str, pattern: &str) -> Option<String> {
         let (log, pattern) = (quote(log), quote(pattern));
         let script = format!("tail -c 4000000 -- {log} | grep -aoE {pattern} | tail -n 1");
-        let reply = async { self.0.link(host)?.connection().await?.ask(script).await };
-        Some(
-            tokio::time::timeout(ASKING, reply)
-                .await
-                .ok()?
-                .ok()?
-                .text(0),
-        )
+        let reply = self.0.link(host).ok()?.ask_within(ASKING, script).await;
+        Some(reply.ok()?.text(0))
     }
 }

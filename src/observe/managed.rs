@@ -69,12 +69,12 @@ pub fn against_restart(name: &EtcdName, etcd: &KopsEtcd) -> Option<String> {
 pub fn lacks(member: &Installation, version: &str) -> bool {
     member.provider == Provider::Manager
         && !version.is_empty()
-        && Image::new(&member.image).ships(version) == Some(false)
+        && Image::of_member(member).ships(version) == Some(false)
 }
 
 /// The nearest release of `version`'s minor in the member's image, which can open the same data.
 pub fn nearest_shipped(member: &Installation, version: &str) -> Result<Version, String> {
-    let image = Image::new(&member.image);
+    let image = Image::of_member(member);
     let none = || {
         format!(
             "etcd-manager {} ships no release of the same minor as {version}",
@@ -207,6 +207,8 @@ mod tests {
             tls: false,
             v2: false,
             stopped: false,
+            mounted: Vec::new(),
+            etcdutl: None,
             volume: None,
             kubernetes: None,
         }

@@ -14,7 +14,7 @@ use crate::model::{
 };
 use crate::platform::supervised::Arguments;
 use crate::platform::{Platform, Presence};
-use crate::ssh::{Connection, Link, Reply, SshError};
+use crate::ssh::{Connection, Link, SshError};
 
 const CONNECTING: Duration = Duration::from_secs(3);
 const LOCATING: Duration = Duration::from_secs(4);
@@ -23,7 +23,7 @@ const ASKING_HOST: Duration = Duration::from_secs(2);
 pub struct Watched {
     pub(super) link: Arc<Link>,
     pub(super) etcd: EtcdName,
-    /// Only its `log` and `port` are sure to hold. For the rest, see [`Self::located`].
+    /// Only its `log` is sure to hold. For the rest, see [`Self::located`].
     pub(super) declared: Member,
     pub(super) platform: Arc<dyn Platform>,
     pub(super) masker: Masker,
@@ -143,7 +143,7 @@ impl Watched {
         let Some(script) = self.platform.locating_probe(&self.etcd) else {
             return Ok(self.declared.clone());
         };
-        let reply = self.reply_to(script, LOCATING).await?;
+        let reply = self.link.ask_within(LOCATING, script).await?;
         let member = self.platform.locate(&self.etcd, &self.declared, &reply);
         let member = member.map_err(|reason| EtcdError::Unlocated(one_line(&reason)))?;
         let mut kept = self.kept();
@@ -218,7 +218,7 @@ impl Watched {
                 "sshd refuses to forward to etcd's port; allow that with `AllowTcpForwarding` or `PermitOpen`".to_owned(),
             ),
             (Ok(Presence { listener: None, process: Some(_), .. }), _) => {
-                silent(Obstacle::Busy, format!("its process runs, but nothing listens on port {}", self.declared.port))
+                silent(Obstacle::Busy, format!("its process runs, but nothing listens on port {}", self.last_known().port))
             }
             (Ok(_), error) => silent(Obstacle::Busy, format!("it does not answer: {error}")),
         }
@@ -326,13 +326,6 @@ impl Watched {
     }
 
     async fn ask_host(&self, script: String) -> Result<String, SshError> {
-        Ok(self.reply_to(script, ASKING_HOST).await?.text(0))
-    }
-
-    async fn reply_to(&self, script: String, limit: Duration) -> Result<Reply, SshError> {
-        let reply = async { self.link.connection().await?.ask(script).await };
-        timeout(limit, reply)
-            .await
-            .or(Err(SshError::Lost("the host does not answer".to_owned())))?
+        Ok(self.link.ask_within(ASKING_HOST, script).await?.text(0))
     }
 }

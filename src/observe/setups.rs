@@ -180,7 +180,7 @@ impl<'a> Setups<'a> {
             return;
         };
         let each = spec.etcd.iter().map(|etcd| {
-            let goal = Goal::of(spec, etcd, &kops.release);
+            let goal = Goal::of(spec, etcd, &kops.release, None);
             (etcd.name.clone(), (goal.provider, goal.version_text(etcd)))
         });
         let (applied, mut known) = (each.collect(), self.known());

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::Watched;
 use super::survey::Probed;
-use crate::etcd::files::{BEFORE_METHOD, v2_request_in};
-use crate::model::quote;
+use crate::etcd::files::{BEFORE_METHOD, Refused, v2_request_in};
 use crate::model::text::one_line;
+use crate::model::{Minor, quote};
 
 const SEARCHING: Duration = Duration::from_secs(60);
 
@@ -22,12 +22,13 @@ pub struct V2Store {
 pub struct V2Disk {
     /// The newest raft snapshot has keys or users.
     pub has_keys: bool,
-    /// The log has requests after it, other than etcd's own.
+    /// The log has requests after it that the next series would die of.
     pub has_requests: bool,
 }
 
 impl Watched {
-    pub async fn v2_store(&self, reads_disk: bool) -> Probed<V2Store> {
+    /// The member runs a release of `series`.
+    pub async fn v2_store(&self, series: Minor, reads_disk: bool) -> Probed<V2Store> {
         let served = async { self.client().await?.keys_left_in_v2().await }.await;
         let served_keys =
             served.map_err(|error| format!("its v2 keys cannot be counted: {error}"))?;
@@ -44,17 +45,21 @@ impl Watched {
             served_keys,
             is_enabled_by_setting: setting == Some(true),
             disk: match reads_disk {
-                true => Some(self.v2_disk().await?),
+                true => Some(self.v2_disk(series).await?),
                 false => None,
             },
         })
     }
 
-    pub async fn v2_disk(&self) -> Probed<V2Disk> {
+    async fn v2_disk(&self, series: Minor) -> Probed<V2Disk> {
+        let (refused, word) = match series < Minor(3, 6) {
+            true => (Refused::OfClients, "clients"),
+            false => (Refused::All, "all"),
+        };
         let member = format!("{}/member", self.data_dir().await?);
         let log = self.launch().await.ok().and_then(|it| it.wal_dir());
         let script = format!(
-            "set -- {} {} {BEFORE_METHOD}\n{}",
+            "set -- {} {} {BEFORE_METHOD} {word}\n{}",
             quote(&format!("{member}/snap")),
             quote(&log.unwrap_or(format!("{member}/wal"))),
             include_str!("v2_store.sh")
@@ -68,7 +73,7 @@ impl Watched {
             .parts
             .iter()
             .skip(2)
-            .filter_map(|it| v2_request_in(it));
+            .filter_map(|it| v2_request_in(it, refused));
         Ok(V2Disk {
             has_keys: reply.text(1) == "keys",
             has_requests: requests.any(|index| index > snapshot_index),

@@ -2,7 +2,7 @@
 # For the directories $1 of raft snapshots and $2 of the write-ahead log. It prints the newest
 # snapshot's name; a word if that has v2 keys or users; and then, newest first, a part with the bytes
 # around each place in the log that looks like a v2 request. Each begins $3 bytes before that place,
-# at a multiple of 8 as the records do.
+# at a multiple of 8 as the records do. etcd's own requests count only if $4 is `all`.
 
 export LC_ALL=C
 for log in "$2"/*.wal; do :; done
@@ -24,6 +24,7 @@ fi
 
 # A request has its method and then its path. etcd's own are PUTs below /0, whose length may be a newline.
 pattern=$(printf '\022(\004(QGET|POST|SYNC)|\006DELETE)\032|\022\003PUT\032(..?/[1-9]|$)')
+[ "$4" != all ] || pattern="$pattern|$(printf '\022\003PUT\032')"
 printf '%s\n' "$2"/*.wal | sort -r | while read -r log; do
     grep -aboE "$pattern" "$log" | cut -d : -f 1 | tail -n 64 | sort -rn | while read -r offset; do
         rw_next_part

@@ -77,6 +77,7 @@ pub async fn cluster_checks(
         );
         (incoming, lineage, revision)
     };
+    let stores_target = needs.target.clone().or(needs.kops.etcd_target());
     let (
         members,
         agreements,
@@ -88,6 +89,7 @@ pub async fn cluster_checks(
         access,
         identity,
         peers,
+        host_keys,
         stores,
         (incoming, lineage, revision),
     ) = tokio::join!(
@@ -117,13 +119,15 @@ pub async fn cluster_checks(
             any_of(&[SameCluster]).then(|| identity::same_cluster(needs, picture, observer))
         ),
         OptionFuture::from(any_of(&[PeerUrls]).then(|| observer.probe_peers(picture))),
-        OptionFuture::from(
-            any_of(&[Downgrade, V2Store, MemberLists]).then(|| stores::Stores::read(
+        OptionFuture::from(any_of(&[HostKeys]).then(|| kops::host_keys(observer.deployment()))),
+        OptionFuture::from(any_of(&[Downgrade, V2Store, MemberLists]).then(|| {
+            stores::Stores::read(
                 observer,
                 picture,
-                needs.target.as_ref()
-            ))
-        ),
+                stores_target.as_ref(),
+                needs.flushes_v2_log,
+            )
+        })),
         restores,
     );
     let (members, agreements) = (members.unwrap_or_default(), agreements.unwrap_or_default());
@@ -163,6 +167,7 @@ pub async fn cluster_checks(
         Sudo => sudo.clone(),
         EtcdAccess => access.clone(),
         KopsValidates => validation.clone(),
+        HostKeys => host_keys.clone(),
         StaticPods => static_pods.clone(),
         VersionSkew
         | ControlPlane

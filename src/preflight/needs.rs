@@ -36,6 +36,7 @@ const OF_THE_CLUSTER: &[Check] = &[
     Check::RestoreRevision,
     Check::KopsRelease,
     Check::KopsValidates,
+    Check::HostKeys,
     Check::ManagerImage,
     Check::EtcdVolumes,
     Check::BackupStore,
@@ -62,6 +63,7 @@ pub struct Needs {
     pub reads_data: bool,
     /// It makes calls for which etcd wants its `root` role.
     pub administers: bool,
+    pub flushes_v2_log: bool,
     /// The clusters of which it takes a snapshot before it changes anything.
     pub first_snapshots: Vec<EtcdName>,
     pub changes_something: bool,

@@ -14,11 +14,15 @@ use crate::observe::{Observer, V2Store};
 const V2_OFF: Minor = Minor(3, 4);
 /// It has no v2 API, and takes its member list from the v3 store.
 const V2_GONE: Minor = Minor(3, 6);
+/// It cannot decode even the v2 requests that etcd itself wrote up to 3.5.
+const V2_UNREAD: Minor = Minor(3, 7);
 const FLUSH: &str = "run `rollwright run etcd-flush-v2-log`, which restarts no member";
 
 pub struct Stores<'a> {
     members: Vec<Store<'a>>,
     to: Option<Minor>,
+    /// The runbook has `etcd: flush-v2-log`.
+    is_flushed: bool,
 }
 
 /// A part is read only where the hop depends on it.
@@ -34,16 +38,21 @@ fn enters(status: &MemberStatus, series: Minor, to: Option<Minor>) -> bool {
 }
 
 impl<'a> Stores<'a> {
-    pub async fn read(observer: &Observer, picture: &'a Picture, to: Option<&Version>) -> Self {
+    pub async fn read(
+        observer: &Observer,
+        picture: &'a Picture,
+        to: Option<&Version>,
+        is_flushed: bool,
+    ) -> Self {
         let each = picture.members().map(async |(etcd, member)| {
             let (status, watched) = (member.status()?, observer.member(etcd, &member.host).ok()?);
             let moves = to.is_some_and(|to| !status.version.satisfies(to));
             let to = to.map(Version::minor);
             let is_3_5 = moves && status.version.minor() == Minor(3, 5) && status.api == Api::V3;
             let database = OptionFuture::from(is_3_5.then(|| watched.stored_membership()));
-            let reads_disk = enters(status, V2_GONE, to);
-            let v2 =
-                (reads_disk || enters(status, V2_OFF, to)).then(|| watched.v2_store(reads_disk));
+            let reads_disk = enters(status, V2_GONE, to) || enters(status, V2_UNREAD, to);
+            let v2 = (reads_disk || enters(status, V2_OFF, to))
+                .then(|| watched.v2_store(status.version.minor(), reads_disk));
             let (database, v2) = tokio::join!(database, OptionFuture::from(v2));
             Some(Store {
                 who: Task::member(&member.host, etcd),
@@ -55,6 +64,7 @@ impl<'a> Stores<'a> {
         Self {
             members: join_all(each).await.into_iter().flatten().collect(),
             to: to.map(Version::minor),
+            is_flushed,
         }
     }
 
@@ -63,7 +73,7 @@ impl<'a> Stores<'a> {
         let (mut tally, mut is_due) = (Tally::new(check), is_required);
         for store in &self.members {
             is_due |= match check {
-                Check::V2Store => store.judge_v2(self.to, &mut tally),
+                Check::V2Store => store.judge_v2(self.to, self.is_flushed, &mut tally),
                 Check::MemberLists => store.judge_lists(self.to, &mut tally),
                 _ => store.judge_downgrade(self.to, &mut tally),
             };
@@ -80,7 +90,7 @@ impl<'a> Stores<'a> {
 
 /// Each method tells whether the check concerns this member.
 impl Store<'_> {
-    fn judge_v2(&self, to: Option<Minor>, tally: &mut Tally) -> bool {
+    fn judge_v2(&self, to: Option<Minor>, is_flushed: bool, tally: &mut Tally) -> bool {
         let Some(v2) = &self.v2 else { return false };
         let Some(v2) = tally.known(&self.who, v2) else {
             return true;
@@ -89,6 +99,7 @@ impl Store<'_> {
             |verdict, evidence: String, fix: &str| tally.add(verdict, &self.who, evidence, fix);
         let is_gone = to >= Some(V2_GONE);
         let is_old = self.status.version.minor() < V2_OFF;
+        let has_left_v2 = self.status.version.minor() >= V2_GONE;
         let disk = v2.disk.as_ref();
         match (v2.served_keys, disk.is_some_and(|it| it.has_requests)) {
             (Some(keys @ 1..), _) if is_gone => add(
@@ -116,6 +127,14 @@ impl Store<'_> {
                 Verdict::Warn,
                 format!("its log has v2 requests, so the run may stop before the hop to {V2_GONE}"),
                 &format!("if it does, {FLUSH}, and resume"),
+            ),
+            (None, true) if has_left_v2 && is_flushed => {}
+            (None, true) if has_left_v2 => add(
+                Verdict::Block,
+                format!(
+                    "its write-ahead log still has entries that etcd 3.5 wrote, and {V2_UNREAD} dies of them"
+                ),
+                FLUSH,
             ),
             (None, true) => add(
                 Verdict::Block,
@@ -223,6 +242,7 @@ mod tests {
         let stores = Stores {
             members: vec![store],
             to: Some(to),
+            is_flushed: false,
         };
         stores.judge(check, false).unwrap().verdict
     }
@@ -241,6 +261,7 @@ mod tests {
             ("3.5.33", 6, None, false, true, false, Block),
             ("3.5.33", 6, None, false, false, true, Block),
             ("3.5.33", 6, None, false, false, false, Pass),
+            ("3.6.14", 7, None, false, true, false, Block),
         ] {
             let disk = (to >= 6).then_some(V2Disk { has_requests, has_keys });
             let v2 = Some(Ok(V2Store { served_keys, is_enabled_by_setting: is_set, disk }));

@@ -10,17 +10,25 @@ use tokio::time::Instant;
 
 use super::config::Workspace;
 use super::shell::SILENCE;
-use super::{Connection, Directory, SideShell, SshError};
+use super::{Connection, Directory, Machine, Reply, SideShell, SshError};
 use crate::cluster::{CONTROL_PLANE, Cluster, Host, SshSettings};
 use crate::model::HostName;
 use crate::model::Permission;
+use crate::model::quote;
 use crate::model::time::brief;
 
 /// A refused login is repeated less often, or it would trip the host's brute-force protection.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 
-type Attempt = Shared<BoxFuture<'static, (Result<Arc<Connection>, SshError>, Instant)>>;
+#[derive(Clone)]
+struct Attempt {
+    /// Its first part, in which the directory is asked for the machine.
+    finding: Shared<BoxFuture<'static, Result<Option<Machine>, SshError>>>,
+    whole: Shared<BoxFuture<'static, (Connected, Instant)>>,
+}
+
+type Connected = Result<Arc<Connection>, SshError>;
 
 pub struct Link {
     pub host: Host,
@@ -36,22 +44,44 @@ pub struct Fleet(Arc<IndexMap<HostName, Arc<Link>>>);
 impl Link {
     /// Callers share one attempt, which goes on even if all of them give up.
     pub async fn connection(&self) -> Result<Arc<Connection>, SshError> {
-        let attempt = {
-            let mut current = self.attempt.lock().unwrap_or_else(PoisonError::into_inner);
-            let again = current.is_some();
-            let usable = current.take().filter(|attempt| match attempt.peek() {
-                None => true,
-                Some((Ok(connection), _)) => self.is_current(connection),
-                Some((Err(SshError::Denied(_) | SshError::Sudo(_)), at)) => {
-                    at.elapsed() < PAUSE_AFTER_REFUSAL
-                }
-                Some((Err(_), at)) => at.elapsed() < PAUSE_AFTER_FAILURE,
-            });
-            current
-                .insert(usable.unwrap_or_else(|| self.connect(again)))
-                .clone()
-        };
-        attempt.await.0
+        self.attempt().whole.await.0
+    }
+
+    /// Runs `work` on the connection. The `limit` is the host's alone: it leaves out the time that
+    /// the directory takes to find the machine, which for kops can be minutes.
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl AsyncFnOnce(Arc<Connection>) -> Result<T, SshError>,
+    ) -> Result<T, SshError> {
+        let Attempt { finding, whole } = self.attempt();
+        finding.await?;
+        let working = async { work(whole.await.0?).await };
+        let late = || Err(SshError::Lost("the host does not answer".to_owned()));
+        tokio::time::timeout(limit, working)
+            .await
+            .unwrap_or_else(|_| late())
+    }
+
+    pub async fn ask_within(&self, limit: Duration, script: String) -> Result<Reply, SshError> {
+        self.within(limit, async |connection| connection.ask(script).await)
+            .await
+    }
+
+    fn attempt(&self) -> Attempt {
+        let mut current = self.attempt.lock().unwrap_or_else(PoisonError::into_inner);
+        let again = current.is_some();
+        let usable = current.take().filter(|attempt| match attempt.whole.peek() {
+            None => true,
+            Some((Ok(connection), _)) => self.is_current(connection),
+            Some((Err(SshError::Denied(_) | SshError::Sudo(_)), at)) => {
+                at.elapsed() < PAUSE_AFTER_REFUSAL
+            }
+            Some((Err(_), at)) => at.elapsed() < PAUSE_AFTER_FAILURE,
+        });
+        current
+            .insert(usable.unwrap_or_else(|| self.connect(again)))
+            .clone()
     }
 
     fn is_current(&self, connection: &Connection) -> bool {
@@ -105,12 +135,17 @@ impl Link {
         let address = self.host.address.clone();
         let home = self.host.state_dir(settings.sudo).to_owned();
         let (name, directory) = (self.host.name.clone(), self.directory.clone());
-        let attempt = async move {
+        let finding = async move {
+            match &directory {
+                Some(directory) => directory.find(&name, again).await.map(Some),
+                None => Ok(None),
+            }
+        };
+        let finding = finding.boxed().shared();
+        let found = finding.clone();
+        let whole = async move {
             let connection = async {
-                let machine = match &directory {
-                    Some(directory) => Some(directory.find(&name, again).await?),
-                    None => None,
-                };
+                let machine = found.await?;
                 Connection::open(workspace, &settings, (&address, machine.as_ref()), &home).await
             };
             let connection = connection.await;
@@ -118,9 +153,9 @@ impl Link {
                 connection.inspect_err(|error| tracing::debug!(address, %error, "cannot connect"));
             (connection.map(Arc::new), Instant::now())
         };
-        let attempt = attempt.boxed().shared();
-        tokio::spawn(attempt.clone().map(drop));
-        attempt
+        let whole = whole.boxed().shared();
+        tokio::spawn(whole.clone().map(drop));
+        Attempt { finding, whole }
     }
 
     /// What the operator can do about `error`.
@@ -141,6 +176,15 @@ impl Link {
             (_, SshError::HostKeyChanged) => "someone may be intercepting the connection: an instance \
                 keeps its key for life. The keys are filed by instance id in rollwright/kops of the XDG state directory"
                 .to_owned(),
+            (_, SshError::HostKeyUnverified { machine, .. }) => {
+                let Machine { instance, address, known_hosts, .. } = &**machine;
+                let file = quote(&format!("UserKnownHostsFile={:?}", known_hosts.display().to_string().replace('%', "%%")));
+                error.advice(&format!(
+                    "ssh {options}-o HostKeyAlias={} -o {file} -o HashKnownHosts=no -o StrictHostKeyChecking=ask {} true",
+                    quote(instance),
+                    quote(address)
+                ))
+            }
             _ => error.advice(&format!("ssh {options}ITS-ADDRESS")),
         }
     }
@@ -189,15 +233,25 @@ impl Fleet {
     /// The hosts that do not answer right now, which an open connection alone does not tell.
     pub async fn unreachable(&self) -> Vec<HostName> {
         let silent = async |link: &Arc<Link>| {
-            let asking = async { link.connection().await?.ask(":".to_owned()).await };
-            let answer = tokio::time::timeout(std::time::Duration::from_secs(5), asking).await;
-            (!matches!(answer, Ok(Ok(_)))).then(|| link.host.name.clone())
+            let answer = link
+                .ask_within(Duration::from_secs(5), ":".to_owned())
+                .await;
+            answer.is_err().then(|| link.host.name.clone())
         };
         join_all(self.links().map(silent))
             .await
             .into_iter()
             .flatten()
             .collect()
+    }
+
+    /// The attempts go on after `limit`, and whoever uses a link next learns how they have ended.
+    pub async fn connect_within(&self, limit: Duration) {
+        join_all(
+            self.links()
+                .map(|link| link.within(limit, async |_| Ok(()))),
+        )
+        .await;
     }
 
     /// Connects to all hosts side by side, and returns those that failed.

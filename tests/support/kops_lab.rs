@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Namespaces, stdout_of, wait_for, wait_until};
+use super::{Namespaces, Operator, stdout_of, wait_for, wait_until};
 
 pub(crate) const KOPS_CLUSTER: &str = "lab.k8s.local";
 pub(crate) const KOPS_STATE: &str = "s3://lab-state";
@@ -71,6 +71,12 @@ impl KopsLab {
             ssh_config: lab.dir.join("ssh_config"),
             lab,
         })
+    }
+
+    /// An operator whose `aws` is the lab's stand-in.
+    pub fn operator(&self) -> Operator {
+        let usual = std::env::var("PATH").unwrap();
+        Operator::new().with_env("PATH", format!("{}/bin:{usual}", self.dir.display()))
     }
 
     /// Runs a release's stand-in, with the cluster and the state store set. It must succeed.
@@ -204,7 +210,7 @@ impl KopsLab {
         self.dir.join("store/backups/etcd").join(cluster)
     }
 
-    /// `lab kops break`, with `expired-certificates`, `boot` or `boot --mend`.
+    /// `lab kops break`, with `expired-certificates`, `slow-kops`, `boot` or `boot --mend`.
     #[track_caller]
     pub fn cause(&self, fault: &str) -> String {
         stdout_of(self.command().arg("break").args(fault.split(' ')))

@@ -133,7 +133,9 @@ impl Question {
                 orders.cluster_confirmed,
             ),
             (_, Some(name)) => (format!("--accept {name}"), true),
-            _ if orders.yes => ("--yes".to_owned(), true),
+            (kind, _) if orders.yes && kind != ConsentKind::Destruction => {
+                ("--yes".to_owned(), true)
+            }
             _ => (format!("--accept {}", self.name_to_accept()), false),
         }
     }

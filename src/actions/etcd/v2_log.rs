@@ -42,14 +42,13 @@ impl Etcd<'_> {
             if let Some(problem) = member.problem() {
                 return pending(format!("{host}: {problem}"));
             }
-            let store = self
-                .run
-                .observer
-                .member(self.name, host)?
-                .v2_store(true)
-                .await;
+            let Some(status) = member.status() else {
+                return pending(format!("{host} does not answer"));
+            };
+            let watched = self.run.observer.member(self.name, host)?;
+            let store = watched.v2_store(status.version.minor(), true).await;
             let store = store.or_else(|why| failed(format!("{host}: {why}")))?;
-            if store.served_keys.is_some() || member.status().is_some_and(|it| it.api == Api::V2) {
+            if store.served_keys.is_some() || status.api == Api::V2 {
                 return failed(format!(
                     "the v2 API is on at {host}, so new requests would follow\n  next: take `enable-v2` out, and restart the members one at a time"
                 ));

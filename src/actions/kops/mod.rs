@@ -139,7 +139,12 @@ impl<'a> Operation<'a> {
     async fn transition(&self) -> Result<Transition, Halt> {
         let (facts, specs) = (self.facts().await?, self.specs().await?);
         let kops = self.kops_for(&specs.written).await?;
-        Ok(Transition::new(facts, specs.written.clone(), &kops.release))
+        Ok(Transition::new(
+            facts,
+            specs.written.clone(),
+            &kops.release,
+            kops.assets(),
+        ))
     }
 
     async fn switch(&self, template: Option<&crate::syntax::Template>) -> Result<bool, Halt> {

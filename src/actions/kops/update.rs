@@ -5,7 +5,9 @@ use super::execute::Execution;
 use crate::actions::{Halt, Question, restarts};
 use crate::cluster::Terraform;
 use crate::journal::ConsentKind;
-use crate::kops::{Call, Extent, Kops, Role, Target, terraform};
+use crate::kops::terraform::{self, Harm};
+use crate::kops::{Call, Extent, Kops, Role, Target, etcd_in_preview};
+use crate::manager;
 use crate::model::text::{joined, list};
 use crate::model::{Provider, Stream};
 use crate::platform::kops::Transition;
@@ -34,6 +36,7 @@ impl Operation<'_> {
             .run
             .interruptible(kops.preview_update(extent))
             .await??;
+        check_preview(&preview, transition)?;
         // It exits 0 either way.
         if preview.contains("No changes need to be applied") && transition.armed().is_empty() {
             return Ok(false);
@@ -71,6 +74,13 @@ impl Operation<'_> {
         extent: Extent,
         transition: &Transition,
     ) -> Result<bool, Halt> {
+        if manager::is_untabled(&kops.release) {
+            let preview = self
+                .run
+                .interruptible(kops.preview_update(extent))
+                .await??;
+            check_preview(&preview, transition)?;
+        }
         self.ask_to_arm(transition).await?;
         self.execute(kops.script(&Call::Update(
             Target::Terraform(terraform.dir.clone()),
@@ -90,19 +100,31 @@ impl Operation<'_> {
         let mut printed = terraform::Plan::default();
         if self.follow(plan, &mut |line| printed.read(line)).await? != terraform::HAS_CHANGES {
             return Ok(false);
-        } else if let Some(objection) = printed.objection() {
-            return Err(Halt::Refused(objection));
         }
+        let json = self
+            .run
+            .interruptible(terraform::json(terraform, &file))
+            .await?;
+        let (kind, danger) = match printed.harm(json.as_deref()) {
+            Harm::Grave(objection) => return Err(Halt::Refused(objection)),
+            Harm::Possible(deeds) => (
+                ConsentKind::Destruction,
+                format!(
+                    ". It would {deeds}. Make sure that the masters and their data do not depend on that"
+                ),
+            ),
+            Harm::None => (ConsentKind::Confirm, String::new()),
+        };
         // The directory may hold more than kops' files.
         let counts = printed.counts.as_ref().map(|it| format!(" ({it})"));
         let what = format!(
-            "Terraform is to apply its plan{}, which is in {}",
+            "Terraform is to apply its plan{}, which is in {}{danger}",
             counts.unwrap_or_default(),
             file.display()
         );
         let step = self.at.path.child(printed.id());
         self.run
-            .consent(Question::about_step(ConsentKind::Confirm, &step, what))
+            .consent(Question::about_step(kind, &step, what))
             .await?;
         self.execute(terraform::apply(terraform, &file)).await?;
         Ok(true)
@@ -214,5 +236,16 @@ impl Operation<'_> {
                 list(outdated)
             )),
         }
+    }
+}
+
+/// Of a kops that is newer than the tables, only the preview tells for sure which etcd it chooses.
+fn check_preview(preview: &str, transition: &Transition) -> Result<(), Halt> {
+    let surprise = transition.surprise(&etcd_in_preview(preview));
+    match surprise.filter(|_| manager::is_untabled(&transition.release)) {
+        Some(surprise) => Err(Halt::Refused(format!(
+            "{surprise}\n  next: pin the version that you want in the spec's etcdClusters, and resume"
+        ))),
+        None => Ok(()),
     }
 }

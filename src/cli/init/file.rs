@@ -186,7 +186,7 @@ mod tests {
                     file: odd[1].clone(),
                     values: odd.to_vec(),
                 }),
-                host_keys: None,
+                host_keys: Default::default(),
                 volume_snapshot: None,
             },
         };

@@ -71,7 +71,7 @@ impl KopsArgs {
             binaries: self.binary.iter().map(binary).collect::<Result<_, _>>()?,
             terraform: self.terraform.as_ref().map(terraform).transpose()?,
             template: self.template.as_ref().map(template).transpose()?,
-            host_keys: None,
+            host_keys: Default::default(),
             volume_snapshot: None,
         })
     }

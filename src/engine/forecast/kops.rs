@@ -115,6 +115,7 @@ impl Walker<'_> {
                     projection.facts.clone(),
                     projection.spec.clone(),
                     &kops.release,
+                    kops.assets(),
                 );
                 let armed = transition.armed();
                 self.disturbed |= !armed.is_empty();
@@ -130,6 +131,7 @@ impl Walker<'_> {
                 lines.extend(update_commands(deployment, kops, step));
             }
             KopsOp::RollControlPlane { .. } => {
+                needs.replaces_masters = true;
                 projection.replaced.extend(scope.hosts.iter().cloned());
                 if let Some(latest) = needs.transitions.last_mut() {
                     latest.rolled = latest.rolled.max(if scope.outage.is_some() {

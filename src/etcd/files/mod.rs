@@ -13,7 +13,7 @@ use futures_util::FutureExt;
 
 pub use self::database::DatabaseFile;
 pub use self::origin::{ORIGIN_FORMAT, origins_in, write_origin};
-pub use self::wal::{BEFORE_METHOD, WAL_HEAD, ids_in_wal, v2_request_in};
+pub use self::wal::{BEFORE_METHOD, Refused, WAL_HEAD, ids_in_wal, v2_request_in};
 use super::{SnapshotError, archive, snapshot};
 use crate::model::{Api, DataMark, Database, SnapshotContents};
 
@@ -83,6 +83,6 @@ pub fn fuzz(bytes: &[u8]) {
     let _ = (
         read_database(read, bytes.len() as u64),
         ids_in_wal(bytes),
-        v2_request_in(bytes),
+        v2_request_in(bytes, Refused::All),
     );
 }

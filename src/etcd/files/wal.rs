@@ -43,14 +43,25 @@ pub fn ids_in_wal(mut head: &[u8]) -> Option<(ClusterId, MemberId)> {
     }
 }
 
-/// The index of the last v2 request in this piece of a log that etcd 3.6 would refuse to replay. The
-/// piece starts at a multiple of 8 bytes, as records do, and may cut its records short.
-pub fn v2_request_in(piece: &[u8]) -> Option<u64> {
-    let records = (8..piece.len()).step_by(8).map(|start| &piece[start..]);
-    records.filter_map(refused_request).max()
+/// Which v2 requests the next release refuses to replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refused {
+    /// 3.6 still takes those by which members up to 3.5 announce themselves and the cluster version.
+    OfClients,
+    /// 3.7 cannot decode any.
+    All,
 }
 
-fn refused_request(mut record: &[u8]) -> Option<u64> {
+/// The index of the last such request in this piece of a log. The piece starts at a multiple of
+/// 8 bytes, as records do, and may cut its records short.
+pub fn v2_request_in(piece: &[u8], refused: Refused) -> Option<u64> {
+    let records = (8..piece.len()).step_by(8).map(|start| &piece[start..]);
+    records
+        .filter_map(|record| refused_request(record, refused))
+        .max()
+}
+
+fn refused_request(mut record: &[u8], refused: Refused) -> Option<u64> {
     // Each field is a tag and a number, which for bytes and strings is their length.
     let mut field = |tag: u8| {
         record = record.strip_prefix(&[tag])?;
@@ -71,7 +82,7 @@ fn refused_request(mut record: &[u8]) -> Option<u64> {
     let mut path = rest.strip_prefix(&[second_bytes])?;
     decode_varint(&mut path).ok()?;
     let is_refused = match method {
-        b"PUT" => path.len() >= 3 && !path.starts_with(b"/0/"),
+        b"PUT" => refused == Refused::All || path.len() >= 3 && !path.starts_with(b"/0/"),
         other => [&b"QGET"[..], b"POST", b"SYNC", b"DELETE"].contains(&other),
     };
     is_refused.then_some(index)

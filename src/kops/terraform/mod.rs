@@ -1,13 +1,19 @@
 //! Terraform's and OpenTofu's part in applying a change. They take the same arguments.
 
+mod harm;
 mod plan;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
+use std::time::Duration;
 
+pub use harm::Harm;
 pub use plan::Plan;
 
 use crate::cluster::Terraform;
 use crate::model::Script;
+use crate::process;
 
 /// The file that kops renders.
 pub const RENDERED: &str = "kubernetes.tf";
@@ -27,6 +33,16 @@ pub fn plan(terraform: &Terraform, file: &Path, targets: &[String]) -> Script {
     script(terraform, &["plan", "-detailed-exitcode"], &more)
 }
 
+/// The plan in `file` as JSON. That holds secrets in the clear, so it is neither shown nor kept.
+pub async fn json(terraform: &Terraform, file: &Path) -> Option<String> {
+    let script = in_directory(terraform, &["show", "-json"], &[file.display().to_string()]);
+    let words = ["sh".to_owned(), "-c".to_owned(), script.program()];
+    let answer = process::capture(&words, Duration::from_secs(10 * 60))
+        .await
+        .ok()?;
+    (answer.code == Some(0)).then_some(answer.stdout)
+}
+
 /// It goes on if we are killed: a broken pipe would end it with its state locked and half written.
 pub fn apply(terraform: &Terraform, file: &Path) -> Script {
     let shown = script(terraform, &["apply"], &[file.display().to_string()]).shown;
@@ -36,10 +52,18 @@ pub fn apply(terraform: &Terraform, file: &Path) -> Script {
     Script::new(text, shown)
 }
 
-/// `-chdir` is newer than the Terraform that kops 1.11 renders for.
 fn script(terraform: &Terraform, command: &[&str], more: &[String]) -> Script {
+    in_directory(
+        terraform,
+        &[command, &["-input=false", "-no-color"]].concat(),
+        more,
+    )
+}
+
+/// `-chdir` is newer than the Terraform that kops 1.11 renders for.
+fn in_directory(terraform: &Terraform, command: &[&str], more: &[String]) -> Script {
     let program = terraform.program.display().to_string();
-    let words = [&[program.as_str()], command, &["-input=false", "-no-color"]].concat();
+    let words = [&[program.as_str()], command].concat();
     let words: Vec<_> = words
         .into_iter()
         .map(str::to_owned)

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::model::text::list;
+use super::harm::{Change, Harm};
 
 #[derive(Default)]
 pub struct Plan {
@@ -39,20 +39,25 @@ impl Plan {
         name.starts_with(Self::ID_PREFIX)
     }
 
-    /// Why it must not be applied, whoever accepts it.
-    pub fn objection(&self) -> Option<String> {
-        let is_volume = |it: &&String| it.split('.').any(|part| part == "aws_ebs_volume");
-        let volumes = list(self.destroyed.iter().filter(is_volume));
+    /// `json` is the same plan from `show -json`, which Terraform has only from 0.12 on.
+    pub fn harm(&self, json: Option<&str>) -> Harm {
+        let printed = || {
+            self.destroyed
+                .iter()
+                .map(|it| Change::destroying(it))
+                .collect()
+        };
+        let changes: Vec<_> = json.and_then(Change::all_in).unwrap_or_else(printed);
         let mut counts = self.counts.iter().flat_map(|it| it.split(", "));
         let announced = counts.find_map(|it| it.strip_suffix(" to destroy")?.parse::<usize>().ok());
-        if !volumes.is_empty() {
-            Some(format!(
-                "Terraform would destroy {volumes}, and etcd's data with it\n  next: if kops has only renamed them, as 1.19 does, use `terraform state mv`"
-            ))
-        } else if announced.is_some_and(|count| count > self.destroyed.len()) {
-            Some("what Terraform would destroy cannot be read from its plan\n  next: check that it spares etcd's volumes, and apply it yourself".to_owned())
-        } else {
-            None
+        let seen = changes.iter().filter(|it| it.destroys()).count();
+        let is_read = match announced {
+            Some(count) => count <= seen,
+            None => json.and_then(Change::all_in).is_some(),
+        };
+        match is_read {
+            true => Harm::of(&changes),
+            false => Harm::Grave("what Terraform would destroy cannot be read from its plan\n  next: check that it spares the masters and etcd's volumes, and apply it yourself".to_owned()),
         }
     }
 }
@@ -93,19 +98,18 @@ mod tests {
             "  - aws_ebs_volume.a-etcd-main",
             "-/+ aws_ebs_volume.a-etcd-main (new resource required)",
         ] {
-            let objection = plan(actions, 1).objection().unwrap();
+            let Harm::Grave(objection) = plan(actions, 1).harm(None) else {
+                panic!("{actions}")
+            };
             assert!(
                 objection.contains("aws_ebs_volume.a-etcd-main"),
                 "{actions}"
             );
         }
         let harmless = "  # aws_ebs_volume.a will be updated in-place\n      - \"k8s.io/role\" = \"1\"\n  # aws_launch_configuration.b must be replaced";
-        assert_eq!(plan(harmless, 1).objection(), None);
+        assert_eq!(plan(harmless, 1).harm(None), Harm::None);
         assert!(
-            plan(harmless, 2)
-                .objection()
-                .unwrap()
-                .contains("cannot be read")
+            matches!(plan(harmless, 2).harm(None), Harm::Grave(why) if why.contains("cannot be read"))
         );
     }
 

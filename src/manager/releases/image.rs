@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::kops;
-use crate::model::{Minor, Version};
+use super::{Assets, kops};
+use crate::model::{Installation, Minor, Version};
 
 /// Two images are equal when their references are.
 ///
@@ -14,6 +14,18 @@ use crate::model::{Minor, Version};
 pub struct Image {
     reference: String,
     binaries: Binaries,
+    /// Whether `etcdutl` lies beside the mounted releases.
+    has_etcdutl: Option<bool>,
+}
+
+/// Whether a manager can read a backup. It tries only after it has stopped every member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restores {
+    Yes,
+    Unknown,
+    /// It calls `etcdctl snapshot restore`, which 3.6 has dropped.
+    TooOld,
+    LacksEtcdutl,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +57,8 @@ const ETCD_3_4: Change = Change(20200109, 20200116);
 const RENEWAL: Change = Change(20200427, 20200428);
 const ANY_NEXT_MINOR: Change = Change(20211031, 20211117);
 const ADOPTION_REMOVED: Change = Change(20260421, 20260512);
+const CALLS_ETCDUTL: Change = Change(20260227, 20260512);
+const REPLACES_EMPTY_DISKS: Change = Change(20260512, 20260531);
 
 /// Each etcd release, with the changes that by turns added and removed it.
 const BUNDLED: &[(&str, &[Change])] = &[
@@ -82,7 +96,13 @@ impl Image {
         Self {
             reference,
             binaries,
+            has_etcdutl: None,
         }
+    }
+
+    /// The image with what the member's pod mounts.
+    pub fn of_member(member: &Installation) -> Self {
+        Self::new(&member.image).with_mounted(member.mounted.clone(), member.etcdutl)
     }
 
     /// The image that this kops uses unless the spec names another.
@@ -99,9 +119,69 @@ impl Image {
         Self { binaries, ..self }
     }
 
-    pub(in crate::manager) fn with_mounted(self, releases: Vec<Version>) -> Self {
-        let binaries = Binaries::Mounted(releases);
-        Self { binaries, ..self }
+    /// This image under a kops that is newer than the tables, and has told what it mounts.
+    pub fn with_assets(self, assets: &Assets) -> Self {
+        let has_etcdutl = self.has_etcdutl;
+        self.with_mounted(assets.mounted(), has_etcdutl)
+    }
+
+    pub fn with_etcdutl(self, has_etcdutl: Option<bool>) -> Self {
+        Self {
+            has_etcdutl,
+            ..self
+        }
+    }
+
+    pub(in crate::manager) fn with_mounted(
+        mut self,
+        releases: Vec<Version>,
+        has_etcdutl: Option<bool>,
+    ) -> Self {
+        if !releases.is_empty() {
+            self.binaries = Binaries::Mounted(releases);
+        }
+        self.with_etcdutl(has_etcdutl)
+    }
+
+    /// Oldest first. It is empty where etcd is in the image, or where the mounts are not known.
+    pub fn mounted(&self) -> &[Version] {
+        match &self.binaries {
+            Binaries::Mounted(releases) => releases,
+            Binaries::InImage | Binaries::Unknown => &[],
+        }
+    }
+
+    pub fn has_etcdutl(&self) -> Option<bool> {
+        self.has_etcdutl
+    }
+
+    /// For a backup that etcd `made_by` has made, whichever release it is restored onto.
+    pub fn restores(&self, made_by: &Version) -> Restores {
+        match (self.has(CALLS_ETCDUTL), self.has_etcdutl) {
+            _ if made_by.minor() < Minor(3, 6) => Restores::Yes,
+            (Some(false), _) => Restores::TooOld,
+            (_, Some(false)) => Restores::LacksEtcdutl,
+            (Some(true), Some(true)) => Restores::Yes,
+            _ => Restores::Unknown,
+        }
+    }
+
+    /// Why it is sure to fail at that.
+    pub fn against_restore(&self, made_by: &Version) -> Option<String> {
+        let why = match self.restores(made_by) {
+            Restores::Yes | Restores::Unknown => return None,
+            Restores::TooOld => "it calls etcdctl, and only images from v3.0.20260512 call etcdutl",
+            Restores::LacksEtcdutl => "its pod's init containers do not copy etcdutl",
+        };
+        let (tag, series) = (self.tag(), made_by.minor());
+        Some(format!(
+            "etcd-manager {tag} cannot restore a backup of etcd {series}: {why}"
+        ))
+    }
+
+    /// Whether it replaces a member whose volume is empty, while the others have quorum.
+    pub fn replaces_empty_members(&self) -> Option<bool> {
+        self.has(REPLACES_EMPTY_DISKS)
     }
 
     /// The digest where there is no tag, and `latest` where there is neither.

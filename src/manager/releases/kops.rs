@@ -114,13 +114,26 @@ pub(super) fn mounted(kops: &Version) -> Option<Vec<Version>> {
 
 /// The release that a member reports when the spec names `etcd`. From kops 1.28 every patch level
 /// of a series is a link to its newest.
-pub fn etcd_that_runs(kops: &Version, etcd: &Version) -> Option<Version> {
+pub fn etcd_that_runs(kops: &Version, mounted: &[Version], etcd: &Version) -> Option<Version> {
     if kops.minor() < Minor(1, 28) {
         return Some(etcd.clone());
     }
-    let mounted = mounted(kops).filter(|mounted| mounted.contains(etcd))?;
-    let mut releases = mounted.into_iter();
-    releases.rfind(|release| release.minor() == etcd.minor())
+    let newest = mounted.iter().rfind(|it| it.minor() == etcd.minor());
+    newest.filter(|_| mounted.contains(etcd)).cloned()
+}
+
+/// Whether this release is newer than the tables, so that its own output has to tell its choices.
+pub fn is_untabled(kops: &Version) -> bool {
+    kops.minor() >= Minor(1, 34) && row(kops).is_none()
+}
+
+/// Whether `etcdutl` reaches the manager's pod. It does through image volumes, and not through init
+/// containers. `containerd` is the release that the spec pins; kops' own default is new enough.
+pub fn mounts_etcdutl(kops: &Version, kubernetes: Minor, containerd: Option<&Version>) -> bool {
+    kops.minor() >= Minor(1, 37)
+        || kops.minor() >= Minor(1, 34)
+            && kubernetes >= Minor(1, 33)
+            && containerd.is_none_or(|it| it.minor() >= Minor(2, 1))
 }
 
 /// For a spec with neither a `provider` nor a `manager` section, which implies Manager.
@@ -151,6 +164,7 @@ pub fn default_etcd(kops: &Version, kubernetes: Minor, provider: Provider) -> Op
         (19..=21, _) => etcd3(4, 13),
         (22..=33, _) => of_this_kops(5, 0),
         (34..=36, _) => of_this_kops(6, 1),
+        (37, _) => of_this_kops(7, 2),
         _ => None,
     }
 }

@@ -3,10 +3,15 @@
 //! The tables come from the source of both projects. `None` means that they do not say, and must
 //! never be read as a yes.
 
+mod assets;
 mod image;
 mod kops;
 #[cfg(test)]
 mod tests;
 
-pub use image::Image;
-pub use kops::{default_etcd, default_provider, etcd_that_runs, forces_tls, oldest_kubernetes};
+pub use assets::Assets;
+pub use image::{Image, Restores};
+pub use kops::{
+    default_etcd, default_provider, etcd_that_runs, forces_tls, is_untabled, mounts_etcdutl,
+    oldest_kubernetes,
+};

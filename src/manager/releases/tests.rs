@@ -97,7 +97,7 @@ fn from_1_27_kops_decides_what_is_shipped() {
     assert_eq!(bare.under(&v("1.26.6")).ships("3.5.7"), None);
     assert_eq!(of("1.26.6").under(&v("1.37.0")).ships("3.5.7"), None);
 
-    let runs = |kops, etcd| etcd_that_runs(&v(kops), &v(etcd));
+    let runs = |kops, etcd| etcd_that_runs(&v(kops), of(kops).mounted(), &v(etcd));
     assert_eq!(runs("1.27.3", "3.5.4"), Some(v("3.5.4")));
     assert_eq!(runs("1.28.0", "3.5.4"), Some(v("3.5.9")));
     assert_eq!(runs("1.36.2", "3.5.16"), Some(v("3.5.31")));

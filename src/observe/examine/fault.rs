@@ -155,7 +155,7 @@ impl Examination {
 
 fn shipped(facts: &KopsFacts) -> Vec<String> {
     let managers = facts.etcd.values().flat_map(managed::managers);
-    let each = managers.map(|(_, it)| Image::new(&it.image).shipped().unwrap_or_default());
+    let each = managers.map(|(_, it)| Image::of_member(it).shipped().unwrap_or_default());
     let common = each.reduce(|all, own| all.into_iter().filter(|it| own.contains(it)).collect());
     common.into_iter().flatten().map(String::from).collect()
 }

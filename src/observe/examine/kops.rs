@@ -11,8 +11,10 @@ use super::PATIENCE;
 use super::boot::{self, Mount};
 use crate::diagnosis::{Catalogue, Origin, ScannedLog};
 use crate::kops::Instance;
-use crate::manager::{Image, StoreError};
-use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, KopsMember, Picture, Provider, Task};
+use crate::manager::{Backup, Image, StoreError};
+use crate::model::{
+    EtcdName, HostName, Installation, KopsEtcd, KopsFacts, KopsMember, Picture, Provider, Task,
+};
 use crate::observe::Observer;
 use crate::observe::managed::{self, Copies};
 use crate::observe::survey::MemberSurvey;
@@ -26,8 +28,8 @@ pub struct KopsExamination {
     pub never_started: Vec<Task>,
     pub volume_certificate_expired: bool,
     instances: Option<Arc<[Instance]>>,
-    /// Of each etcd cluster's first queued restore, where that is known.
-    backup_exists: HashMap<EtcdName, bool>,
+    /// Of each etcd cluster's first queued restore, where the store has answered.
+    backups: HashMap<EtcdName, Option<Backup>>,
     /// The addresses in main's master leases that never expire.
     unleased: Option<Vec<String>>,
     mounts: HashMap<HostName, Vec<Mount>>,
@@ -50,12 +52,12 @@ impl KopsExamination {
         let backups = facts.etcd.iter().map(async |(name, etcd)| {
             let backup = &etcd.store.as_ref()?.restores.first()?.backup;
             let store = observer.deployment()?.store(name).ok()?;
-            let exists = match timeout(PATIENCE, store.backup(backup)).await.ok()? {
-                Ok(_) => true,
-                Err(StoreError::NoBackup { .. } | StoreError::NoData { .. }) => false,
+            let found = match timeout(PATIENCE, store.backup(backup)).await.ok()? {
+                Ok(backup) => Some(backup),
+                Err(StoreError::NoBackup { .. } | StoreError::NoData { .. }) => None,
                 Err(_) => return None,
             };
-            Some((name.clone(), exists))
+            Some((name.clone(), found))
         });
         let unleased = async {
             let main = EtcdName::new(managed::MAIN);
@@ -70,7 +72,7 @@ impl KopsExamination {
             never_started: Vec::new(),
             volume_certificate_expired: false,
             instances,
-            backup_exists: backups.into_iter().flatten().collect(),
+            backups: backups.into_iter().flatten().collect(),
             unleased,
             mounts: HashMap::new(),
             facts,
@@ -188,6 +190,7 @@ impl KopsExamination {
             "lacks_state_version": installed.is_some_and(|it| managed::lacks(it, &it.version)),
             "tls_dropped": tls_dropped,
             "has_data": self.has_data(member),
+            "replaceable": installed.is_some_and(Installation::may_be_replaced),
         });
         Some(merged(json!(member), more))
     }
@@ -261,14 +264,21 @@ impl KopsExamination {
         let lacking = managed::managers(etcd).filter(|(_, it)| managed::lacks(it, version));
         let lacking: Vec<_> = lacking.map(|(host, _)| host).collect();
         let is_known = !lacking.is_empty()
-            || managed::managers(etcd)
-                .all(|(_, it)| Image::new(&it.image).ships(version).is_some());
+            || managed::managers(etcd).all(|(_, it)| Image::of_member(it).ships(version).is_some());
+        let backup = self.backups.get(name).and_then(Option::as_ref);
+        let unreadable = backup.and_then(|backup| {
+            let made_by = backup.etcd_version.parse().ok()?;
+            managed::managers(etcd).find_map(|(host, it)| {
+                Some((host, Image::of_member(it).against_restore(&made_by)?))
+            })
+        });
         Some(json!({
             "queued": first.is_some(),
             "backup": first.map_or("", |it| &it.backup),
             "version": version,
             "begun": first.is_some() && !managed::holds_its_data(etcd),
-            "backup_exists": self.backup_exists.get(name),
+            "backup_exists": self.backups.get(name).map(Option::is_some),
+            "unreadable": unreadable.map(|(host, why)| format!("On {host}, {why}")).unwrap_or_default(),
             "shipped": is_known.then_some(lacking.is_empty()),
             "lacking": lacking,
         }))

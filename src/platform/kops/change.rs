@@ -1,7 +1,7 @@
 //! What a spec would make of the members, and how they get there. Pure.
 
 use crate::kops::{EtcdSpec, Spec};
-use crate::manager::{self, Image};
+use crate::manager::{self, Assets, Image};
 use crate::model::{Installation, KopsEtcd, Minor, Provider, Version};
 
 /// What one etcd cluster is to run. `None` is what is not known of a kops release.
@@ -32,7 +32,8 @@ impl Goal {
         etcd.version.clone().or(default).unwrap_or_default()
     }
 
-    pub fn of(spec: &Spec, etcd: &EtcdSpec, kops: &Version) -> Self {
+    /// `assets` are what a `kops` that is newer than the tables has told.
+    pub fn of(spec: &Spec, etcd: &EtcdSpec, kops: &Version, assets: Option<&Assets>) -> Self {
         let kubernetes = spec.kubernetes.minor();
         let implied = etcd.has_manager_section.then_some(Provider::Manager);
         let provider = etcd
@@ -41,13 +42,22 @@ impl Goal {
             .unwrap_or(manager::default_provider(kubernetes));
         let version = match &etcd.version {
             Some(pinned) => pinned.parse().ok(),
-            None => manager::default_etcd(kops, kubernetes, provider),
+            None => {
+                let tabled = manager::default_etcd(kops, kubernetes, provider);
+                let series = tabled.as_ref().map(Version::minor);
+                assets.and_then(|it| it.default_etcd(series)).or(tabled)
+            }
         };
-        let image = etcd
+        let named = etcd
             .image
             .as_deref()
-            .map(|it| Image::new(it).under(kops))
-            .or_else(|| Image::of_kops(kops));
+            .or(assets.and_then(|it| it.manager.as_deref()));
+        let image = named.map(|it| Image::new(it).under(kops));
+        let has_etcdutl = manager::mounts_etcdutl(kops, kubernetes, spec.containerd.as_ref());
+        let image = image.or_else(|| Image::of_kops(kops)).map(|image| {
+            let image = image.with_etcdutl(Some(has_etcdutl));
+            assets.into_iter().fold(image, Image::with_assets)
+        });
         Self {
             provider,
             tls: etcd.tls
@@ -120,7 +130,7 @@ impl Goal {
         (!from.satisfies(to)).then_some((from, to))
     }
 
-    fn way(&self, member: &Installation) -> Way {
+    pub fn way(&self, member: &Installation) -> Way {
         let is_managed = self.provider == Provider::Manager;
         let is_etcd3 = self.version.as_ref().is_some_and(|it| it.minor().0 >= 3);
         match self.moves(member) {
@@ -170,6 +180,8 @@ impl Goal {
                 .as_ref()
                 .map(Image::to_string)
                 .unwrap_or_default(),
+            mounted: self.image.as_ref().map_or(&[][..], Image::mounted).to_vec(),
+            etcdutl: self.image.as_ref().and_then(Image::has_etcdutl),
             running: version.clone(),
             v2: member.v2 && (self.provider == Provider::Legacy || version.starts_with("2.")),
             version,

@@ -12,10 +12,10 @@ use crate::manager::Image;
 use crate::model::text::one_line;
 use crate::model::{
     EtcdName, HostName, Installation, KopsEtcd, KopsFacts, KopsMember, MemberView, Picture,
-    Provider, QueuedRestore, StateFile, StoreFacts, Version,
+    Provider, QueuedRestore, StateFile, StoreFacts, Version, Volume,
 };
 use crate::platform::Platform;
-use crate::ssh::Fleet;
+use crate::ssh::{Fleet, SshError};
 
 const ASKING_HOST: Duration = Duration::from_secs(8);
 
@@ -99,7 +99,7 @@ impl Deployment {
         let kops = self
             .releases
             .choose(None, specs.applied.kubernetes.minor())?;
-        let goal = Goal::of(&specs.applied, applied, &kops.release);
+        let goal = Goal::of(&specs.applied, applied, &kops.release, None);
         let member = async |host: &HostName| {
             let installed = self.installation(fleet, name, host).await;
             KopsMember {
@@ -136,11 +136,14 @@ impl Deployment {
         host: &HostName,
     ) -> Result<Installation, String> {
         let script = self.locating_probe(etcd).unwrap_or_default();
-        let reply = async { fleet.link(host)?.connection().await?.ask(script).await };
-        let reply = tokio::time::timeout(ASKING_HOST, reply).await;
-        let reply = reply
-            .or(Err("the host does not answer"))?
-            .map_err(|error| format!("ssh: {error}"))?;
+        let link = fleet.link(host).map_err(|error| error.to_string())?;
+        let reply = link.ask_within(ASKING_HOST, script).await;
+        let reply = reply.map_err(|error| match error {
+            SshError::HostKeyUnverified { .. } => {
+                format!("{error}; if that lasts, {}", link.advice(&error))
+            }
+            _ => format!("ssh: {error}"),
+        })?;
         Ok(self
             .sighting(etcd, &reply)
             .map_err(|why| one_line(&why))?
@@ -208,6 +211,18 @@ impl Specs {
             );
         }
         all
+    }
+}
+
+impl Installation {
+    /// Whether it shows no data, under a manager that replaces a member whose volume is empty.
+    pub fn may_be_replaced(&self) -> bool {
+        let is_blank = |it: &Volume| it.token.is_empty() && it.data.is_empty() && !it.legacy_data;
+        self.provider == Provider::Manager
+            && self.running.is_empty()
+            && !self.stopped
+            && self.volume.as_ref().is_none_or(is_blank)
+            && Image::new(&self.image).replaces_empty_members() == Some(true)
     }
 }
 
@@ -288,6 +303,8 @@ fn behind(etcd: &KopsEtcd, installed: &Installation, view: Option<&MemberView>) 
         return Some("etcd-manager has stopped it, to found the cluster anew".to_owned());
     } else if volume.is_some_and(|it| it.quarantined) {
         return Some("etcd-manager has it in quarantine, away from clients".to_owned());
+    } else if installed.may_be_replaced() {
+        return Some("etcd is not running, and no volume has its data; etcd-manager replaces such a member by itself after a minute".to_owned());
     } else if running.is_empty() {
         return Some("etcd is not running".to_owned());
     } else if let Some(other) = [running, version].into_iter().find(|it| !is_wanted(it)) {

@@ -10,6 +10,7 @@ pub struct Sighting {
     pub installed: Installation,
     /// The client's files, if the host has any.
     files: Option<Tls>,
+    client_port: Option<u16>,
 }
 
 struct Thing<'p> {
@@ -68,13 +69,19 @@ pub fn read(layout: &Layout, names: &[&str], parts: &[Vec<u8>]) -> Result<Sighti
     let apiserver = apiserver.filter(|_| layout.name != "cilium");
     let volume = volume(layout, names, &things);
     let process = things.of_kind("process").next();
+    let (mounted, etcdutl, client_port) = match &manifest {
+        Manifest::Manager {
+            image, client_port, ..
+        } => (image.mounted().to_vec(), image.has_etcdutl(), *client_port),
+        Manifest::Legacy { .. } => (Vec::new(), None, None),
+    };
     let (provider, image, version, tls) = match manifest {
         Manifest::Legacy {
             image,
             version,
             tls,
         } => (Provider::Legacy, image, version, tls),
-        Manifest::Manager { image, tls } => {
+        Manifest::Manager { image, tls, .. } => {
             let version = volume.as_ref().map(|it| it.state_version.clone());
             (
                 Provider::Manager,
@@ -93,6 +100,8 @@ pub fn read(layout: &Layout, names: &[&str], parts: &[Vec<u8>]) -> Result<Sighti
     let installed = Installation {
         provider,
         image,
+        mounted,
+        etcdutl,
         running: running.to_owned(),
         // etcd-manager turns the v2 API of etcd3 off, whatever an old API server expects.
         v2: [running, &version]
@@ -123,6 +132,7 @@ pub fn read(layout: &Layout, names: &[&str], parts: &[Vec<u8>]) -> Result<Sighti
     Ok(Sighting {
         installed,
         files: named.or_else(found),
+        client_port,
     })
 }
 
@@ -151,6 +161,7 @@ impl Sighting {
                 ),
                 false => None,
             },
+            port: self.client_port.unwrap_or(declared.port),
             data_dir,
             certificates: in_use.map(|volume| volume.certificates).unwrap_or_default(),
             ..declared.clone()
@@ -268,7 +279,6 @@ fn common_name(pem: &[u8]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::layout::ALL;
     use super::*;
 
     const SAMPLES: &str = concat!(
@@ -310,7 +320,7 @@ mod tests {
 
     #[test]
     fn the_sample_volumes_show_where_the_data_is() {
-        let [main, events, _] = &ALL;
+        let [main, events] = &["main", "events"].map(Layout::of);
         let legacy = sample(main, "01-legacy-etcd3", None).unwrap();
         assert!(legacy.legacy_data && legacy.traces_of_manager().is_empty());
         let failed = sample(main, "05-failed-adoption", Some("stale-3.1.11")).unwrap();
@@ -353,6 +363,9 @@ mod tests {
     #[test]
     fn a_probe_that_was_cut_short_is_no_sighting() {
         let parts = ["it is not root", "volume", "/v"].map(|part| part.as_bytes().to_vec());
-        assert_eq!(read(&ALL[0], &[], &parts).err().unwrap(), "it is not root");
+        assert_eq!(
+            read(&Layout::of("main"), &[], &parts).err().unwrap(),
+            "it is not root"
+        );
     }
 }

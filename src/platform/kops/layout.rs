@@ -1,50 +1,51 @@
-//! The ports and paths that kops gives each etcd cluster. They are the same from 1.11 to 1.36.
+//! The ports and paths that kops gives each etcd cluster. They are the same from 1.11 on.
 
 use crate::cluster::{Api, Member};
-use crate::model::EtcdName;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
-    pub name: &'static str,
+    pub name: String,
     /// What its members' names and its files begin with.
-    pub stem: &'static str,
-    pub client_port: u16,
-    pub peer_port: u16,
-    pub manager_port: u16,
+    pub stem: String,
     /// On the volume.
-    pub legacy_dir: &'static str,
+    pub legacy_dir: String,
+    /// `None` for a cluster that a later kops has added. Its manifest on each host tells them.
+    ports: Option<Ports>,
 }
 
-pub const ALL: [Layout; 3] = [
-    Layout {
-        name: "main",
-        stem: "etcd",
-        client_port: 4001,
-        peer_port: 2380,
-        manager_port: 3996,
-        legacy_dir: "var/etcd/data",
-    },
-    Layout {
-        name: "events",
-        stem: "etcd-events",
-        client_port: 4002,
-        peer_port: 2381,
-        manager_port: 3997,
-        legacy_dir: "var/etcd/data-events",
-    },
-    Layout {
-        name: "cilium",
-        stem: "etcd-cilium",
-        client_port: 4003,
-        peer_port: 2382,
-        manager_port: 3991,
-        legacy_dir: "var/etcd/data-cilium",
-    },
-];
+#[derive(Clone, Copy, Debug)]
+struct Ports {
+    client: u16,
+    peer: u16,
+    manager: u16,
+}
 
 impl Layout {
-    pub fn of(name: &EtcdName) -> Option<Self> {
-        ALL.into_iter().find(|layout| layout.name == name.as_str())
+    /// `name` goes into scripts as it is, so it must be a plain word.
+    pub fn of(name: &str) -> Self {
+        let ports = |client, peer, manager| {
+            Some(Ports {
+                client,
+                peer,
+                manager,
+            })
+        };
+        let suffix = match name {
+            "main" => String::new(),
+            other => format!("-{other}"),
+        };
+        Self {
+            name: name.to_owned(),
+            stem: format!("etcd{suffix}"),
+            legacy_dir: format!("var/etcd/data{suffix}"),
+            ports: match name {
+                "main" => ports(4001, 2380, 3996),
+                "events" => ports(4002, 2381, 3997),
+                "cilium" => ports(4003, 2382, 3991),
+                "leases" => ports(4004, 2383, 4006),
+                _ => None,
+            },
+        }
     }
 
     pub fn member_name(&self, short: &str) -> String {
@@ -56,7 +57,7 @@ impl Layout {
         Member {
             service: None,
             address: "127.0.0.1".to_owned(),
-            port: self.client_port,
+            port: self.ports.map_or(0, |ports| ports.client),
             api: Api::V3,
             tls: None,
             data_dir: None,
@@ -67,16 +68,16 @@ impl Layout {
 
     /// The variables that the scripts beside this file begin with.
     pub fn variables(&self) -> String {
-        let Self {
-            name,
-            stem,
-            peer_port,
-            manager_port,
-            ..
-        } = self;
+        let Self { name, stem, .. } = self;
+        let ports = match self.ports {
+            Some(Ports { peer, manager, .. }) => {
+                format!("peer_port={peer} manager_port={manager}\n")
+            }
+            None => include_str!("ports.sh").to_owned(),
+        };
         format!(
-            "name={name} stem={stem} peer_port={peer_port} manager_port={manager_port}\n\
-             live=/etc/kubernetes/manifests aside=/etc/kubernetes/manifests-stopped\n"
+            "name={name} stem={stem}\n\
+             live=/etc/kubernetes/manifests aside=/etc/kubernetes/manifests-stopped\n{ports}"
         )
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::Deployment;
 use super::installation::{self, Sighting};
-use super::layout::{self, Layout};
 use crate::cluster::Member;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
 use crate::platform::{Platform, probes};
@@ -33,7 +32,7 @@ impl Platform for Deployment {
             ),
             _ => return None,
         };
-        let text = Layout::of(etcd)?.variables() + script;
+        let text = self.clusters.get(etcd)?.layout.variables() + script;
         Some(Ok(Script::new(
             text,
             format!("(move the manifest of {etcd} {shown})"),
@@ -59,7 +58,7 @@ impl Platform for Deployment {
     fn locating_probe(&self, etcd: &EtcdName) -> Option<String> {
         Some(
             [
-                &Layout::of(etcd)?.variables(),
+                &self.clusters.get(etcd)?.layout.variables(),
                 PROCESS,
                 include_str!("installation.sh"),
             ]
@@ -72,8 +71,9 @@ impl Platform for Deployment {
     }
 
     fn presence_probe(&self, member: &Member) -> String {
-        let layout = layout::ALL.iter().find(|it| it.client_port == member.port);
-        let variables = layout.map(Layout::variables).unwrap_or_default();
+        let mut layouts = self.clusters.values().map(|it| &it.layout);
+        let layout = layouts.find(|it| it.member().log == member.log);
+        let variables = layout.map(|it| it.variables()).unwrap_or_default();
         let held = "[ -z \"$holder\" ] || echo \"process=$(readlink \"$holder/exe\")\"\n";
         [&variables, PROCESS, held, &probes::presence(member, None)].concat()
     }

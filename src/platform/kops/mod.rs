@@ -4,6 +4,7 @@
 pub mod anchor;
 pub mod change;
 mod facts;
+mod host_keys;
 mod installation;
 mod inventory;
 mod layout;
@@ -14,6 +15,7 @@ mod transition;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use indexmap::IndexMap;
 
 pub use self::inventory::Inventory;
@@ -66,17 +68,15 @@ impl Deployment {
         let mut clusters = IndexMap::new();
         for etcd in &spec.etcd {
             let name = &etcd.name;
-            let layout = Layout::of(name).ok_or_else(|| {
-                unusable(format!(
-                    "the etcd cluster `{name}` is none of main, events and cilium"
-                ))
-            })?;
+            if !is_word(name.as_str()) {
+                return Err(unusable(format!(
+                    "`{name}` cannot be the name of an etcd cluster"
+                )));
+            }
+            let layout = Layout::of(name.as_str());
             let mut members = IndexMap::new();
             for (member, group) in &etcd.members {
-                let is_word = group
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-                if !is_word
+                if !is_word(group)
                     || members
                         .insert(HostName::new(group), layout.member_name(member))
                         .is_some()
@@ -130,7 +130,12 @@ impl Deployment {
             .map(|name| (name.clone(), host(name)))
             .collect();
         Ok(Self {
-            inventory: Arc::new(Inventory::new(&settings, &cluster.ssh, releases.clone())),
+            inventory: Arc::new(Inventory::new(
+                &settings,
+                &cluster.ssh,
+                spec.region.clone(),
+                releases.clone(),
+            )),
             settings,
             releases,
             clusters,
@@ -141,10 +146,11 @@ impl Deployment {
     pub async fn specs(&self) -> Result<Arc<Specs>, KopsError> {
         let read = async {
             let preview = async |kops: &Kops| outdated_groups(&kops.preview_roll().await?);
-            let (written, applied, outdated) = tokio::join!(
+            let (written, applied, outdated, _) = tokio::join!(
                 self.releases.read(Kops::spec),
                 self.releases.read(Kops::applied_spec),
                 self.releases.read(preview),
+                join_all(self.releases.all().map(Kops::learn_assets)),
             );
             Ok(Arc::new(Specs {
                 written: written?,
@@ -185,11 +191,15 @@ impl Deployment {
     }
 }
 
+fn is_word(text: &str) -> bool {
+    text.chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
 #[cfg(any(test, fuzzing))]
 pub fn fuzz(bytes: &[u8]) {
-    inventory::keys_in(&String::from_utf8_lossy(bytes), "i-1");
+    host_keys::keys_in(&String::from_utf8_lossy(bytes), "i-1");
     let parts: Vec<_> = bytes.split(|byte| *byte == 0).map(Vec::from).collect();
-    if let Some(layout) = layout::Layout::of(&EtcdName::new("main")) {
-        let _ = installation::read(&layout, &["a"], &parts).map(|it| it.member(&layout.member()));
-    }
+    let layout = Layout::of("main");
+    let _ = installation::read(&layout, &["a"], &parts).map(|it| it.member(&layout.member()));
 }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::change::{Goal, Way};
 use crate::kops::Spec;
+use crate::manager::Assets;
 use crate::model::{EtcdName, HostName, KopsEtcd, KopsFacts, Minor, Provider, StoreFacts, Version};
 
 #[derive(Clone, Debug)]
@@ -25,11 +26,11 @@ pub enum Rolled {
 }
 
 impl Transition {
-    pub fn new(before: KopsFacts, spec: Spec, release: &Version) -> Self {
+    pub fn new(before: KopsFacts, spec: Spec, release: &Version, assets: Option<&Assets>) -> Self {
         let goals = spec
             .etcd
             .iter()
-            .map(|etcd| (etcd.name.clone(), Goal::of(&spec, etcd, release)));
+            .map(|etcd| (etcd.name.clone(), Goal::of(&spec, etcd, release, assets)));
         Self {
             goals: goals.collect(),
             before,
@@ -85,6 +86,25 @@ impl Transition {
             );
         }
         all.into_iter().collect()
+    }
+
+    /// Where the versions of etcd that kops has `previewed` are not the ones that were judged.
+    pub fn surprise(&self, previewed: &[Version]) -> Option<String> {
+        let clusters = self.clusters();
+        let judged: Vec<_> = clusters
+            .filter_map(|(_, etcd, goal)| goal.retargets(etcd))
+            .collect();
+        let is_judged = |it: &&Version| judged.iter().any(|judged| it.satisfies(judged));
+        let kops = &self.release;
+        match (previewed.iter().find(|it| !is_judged(it)), judged.first()) {
+            (Some(other), _) => Some(format!(
+                "kops {kops} would take etcd to {other}, which preflight has not judged"
+            )),
+            (None, Some(judged)) if previewed.is_empty() => Some(format!(
+                "preflight has judged a change to etcd {judged}, which the preview of kops {kops} does not show"
+            )),
+            _ => None,
+        }
     }
 
     /// The series that it takes etcd to, if that is another.

@@ -2,10 +2,10 @@
 //! the spec's version, never the one on the volume.
 
 use super::{Tally, Transition, block_unread, members};
-use crate::manager::Image;
+use crate::manager::{Image, Restores};
 use crate::model::text::list;
-use crate::model::{Installation, Provider, Task, Verdict};
-use crate::platform::kops::change::Goal;
+use crate::model::{Installation, Provider, Task, Verdict, Version};
+use crate::platform::kops::change::{Goal, Way};
 use crate::safety::releases;
 
 pub fn judge(transition: &Transition, tally: &mut Tally) {
@@ -146,7 +146,13 @@ fn under_manager(who: Task, member: &Installation, goal: &Goal, image: &Image, t
                 "stay on etcd3",
             );
         }
-        let old = Image::new(&member.image);
+        let old = Image::of_member(member);
+        if matches!(goal.way(member), Way::Restore(_)) {
+            // Once the change is armed, a manager that has not been replaced may carry it out too.
+            for image in [image].into_iter().chain((!is_adopted).then_some(&old)) {
+                restores(&who, image, &from, tally);
+            }
+        }
         let lacks_it = !is_adopted && to.as_ref().is_some_and(|to| old.ships(to) == Some(false));
         if lacks_it && image.in_place(&from, target) == Some(false) {
             let evidence = format!(
@@ -169,6 +175,22 @@ fn under_manager(who: Task, member: &Installation, goal: &Goal, image: &Image, t
             Task { host: None, ..who },
             evidence,
             "move on to kops 1.15.3, 1.16.2 or 1.17 before they expire",
+        );
+    }
+}
+
+fn restores(who: &Task, image: &Image, from: &Version, tally: &mut Tally) {
+    if let Some(objection) = image.against_restore(from) {
+        let fix = "keep etcd where it is, and first upgrade with kops 1.34.3, 1.35.1 or later to Kubernetes 1.33 \
+                   or later with containerd 2.1 or later, where the pod has etcdutl";
+        let evidence =
+            format!("{objection}. It would stop every member, and never bring them back");
+        tally.add(Verdict::Block, who, evidence, fix);
+    } else if image.restores(from) == Restores::Unknown {
+        let series = from.minor();
+        tally.unchecked(
+            who,
+            format!("it is not known whether {image} can restore a backup of etcd {series}"),
         );
     }
 }

@@ -13,9 +13,10 @@ use indexmap::IndexSet;
 
 use super::tally::Tally;
 use super::{block, pass, unchecked};
+use crate::cluster::HostKeys;
 use crate::kops::Kops;
 use crate::model::text::joined;
-use crate::model::{Check, CheckResult, EtcdName, Installation, Task, Verdict, Version};
+use crate::model::{Check, CheckResult, EtcdName, Installation, Minor, Task, Verdict, Version};
 use crate::platform::Deployment;
 use crate::platform::kops::Transition;
 use crate::platform::kops::change::Goal;
@@ -28,6 +29,7 @@ pub struct KopsNeeds {
     pub obstacles: IndexSet<String>,
     /// Some step's arguments are not known before the run.
     pub is_incomplete: bool,
+    pub replaces_masters: bool,
     pub rolls_with_api: bool,
     /// A step waits for `kops validate` before any roll that is left.
     pub is_validated: bool,
@@ -51,9 +53,16 @@ impl KopsNeeds {
         match check {
             KopsRelease => self.is_used || updates,
             KopsValidates => self.rolls_with_api,
+            HostKeys => self.replaces_masters && !self.is_second_look,
             MembersHealthy | TargetRelease | ManagerImage | EtcdVolumes | BackupStore => updates,
             EtcdAccess | Alarms | Hashes | Quota | DiskRoom | Certificates | Clocks
             | EtcdOutage => updates && !self.is_second_look,
+            V2Store => {
+                !self.is_second_look
+                    && self
+                        .etcd_target()
+                        .is_some_and(|it| it.minor() >= Minor(3, 6))
+            }
             Auth => !self.is_second_look && self.etcd_target().is_some(),
             _ => false,
         }
@@ -138,6 +147,30 @@ fn block_unread(transition: &Transition, tally: &mut Tally) {
             &member.problem,
             "make the host readable",
         );
+    }
+}
+
+/// It is better to hear this now than while a new master waits.
+pub(super) async fn host_keys(deployment: Option<&Deployment>) -> CheckResult {
+    let check = Check::HostKeys;
+    let Some(deployment) = deployment else {
+        return unchecked(check, "the platform is not kops");
+    };
+    let seen = match deployment.settings.host_keys {
+        HostKeys::Console => "a new master's key will be read from its console output",
+        HostKeys::Command(_) => "a new master's key will be asked of `kops.host_keys`",
+        HostKeys::FirstUse => "a new master's key will be taken on trust, as `kops.host_keys` says",
+    };
+    match deployment.inventory.unreadable_console().await {
+        None => pass(check, seen),
+        Some(why) => CheckResult {
+            verdict: Verdict::Warn,
+            ..block(
+                check,
+                format!("{why}, so the run will wait for you to verify each new master's key"),
+                "install the AWS CLI and allow ec2:GetConsoleOutput, or set `kops.host_keys`",
+            )
+        },
     }
 }
 

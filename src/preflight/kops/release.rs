@@ -100,8 +100,10 @@ pub fn of_etcd(transition: &Transition, tally: &mut Tally) {
             );
             continue;
         };
-        let runs_as =
-            |it: &Version| manager::etcd_that_runs(&transition.release, it).unwrap_or(it.clone());
+        let mounted = goal.image.as_ref().map_or(&[][..], Image::mounted);
+        let runs_as = |it: &Version| {
+            manager::etcd_that_runs(&transition.release, mounted, it).unwrap_or(it.clone())
+        };
         let installed = etcd.members.iter().flat_map(|it| &it.installed);
         // Every master has the new image before the hop begins.
         let from = installed

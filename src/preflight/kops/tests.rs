@@ -2,13 +2,13 @@
 
 use super::*;
 use crate::kops::{Setting, Spec, SpecEdit};
-use crate::manager::Image;
+use crate::manager::{Assets, Image};
 use crate::model::*;
 use crate::platform::kops::Rolled;
 
 /// Three masters of one age. `kops` is the release that built them, under Manager.
 fn cluster(kubernetes: &str, kops: Option<&str>, etcd: &str) -> KopsFacts {
-    let image = kops.map(|it| Image::of_kops(&it.parse().unwrap()).unwrap().to_string());
+    let image = kops.map(|it| Image::of_kops(&it.parse().unwrap()).unwrap());
     let provider = if image.is_some() {
         Provider::Manager
     } else {
@@ -26,12 +26,14 @@ fn cluster(kubernetes: &str, kops: Option<&str>, etcd: &str) -> KopsFacts {
     };
     let installed = Installation {
         provider,
-        image: image.unwrap_or_default(),
+        image: image.as_ref().map(Image::to_string).unwrap_or_default(),
         version: etcd.into(),
         running: etcd.into(),
         tls,
         v2: etcd.starts_with('2'),
         stopped: false,
+        mounted: image.iter().flat_map(Image::mounted).cloned().collect(),
+        etcdutl: Some(kubernetes >= "1.33"),
         volume: Some(volume),
         kubernetes: kubernetes.parse().ok(),
     };
@@ -76,6 +78,10 @@ fn cluster(kubernetes: &str, kops: Option<&str>, etcd: &str) -> KopsFacts {
 
 /// `edit` is the Kubernetes release, then optionally the provider and the etcd version.
 fn applying(before: KopsFacts, kops: &str, edit: &str) -> Transition {
+    applying_with(before, kops, None, edit)
+}
+
+fn applying_with(before: KopsFacts, kops: &str, assets: Option<&Assets>, edit: &str) -> Transition {
     let words: Vec<_> = edit.split(' ').collect();
     let provider = |word: &&str| {
         Setting::Pinned(if *word == "Legacy" {
@@ -94,7 +100,12 @@ fn applying(before: KopsFacts, kops: &str, edit: &str) -> Transition {
         "../../../tests/fixtures/kops-output/1.12.3-get-cluster.yaml"
     ))
     .unwrap();
-    Transition::new(before, spec.edited(&edit).unwrap(), &kops.parse().unwrap())
+    Transition::new(
+        before,
+        spec.edited(&edit).unwrap(),
+        &kops.parse().unwrap(),
+        assets,
+    )
 }
 
 fn blocks(mut transition: Transition) -> String {
@@ -267,4 +278,110 @@ fn the_hop_to_3_6_is_judged_by_the_3_5_that_the_new_kops_ships() {
     };
     assert_eq!(verdict("1.34.0"), Verdict::Block);
     assert_eq!(verdict("1.36.2"), Verdict::Warn);
+}
+
+#[test]
+fn no_restore_is_set_off_that_the_manager_cannot_finish() {
+    for (kubernetes, built_by, etcd, kops, to, expected) in [
+        (
+            "1.32.4",
+            "1.36.2",
+            "3.6.12",
+            "1.36.2",
+            "3.5.31",
+            "manager-image",
+        ),
+        ("1.34.1", "1.36.2", "3.6.12", "1.36.2", "3.5.31", ""),
+        (
+            "1.34.1",
+            "1.34.0",
+            "3.6.5",
+            "1.34.0",
+            "3.5.23",
+            "manager-image",
+        ),
+        (
+            "1.34.1",
+            "1.34.2",
+            "3.6.6",
+            "1.34.2",
+            "3.5.25",
+            "manager-image",
+        ),
+        (
+            "1.34.1",
+            "1.35.0",
+            "3.6.6",
+            "1.35.0",
+            "3.5.25",
+            "manager-image",
+        ),
+        ("1.34.1", "1.35.1", "3.6.11", "1.35.1", "3.5.30", ""),
+        // A manager that has not been replaced yet could be the one to restore.
+        (
+            "1.34.1",
+            "1.35.0",
+            "3.6.6",
+            "1.35.1",
+            "3.5.25",
+            "manager-image",
+        ),
+        ("1.32.4", "1.32.4", "3.5.21", "1.32.4", "3.4.13", ""),
+        // Its peers do not mount that release.
+        (
+            "1.30.4",
+            "1.30.4",
+            "3.4.13",
+            "1.34.3",
+            "3.6.11",
+            "manager-image",
+        ),
+    ] {
+        let before = cluster(kubernetes, Some(built_by), etcd);
+        let blocks = blocks(applying(
+            before,
+            kops,
+            &format!("{kubernetes} Manager {to}"),
+        ));
+        assert_eq!(
+            blocks.contains("manager-image"),
+            !expected.is_empty(),
+            "{built_by} {kops} {to}: {blocks}"
+        );
+    }
+}
+
+#[test]
+fn a_newer_kops_is_judged_by_what_it_says_of_itself() {
+    let assets = Assets::among([
+        "registry.k8s.io/etcd:v3.6.15",
+        "registry.k8s.io/etcd:v3.7.2@sha256:ab",
+        "registry.k8s.io/kube-proxy:v1.37.0",
+        "registry.k8s.io/etcd-manager/etcd-manager-slim:v3.0.20261104",
+    ]);
+    let upgrade = |assets, to| {
+        let before = cluster("1.36.1", Some("1.36.2"), "3.6.12");
+        applying_with(before, "1.37.1", assets, to)
+    };
+    let verdict = |transition| {
+        let needs = KopsNeeds {
+            transitions: vec![transition],
+            ..KopsNeeds::default()
+        };
+        needs.judge(Check::ManagerImage).verdict
+    };
+    assert_eq!(verdict(upgrade(None, "1.37.0 Manager")), Verdict::Unchecked);
+    assert_eq!(
+        verdict(upgrade(Some(&assets), "1.37.0 Manager 3.7.3")),
+        Verdict::Block
+    );
+    let told = upgrade(Some(&assets), "1.37.0 Manager");
+    assert_eq!(told.armed()[1], "etcd 3.6.12 to 3.7.2");
+    assert_eq!(told.surprise(&["3.7.2".parse().unwrap()]), None);
+    assert!(told.surprise(&[]).is_some());
+    let preview =
+        include_str!("../../../tests/fixtures/kops-output/1.36.2-update-preview-etcd.txt");
+    let surprise = told.surprise(&crate::kops::etcd_in_preview(preview));
+    assert!(surprise.unwrap().contains("would take etcd to 3.6.12"));
+    assert_eq!(verdict(told), Verdict::Pass);
 }

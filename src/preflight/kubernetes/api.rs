@@ -29,6 +29,21 @@ impl Survey {
         planes.filter_map(|it| it.api_server.as_ref()).min()
     }
 
+    /// Whether every API server and every kubelet runs `to`, so that kubeadm has nothing to write.
+    pub fn has_reached(&self, to: &Version) -> bool {
+        let is_there = |plane: &ControlPlane| {
+            let mut kubelets = plane.nodes.iter().map(|node| node.kubelet.as_ref());
+            plane.api_server.as_ref() == Some(to)
+                && !plane.nodes.is_empty()
+                && kubelets.all(|it| it == Some(to))
+        };
+        !self.planes.is_empty()
+            && self
+                .planes
+                .iter()
+                .all(|(_, it)| it.as_ref().is_ok_and(is_there))
+    }
+
     /// `hops` are the releases that are still ahead, of which there is at least `to`.
     pub fn judge(&self, check: Check, hops: &[&Version], to: &Version) -> CheckResult {
         let mut tally = Tally::new(check);

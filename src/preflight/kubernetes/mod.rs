@@ -86,6 +86,7 @@ impl<'u> Survey<'u> {
             .collect();
         Some(match check {
             Check::ControlPlane => nodes::control_plane(&self.planes),
+            Check::HandEdits if self.api.has_reached(to) => return None,
             Check::HandEdits => nodes::hand_edits(&self.files),
             Check::Cgroups => nodes::cgroups(&self.files, to)?,
             Check::PinnedEtcd => pinned_etcd(picture, etcd, to)?,

@@ -90,6 +90,7 @@ pub fn content(screen: &Screen, width: usize) -> Option<Panel> {
                 }
                 ConsentKind::Outage => (Tone::Bad, "Outage"),
                 ConsentKind::DataLoss => (Tone::Bad, "Loss of data"),
+                ConsentKind::Destruction => (Tone::Bad, "Terraform would destroy resources"),
                 ConsentKind::Minority => (Tone::Bad, "Most hosts are not locked"),
             };
             let label = word

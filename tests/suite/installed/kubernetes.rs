@@ -5,7 +5,7 @@ use super::{HOSTS, Site};
 use crate::support::{Outcome, wait_for, wait_until};
 
 const RELEASES: &str = "--releases file:///lab/etcd/kubernetes/release";
-const MANIFESTS: &str = "/etc/kubernetes/manifests";
+pub(super) const MANIFESTS: &str = "/etc/kubernetes/manifests";
 const TO: &str = "kubeadm-upgrade to=1.34.3 soak=2s";
 
 impl Site {
@@ -382,34 +382,4 @@ fn a_cluster_with_an_external_etcd_is_upgraded_with_a_configuration_file() {
     }
     run.wait().expect_exit(0);
     site.assert_all_on_the_target(1);
-}
-
-#[test]
-#[ignore = "current releases"]
-fn current_etcd_climbs_to_3_7_in_kubeadms_pod() {
-    ["3.5.33", "3.6.14", "3.7.1"]
-        .into_iter()
-        .for_each(|it| drop(crate::support::release_dir(it)));
-    let Some(site) = Site::up(
-        "kubeadm",
-        "--etcd-only --kubernetes 1.33.4",
-        "",
-        CREDENTIALS,
-    ) else {
-        return;
-    };
-    site.start_writes();
-    let mut run = site
-        .run("etcd-upgrade to=3.7.1 soak=0s")
-        .arg("--yes")
-        .spawn();
-    (0..3).for_each(|_| drop(run.wait_long_for_line("the cluster version is 3.")));
-    run.wait().expect_exit(0);
-    site.assert_no_write_is_lost();
-    let manifest = site.lab.ssh("b", &format!("cat {MANIFESTS}/etcd.yaml"));
-    assert!(
-        manifest.contains("--feature-gates=InitialCorruptCheck=true")
-            && !manifest.contains("experimental"),
-        "{manifest}"
-    );
 }

@@ -67,6 +67,7 @@ fn an_instance_keeps_its_key_and_the_operators_own_commands_are_used() {
         return;
     };
     let look = "  - { id: look, ssh: 'true' }";
+    site.configure("host_keys: trust-on-first-use");
     site.steps(look).output().expect_exit(0);
     let id = site.lab.instance(MASTERS[0]).id;
     let filed = files_in(&site.operator.home())

@@ -10,7 +10,7 @@ fn a_cluster_behind_a_bastion_is_found_shown_and_followed_to_its_next_master() {
     let Some(lab) = KopsLab::up("--kops 1.21.2 --kubernetes 1.21.4 --masters 1 --bastion") else {
         return;
     };
-    let (operator, master) = (Operator::new(), MASTERS[0]);
+    let (operator, master) = (lab.operator(), MASTERS[0]);
     let init = |name: &str, more: &[&str]| {
         let init = operator.command(["init", "--kops", name]).args(more);
         init.env("KOPS_STATE_STORE", KOPS_STATE)

@@ -15,7 +15,7 @@ fn terraform_order(site: &Site) -> String {
             ("kops", "update") if has("--target=terraform") => Some("render".to_owned()),
             ("kops", "update") => panic!("kops went past Terraform: {call:?}"),
             ("kops", "rolling-update") if has("--yes") => Some("roll".to_owned()),
-            ("kops", _) => None,
+            ("kops", _) | (_, "show") => None,
             (_, "plan") if has("-target") => Some("plan-masters".to_owned()),
             (_, verb) => Some(verb.to_owned()),
         }

@@ -19,8 +19,8 @@ impl Site {
         let lab = KopsLab::up(arguments)?;
         Some(Self {
             cluster_file: lab.cluster_file.clone(),
+            operator: lab.operator(),
             lab,
-            operator: Operator::new(),
         })
     }
 
@@ -103,15 +103,17 @@ impl Site {
         status.output().expect_exit(0).json()["kops"].clone()
     }
 
-    /// Adds a line to the `kops` key, which is the file's last.
+    /// Sets a field of the `kops` key, which is the file's last. An empty value removes it.
     pub fn configure(&mut self, line: &str) {
+        let (key, value) = line.split_once(':').unwrap();
         let text = fs::read_to_string(&self.cluster_file).unwrap();
+        let others = text
+            .lines()
+            .filter(|it| !it.starts_with(&format!("  {key}:")));
+        let own = (!value.is_empty()).then(|| format!("  {line}"));
+        let lines: Vec<_> = others.chain(own.as_deref()).collect();
         self.cluster_file = self.lab.dir.join("edited.yaml");
-        fs::write(
-            &self.cluster_file,
-            format!("{}\n  {line}\n", text.trim_end()),
-        )
-        .unwrap();
+        fs::write(&self.cluster_file, lines.join("\n") + "\n").unwrap();
     }
 
     /// Whatever was run has its command and its flags in the nearest release that was recorded.

@@ -90,12 +90,17 @@ impl Scene {
                 .status
                 .success()
         });
+        // While a replays its log it still calls them, and would end at their word that it was removed.
+        let others = ["b", "c"].map(|host| self.lab.member(host));
+        others.iter().for_each(|member| member.freeze());
         a.add_flag("--force-new-cluster");
         a.start();
         etcd.wait_until_serving("a");
         a.stop();
         fs::write(a.files.dir.join("flags"), "").unwrap();
         a.start();
+        etcd.wait_until_serving("a");
+        others.iter().for_each(|member| member.thaw());
         etcd.wait_until_all_serve();
     }
 

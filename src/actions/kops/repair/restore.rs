@@ -4,8 +4,8 @@ use super::lineage::queued;
 use super::{Arguments, Operation};
 use crate::actions::{Guard, Halt, tasks};
 use crate::journal::{Event, TaskResult};
-use crate::manager::{Backup, ClusterSpec, Command, Image, Store};
-use crate::model::{Effect, EtcdName, KopsEtcd, KopsFacts, Task};
+use crate::manager::{Backup, ClusterSpec, Command, Image, Restores, Store};
+use crate::model::{Check, Effect, EtcdName, KopsEtcd, KopsFacts, Task, Version};
 use crate::observe::managed;
 
 impl Operation<'_> {
@@ -115,7 +115,14 @@ impl Operation<'_> {
             member_count: etcd.members.len() as u32,
             etcd_version: with.version.clone().or(wanted).unwrap_or_default(),
         };
-        let unchecked = can_restore(etcd, &described, &spec.etcd_version).map_err(Halt::Failed)?;
+        let is_waived = self.run.orders.waive.contains(&Check::ManagerImage);
+        let unchecked =
+            can_restore(etcd, &described, &spec.etcd_version, is_waived).map_err(Halt::Failed)?;
+        if !unchecked.is_empty() && managed::holds_its_data(etcd) && !is_waived {
+            return Err(Halt::Refused(format!(
+                "it is not known whether etcd-manager's image can restore {backup}, and it stops {name} before it tries\n  next: if you know that it can, pass --waive manager-image"
+            )));
+        }
         let (_, seen) = self.check_backup(name, etcd, backup, with).await?;
         let what = format!("the restore of {backup} onto etcd {}", spec.etcd_version);
         self.begin(name, format!("(queue {what} in {})", store.url()))?;
@@ -178,7 +185,12 @@ fn token(etcd: &KopsEtcd) -> String {
 }
 
 /// Gives what could not be checked, to go at the end of a note.
-fn can_restore(etcd: &KopsEtcd, backup: &Backup, version: &str) -> Result<&'static str, String> {
+fn can_restore(
+    etcd: &KopsEtcd,
+    backup: &Backup,
+    version: &str,
+    is_waived: bool,
+) -> Result<&'static str, String> {
     let is_etcd2 = |version: &str| version.trim_start_matches('v').starts_with("2.");
     if is_etcd2(version) && !is_etcd2(&backup.etcd_version) {
         return Err(format!(
@@ -200,7 +212,25 @@ fn can_restore(etcd: &KopsEtcd, backup: &Backup, version: &str) -> Result<&'stat
                 "a restore needs etcd-manager on every master, and none is seen on {host}"
             ));
         };
-        let image = Image::new(&installed.image);
+        let image = Image::of_member(installed);
+        if let Ok(made_by) = backup.etcd_version.parse::<Version>() {
+            let fix = match image.restores(&made_by) {
+                Restores::TooOld => {
+                    Some("replace the masters with kops 1.34.3, 1.35.1 or later first")
+                }
+                Restores::LacksEtcdutl if !is_waived => Some(
+                    "get the etcdutl of that release. Then pass --waive manager-image, and once the restore has stalled, choose the recovery supply-etcdutl",
+                ),
+                Restores::Unknown => {
+                    unchecked = "; whether the images can read the backup is unchecked";
+                    None
+                }
+                Restores::Yes | Restores::LacksEtcdutl => None,
+            };
+            if let Some((objection, fix)) = image.against_restore(&made_by).zip(fix) {
+                return Err(format!("on {host}, {objection}\n  next: {fix}"));
+            }
+        }
         match image.ships(version) {
             _ if installed.stopped => {
                 return Err(format!(

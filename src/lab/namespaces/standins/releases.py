@@ -41,7 +41,10 @@ _MANAGER_TAGS: list[tuple[Version, str]] = [
     ((1, 31, 0), "v3.0.20241012"),
     ((1, 33, 2), "v3.0.20250803"),
     ((1, 34, 0), "v3.0.20250917"),
+    ((1, 34, 2), "v3.0.20260227"),
     ((1, 34, 3), "v3.0.20260512"),
+    ((1, 35, 0), "v3.0.20260227"),
+    ((1, 35, 1), "v3.0.20260512"),
     ((1, 35, 2), "v3.0.20260707"),
 ]
 
@@ -61,15 +64,6 @@ _BUNDLED_SINCE = {
     "3.5.3": 20220417,
     "3.5.4": 20220717,
     "3.5.7": 20230201,
-    "3.5.9": 20230630,
-    "3.5.13": 20230925,
-    "3.5.21": 20241012,
-    "3.5.23": 20250917,
-    "3.6.5": 20250917,
-    "3.5.30": 20260512,
-    "3.6.11": 20260512,
-    "3.5.31": 20260707,
-    "3.6.12": 20260707,
 }
 
 _DEFAULT_3_5: list[tuple[Version, str]] = [
@@ -84,12 +78,18 @@ _DEFAULT_3_5: list[tuple[Version, str]] = [
     ((1, 29, 0), "3.5.13"),
     ((1, 32, 0), "3.5.21"),
     ((1, 34, 0), "3.5.23"),
+    ((1, 34, 2), "3.5.25"),
     ((1, 34, 3), "3.5.30"),
+    ((1, 35, 0), "3.5.25"),
+    ((1, 35, 1), "3.5.30"),
     ((1, 35, 2), "3.5.31"),
 ]
 _DEFAULT_3_6: list[tuple[Version, str]] = [
     ((0, 0, 0), "3.6.5"),
+    ((1, 34, 2), "3.6.6"),
     ((1, 34, 3), "3.6.11"),
+    ((1, 35, 0), "3.6.6"),
+    ((1, 35, 1), "3.6.11"),
     ((1, 35, 2), "3.6.12"),
 ]
 
@@ -134,10 +134,37 @@ def bundled(image: str) -> list[str]:
         versions.remove("2.2.1")
     if date == 20211124:
         versions.remove("3.5.0")
-    if date >= 20260707:
-        # Older patches are links to the newest.
-        versions.update(accepted_etcd("1.36.2") or [])
     return sorted(versions, key=parse)
+
+
+def mounted(kops: str) -> list[str]:
+    """The etcd releases that kops puts under a slim image's /opt, oldest first."""
+    accepted = accepted_etcd(kops) or []
+    return [one for one in accepted if parse(kops) >= (1, 27, 0) and parse(one) >= (3, 4, 0)]
+
+
+def newest_mounted(kops: str) -> dict[str, list[str]]:
+    """The newest release of each series, with the earlier ones that are links to it."""
+    series: dict[tuple[int, int], list[str]] = {}
+    for version in mounted(kops):
+        series.setdefault(parse(version)[:2], []).append(version)
+    return {versions[-1]: versions[:-1] for versions in series.values()}
+
+
+def uses_image_volumes(kops: str, kubernetes: str) -> bool:
+    """Otherwise init containers copy etcd and etcdctl, and no etcdutl."""
+    is_able = parse(kops) >= (1, 34, 0) and parse(kubernetes) >= (1, 33, 0)
+    return is_able or parse(kops) >= (1, 37, 0)
+
+
+def restore_tool(image: str, version: str) -> str:
+    """What the manager calls to unpack a backup that this version has made."""
+    is_new = image_date(image) >= 20260512 and parse(version) >= (3, 6, 0)
+    return "etcdutl" if is_new else "etcdctl"
+
+
+def replaces_empty_members(image: str) -> bool:
+    return image_date(image) >= 20260531
 
 
 def adopts_as(image: str, tag: str) -> str:
@@ -182,6 +209,8 @@ def default_etcd(kops: str, kubernetes: str, provider: str) -> str:
     """The version of an etcd cluster that names none."""
     # A kops that runs a newer Kubernetes than itself knows no later default than its own.
     minor = min(parse(kops), parse(kubernetes))[1]
+    if minor >= 37:
+        return "3.7.0"
     if minor >= 34:
         return _as_of(_DEFAULT_3_6, kops)
     if minor >= 22 or parse(kops) >= (1, 36, 0):
@@ -197,7 +226,8 @@ def accepted_etcd(kops: str) -> list[str] | None:
     if release < (1, 12, 3):
         return None
     if release >= (1, 36, 0):
-        return [f"3.5.{patch}" for patch in range(32)] + [f"3.6.{patch}" for patch in range(13)]
+        counts = {5: 32, 6: 13, 7: int(release >= (1, 37, 0))}
+        return [f"3.{minor}.{patch}" for minor, count in counts.items() for patch in range(count)]
     since = {"3.3.17": (1, 16, 2), "3.4.3": (1, 17, 0), "3.4.13": (1, 18, 3)}
     old = ["2.2.1", "3.1.12", "3.2.18", "3.2.24", "3.3.10", "3.3.13", *since]
     versions = [version for version in old if release >= since.get(version, (0, 0, 0))]

@@ -26,6 +26,7 @@ _FLAGS = {
     "init": _COMMON | {"upgrade", "reconfigure"},
     "plan": _PLANNING | {"out", "detailed-exitcode"},
     "apply": _PLANNING | {"auto-approve"},
+    "show": {"json", "no-color"},
     "state list": set(),
 }
 _OUTCOMES = {"add": "created", "change": "updated in-place", "destroy": "destroyed"}
@@ -62,7 +63,7 @@ def _parse(command: str, argv: list[str]) -> tuple[dict[str, list[str]], list[st
         if not equals:
             value = "true" if name in _SWITCHES else rest.pop(0)
         flags.setdefault(name, []).append(value)
-    if len(rest) > (command == "apply"):
+    if len(rest) > (command in ("apply", "show")):
         raise TerraformError(
             "Too many command line arguments",
             "To specify a working directory, use the global -chdir flag.",
@@ -212,6 +213,22 @@ def _apply(request: Request) -> int:
     return 0
 
 
+def _show_json(request: Request) -> int:
+    if not (request.on("json") and request.args):
+        raise TerraformError("Not played", "The stand-in shows only a saved plan, with -json.")
+    actions = {"add": "create", "change": "update", "destroy": "delete"}
+    changes = [
+        {
+            "address": change["address"],
+            "type": change["address"].partition(".")[0],
+            "change": {"actions": [actions[change["action"]]]},
+        }
+        for change in _saved_plan(request)["changes"]
+    ]
+    print(json.dumps({"format_version": "1.2", "resource_changes": changes}))
+    return 0
+
+
 def _list_state(request: Request) -> int:
     configured = _configured(request.directory)
     _require_init(request)
@@ -245,9 +262,8 @@ def _run(program: str, argv: list[str]) -> int:
         as_json = json.dumps({"terraform_version": version, "platform": "linux_amd64"}, indent=2)
         print(as_json if request.on("json") else f"{product} v{version}\non linux_amd64")
         return 0
-    return {"init": _init, "plan": _plan, "apply": _apply, "state list": _list_state}[command](
-        request
-    )
+    handlers = {"init": _init, "plan": _plan, "apply": _apply, "show": _show_json}
+    return handlers.get(command, _list_state)(request)
 
 
 def main(argv: list[str]) -> int:

@@ -10,6 +10,7 @@ DNS_SUFFIX = f".internal.{CLUSTER_NAME}"
 
 # No registry has etcd 2 or 3.0.
 _PLAYED_BY = {1: "3.1.12", 2: "3.2.21", 3: "3.3.15", 4: "3.4.13", 5: "3.5.16"}
+_PLAYED_BY |= {6: "3.6.14", 7: "3.7.1"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ CLUSTERS = {
     "main": EtcdCluster("main", 4001, 3994, 2380, 3996),
     "events": EtcdCluster("events", 4002, 3995, 2381, 3997),
     "cilium": EtcdCluster("cilium", 4003, 3992, 2382, 3991),
+    "leases": EtcdCluster("leases", 4004, 4005, 2383, 4006),
+    # No kops has this one. It stands for whatever a later release may add.
+    "further": EtcdCluster("further", 4010, 4011, 2390, 4012),
 }
 
 

@@ -117,6 +117,12 @@ class V3(Client):
     def set_peer_url(self, member: Member, url: str) -> None:
         self._call("Cluster/MemberUpdate", (1, member.id), (2, url))
 
+    def remove_member(self, member: Member) -> None:
+        self._call("Cluster/MemberRemove", (1, member.id))
+
+    def add_member(self, peer_url: str) -> None:
+        self._call("Cluster/MemberAdd", (1, peer_url))
+
     def entries(self, prefix: str) -> dict[str, Entry]:
         start = prefix.encode()
         found = self._call("KV/Range", (1, start or b"\0"), (2, start + b"\xff")).messages(2)

@@ -16,6 +16,8 @@ _PREFIXES = {
     "main": "/registry/configmaps/lab",
     "events": "/registry/events/lab",
     "cilium": "/registry/cilium/lab",
+    "leases": "/registry/leases/lab",
+    "further": "/registry/further/lab",
 }
 _KEY_COUNT = 50
 
@@ -33,9 +35,11 @@ def _clients(launch: Json) -> dict[str, Client]:
     storage.check_protocol()
     clients = {"main": storage.main, "events": storage.events}
     for one in launch["etcd"]:
-        if one["name"] == "cilium":
-            url = f"{manifests.scheme(one)}://127.0.0.1:{CLUSTERS['cilium'].client_port}"
-            clients["cilium"] = etcd.client(url, False, manifests.CILIUM_CREDENTIALS)
+        if (name := one["name"]) not in clients:
+            url = f"{manifests.scheme(one)}://127.0.0.1:{CLUSTERS[name].client_port}"
+            usual = manifests.apiserver_credentials(launch, one)
+            credentials = manifests.CILIUM_CREDENTIALS if name == "cilium" else usual
+            clients[name] = etcd.client(url, False, credentials)
     return clients
 
 

@@ -8,7 +8,7 @@ import yaml
 from ..common.clusters import CLUSTER_NAME, DNS_SUFFIX, EtcdCluster
 from ..common.etcd import Credentials
 from ..common.files import Json
-from ..releases import parse
+from ..releases import newest_mounted, parse, uses_image_volumes
 
 LEGACY_PKI = Path("/srv/kubernetes")
 _CILIUM_PKI = Path("/etc/kubernetes/pki/cilium")
@@ -76,7 +76,7 @@ def legacy(launch: Json, cluster: EtcdCluster, etcd: Json) -> str:
     return _pod(f"etcd-server{cluster.suffix}", container, mounts)
 
 
-def manager(cluster: EtcdCluster, etcd: Json) -> str:
+def manager(launch: Json, cluster: EtcdCluster, etcd: Json) -> str:
     flags = {
         "backup-store": shlex.quote(etcd["backup_store"]),
         "client-urls": f"{scheme(etcd)}://__name__:{cluster.client_port}",
@@ -105,7 +105,39 @@ def manager(cluster: EtcdCluster, etcd: Json) -> str:
         "pki": (f"{pki}-{cluster.name}", pki),
         "varlogetcd": (f"/var/log/{cluster.prefix}.log", "/var/log/etcd.log"),
     }
-    return _pod(f"etcd-manager-{cluster.name}", container, mounts)
+    pod = _pod_object(f"etcd-manager-{cluster.name}", container, mounts)
+    if releases := newest_mounted(launch["kops"]):
+        container["command"] = ["/go-runner"]
+        container["args"] = ["--log-file=/var/log/etcd.log", "/ko-app/etcd-manager"]
+        container["args"] += [f"--{name}={value}" for name, value in flags.items()]
+        as_volumes = uses_image_volumes(launch["kops"], launch["kubernetes"])
+        (_mount_images if as_volumes else _copy_from_images)(pod["spec"], releases)
+    return yaml.dump(pod, Dumper=yaml.CSafeDumper)
+
+
+def _mount_images(spec: Json, releases: dict[str, list[str]]) -> None:
+    for newest, earlier in releases.items():
+        name = f"etcd-v{newest.replace('.', '-')}"
+        image = {"reference": f"registry.k8s.io/etcd:v{newest}"}
+        spec["volumes"].append({"name": name, "image": image})
+        spec["containers"][0]["volumeMounts"] += [
+            {"name": name, "mountPath": f"/opt/etcd-v{version}"} for version in (*earlier, newest)
+        ]
+
+
+def _copy_from_images(spec: Json, releases: dict[str, list[str]]) -> None:
+    spec["initContainers"] = [
+        {
+            "name": f"init-etcd-{newest.replace('.', '-')}",
+            "image": f"registry.k8s.io/etcd:v{newest}",
+            "command": ["/opt/kops-utils/kops-utils-cp"],
+            "args": [
+                *(f"--target-dir=/opt/etcd-v{version}" for version in (*earlier, newest)),
+                *(f"--src=/usr/local/bin/{program}" for program in ("etcd", "etcdctl")),
+            ],
+        }
+        for newest, earlier in releases.items()
+    ]
 
 
 def apiserver(launch: Json) -> str:
@@ -142,12 +174,15 @@ def _logged(program: str, flags: Json, log: str) -> list[str]:
 
 
 def _pod(name: str, container: Json, mounts: dict[str, tuple[str, str]]) -> str:
+    return yaml.dump(_pod_object(name, container, mounts), Dumper=yaml.CSafeDumper)
+
+
+def _pod_object(name: str, container: Json, mounts: dict[str, tuple[str, str]]) -> Json:
     container["volumeMounts"] = [{"name": key, "mountPath": to} for key, (_, to) in mounts.items()]
     volumes = [{"name": key, "hostPath": {"path": path}} for key, (path, _) in mounts.items()]
-    pod = {
+    return {
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {"name": name, "namespace": "kube-system", "labels": {"k8s-app": name}},
         "spec": {"containers": [container], "hostNetwork": True, "volumes": volumes},
     }
-    return yaml.dump(pod, Dumper=yaml.CSafeDumper)

@@ -65,7 +65,7 @@ def _install_manager(instance: Json, cluster: EtcdCluster, etcd: Json) -> None:
         Pair.named(paths.AUTHORITIES, source).copy_to(Pair.named(directory, name))
     group = f"-{instance['group']}" if parse(instance["launch"]["kops"]) >= (1, 25, 0) else ""
     path = paths.MANIFESTS / f"etcd-{cluster.name}{group}.manifest"
-    files.write(path, manifests.manager(cluster, etcd))
+    files.write(path, manifests.manager(instance["launch"], cluster, etcd))
 
 
 def _issue_certificates(launch: Json, cluster: EtcdCluster, etcd: Json) -> None:

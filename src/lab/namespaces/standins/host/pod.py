@@ -12,6 +12,7 @@ from . import paths
 
 _CLONE_NEWNS = 0x20000
 _MS_BIND, _MS_REC, _MS_PRIVATE = 0x1000, 0x4000, 0x40000
+_PROGRAMS: tuple[str, ...] = ("etcd", "etcdctl", "etcdutl")
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -24,6 +25,8 @@ class Pod:
     environment: dict[str, str]
     # From the path in the container to the path on the host.
     mounts: dict[str, str]
+    # The directories under /opt that come from etcd's images, each with its programs.
+    etcd: dict[str, tuple[str, ...]]
 
     @staticmethod
     def parse(text: bytes) -> "Pod":
@@ -31,7 +34,13 @@ class Pod:
         try:
             pod = yaml.load(text, Loader=yaml.CSafeLoader)
             container = pod["spec"]["containers"][0]
-            volumes = {one["name"]: one["hostPath"]["path"] for one in pod["spec"]["volumes"]}
+            on_host = (one for one in pod["spec"]["volumes"] if "hostPath" in one)
+            volumes = {one["name"]: one["hostPath"]["path"] for one in on_host}
+            mounts = {one["mountPath"]: one["name"] for one in container["volumeMounts"]}
+            etcd = {path: _PROGRAMS for path in mounts if path.startswith("/opt/etcd-v")}
+            for arguments in (one["args"] for one in pod["spec"].get("initContainers", [])):
+                copied = tuple(Path(path).name for path in _values(arguments, "--src="))
+                etcd |= dict.fromkeys(_values(arguments, "--target-dir="), copied)
             words = shlex.split(" ".join(container["command"] + container.get("args", [])))
             flags = (word[2:].partition("=") for word in words if word.startswith("--"))
             return Pod(
@@ -40,7 +49,8 @@ class Pod:
                 container["image"],
                 {name: value for name, _, value in flags},
                 {one["name"]: str(one["value"]) for one in container.get("env", [])},
-                {one["mountPath"]: volumes[one["name"]] for one in container["volumeMounts"]},
+                {path: volumes[name] for path, name in mounts.items() if name in volumes},
+                etcd,
             )
         except (yaml.YAMLError, LookupError, TypeError) as error:
             raise ValueError(f"couldn't parse as pod({error!r})") from error
@@ -69,6 +79,10 @@ class Pod:
                 log = os.open(inside, os.O_WRONLY | os.O_APPEND)
                 os.dup2(log, 1)
                 os.dup2(log, 2)
+
+
+def _values(arguments: list[str], flag: str) -> list[str]:
+    return [word.removeprefix(flag) for word in arguments if word.startswith(flag)]
 
 
 def _mount(source: str | Path, target: str | Path, flags: int) -> None:

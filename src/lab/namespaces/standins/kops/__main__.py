@@ -4,11 +4,14 @@ import importlib
 import io
 import os
 import sys
+import time
 from pathlib import Path
 
 from . import arguments, commands, files
 from .call import Call, feature
 from .console import KopsError, klog, not_played, quoted, warn
+
+_SLOW_COMMANDS = (["toolbox", "dump"], ["update", "cluster"])
 
 
 def _usage(call: Call, path: str) -> str:
@@ -79,6 +82,8 @@ def run(call: Call, argv: list[str]) -> int:
 
 def main(argv: list[str]) -> int:
     call = Call(Path(os.environ["STANDIN_LAB"]), os.environ["STANDIN_KOPS_VERSION"])
+    if argv[:2] in _SLOW_COMMANDS:
+        time.sleep(float(files.read(call.lab / "cloud/slow-kops") or 0))
     code = run(call, argv)
     files.record_call(call.lab, "kops", call.version, argv, code)
     return code

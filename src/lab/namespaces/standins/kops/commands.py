@@ -163,6 +163,7 @@ COMMANDS = (
     Command("get all", "get.everything", (_OUTPUT,), since=26),
     Command("get cluster", "get.clusters", (_OUTPUT, Flag("full", "bool")), aliases=("clusters",)),
     Command("get instancegroups", "get.groups", (_OUTPUT,), aliases=("instancegroup", "ig")),
+    Command("get assets", "get.assets", (_OUTPUT,), since=22),
     Command("get instances", "get.instances", (_OUTPUT, *_API), since=19),
     Command(
         "replace",

@@ -1,5 +1,8 @@
 """`version` and the `get` commands."""
 
+import json
+
+from .. import releases
 from . import files, objects, store
 from .call import Call
 from .console import KopsError, compact, klog, quoted, table, warn
@@ -107,6 +110,14 @@ def groups(call: Call) -> None:
         _group_table(call, found)
     else:
         _print_objects(call, found)
+
+
+def assets(call: Call) -> None:
+    """Only as JSON, and only etcd's images."""
+    etcd = store.find(call, call.cluster_name()).spec["etcdClusters"][0]
+    images = [f"registry.k8s.io/etcd:v{one}" for one in releases.newest_mounted(call.version)]
+    images.append(etcd.get("manager", {}).get("image") or releases.manager_image(call.version))
+    print(json.dumps({"images": [{"canonical": one, "download": one} for one in images]}))
 
 
 def everything(call: Call) -> None:

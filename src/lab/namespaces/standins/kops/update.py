@@ -58,10 +58,20 @@ def _is_listed(call: Call, resource: Resource) -> bool:
     return True
 
 
+def _describe(resource: Resource) -> str:
+    """Of all contents, only the changed lines of an etcd cluster's spec are shown."""
+    lines = [f"  {resource.kind}/{resource.name}"]
+    if resource.name.startswith("etcd-cluster-spec-"):
+        new, old = resource.content.splitlines(), (files.read(resource.path) or "").splitlines()
+        lines += [f"  \t\t+ {line}" for line in new if line not in old]
+        lines += [f"  \t\t- {line}" for line in old if line not in new]
+    return "\n".join(lines) + "\n"
+
+
 def _preview(call: Call, pending: list[Resource]) -> None:
     listed = sorted(resource for resource in pending if _is_listed(call, resource))
     for heading, exists in (("Will create resources:", False), ("Will modify resources:", True)):
-        lines = [f"  {item.kind}/{item.name}\n" for item in listed if item.path.exists() == exists]
+        lines = [_describe(item) for item in listed if item.path.exists() == exists]
         if lines:
             print(heading, *lines, sep="\n")
     changes = listed or any(resource.kind == "AutoscalingGroup" for resource in pending)

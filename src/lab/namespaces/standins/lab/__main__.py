@@ -25,6 +25,7 @@ def _parse() -> Namespace:
     up.add_argument("--kops", action="append")
     for name in ("kubernetes", "provider", "etcd", "manager-image", "etcd-cache", "rollwright"):
         up.add_argument(f"--{name}")
+    up.add_argument("--more-etcd", action="append", default=[])
     up.add_argument("--networking", default="kubenet")
     up.add_argument("--masters", type=int, default=3)
     up.add_argument("--owner", type=int)
@@ -35,6 +36,8 @@ def _parse() -> Namespace:
     command("expired-certificates", lambda lab, _: print(faults.expire_certificates(lab)))
     boot = command("boot", lambda lab, options: print(faults.break_boot(lab, options.mend)))
     boot.add_argument("--mend", action="store_true")
+    slow = command("slow-kops", lambda lab, options: print(faults.slow_kops(lab, options.seconds)))
+    slow.add_argument("--seconds", type=int)
     ssh = command("ssh", _ssh)
     ssh.add_argument("--group")
     ssh.add_argument("--script")

@@ -23,6 +23,11 @@ def break_boot(lab: Lab, mend: bool) -> str:
     return "From now on a new master cannot download nodeup, so its etcd never starts."
 
 
+def slow_kops(lab: Lab, seconds: int) -> str:
+    (lab.cloud / "slow-kops").write_text(str(seconds))
+    return f"`toolbox dump` and `update cluster` now take {seconds} s longer."
+
+
 def expire_certificates(lab: Lab) -> str:
     masters = lab.masters()
     etcds = [(master, etcd) for master in masters for etcd in master["launch"]["etcd"]]

@@ -52,7 +52,7 @@ def _etcd(options: Namespace, name: str, zones: list[str], stores: Path) -> Json
 
 def _cluster(options: Namespace, zones: list[str], stores: Path) -> Json:
     cilium_etcd = options.networking == "cilium" and parse(options.kops[0]) >= (1, 18, 0)
-    etcd_names = ["main", "events", *(["cilium"] if cilium_etcd else [])]
+    etcd_names = ["main", "events", *(["cilium"] if cilium_etcd else []), *options.more_etcd]
     kind = "Private" if options.bastion else "Public"
     subnets = [
         {"cidr": f"172.20.{32 * number}.0/19", "name": zone, "type": kind, "zone": zone}

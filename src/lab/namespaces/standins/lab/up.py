@@ -1,6 +1,7 @@
 """`lab kops up`: a healthy, seeded cluster, created by the first kops."""
 
 import compileall
+import json
 import shlex
 import subprocess
 from argparse import Namespace
@@ -54,6 +55,7 @@ def _write_programs(lab: Lab, kops_releases: list[str]) -> None:
         wrap(f"kops-{release}", "kops", STANDIN_KOPS_VERSION=release)
     for program in ("terraform", "tofu"):
         wrap(program, "terraform", STANDIN_PROGRAM=program)
+    wrap("aws", "aws")
 
 
 def _create_cluster(lab: Lab, options: Namespace) -> None:
@@ -71,7 +73,7 @@ def _create_cluster(lab: Lab, options: Namespace) -> None:
 
     kops = f"kops-{options.kops[0]}"
     stores = lab.dir / "store/backups/etcd"
-    for name in ("main", "events", "cilium"):
+    for name in CLUSTERS:
         (stores / name).mkdir(parents=True, exist_ok=True)
     files.write(lab.dir / "first-spec.yaml", spec.documents(options, stores))
     run(kops, "replace --force -f first-spec.yaml")
@@ -105,6 +107,9 @@ def _write_access(lab: Lab, options: Namespace) -> None:
     terraform = (
         "  terraform: { dir: ./tf, program: ./bin/terraform }\n" if options.terraform else ""
     )
+    # By default the `aws` on the PATH would be asked, which knows nothing of the lab.
+    aws = f"{shlex.quote(str(lab.dir / 'bin/aws'))} ec2 get-console-output --region us-east-1"
+    host_keys = json.dumps(aws + " --output text --instance-id {{ instance }}")
     files.write(
         lab.dir / "cluster.yaml",
         f"""schema: 1
@@ -115,5 +120,6 @@ kops:
   name: {CLUSTER_NAME}
   state: {spec.STATE_STORE}
   binaries: [{binaries}]
+  host_keys: {host_keys}
 {terraform}""",
     )

@@ -45,7 +45,7 @@ def read_keys(settings: Settings, version: str, content: bytes) -> dict[str, byt
     """Keys and values alone: leases and TTLs do not survive a restore."""
     with tempfile.TemporaryDirectory(prefix="restore-etcd") as work:
         data_dir = Path(work, "data")
-        _unpack(version, content, data_dir)
+        _unpack(settings.image, version, content, data_dir)
         collides = releases.image_date(settings.image) < 20211117 and _shared_port_is_taken()
         # Ports of its own keep the clusters of one host from colliding by chance.
         own = (settings.cluster.client_port + 4100, settings.cluster.peer_port + 5900)
@@ -72,16 +72,19 @@ def read_keys(settings: Settings, version: str, content: bytes) -> dict[str, byt
                 scratch.kill()
 
 
-def _unpack(version: str, content: bytes, data_dir: Path) -> None:
+def _unpack(image: str, version: str, content: bytes, data_dir: Path) -> None:
     archive = data_dir.with_name("backup")
     archive.write_bytes(content)
     if is_etcd2(version):
         data_dir.mkdir()
         command = ["tar", "-xf", str(archive), "-C", str(data_dir)]
     else:
-        tool = "etcdutl" if releases.parse(version) >= (3, 5, 0) else "etcdctl"
+        tool = process.program(version, releases.restore_tool(image, version))
+        if not tool.exists():
+            missing = f"fork/exec {tool}: no such file or directory"
+            raise ManagerError(f"error running {tool.name} snapshot restore: {missing}")
         restore = ["snapshot", "restore", str(archive), "--data-dir", str(data_dir)]
-        command = [str(process.program(version, tool)), *restore]
+        command = [str(tool), *restore]
     done = subprocess.run(command, env={"ETCDCTL_API": "3"}, capture_output=True, timeout=60)
     if done.returncode != 0:
         raise ManagerError(f"error restoring snapshot: {done.stderr.decode().strip()!r}")

@@ -6,6 +6,8 @@ from subprocess import SubprocessError
 from .. import releases
 from ..common import log
 from ..common.etcd import EtcdError
+from ..host import paths
+from . import process
 from .operations import Operations, UnreadableBackup
 from .peers import ManagerError, Peer, Peers
 from .settings import Settings
@@ -17,6 +19,8 @@ _HURRIED_PASS_SECONDS = 0.3
 # Each try forms a whole cluster, which at one a second would starve everything else.
 _FAILED_RESTORE_SECONDS = 4.0
 _BACKUP_SECONDS = 15 * 60
+# Six passes, as in the real one.
+_EMPTY_DISK_SECONDS = 6
 
 
 class Controller:
@@ -29,6 +33,7 @@ class Controller:
         self._spec: Spec | None = None
         self._commands: list[Restore] = []
         self._backup_due = 0.0
+        self._empty_since: float | None = None
 
     def run(self) -> None:
         while True:
@@ -80,7 +85,7 @@ class Controller:
                 self._reread_store()
             return restored
         self._back_up_if_due(view, spec)
-        if spec.version not in releases.bundled(self._settings.image):
+        if not process.ships(spec.version):
             unknown = "we don't support etcd version requested, won't assume forward compatability"
             log.warning("controller.go:1008", f"{unknown}: {spec}")
             raise ManagerError(f'can\'t act as leader for unknown etcd version "{spec.version}"')
@@ -93,6 +98,8 @@ class Controller:
         if view.has_quorum and not outdated and any(p.state.quarantined for p in view.running):
             self._do.set_quarantine(view, False)
             return False
+        if not outdated and self._replace_empty(view, spec):
+            return True
         if peer := self._next_for_tls(view):
             self._do.enable_tls(view, peer)
             return True
@@ -100,6 +107,30 @@ class Controller:
             return self._change_version(view, spec, in_place)
         log.info("controller.go:531", "controller loop complete")
         return False
+
+    def _replace_empty(self, view: View, spec: Spec) -> bool:
+        if not releases.replaces_empty_members(self._settings.image) or not view.has_quorum:
+            return False
+        empty = {peer.name: peer for peer in view.peers if not peer.state.token}
+        stale = [one for one in view.members if one.name in empty and one.name not in view.healthy]
+        if len(stale) != 1:
+            self._empty_since = None
+            none = "skipping empty disk replacement recovery: no replacement candidate found"
+            log.info("replacement.go:85", none)
+            return False
+        member, now = stale[0], time.monotonic()
+        self._empty_since = self._empty_since or now
+        who = f'peer="{member.name}" memberID="{member.id}" memberName="{member.name}"'
+        is_held = (paths.CLOUD / "hold-replacements").exists()
+        if is_held or now - self._empty_since < _EMPTY_DISK_SECONDS:
+            waiting = f"is waiting for stale member unhealthy deadline {_EMPTY_DISK_SECONDS}s"
+            log.info("replacement.go:120", f"empty disk replacement candidate {who} {waiting}")
+            return False
+        self._do.backup(view, spec)
+        removing = "removing stale etcd member for empty disk replacement"
+        log.info("replacement.go:102", f"{removing}: {who}")
+        self._do.replace_member(view, member, empty[member.name])
+        return True
 
     def _back_up_if_due(self, view: View, spec: Spec) -> None:
         if view.has_quorum and time.monotonic() >= self._backup_due:

@@ -19,7 +19,7 @@ from .view import Observer
 
 def run(pod: Pod) -> None:
     settings = Settings.of(pod)
-    process.unpack_image(settings.image)
+    process.unpack_image(pod)
     store = Store(settings.backup_store)
     credentials = _client_credentials() if settings.tls else None
     try:

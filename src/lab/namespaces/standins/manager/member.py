@@ -5,7 +5,6 @@ import threading
 import time
 from dataclasses import replace
 
-from .. import releases
 from ..common import etcd, files, log
 from ..common.clusters import is_etcd2
 from ..common.etcd import Credentials
@@ -80,7 +79,7 @@ class LocalMember:
         self._tend()
 
     def _require_bundled(self, version: str) -> None:
-        if version not in releases.bundled(self._settings.image):
+        if not process.ships(version):
             raise ManagerError(f'etcd version "{version}" not supported')
 
     def _prepare(self, request: Json) -> Json:

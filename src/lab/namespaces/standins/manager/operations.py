@@ -3,8 +3,10 @@
 import random
 import secrets
 import time
+from dataclasses import replace
 
 from ..common import log
+from ..common.etcd import V3, Member
 from . import backups
 from .peers import ManagerError, Peer, Peers
 from .settings import Settings
@@ -96,6 +98,17 @@ class Operations:
         self._store.set_spec(command.spec)
         self._store.remove(command)
         return True
+
+    def replace_member(self, view: View, member: Member, peer: Peer) -> None:
+        donor = next(one for one in view.running if one.name in view.healthy)
+        client, state = self._observer.patient_client(donor), donor.state
+        if not isinstance(client, V3):
+            raise ManagerError("this version of etcd-manager does not support etcd v2")
+        client.remove_member(member)
+        client.add_member(member.peer_urls[0])
+        failure = f'error from JoinClusterRequest from peer "{peer.name}"'
+        self._tell(peer, failure, "prepare", token=state.token, version=state.version)
+        self._tell(peer, failure, "join", state=replace(state, new_cluster=False).encode().hex())
 
     def enable_tls(self, view: View, peer: Peer) -> None:
         place, name = "reconcile_configuration.go", peer.name

@@ -1,11 +1,13 @@
 """The etcd releases in a manager's image, and how one is started."""
 
+import os
 import subprocess
 from pathlib import Path
 
 from .. import releases
 from ..common.clusters import DNS_SUFFIX, is_etcd2, played_by
 from ..host import paths, real_etcd
+from ..host.pod import Pod
 from . import certificates
 from .peers import ManagerError
 from .settings import PKI, Settings
@@ -13,16 +15,26 @@ from .state import State
 
 
 def _bundle(version: str) -> Path:
-    return Path(f"/opt/etcd-v{version}-linux-amd64")
+    mounted = Path(f"/opt/etcd-v{version}")
+    return mounted if mounted.is_dir() else Path(f"{mounted}-linux-amd64")
 
 
-def unpack_image(image: str) -> None:
-    for version in releases.bundled(image):
+def unpack_image(pod: Pod) -> None:
+    for directory, programs in pod.etcd.items():
+        release = paths.ETCD_RELEASES / played_by(directory.removeprefix("/opt/etcd-v"))
+        Path(directory).mkdir()
+        for name in programs:
+            Path(directory, name).symlink_to(release / name)
+    for version in [] if pod.etcd else releases.bundled(pod.image):
         _bundle(version).symlink_to(paths.ETCD_RELEASES / played_by(version))
 
 
+def ships(version: str) -> bool:
+    return os.path.lexists(_bundle(version))
+
+
 def program(version: str, name: str) -> Path:
-    if not _bundle(version).is_symlink():
+    if not ships(version):
         raise ManagerError(f"unknown etcd version v{version}: not found in [{_bundle(version)}]")
     real_etcd.directory(version)
     return _bundle(version) / name

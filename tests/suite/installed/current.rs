@@ -1,0 +1,35 @@
+//! etcd's current releases under real kubeadm.
+
+use super::Site;
+use super::kubeadm::CREDENTIALS;
+use super::kubernetes::MANIFESTS;
+
+#[test]
+#[ignore = "current releases"]
+fn etcd_climbs_to_3_7_in_kubeadms_pod() {
+    ["3.5.33", "3.6.14", "3.7.1"]
+        .into_iter()
+        .for_each(|it| drop(crate::support::release_dir(it)));
+    let Some(site) = Site::up(
+        "kubeadm",
+        "--etcd-only --kubernetes 1.33.4",
+        "",
+        CREDENTIALS,
+    ) else {
+        return;
+    };
+    site.start_writes();
+    let mut run = site
+        .run("etcd-upgrade to=3.7.1 soak=0s")
+        .arg("--yes")
+        .spawn();
+    (0..3).for_each(|_| drop(run.wait_long_for_line("the cluster version is 3.")));
+    run.wait().expect_exit(0);
+    site.assert_no_write_is_lost();
+    let manifest = site.lab.ssh("b", &format!("cat {MANIFESTS}/etcd.yaml"));
+    assert!(
+        manifest.contains("--feature-gates=InitialCorruptCheck=true")
+            && !manifest.contains("experimental"),
+        "{manifest}"
+    );
+}
