@@ -38,6 +38,10 @@ inputs:
     type: string
     default: ""
     description: For restore-backup, the name of a backup in etcd-manager's store
+  etcdutl:
+    type: string
+    default: ""
+    description: For supply-etcdutl, the path of that program on this machine
   uid:
     type: string
     default: ""
@@ -100,6 +104,9 @@ steps:
       - use: requeue-restore
         with: { <<: *pace, version: "{{ inputs.version }}", uid: "{{ inputs.uid }}" }
       - { use: restart-managers, with: *pace }
+      - { use: await-replacement, with: *pace }
+      - use: supply-etcdutl
+        with: { <<: *pace, etcdutl: "{{ inputs.etcdutl }}", uid: "{{ inputs.uid }}" }
       - { use: original-under-legacy, with: *pace }
       - { use: original-under-manager, with: *pace }
       - { use: keep-legacy-data, with: *pace }

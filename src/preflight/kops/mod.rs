@@ -38,7 +38,8 @@ pub struct KopsNeeds {
 }
 
 impl KopsNeeds {
-    pub const CHECKS: [Check; 6] = [
+    pub const CHECKS: [Check; 7] = [
+        Check::HostKeys,
         Check::KopsRelease,
         Check::KopsValidates,
         Check::ManagerImage,

@@ -116,7 +116,7 @@ fn blocks(mut transition: Transition) -> String {
     };
     let checks = KopsNeeds::CHECKS
         .into_iter()
-        .filter(|it| *it != Check::KopsValidates)
+        .filter(|it| ![Check::KopsValidates, Check::HostKeys].contains(it))
         .chain([Check::TargetRelease]);
     joined(
         checks.filter(|check| needs.judge(*check).verdict == Verdict::Block),

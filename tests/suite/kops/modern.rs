@@ -31,7 +31,7 @@ fn a_newer_kops_upgrades_further_etcd_clusters_and_a_slow_one_hides_no_host() {
     site.lab.cause("slow-kops --seconds 13");
     let diagnosis = site.diagnosis();
     assert_eq!(
-        [&diagnosis["findings"], &diagnosis["gaps"]],
+        [&diagnosis["findings"], &diagnosis["unchecked"]],
         [&json!([]); 2],
         "{diagnosis:#}"
     );

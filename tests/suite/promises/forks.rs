@@ -99,8 +99,11 @@ fn neither_a_restore_nor_a_replacement_gives_up_half_of_a_split_brain_unasked() 
     scene.split();
     put_keys(&scene, "a", "precious", 3);
     put_keys(&scene, "b", "other", 6);
+    let unlisted = scene.restore(&file).output().expect_exit(1);
+    unlisted.expect_text("no whole member list is at hand");
     scene
         .restore(&file)
+        .arg(format!("--set=members={}", scene.members()))
         .output()
         .expect_exit(3)
         .expect_text("different histories");
