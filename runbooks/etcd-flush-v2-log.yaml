@@ -10,10 +10,8 @@ requires: [members-healthy, alarms, disk-room]
 
 steps:
   - id: flush
-    title: Have each member of {{ item }} write a raft snapshot
-    for_each: etcd_names
+    title: Have each member write a raft snapshot
     etcd: flush-v2-log
-    with: { cluster: "{{ item }}" }
 
   - id: hashes
     title: All members hold the same data

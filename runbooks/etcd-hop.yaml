@@ -39,11 +39,9 @@ steps:
 
       # A member replays its log from its newest raft snapshot on, and 3.7 dies of what 3.5 wrote there.
       - id: flush
-        title: Have each member of {{ item }} write a raft snapshot, if its log has entries of etcd 3.5
-        for_each: etcd_names
+        title: Have each member write a raft snapshot, if its log has entries of etcd 3.5
         when: inputs.to | minor == '3.7' and versions.oldest | minor == '3.6'
         etcd: flush-v2-log
-        with: { cluster: "{{ item }}" }
 
       - id: backup
         title: Take a snapshot and verify it

@@ -157,6 +157,19 @@ steps:
     with: *back
     timeout: "{{ inputs.patience }}"
 
+  # kubeadm only changes their images, and a node is Ready even if those pods cannot start.
+  - id: add-ons
+    title: CoreDNS and kube-proxy have rolled out, where kubeadm runs them
+    hosts: groups['control-plane'] | first
+    ssh: |
+      set -- --kubeconfig /etc/kubernetes/admin.conf -n kube-system
+      for add_on in deployment/coredns daemonset/kube-proxy; do
+        strategy=$(kubectl "$@" get "$add_on" --ignore-not-found -o 'jsonpath={.spec.strategy.type}{.spec.updateStrategy.type}') || exit
+        case $strategy in '' | OnDelete) ;; *) kubectl "$@" rollout status "$add_on" || exit ;; esac
+      done
+    retry: { attempts: 3, delay: 10s }
+    timeout: "{{ inputs.patience }}"
+
   - id: healthy
     title: Every member is healthy
     when: etcd_names != []

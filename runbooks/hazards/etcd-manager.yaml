@@ -189,6 +189,7 @@ hazards:
           and 2 * cluster.serving_voters > cluster.members | length
         evidence: Its volume is mounted and holds no data, and the other members have quorum
       - log: empty disk replacement candidate * is waiting for
+        passes_within: 5m
     healed_by: no replacement candidate found
     outranks: [data-dir-wiped, member-down, member-removed]
     ruled_out_when: cluster.healthy

@@ -62,6 +62,9 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
         .any(StepPath::is_in_recovery);
     let may_have_changed = defragments || has_recovered || has_own_commands(at.scope.runbook);
     let is_touched = run.recorder.state().bindings.values().any(is_touched);
+    if at.scope.runbook.upgrades_kubernetes() {
+        super::control_plane::await_steady(run).await?;
+    }
     let mut warnings = Vec::new();
     if is_touched {
         warnings = after_declared(run, at).await?;

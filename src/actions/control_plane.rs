@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::{At, Awaited, Halt, Run};
 use crate::model::text::joined;
-use crate::model::{ControlPlaneStatus, HostName};
+use crate::model::{ControlPlaneStatus, HostName, StepPath};
 use crate::safety::control_plane::{self, Demand};
 
 const STARTING: Duration = Duration::from_secs(300);
@@ -105,4 +105,17 @@ pub(super) async fn await_start(
             "kubeadm exited 0, but {why}\n  next: `rollwright diagnose --cluster` reads its log"
         )
     }))
+}
+
+/// This ends a run that upgrades Kubernetes, and each hop of it. Only the controller manager that
+/// has the lease does any work, so a fault of the new release may show only after the last turn.
+pub async fn await_steady(run: &Run) -> Result<(), Halt> {
+    let hosts = run.cluster.control_plane();
+    let whole_run = StepPath::default();
+    let steady = run.until(&whole_run, STARTING, async || {
+        let planes = look(run, &hosts).await?;
+        let objection = planes.iter().find_map(control_plane::unsteady);
+        Ok::<_, Halt>(Awaited::unless(slowed(run, objection).await?))
+    });
+    steady.await.map(drop)
 }

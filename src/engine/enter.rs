@@ -2,7 +2,9 @@
 
 use super::checks;
 use crate::actions::condition::{self, Answer, PATIENCE};
-use crate::actions::{At, Guard, Halt, Question, Run, Unresolved, World, restarts};
+use crate::actions::{
+    At, Guard, Halt, Question, Recheck, Run, Unresolved, World, control_plane, restarts,
+};
 use crate::journal::{ConsentKind, Entry, Event};
 use crate::model::HostName;
 use crate::preflight::Needs;
@@ -52,6 +54,12 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         restarts::refuse_before_no_return(run, &[]).await?;
     }
     if let Action::Use(used) = &step.action {
+        // What preflight has seen may be hours old, and was of the release before the last hop.
+        if used.runbook.upgrades_kubernetes() && run.freshness.control_plane.borrow().has_seen_any()
+        {
+            control_plane::await_steady(run).await?;
+            run.freshness.recheck.set(Recheck::Due);
+        }
         let inner = at.inner_scope(&entry, jiff::Timestamp::now());
         let target = run
             .resolve(|world| world.version(&inner, None, None))
@@ -70,6 +78,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
                     .all_steps()
                     .iter()
                     .any(|step| step.is_disruptive()),
+            flushes_v2_log: (used.runbook.all_steps().iter()).any(|step| step.flushes_v2_log()),
             target,
             ladder: ladder.map_err(Halt::failed)?,
             is_second_look: true,

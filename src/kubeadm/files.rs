@@ -20,15 +20,30 @@ const HOST_DEPENDENT: [&str; 8] = [
     "usr-share-ca-certificates",
 ];
 /// One release of kubeadm has written these otherwise than the one before it.
-const KUBEADMS_OWN: [&str; 8] = [
+const KUBEADMS_OWN: [&str; 7] = [
     "--insecure-port",
     "--port",
-    "image",
     "livenessProbe",
     "ports",
     "priorityClassName",
     "readinessProbe",
     "startupProbe",
+];
+/// No release of kubeadm has put these into a probe.
+const FOREIGN_TO_PROBES: [&str; 4] = ["exec", "grpc", "httpHeaders", "tcpSocket"];
+/// kubeadm's registry up to 1.24.
+const FORMER_REGISTRY: &str = "k8s.gcr.io/";
+/// For these settings of the kubelet, 0 is not the default.
+const ZERO_COUNTS: [&str; 9] = [
+    "eventRecordQPS",
+    "healthzPort",
+    "imageGCHighThresholdPercent",
+    "imageGCLowThresholdPercent",
+    "kubeAPIQPS",
+    "nodeStatusMaxImages",
+    "oomScoreAdj",
+    "podPidsLimit",
+    "registryPullQPS",
 ];
 
 pub struct NodeFiles {
@@ -81,10 +96,11 @@ fn lost(live: &Value, next: &Value, is_same_kubeadm: bool) -> Vec<String> {
     });
     let is_kubeadms = |path: &[String]| {
         let has = |names: &[&str]| path.iter().any(|it| names.contains(&it.as_str()));
-        has(&HOST_DEPENDENT) || !is_same_kubeadm && has(&KUBEADMS_OWN)
+        has(&HOST_DEPENDENT) || !is_same_kubeadm && has(&KUBEADMS_OWN) && !has(&FOREIGN_TO_PROBES)
     };
     let is_lost = |(path, value): &(&Vec<String>, &String)| match next.get(*path) {
         _ if is_kubeadms(path) => false,
+        _ if !is_same_kubeadm && value.starts_with(FORMER_REGISTRY) => false,
         // From 1.34 on, kubeadm moves that here from the kubelet's flags.
         Some(kept) if path[..] == ["containerRuntimeEndpoint"] => {
             kept.is_empty() && !value.is_empty()
@@ -134,7 +150,8 @@ fn flatten(value: &Value, path: Vec<String>, all: &mut BTreeMap<Vec<String>, Str
             let text = other
                 .as_str()
                 .map_or_else(|| other.to_string(), str::to_owned);
-            let is_unset = ["null", "0", "0s"].contains(&text.as_str());
+            let is_unset =
+                ["null", "0", "0s"].contains(&text.as_str()) && !ZERO_COUNTS.contains(&key);
             all.insert(path, if is_unset { String::new() } else { text });
         }
     }
@@ -207,6 +224,28 @@ spec:
         ] {
             assert_eq!(lost_by(from, to, true), [expected]);
         }
+    }
+
+    #[test]
+    fn a_newer_kubeadm_excuses_no_probe_of_another_kind_and_no_mirror() {
+        let lost = lost_by(
+            "periodSeconds: 1",
+            "periodSeconds: 9, tcpSocket: { port: 1 }",
+            false,
+        );
+        assert_eq!(lost, ["readinessProbe.tcpSocket.port"]);
+        assert_eq!(lost_by("registry.k8s.io", "mirror:5000", false), ["image"]);
+        assert_eq!(lost_by("registry.k8s.io", "k8s.gcr.io", false), [""; 0]);
+    }
+
+    #[test]
+    fn a_zero_that_lifts_a_limit_is_a_setting() {
+        let live =
+            serde_json::json!({"registryPullQPS": 0, "readOnlyPort": 0, "syncFrequency": "0s"});
+        assert_eq!(
+            lost(&live, &serde_json::json!({}), true),
+            ["registryPullQPS"]
+        );
     }
 
     #[test]

@@ -19,6 +19,10 @@ impl Step {
         self.disrupts || self.effect().is_disruptive()
     }
 
+    pub fn flushes_v2_log(&self) -> bool {
+        matches!(&self.action, Action::Etcd(etcd) if matches!(etcd.op, EtcdOp::FlushV2Log))
+    }
+
     /// Whether it could harm a member that is well.
     pub fn endangers_members(&self) -> bool {
         self.is_disruptive()

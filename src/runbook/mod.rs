@@ -26,7 +26,7 @@ pub use step::{
     Passed, Retry, Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
 };
 
-use crate::model::{Check, StepId, StepPath};
+use crate::model::{Check, NodeOp, StepId, StepPath};
 use crate::syntax::{Source, Template};
 
 #[derive(Debug)]
@@ -104,6 +104,11 @@ impl Runbook {
     /// Every step, parents first, those of used runbooks included.
     pub fn all_steps(&self) -> Vec<&Step> {
         self.steps.iter().flat_map(Step::with_descendants).collect()
+    }
+
+    pub fn upgrades_kubernetes(&self) -> bool {
+        let mut steps = self.all_steps().into_iter();
+        steps.any(|step| matches!(&step.action, Action::Kubeadm(it) if it.op == NodeOp::Upgrade))
     }
 
     pub fn compares_with(&self, name: &str) -> bool {

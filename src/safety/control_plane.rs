@@ -7,6 +7,8 @@ use crate::model::{API_SERVER, ComponentStatus, ControlPlaneStatus, HostName};
 
 /// A component that has restarted after its turn must stay up for this long before the next one.
 const PROBATION_SECONDS: u64 = 60;
+/// A controller manager is healthy while it waits 15 s for the lease, and does its work only then.
+const FIRST_WORK_SECONDS: u64 = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
@@ -23,6 +25,31 @@ pub struct Watch(HashMap<(HostName, String), Option<String>>);
 /// The first thing that is wrong, with that component's last words.
 pub fn unready(plane: &ControlPlaneStatus) -> Option<String> {
     Watch::default().unready(plane, Demand::Whole)
+}
+
+/// A component that dies some time after each start is ready at most looks. The kubelet counts its starts.
+fn on_probation(plane: &ControlPlaneStatus) -> Option<String> {
+    let is_doubtful =
+        |it: &&ComponentStatus| it.starts > Some(0) && it.uptime_seconds < Some(PROBATION_SECONDS);
+    let name = &plane.components.iter().find(is_doubtful)?.name;
+    Some(format!(
+        "{name} on {} has been restarted, and has yet to show that it stays up",
+        plane.host
+    ))
+}
+
+/// Why an upgrade of this control plane cannot be called done yet.
+pub fn unsteady(plane: &ControlPlaneStatus) -> Option<String> {
+    let young = || {
+        let mut each = plane.components.iter();
+        let name = &each
+            .find(|it| it.uptime_seconds < Some(FIRST_WORK_SECONDS))?
+            .name;
+        Some(format!("{name} on {} has only just started", plane.host))
+    };
+    unready(plane)
+        .or_else(|| on_probation(plane))
+        .or_else(young)
 }
 
 impl Watch {
@@ -97,7 +124,7 @@ impl Watch {
             ))
         });
         self.note_ready(plane);
-        objection
+        objection.or_else(|| on_probation(plane).filter(|_| demand == Demand::Whole))
     }
 
     pub fn since_its_turn(&mut self, plane: &ControlPlaneStatus, demand: Demand) -> Option<String> {
@@ -191,6 +218,20 @@ mod tests {
         assert!(!waits(&watch, "ready", "ready") && !waits(&watch, "down", "down"));
         watch.note_ready(&plane("a", "ready", "1", 9));
         assert!(waits(&watch, "down", "down"));
+    }
+
+    #[test]
+    fn a_component_that_dies_after_each_soak_passes_no_gate_and_ends_no_run() {
+        let seen = |starts, uptime| {
+            let mut plane = plane("a", "ready", "1", uptime);
+            plane.components[0].starts = Some(starts);
+            let gate = Watch::default().after_its_turn(&plane, Demand::Whole);
+            (gate.is_none(), unsteady(&plane).is_none())
+        };
+        assert_eq!(seen(0, 12), (true, false));
+        assert_eq!(seen(0, 30), (true, true));
+        assert_eq!(seen(3, 40), (false, false));
+        assert_eq!(seen(3, 60), (true, true));
     }
 
     #[test]

@@ -122,7 +122,7 @@ impl Walker<'_> {
             let (reads, administers) = calls_of(&etcd.op);
             needs.reads_data |= reads;
             needs.administers |= administers;
-            needs.flushes_v2_log |= matches!(etcd.op, EtcdOp::FlushV2Log);
+            needs.flushes_v2_log |= step.flushes_v2_log();
         }
         self.trail.disruptions += usize::from(disrupts || effect == Effect::Installs);
         self.trail.has_run_commands |= matches!(step.action, Action::Ssh(_) | Action::Local(_));

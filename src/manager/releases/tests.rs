@@ -203,7 +203,8 @@ fn defaults_follow_the_kubernetes_version() {
         ("1.36.2", 33, Manager, "3.5.31"),
         ("1.36.2", 34, Manager, "3.6.12"),
         ("1.36.9", 36, Manager, "3.6"),
-        ("1.37.0", 37, Manager, ""),
+        ("1.37.0", 37, Manager, "3.7"),
+        ("1.38.0", 38, Manager, ""),
     ] {
         let found = default_etcd(&v(kops), Minor(1, kubernetes), provider);
         assert_eq!(joined(found, ""), etcd, "{kops} on 1.{kubernetes}");

@@ -215,6 +215,14 @@ impl Specs {
 }
 
 impl Installation {
+    /// It is `None` while etcd runs.
+    pub fn why_idle(&self) -> Option<&'static str> {
+        self.running.is_empty().then(|| match self.may_be_replaced() {
+            true => "etcd is not running, and no volume has its data; etcd-manager replaces such a member by itself after a minute",
+            false => "etcd is not running",
+        })
+    }
+
     /// Whether it shows no data, under a manager that replaces a member whose volume is empty.
     pub fn may_be_replaced(&self) -> bool {
         let is_blank = |it: &Volume| it.token.is_empty() && it.data.is_empty() && !it.legacy_data;
@@ -303,10 +311,8 @@ fn behind(etcd: &KopsEtcd, installed: &Installation, view: Option<&MemberView>) 
         return Some("etcd-manager has stopped it, to found the cluster anew".to_owned());
     } else if volume.is_some_and(|it| it.quarantined) {
         return Some("etcd-manager has it in quarantine, away from clients".to_owned());
-    } else if installed.may_be_replaced() {
-        return Some("etcd is not running, and no volume has its data; etcd-manager replaces such a member by itself after a minute".to_owned());
-    } else if running.is_empty() {
-        return Some("etcd is not running".to_owned());
+    } else if let Some(why) = installed.why_idle() {
+        return Some(why.to_owned());
     } else if let Some(other) = [running, version].into_iter().find(|it| !is_wanted(it)) {
         return Some(format!("it is on {other}, and {} is wanted", etcd.version));
     } else if installed.tls != etcd.tls {

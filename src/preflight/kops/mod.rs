@@ -58,7 +58,7 @@ impl KopsNeeds {
             MembersHealthy | TargetRelease | ManagerImage | EtcdVolumes | BackupStore => updates,
             EtcdAccess | Alarms | Hashes | Quota | DiskRoom | Certificates | Clocks
             | EtcdOutage => updates && !self.is_second_look,
-            V2Store => {
+            V2Store | MemberLists | Downgrade => {
                 !self.is_second_look
                     && self
                         .etcd_target()

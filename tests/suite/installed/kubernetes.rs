@@ -195,6 +195,9 @@ fn one_control_plane_goes_from_1_33_to_1_34_and_keeps_its_hand_edits() {
     refused
         .expect_text("kube-scheduler.yaml without the present --profiling")
         .expect_text("without the present maxPods");
+    site.check("to=1.34.3 skip_phases=kubelet-config")
+        .expect_text("without the present --profiling")
+        .expect_no_text("maxPods");
     site.configure(
         "kubelet-config",
         "s/^    kind: KubeletConfiguration/&\\n    maxPods: 42/",
@@ -243,8 +246,17 @@ fn three_control_planes_and_a_worker_go_from_1_32_to_1_34_with_the_api_answering
     site.await_control_plane();
     site.start_api_requests();
     site.start_writes();
-    let mut run = site.run(&format!("{TO} via=1.33.4")).arg("--yes").spawn();
-    run.wait_long_for_line("/v1.33/deb/ ./]");
+    let staged = site
+        .run(&format!("{TO} via=1.33.4"))
+        .args(["--until", "before-kubernetes"]);
+    let mut run = staged.spawn();
+    run.wait_long_for_line("/v1.34/deb/ ./]");
+    run.wait_long_for_line("drainable");
+    run.wait_long_for_line("pin: ");
+    run.wait().expect_exit(3);
+    site.lab
+        .ssh("w1", "grep -rq /v1.32/ /etc/apt/sources.list*");
+    let mut run = site.operator.resume().arg("--yes").spawn();
     for _ in ["1.33.4", "1.34.3"] {
         for line in [
             "apply[",
@@ -369,7 +381,12 @@ fn a_cluster_with_an_external_etcd_is_upgraded_with_a_configuration_file() {
     site.check("to=1.34.3 config=/tmp/upgrade.yaml")
         .expect_exit(4)
         .expect_text("etcdUpgrade: false");
-    write("apply:\\n  etcdUpgrade: false\\nnode:\\n  etcdUpgrade: false\\n");
+    let both = "apply:\\n  etcdUpgrade: false\\nnode:\\n  etcdUpgrade: false\\n";
+    write(&format!("{both}  patches:\\n    directory: /tmp\\n"));
+    site.check("to=1.34.3 config=/tmp/upgrade.yaml")
+        .expect_exit(4)
+        .expect_text("the same directory of patches");
+    write(both);
     site.await_control_plane();
     let upgrade = site.run(&format!("{TO} config=/tmp/upgrade.yaml"));
     upgrade

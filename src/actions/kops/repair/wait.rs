@@ -174,7 +174,7 @@ fn unrecovered(
             Some(it) if is_managed && it.volume.as_ref().is_some_and(|it| it.quarantined) => {
                 "etcd-manager has it in quarantine, away from clients".to_owned()
             }
-            Some(it) if it.running.is_empty() => "etcd is not running".to_owned(),
+            Some(it) if it.running.is_empty() => it.why_idle()?.to_owned(),
             Some(it) if goes_on && it.version != etcd.version => {
                 format!(
                     "etcd-manager has yet to take it from {} to {}",

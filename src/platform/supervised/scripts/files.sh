@@ -22,5 +22,5 @@ for file in /var/lib/kubelet/config.yaml $(for component in $components; do echo
     rw_next_part
     head -c 262144 "$file"
     rw_next_part
-    echo "$said" | written "$file"
+    echo "$said" | next_text_of "$file"
 done

@@ -17,6 +17,14 @@ is_ready() {
     admin --server "https://$address:${port:-$usual}" --insecure-skip-tls-verify --request-timeout 3s get --raw /healthz
 }
 
+# Any program can take that name, and this one's binary is about to be run as root. The kubelet mounts a
+# file of the pod's directory into each container, and only a static pod's id has no dashes.
+is_in_static_pod() {
+    [ "$(readlink "$1/ns/user")" = "$(readlink /proc/self/ns/user)" ] &&
+        grep -qsE "/[0-9a-f]{32}/containers/$component/" "$1/mountinfo" &&
+        ! grep -qaxzsE -e '--(version|help)' "$1/cmdline"
+}
+
 for component in $components; do
     [ -e "$manifests/$component.yaml" ] || continue
     rw_next_part
@@ -28,9 +36,7 @@ for component in $components; do
     found=
     # shellcheck disable=SC2013
     for file in $(grep -lxsF "$(echo "$component" | cut -c 1-15)" /proc/[0-9]*/comm); do
-        # Another cluster's, in a pod here, has a network of its own. A trial's has none.
-        [ "$(readlink "${file%/comm}/ns/net")" != "$(readlink /proc/self/ns/net)" ] ||
-            grep -qaxzsE -e '--(version|help)' "${file%/comm}/cmdline" || found=${file%/comm}
+        if is_in_static_pod "${file%/comm}"; then found=${file%/comm}; fi
     done
     if [ "$found" ] && born=$(cut -d ' ' -f 22 "$found/stat" 2>/dev/null); then
         echo "process ${found#/proc/}-$born"

@@ -78,19 +78,22 @@ inspect() {
 }
 
 stage() {
+    put_sources_back_at_exit
     fetch kubectl || :
     unpack kubelet
     unpack kubeadm
     if ! has kubectl; then
-        echo "note: without kubectl on this host, its images are left to the kubelet"
-        return
+        [ -f "$shelf/$version/kubectl" ] || (fetch_binary kubectl) ||
+            fail "kubectl is needed to find out which images this host must have; install it"
+        chmod +x "$shelf/$version/kubectl"
+        PATH=$PATH:$shelf/$version
     fi
     wanted=$(configuration | sed "s/^kubernetesVersion: .*/kubernetesVersion: v$version/" |
         "$staged" config images list --config /dev/stdin)
     for image in $wanted; do
         case $image in
             */etcd:*) continue ;;
-            */pause:*) ;;
+            */pause:* | */coredns:*) ;;
             */kube-proxy:*) is_control_plane || ls -d /var/log/pods/kube-system_kube-proxy-* >/dev/null 2>&1 || continue ;;
             *) is_control_plane || continue ;;
         esac

@@ -1,5 +1,8 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2030,SC2031
 # Runs `kubeadm upgrade` with the operator's $patches, $config, $skip_phases and $ignore_preflight_errors.
+
+section_of_config() { tr -d '\r' <"$config" | sed -n "/^$1:/,/^[a-z]/p"; }
+patches_under() { section_of_config "$1" | sed -n 's/^[^#]*directory: *\([^ ,}#]*\).*/\1/p' | tr -d "\"'"; }
 
 check_options() {
     [ -z "$patches" ] || [ -d "$patches" ] || fail "the directory of patches $patches is not on this host"
@@ -7,9 +10,12 @@ check_options() {
     [ -z "$patches" ] || fail "kubeadm takes no --patches beside --config; name the directory in $config"
     grep -qs '^kind: *UpgradeConfiguration' "$config" || fail "$config is no UpgradeConfiguration on this host"
     for section in apply node; do
-        tr -d '\r' <"$config" | sed -n "/^$section:/,/^[a-z]/p" | grep -qE '^ +etcdUpgrade: *false *(#.*)?$' ||
+        section_of_config $section | grep -qE '^ +etcdUpgrade: *false *(#.*)?$' ||
             fail "$config must have \`etcdUpgrade: false\` under \`$section:\`, so that kubeadm leaves etcd alone"
     done
+    # The dry runs are those of `upgrade node`, and must speak for `upgrade apply` too.
+    [ "$(patches_under apply)" = "$(patches_under node)" ] ||
+        fail "$config must name the same directory of patches under \`apply:\` and \`node:\`"
 }
 
 # Whether `$1 upgrade $2` has the phase $3. Not every phase is one of both `apply` and `node`.
@@ -39,6 +45,7 @@ with_options() {
 # Prints what a dry run of the kubeadm $1 says. It changes nothing.
 dry_run() (
     KUBEADM_UPGRADE_DRYRUN_DIR=$(mktemp -d) also_skipped=preflight
+    skip_phases=$(echo ",$skip_phases," | sed 's/,kubelet-config,/,/g')
     export KUBEADM_UPGRADE_DRYRUN_DIR
     with_options "$1" node --dry-run 2>&1 || :
     rm -rf "$KUBEADM_UPGRADE_DRYRUN_DIR"
@@ -46,3 +53,11 @@ dry_run() (
 
 # Takes the file $1 out of what a dry run has said.
 written() { sed -n "\|Would write file \"$1\" with content:|,/^\(\[\|[IWE][0-9]\{4\} \)/p" | sed '/^\(\[\|[IWE][0-9]\{4\} \)/d; s/^\t//'; }
+
+# Prints the file $1 as the upgrade would leave it, from what a dry run has said.
+next_text_of() {
+    case $1,$skip_phases, in
+        /var/lib/kubelet/config.yaml*,kubelet-config,*) cat >/dev/null && cat "$1" ;;
+        *) written "$1" ;;
+    esac
+}

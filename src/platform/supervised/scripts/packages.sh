@@ -25,10 +25,31 @@ switch_repository() {
         [ "$text" != "$(cat "$file")" ] || continue
         # A URL may hold a password.
         lines=$(echo "$text" | diff "$file" - | sed -n 's#//[^/ ]*@#//#; s/^< \(.*\)/[- \1]/p; s/^> \(.*\)/[+ \1]/p' | tr '\n' ' ')
-        echo "note: $file changes ${lines% }"
+        if [ "${sources_before:-}" ]; then
+            echo "note: with the installation, $file will change ${lines% }"
+            mkdir -p "$sources_before${file%/*}" && cp -p "$file" "$sources_before$file"
+        else
+            echo "note: $file changes ${lines% }"
+        fi
         rewrite "$file" "$(sha256_of "$file")" "$text
 "
     done
+}
+
+# A run may end after it has only staged, and the next `apt upgrade` must not find another minor release.
+put_sources_back_at_exit() {
+    sources_before=$(mktemp -d)
+    trap put_sources_back EXIT
+    trap 'exit 143' HUP INT TERM
+}
+
+put_sources_back() {
+    copies=$(cd "$sources_before" && find . -type f)
+    echo "$copies" | while read -r copy; do
+        [ -z "$copy" ] || cat "$sources_before/$copy" >"${copy#.}"
+    done
+    rm -rf "$sources_before"
+    [ -z "$copies" ] || ! has apt-get || apt-get -qq update >&2 || :
 }
 
 # Fetches the program $1, and installs nothing. Returns 1 if the host has it already, or needs none.
@@ -62,7 +83,9 @@ fetch_binary() {
 # Sets $staged to the program $1 of $version, which runs without being installed.
 unpack() {
     staged=$shelf/$version/$1
-    if ! fetch "$1"; then
+    if [ -f "$staged" ]; then
+        :
+    elif ! fetch "$1"; then
         staged=$path
     elif [ ! -f "$staged" ]; then
         work=$(mkdir -p "${staged%/*}" && mktemp -d "${staged%/*}/.unpacking.XXXXXX")

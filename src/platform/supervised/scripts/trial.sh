@@ -59,12 +59,14 @@ try_preflight() {
 
 try_upgrade() {
     check_options
+    put_sources_back_at_exit
     unpack kubeadm
     new_kubeadm=$staged
+    unpack kubelet
     for phase in $(echo "$skip_phases" | tr , ' '); do
         has_phase "$new_kubeadm" apply "$phase" || has_phase "$new_kubeadm" node "$phase" || fail "kubeadm $version has no phase $phase"
     done
     if is_control_plane; then try_components "$new_kubeadm"; fi
-    dry_run "$new_kubeadm" | written /var/lib/kubelet/config.yaml | try_kubelet
+    dry_run "$new_kubeadm" | next_text_of /var/lib/kubelet/config.yaml | try_kubelet
     try_preflight "$new_kubeadm"
 }
