@@ -58,7 +58,7 @@ steps:
         inputs.members | length >= groups['control-plane'] | length if inputs.members
         else etcd[inputs.etcd or etcd_names | first].members
         | rejectattr('state', 'in', ['down', 'unknown']) | list != []
-        and checkpoints['before-restore'].etcd[inputs.etcd or etcd_names | first].initial_cluster != ''
+        and 'initial_cluster' in checkpoints['before-restore'].etcd[inputs.etcd or etcd_names | first] | list
       message: no whole member list is at hand; set `members` to NAME=PEER_URL for every member
 
   - id: send

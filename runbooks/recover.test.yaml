@@ -100,6 +100,21 @@ scenarios:
     answers: { recoveries: restart-managers }
     expect: { path: restart-managers, state: *intact }
 
+  a member that etcd-manager replaces is waited for:
+    lab: { kind: kops, options: "--kops 1.36.2 --kubernetes 1.33.2" }
+    faults:
+      - local: |
+          touch lab/cloud/hold-launches lab/cloud/hold-replacements
+          old=$(grep -l master-us-east-1c lab/cloud/instances/*.json)
+          touch "lab/cloud/terminate/$(basename "$old" .json)"
+          while [ -e "$old" ]; do sleep 0.2; done
+          rm -r lab/volumes/events-c lab/cloud/hold-launches
+      - diagnosed: member-being-replaced
+      - { before: healthy, local: rm lab/cloud/hold-replacements }
+    inputs: *pace
+    answers: { recoveries: await-replacement }
+    expect: { path: await-replacement, state: *intact }
+
   expired certificates on the volumes are renewed:
     lab: { kind: kops, options: "--kops 1.13.2 --kubernetes 1.13.12 --masters 1" }
     faults:

@@ -50,6 +50,8 @@ harmless:
   - error reconfiguring etcd peer * not supported
   - cannot upgrade/downgrade cluster when not all members are healthy
   - health-check unable to reach member
+  - peer * was not part of cluster
+  - unable to find node for member * using default clientURLs
   - unable to reach member for ListMembers
   - error renaming directory * data-trashcan * file exists
   # Kubernetes and kops in passing

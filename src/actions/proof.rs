@@ -227,7 +227,8 @@ async fn compare(
         };
         let found = match watched.had(mark, status, hashing).await? {
             Some(found) => found,
-            None if bound.has_lost_data && mark.keys.is_some() && mark.anchors.is_empty() => {
+            // Clients may have made the first keys anew, and at the same revisions.
+            None if bound.has_lost_data && mark.keys.is_some() => {
                 continuity::after_loss(mark, &watched.data_now(status, Hashing::Skip).await?)
             }
             None => watched.after_compaction(mark, status).await?,

@@ -21,7 +21,7 @@ pub struct ClusterRecord {
     pub cluster_version: Option<Minor>,
     pub members: Vec<MemberRecord>,
     /// Names and peer URLs, as `--initial-cluster` takes them.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub initial_cluster: Option<String>,
     /// The store that the data was read from.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -40,7 +40,7 @@ class Releases(LabTest):
             kops = f"1.{minor}.6"
             self.assertIn(
                 releases.default_etcd(kops, kops, "Manager"),
-                releases.bundled(releases.manager_image(kops)),
+                releases.mounted(kops) or releases.bundled(releases.manager_image(kops)),
             )
 
 

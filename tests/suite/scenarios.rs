@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::scene::{files_in, runbook};
 use crate::support::Operator;
 
+const ON_CURRENT: &str = "recover.current.test.yaml";
+
 fn bundled() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("runbooks")
 }
@@ -16,7 +18,8 @@ fn pass(lab: &str, starts: &[&str]) {
     let mut files = files_in(&bundled());
     files.retain(|path| {
         let name = path.file_name().unwrap().to_str().unwrap();
-        name.ends_with(".test.yaml") && starts.iter().any(|start| name.starts_with(start))
+        let is_meant = starts.iter().any(|start| name.starts_with(start));
+        name.ends_with(".test.yaml") && is_meant && (name == ON_CURRENT) == (starts == [ON_CURRENT])
     });
     let operator = Operator::new();
     let mut test = operator
@@ -58,6 +61,14 @@ fn under_kops() {
     pass("kops", &[""]);
 }
 
+mod current {
+    #[test]
+    #[ignore = "current releases"]
+    fn under_kops() {
+        super::pass("kops", &[super::ON_CURRENT]);
+    }
+}
+
 #[test]
 #[ignore = "slow tier"]
 fn under_kubeadm() {
@@ -69,6 +80,8 @@ fn every_bundled_runbook_and_recovery_has_one_and_no_unsafe_habit() {
     let operator = Operator::new();
     let listed = operator.command(["list", "--json"]).output().json();
     let (mut paths, mut recoveries) = (String::new(), Vec::new());
+    let on_current = fs::read_to_string(bundled().join(ON_CURRENT)).unwrap();
+    paths.extend(on_current.lines().filter(|line| line.contains("path:")));
     for runbook in listed["runbooks"].as_array().unwrap() {
         let name = runbook["name"].as_str().unwrap();
         let file = bundled().join(format!("{name}.test.yaml"));

@@ -112,7 +112,7 @@ fn plans_and_finishes_a_half_upgraded_cluster_and_asks_before_the_last_stop() {
     };
     assert_eq!(
         steps_with(|step| step["prospect"] == "skipped"),
-        [format!("upgrade/roll[{done}]")]
+        ["upgrade/flush".to_owned(), format!("upgrade/roll[{done}]")]
     );
     assert_eq!(
         steps_with(|step| step["point_of_no_return"].is_string()),

@@ -102,7 +102,7 @@ pub fn scenarios() -> Value {
 
 pub fn hazards() -> Value {
     let sign = record([
-        ("log unless after with", texts()),
+        ("log unless after with without", texts()),
         ("times for passes_within fact evidence", text()),
         ("fatal hint settles", switch()),
     ]);

@@ -35,13 +35,6 @@ fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
         .write("kubelets.yaml", &crate::scene::runbook(kubelets));
     ask(&["plan", "kubelets.yaml"]).expect_text("WOULD BE REFUSED: main would lose quorum");
 
-    let copy = format!("{MANIFEST}.backup");
-    site.lab.ssh("b", &format!("cp {MANIFEST} {copy}"));
-    ask(&["check", "etcd-3.4-to-3.5", "--set=to=3.5.16"])
-        .expect_exit(4)
-        .expect_text("b: the pod etcd has several files");
-    site.lab.ssh("b", &format!("rm {copy}"));
-
     site.start_writes();
     let upgrade = |to: &str| {
         site.run(&format!("etcd-3.4-to-3.5 soak=0s to={to}"))
@@ -81,6 +74,31 @@ fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
     assert_eq!(site.of_members("healthy"), [true; 3]);
 
     site.replaces_members_and_restores(&["b"]);
+
+    // This comes last, since the kubelet restarts the pod when either file goes.
+    site.lab
+        .ssh("b", &format!("cp {MANIFEST} {MANIFEST}.backup"));
+    ask(&["check", "rolling-reboot", "--set=command=true"])
+        .expect_exit(4)
+        .expect_text("b: the pod etcd has several files");
+}
+
+#[test]
+#[ignore = "slow tier"]
+fn a_static_pod_that_is_slow_to_start_gets_the_steps_whole_timeout() {
+    let Some(site) = Site::up("kubeadm", "--etcd-only --hosts 1", "", CREDENTIALS) else {
+        return;
+    };
+    let steps = "
+  - id: window
+    outage: the kubelet is late
+    steps:
+      - { id: stop, member: stop }
+      - { id: delay, ssh: systemctl stop kubelet && systemd-run --on-active=100 --timer-property=AccuracySec=1 systemctl start kubelet }
+      - { id: start, member: start, timeout: 5m }";
+    let mut run = site.steps(steps).arg("--allow-outage").spawn();
+    run.wait_long_for_line("window/start: done in 1m");
+    run.wait().expect_exit(0);
 }
 
 #[test]

@@ -127,6 +127,20 @@ fn preflight_refuses_what_would_fail_later(site: &Site) {
         .expect_text("default/shop: it has policy/v1beta1 PodDisruptionBudget")
         .expect_no_text("hunter2");
     site.kubectl("delete validatingwebhookconfiguration gate");
+
+    site.create(
+        "{apiVersion: policy/v1, kind: PodDisruptionBudget, spec: {minAvailable: 1, selector: {matchLabels: {component: kube-scheduler}}},
+  metadata: {name: primary, namespace: kube-system, ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: db, uid: a}]}}",
+    );
+    wait_until("the budget is counted", || {
+        site.kubectl("-n kube-system get pdb primary -o jsonpath={.status.expectedPods}")
+            .trim()
+            == "1"
+    });
+    site.check("to=1.34.3")
+        .expect_exit(0)
+        .expect_text("a drain waits until its operator lifts it");
+    site.kubectl("-n kube-system delete pdb primary");
 }
 
 fn the_staged_programs_are_asked_before_anything_changes(site: &Site) {
@@ -176,6 +190,10 @@ fn the_staged_programs_are_asked_before_anything_changes(site: &Site) {
         "the kubelet 1.34.3 would not start",
     );
     fails("skip_phases=addon/nothing", "has no phase addon/nothing");
+
+    site.kubectl("-n kube-system create quota none --hard count/jobs.batch=0");
+    fails("", "[ERROR CreateJob]");
+    site.kubectl("-n kube-system delete quota none");
 }
 
 #[test]

@@ -52,6 +52,7 @@ GLOBAL_FLAGS = (
 
 _YES = Flag("yes", "bool", short="y")
 _OUTPUT = Flag("output", short="o", default="table")
+_COPY = Flag("copy", "bool", played=False)
 _API_SERVER = Flag("api-server", since=33, played=False)
 _API = (_API_SERVER, Flag("use-kubeconfig", "bool", since=34))
 _CREDENTIALS = (
@@ -163,7 +164,7 @@ COMMANDS = (
     Command("get all", "get.everything", (_OUTPUT,), since=26),
     Command("get cluster", "get.clusters", (_OUTPUT, Flag("full", "bool")), aliases=("clusters",)),
     Command("get instancegroups", "get.groups", (_OUTPUT,), aliases=("instancegroup", "ig")),
-    Command("get assets", "get.assets", (_OUTPUT,), since=22),
+    Command("get assets", "get.assets", (_OUTPUT, _COPY), since=34),
     Command("get instances", "get.instances", (_OUTPUT, *_API), since=19),
     Command(
         "replace",
