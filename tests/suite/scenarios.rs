@@ -1,7 +1,6 @@
 //! `rollwright test`, and with it the scenarios beside the bundled runbooks.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::scene::{files_in, runbook};
@@ -30,7 +29,7 @@ fn pass(lab: &str, starts: &[&str]) {
     let printed =
         String::from_utf8_lossy(&outcome.stdout) + String::from_utf8_lossy(&outcome.stderr);
     match outcome.status.code() {
-        Some(4) => drop(std::io::stderr().write_all(printed.as_bytes())),
+        Some(4) => crate::support::cannot_run(&printed),
         code => assert_eq!(code, Some(0), "{printed}"),
     }
 }

@@ -270,13 +270,21 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn wait(mut self) -> Outcome {
-        let exited = keep_trying(EXIT_LIMIT, || self.has_exited().then_some(()).ok_or(()));
+    pub fn wait(self) -> Outcome {
+        self.wait_within(EXIT_LIMIT)
+    }
+
+    /// For a run that upgrades Kubernetes.
+    #[track_caller]
+    pub fn wait_long(self) -> Outcome {
+        self.wait_within(20 * LIMIT)
+    }
+
+    #[track_caller]
+    fn wait_within(mut self, limit: Duration) -> Outcome {
+        let exited = keep_trying(limit, || self.has_exited().then_some(()).ok_or(()));
         let outcome = self.so_far();
-        assert!(
-            exited.is_ok(),
-            "waited {EXIT_LIMIT:?} for the end of {outcome}"
-        );
+        assert!(exited.is_ok(), "waited {limit:?} for the end of {outcome}");
         outcome
     }
 

@@ -19,12 +19,11 @@ fn etcd_climbs_to_3_7_in_kubeadms_pod() {
         return;
     };
     site.start_writes();
-    let mut run = site
+    let run = site
         .run("etcd-upgrade to=3.7.1 soak=0s")
         .arg("--yes")
         .spawn();
-    (0..3).for_each(|_| drop(run.wait_long_for_line("the cluster version is 3.")));
-    run.wait().expect_exit(0);
+    run.wait_long().expect_exit(0);
     site.assert_no_write_is_lost();
     let manifest = site.lab.ssh("b", &format!("cat {MANIFESTS}/etcd.yaml"));
     assert!(

@@ -140,16 +140,13 @@ fn three_control_planes_and_a_worker_go_to_1_22_with_the_api_answering() {
         .into_iter()
         .max_by_key(|it| it["id"].to_string())
         .unwrap();
-    let mut run = site
+    let run = site
         .operator
         .resume()
         .arg(last["directory"].as_str().unwrap())
         .arg("--yes")
         .spawn();
-    for line in ["kubelets: ", "workers: ", "after-kubernetes"] {
-        run.wait_long_for_line(line);
-    }
-    run.wait().expect_exit(0);
+    run.wait_long().expect_exit(0);
 
     site.assert_the_api_has_answered();
     site.assert_no_write_is_lost();

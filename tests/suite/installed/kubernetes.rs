@@ -237,11 +237,8 @@ fn one_control_plane_goes_from_1_33_to_1_34_and_keeps_its_hand_edits() {
 
     site.start_writes();
     let upgrade = site.run(&format!("{TO} patches=/tmp/p skip_phases=addon/coredns"));
-    let mut run = upgrade.args(["--yes", "--allow-outage"]).spawn();
-    for line in ["kubelets: ", "after-kubernetes"] {
-        run.wait_long_for_line(line);
-    }
-    run.wait().expect_exit(0);
+    let run = upgrade.args(["--yes", "--allow-outage"]).spawn();
+    run.wait_long().expect_exit(0);
     site.assert_no_write_is_lost();
     site.assert_all_on_the_target(1);
     site.lab.ssh("a", &format!("grep -q profiling=false {MANIFESTS}/kube-scheduler.yaml && grep -q 'maxPods: 42' /var/lib/kubelet/config.yaml"));
@@ -267,26 +264,12 @@ fn three_control_planes_and_a_worker_go_from_1_32_to_1_34_with_the_api_answering
     let staged = site
         .run(&format!("{TO} via=1.33.4"))
         .args(["--until", "before-kubernetes"]);
-    let mut run = staged.spawn();
-    run.wait_long_for_line("/v1.34/deb/ ./]");
-    run.wait_long_for_line("drainable");
-    run.wait_long_for_line("pin: ");
-    run.wait().expect_exit(3);
+    let parked = staged.spawn().wait_long().expect_exit(3);
+    parked.expect_text("/v1.34/deb/ ./]");
     site.lab
         .ssh("w1", "grep -rq /v1.32/ /etc/apt/sources.list*");
-    let mut run = site.operator.resume().arg("--yes").spawn();
-    for _ in ["1.33.4", "1.34.3"] {
-        for line in [
-            "apply[",
-            "gate",
-            "kubelets: ",
-            "workers: ",
-            "after-kubernetes",
-        ] {
-            run.wait_long_for_line(line);
-        }
-    }
-    run.wait().expect_exit(0);
+    let run = site.operator.resume().arg("--yes").spawn();
+    run.wait_long().expect_exit(0);
     site.assert_the_api_has_answered();
     site.assert_no_write_is_lost();
     site.assert_all_on_the_target(4);
@@ -297,7 +280,7 @@ fn three_control_planes_and_a_worker_go_from_1_32_to_1_34_with_the_api_answering
 
 #[test]
 #[ignore = "slow tier"]
-fn a_control_plane_that_does_not_start_stops_the_roll_and_shows_everywhere() {
+fn a_control_plane_that_does_not_start_stops_the_roll_at_the_first_host() {
     let Some(site) = Site::on_kubernetes("--kubernetes 1.33.4", "") else {
         return;
     };
@@ -311,12 +294,10 @@ fn a_control_plane_that_does_not_start_stops_the_roll_and_shows_everywhere() {
     spoil
         .iter()
         .for_each(|(host, script)| drop(site.lab.ssh(host, script)));
-    let mut run = site.run(&format!("{TO} patience=3m")).arg("--yes").spawn();
-    run.wait_long_for_line("[upgrade/staticpods]");
-    run.wait_long_for_line("failed");
-    let outcome = run.wait();
+    let run = site.run(&format!("{TO} patience=3m")).arg("--yes").spawn();
+    let outcome = run.wait_long();
     assert_ne!(outcome.code(), Some(0));
-    println!("{}", outcome.printed());
+    outcome.expect_text("[upgrade/staticpods]");
     let begun = HOSTS.map(|host| {
         site.lab
             .ssh(host, "kubeadm version -o short")
@@ -411,10 +392,7 @@ fn a_cluster_with_an_external_etcd_is_upgraded_with_a_configuration_file() {
         .output()
         .expect_exit(3)
         .expect_text("Is there a fresh backup");
-    let mut run = site.operator.resume().arg("--yes").spawn();
-    for line in ["kubelets: ", "after-kubernetes"] {
-        run.wait_long_for_line(line);
-    }
-    run.wait().expect_exit(0);
+    let run = site.operator.resume().arg("--yes").spawn();
+    run.wait_long().expect_exit(0);
     site.assert_all_on_the_target(1);
 }

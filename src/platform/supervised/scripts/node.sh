@@ -176,6 +176,28 @@ kubelet() {
     put_in_place kubelet
     systemctl daemon-reload
     [ "$(running_kubelet)" = "$version" ] || systemctl restart kubelet
+    if is_control_plane; then await_static_pods; fi
+}
+
+# Prints the processes of the static pods, and fails if one has none.
+static_processes() {
+    for component in etcd $components; do
+        [ -e "$manifests/$component.yaml" ] || continue
+        grep -lsE "/[0-9a-f]{32}/containers/$component/" /proc/[0-9]*/mountinfo | grep . || return
+    done
+}
+
+# A kubelet of another release may take the static pods for new ones, and replace them some seconds
+# after its start. That is part of this step, and must not look like a crash afterwards. Pods that do
+# not come to rest are left for the gate to judge.
+await_static_pods() {
+    before='' quiet=0
+    for _ in $(seq 180); do
+        if now=$(static_processes) && [ "$now" = "$before" ]; then quiet=$((quiet + 1)); else quiet=0; fi
+        [ "$quiet" -lt 15 ] || return 0
+        before=$now
+        sleep 1
+    done
 }
 
 uncordon() {
