@@ -46,6 +46,27 @@ const ZERO_COUNTS: [&str; 9] = [
     "registryPullQPS",
 ];
 
+/// kubeadm writes these flags unasked, so a live file without one has had it deleted. Any other flag
+/// that only the next file has was put into the configuration on purpose.
+const DEFAULT_FLAGS: [&str; 16] = [
+    "--advertise-address",
+    "--allow-privileged",
+    "--authentication-kubeconfig",
+    "--authorization-kubeconfig",
+    "--authorization-mode",
+    "--bind-address",
+    "--cluster-signing-cert-file",
+    "--cluster-signing-key-file",
+    "--controllers",
+    "--enable-admission-plugins",
+    "--enable-bootstrap-token-auth",
+    "--kubelet-preferred-address-types",
+    "--leader-elect",
+    "--requestheader-allowed-names",
+    "--service-account-issuer",
+    "--use-service-account-credentials",
+];
+
 pub struct NodeFiles {
     pub has_cgroup_v1: bool,
     /// The kubelet's next configuration has `failCgroupV1: false`.
@@ -114,6 +135,11 @@ fn lost(live: &Value, next: &Value, is_same_kubeadm: bool) -> Vec<String> {
         .map(|(path, _)| name_of(path))
         .collect();
     names.dedup();
+    let is_deleted = |path: &&Vec<String>| {
+        !live.contains_key(*path) && path.last().is_some_and(|it| DEFAULT_FLAGS.contains(&&**it))
+    };
+    let deleted = next.keys().filter(is_deleted);
+    names.extend(deleted.map(|path| format!("deletion of {}", name_of(path))));
     names
 }
 
@@ -236,6 +262,15 @@ spec:
         assert_eq!(lost, ["readinessProbe.tcpSocket.port"]);
         assert_eq!(lost_by("registry.k8s.io", "mirror:5000", false), ["image"]);
         assert_eq!(lost_by("registry.k8s.io", "k8s.gcr.io", false), [""; 0]);
+    }
+
+    #[test]
+    fn a_default_flag_that_was_deleted_does_not_come_back_unnoticed() {
+        let lost_flag = lost_by(" --allow-privileged=true,", "", false);
+        assert_eq!(lost_flag, ["deletion of --allow-privileged"]);
+        let configured = POD.replace("=true,", "=true, --audit-log-path=-,");
+        let [live, next] = [POD, &configured].map(|it| serde_yaml::from_str(it).unwrap());
+        assert_eq!(lost(&live, &next, true), [""; 0]);
     }
 
     #[test]
