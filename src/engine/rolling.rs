@@ -167,10 +167,8 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
 
 /// A roll that only restarts etcd may have come to repair what keeps the control plane down.
 fn demand(gate: &GateAt<'_>) -> Demand {
-    fn upgrades(step: &Step) -> bool {
-        matches!(step.action, Action::Kubeadm(_)) || step.children().iter().any(upgrades)
-    }
-    match gate.rolling.steps.iter().any(upgrades) {
+    let mut steps = gate.rolling.steps.iter().flat_map(Step::with_descendants);
+    match steps.any(|step| matches!(step.action, Action::Kubeadm(_))) {
         true => Demand::Whole,
         false => Demand::AsBefore,
     }

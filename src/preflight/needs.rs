@@ -9,7 +9,7 @@ use crate::observe::PeerProbe;
 use crate::platform::kops::Transition;
 use crate::safety::ladder::Ladder;
 
-/// In the order in which they are reported.
+/// In the order in which they are reported. Those of Kubernetes follow them.
 const OF_THE_CLUSTER: &[Check] = &[
     Check::Sudo,
     Check::EtcdAccess,
@@ -42,16 +42,6 @@ const OF_THE_CLUSTER: &[Check] = &[
     Check::BackupStore,
     Check::EtcdOutage,
     Check::StaticPods,
-    Check::VersionSkew,
-    Check::ControlPlane,
-    Check::HandEdits,
-    Check::Cgroups,
-    Check::PinnedEtcd,
-    Check::KubernetesCertificates,
-    Check::DisruptionBudgets,
-    Check::RemovedApis,
-    Check::Webhooks,
-    Check::HelmReleases,
 ];
 
 #[derive(Debug, Default)]
@@ -188,7 +178,12 @@ impl Needs {
             }
             _ => !self.is_midway && (is_implied(*check) || self.required.contains(check)),
         };
-        OF_THE_CLUSTER.iter().copied().filter(is_wanted).collect()
+        OF_THE_CLUSTER
+            .iter()
+            .chain(&super::kubernetes::CHECKS)
+            .copied()
+            .filter(is_wanted)
+            .collect()
     }
 
     /// Why `check` blocks if it could not be made. Staging settles its own before it matters.

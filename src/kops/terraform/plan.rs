@@ -47,13 +47,15 @@ impl Plan {
                 .map(|it| Change::destroying(it))
                 .collect()
         };
-        let changes: Vec<_> = json.and_then(Change::all_in).unwrap_or_else(printed);
+        let parsed = json.and_then(Change::all_in);
+        let is_parsed = parsed.is_some();
+        let changes: Vec<_> = parsed.unwrap_or_else(printed);
         let mut counts = self.counts.iter().flat_map(|it| it.split(", "));
         let announced = counts.find_map(|it| it.strip_suffix(" to destroy")?.parse::<usize>().ok());
         let seen = changes.iter().filter(|it| it.destroys()).count();
         let is_read = match announced {
             Some(count) => count <= seen,
-            None => json.and_then(Change::all_in).is_some(),
+            None => is_parsed,
         };
         match is_read {
             true => Harm::of(&changes),
