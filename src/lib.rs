@@ -9,24 +9,33 @@ mod cluster;
 mod diagnosis;
 mod engine;
 mod etcd;
+mod eval;
+mod frontend;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod hosts;
+mod init;
 mod journal;
 mod kops;
 mod kubeadm;
 #[cfg(feature = "lab")]
 mod lab;
 mod library;
-mod manager;
 mod model;
 mod observe;
 mod platform;
+mod ports;
 mod preflight;
 mod process;
+mod registry;
 mod report;
+mod run;
 mod runbook;
 mod safety;
 mod scenario;
+mod schema;
+#[cfg(test)]
+mod sim;
 mod ssh;
 mod syntax;
 mod tui;

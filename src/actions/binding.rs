@@ -5,15 +5,14 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::{At, Halt, Run, Scope, marks};
-use crate::etcd::Hashing;
+use super::marks;
+use crate::eval::{At, Scope};
 use crate::journal::{ConsentKind, Event};
 use crate::model::text::joined;
-use crate::model::{
-    Binding, Check, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle, Phase, Picture,
-    Reading, Risk, StepPath,
-};
-use crate::runbook::{RepairKind, has_effect};
+use crate::model::{Binding, Check, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle, Phase, Picture, Reading, Risk, StepPath};
+use crate::ports::Hashing;
+use crate::run::{Halt, Run};
+use crate::runbook::has_effect;
 use crate::safety::binding::{Evidence, IF_STRANGER, Tolerance, learn, strangers};
 
 /// Members that did not answer the last look are looked for again after this long.
@@ -22,23 +21,19 @@ const CONFIRMED_FOR: Duration = Duration::from_secs(2);
 /// Once an outage is accepted, etcd-manager may restore the cluster at a time of its own choosing.
 /// Ids and revisions then tell nothing, and only the keys do.
 pub(super) fn follows_manager(run: &Run) -> bool {
-    run.platform.manages_members() && run.recorder.state().has_any_consent(ConsentKind::Outage)
+    run.platform().manages_members() && run.recorder().state().has_any_consent(ConsentKind::Outage)
 }
 
 /// These repairs put another history in place on purpose, and `kops: wait-recovered` checks its UID.
 pub(super) fn swaps_history(run: &Run, scope: &Scope<'_>) -> bool {
     let loses_data = run
-        .recorder
+        .recorder()
         .state()
         .recovery
         .as_ref()
         .is_some_and(|it| it.risk == Risk::DataLoss);
     let mut steps = scope.runbook.all_steps().into_iter();
-    loses_data
-        || steps.any(|step| {
-            step.effect() == Effect::Restores
-                || step.repair_kind() == Some(RepairKind::RestoreBackup)
-        })
+    loses_data || steps.any(|step| step.effect() == Effect::Restores || step.traits().swaps_history)
 }
 
 fn tolerance(at: &At<'_>, effect: Effect) -> Tolerance {
@@ -66,7 +61,7 @@ pub(super) fn refuse(run: &Run, etcd: &EtcdName, objections: &[String]) -> Resul
 /// A journal without `bound` events is bound by what it has observed. That is put on the record
 /// before the first look, which could otherwise move it.
 pub fn pin(run: &Run) -> Result<(), Halt> {
-    let state = run.recorder.state();
+    let state = run.recorder().state();
     let inferred = Vec::from_iter(
         state
             .bindings
@@ -99,19 +94,19 @@ pub(super) async fn bind_cluster(
 ) -> Result<(), Halt> {
     let marks = join_all(view.serving_voters().map(async |(host, status)| {
         let mark = run
-            .observer
+            .observer()
             .member(etcd, host)
             .ok()?
             .data_now(status, Hashing::Skip)
             .await;
         Some((host, mark.ok()?))
     }));
-    let (readings, marks) = tokio::join!(run.observer.read_disks(etcd, view), marks);
+    let (readings, marks) = tokio::join!(run.observer().read_disks(etcd, view), marks);
     let evidence = readings.beside(view);
     run.rebind(etcd, |binding| {
         let restore = binding.restore.take();
         *binding = Binding {
-            is_waived: run.orders.waive.contains(&Check::SameCluster),
+            is_waived: run.orders().waive.contains(&Check::SameCluster),
             ..binding.successor()
         };
         learn(binding, &evidence);
@@ -136,13 +131,13 @@ pub async fn confirm_after_pause(
     picture: &Picture,
 ) -> Result<(), Halt> {
     for (etcd, view) in &picture.etcd {
-        let readings = run.observer.read_disks(etcd, view).await;
+        let readings = run.observer().read_disks(etcd, view).await;
         let mut objections = by_ids(run, etcd, &readings.beside(view), Tolerance::Repairable);
         // A runbook that only looks may well be there to compare the data with what it was.
         if objections.is_empty() && (!root.runbook.only_looks() || root.failed.is_some()) {
             objections = marks::renew(run, root, &StepPath::default(), etcd, &[]).await?;
         }
-        if !objections.is_empty() && run.orders.waive.contains(&Check::SameCluster) {
+        if !objections.is_empty() && run.orders().waive.contains(&Check::SameCluster) {
             run.refuse_unless_waived(
                 Check::SameCluster,
                 format!("{etcd}: {}", joined(&objections, "; ")),
@@ -192,7 +187,7 @@ pub(super) async fn confirm(
 ) -> Result<(), Halt> {
     let tolerance = tolerance(at, effect);
     for (etcd, view) in &picture.etcd {
-        let readings = run.observer.read_processes(etcd, view).await;
+        let readings = run.observer().read_processes(etcd, view).await;
         refuse(
             run,
             etcd,
@@ -202,7 +197,7 @@ pub(super) async fn confirm(
     }
     // A more tolerant look must not vouch for a stricter step.
     let vouches = tolerance == Tolerance::None || !has_oddities(run, picture);
-    run.freshness
+    run.freshness()
         .identity_confirmed
         .set(vouches.then(Instant::now));
     Ok(())
@@ -225,11 +220,11 @@ pub(super) async fn confirm_unless_unchanged(
     effect: Effect,
 ) -> Result<(), Halt> {
     let is_recent = run
-        .freshness
+        .freshness()
         .identity_confirmed
         .get()
         .is_some_and(|at| at.elapsed() < CONFIRMED_FOR);
-    if is_recent && run.observer.has_kept_every_connection() {
+    if is_recent && run.observer().has_kept_every_connection() {
         return Ok(());
     }
     let picture = run.look().await?;
@@ -255,7 +250,7 @@ pub(super) async fn confirm_targets(
         .etcd
         .iter()
         .filter(|(etcd, _)| impact.clusters.contains(etcd));
-    for (etcd, view) in views.filter(|_| !run.platform.manages_members()) {
+    for (etcd, view) in views.filter(|_| !run.platform().manages_members()) {
         let is_in_doubt = |reading: &Reading| match reading {
             Reading::Answered(_)
             | Reading::Silent {
@@ -273,7 +268,7 @@ pub(super) async fn confirm_targets(
         if targets.is_empty() {
             continue;
         }
-        let readings = run.observer.read_disks(etcd, view).await;
+        let readings = run.observer().read_disks(etcd, view).await;
         refuse(
             run,
             etcd,

@@ -6,9 +6,13 @@ use tokio::time::Instant;
 
 use super::binding::swaps_history;
 use super::proof::{Due, see};
-use super::{At, Awaited, Halt, Run, marks, restarts, restore};
+use super::{marks, restarts, restore};
+use crate::eval::At;
 use crate::model::text::{joined, list};
-use crate::model::{Binding, Check, ClusterView, Effect, EtcdName, Phase, StepPath, Task};
+use crate::model::{
+    Binding, Check, ClusterView, Effect, ErrorKind, EtcdName, Phase, StepPath, Task,
+};
+use crate::run::{Awaited, Halt, Run};
 use crate::runbook::Runbook;
 use crate::safety::identity;
 
@@ -17,7 +21,7 @@ const SETTLING: Duration = Duration::from_secs(60);
 
 /// A recovery has succeeded only once the data has been seen.
 pub async fn after_recovery(run: &Run, at: &At<'_>) -> Result<(), Halt> {
-    if run.platform.manages_members() {
+    if run.platform().manages_members() {
         // It may have put another history in place, with the operator's consent.
         return match swaps_history(run, &at.scope) {
             true => super::binding::bind(run, &run.look().await?).await,
@@ -25,7 +29,7 @@ pub async fn after_recovery(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         };
     }
     for etcd in run
-        .cluster
+        .cluster()
         .etcd
         .keys()
         .filter(|_| at.scope.runbook.has_effect(Effect::Restores))
@@ -55,13 +59,13 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
     };
     let defragments = at.scope.runbook.has_effect(Effect::Defragments);
     let has_recovered = run
-        .recorder
+        .recorder()
         .state()
         .steps
         .keys()
         .any(StepPath::is_in_recovery);
     let may_have_changed = defragments || has_recovered || has_own_commands(at.scope.runbook);
-    let is_touched = run.recorder.state().bindings.values().any(is_touched);
+    let is_touched = run.recorder().state().bindings.values().any(is_touched);
     if at.scope.runbook.upgrades_kubernetes() {
         super::control_plane::await_steady(run).await?;
     }
@@ -72,7 +76,7 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
         restarts::await_probation(run, &StepPath::default()).await?;
         restarts::fail_after_any(run, &StepPath::default(), &run.look().await?).await?;
     }
-    if may_have_changed && !(is_touched && run.platform.manages_members()) {
+    if may_have_changed && !(is_touched && run.platform().manages_members()) {
         warnings.extend(after_undeclared(run, at).await?);
     }
     if !warnings.is_empty() {
@@ -85,7 +89,7 @@ pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
 async fn fail_on_emptied_disks(run: &Run) -> Result<(), Halt> {
     for (etcd, view) in &run.look().await?.etcd {
         let binding = run.binding(etcd);
-        let directories = run.observer.directories(etcd, view).await;
+        let directories = run.observer().directories(etcd, view).await;
         let emptied = view.members.iter().map(|it| &it.host).filter(|host| {
             let bound = binding.member(host);
             let is_listed = view
@@ -98,32 +102,32 @@ async fn fail_on_emptied_disks(run: &Run) -> Result<(), Halt> {
         });
         let emptied = list(emptied);
         if !emptied.is_empty() {
-            return Err(Halt::Failed(format!(
-                "every step is done, but {etcd} on {emptied} is down, and its data directory is empty\n  next: do not start it as it is; `rollwright recover` offers what can be done"
-            )));
+            return Err(Halt::Failed(ErrorKind::Data.error(format!("every step is done, but {etcd} on {emptied} is down, and its data directory is empty")).with_hint("do not start it as it is; `rollwright recover` offers what can be done")));
         }
     }
     Ok(())
 }
 
 async fn after_declared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
-    for etcd in run.cluster.etcd.keys() {
+    for etcd in run.cluster().etcd.keys() {
         restore::insist(run, at, etcd).await?;
     }
     let (began, hosts, step) = (
         Instant::now(),
-        run.cluster.control_plane(),
+        run.cluster().control_plane(),
         StepPath::default(),
     );
     restarts::await_probation(run, &step).await?;
-    let limit = SETTLING.max(run.platform.time_to_appear());
+    let limit = SETTLING.max(run.platform().time_to_appear());
     let seen = run.try_until(&step, limit, async || {
         let picture = run.look().await?;
         let unread = see(run, &at.scope, &step, &picture, Due::Also(&hosts)).await?;
         super::binding::confirm(run, at, Effect::None, &picture).await?;
         restarts::fail_after_any(run, &step, &picture).await?;
-        let (may_still_appear, mut warnings) =
-            (began.elapsed() < run.platform.time_to_appear(), Vec::new());
+        let (may_still_appear, mut warnings) = (
+            began.elapsed() < run.platform().time_to_appear(),
+            Vec::new(),
+        );
         for (etcd, view) in &picture.etcd {
             match left_behind(&run.binding(etcd), etcd, view, may_still_appear) {
                 Ok(warning) => warnings.extend(warning),
@@ -133,7 +137,11 @@ async fn after_declared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
         Ok(unread.map_or(Awaited::Ready(warnings), Awaited::Pending))
     });
     seen.await?.map_err(|missing| {
-        Halt::Failed(format!("every step is done, but {missing}\n  next: `rollwright recover` names the cause; then resume this run"))
+        Halt::Failed(
+            ErrorKind::Member
+                .error(format!("every step is done, but {missing}"))
+                .with_hint("`rollwright recover` names the cause; then resume this run"),
+        )
     })
 }
 
@@ -141,7 +149,7 @@ async fn after_declared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
 /// when the run began must still hold their data at its end.
 async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
     let step = StepPath::default();
-    let settled = run.try_until(&step, run.platform.time_to_appear(), async || {
+    let settled = run.try_until(&step, run.platform().time_to_appear(), async || {
         let picture = run.look().await?;
         let absent = picture.members().filter(|(etcd, member)| {
             let bound = run.binding(etcd).member(&member.host);
@@ -159,15 +167,11 @@ async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
 }
 
 async fn hold_to_marks(run: &Run, at: &At<'_>) -> Result<(), Halt> {
-    for etcd in run.cluster.etcd.keys() {
+    for etcd in run.cluster().etcd.keys() {
         let objections = marks::renew(run, &at.scope, &StepPath::default(), etcd, &[]).await?;
         if !objections.is_empty() {
-            return Err(Halt::Failed(format!(
-                "every step is done, but in {etcd}, {}\n  next: keep clients away from it, and see that it runs on the right data directory. \
-                 If the runbook was meant to replace the data, resume with --waive {}",
-                joined(objections, "; "),
-                Check::SameCluster
-            )));
+            return Err(Halt::Failed(ErrorKind::Data.error(format!("every step is done, but in {etcd}, {}", joined(objections, "; "))).with_hint(format!("keep clients away from it, and see that it runs on the right data directory. \
+                 If the runbook was meant to replace the data, resume with --waive {}", Check::SameCluster))));
         }
     }
     Ok(())

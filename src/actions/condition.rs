@@ -1,11 +1,14 @@
 //! Asks a condition. The answer is yes, no, or that it cannot be read, which never counts as yes.
 
+use crate::eval::Unresolved;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::{At, Halt, Run, job};
-use crate::model::{Exit, HostName};
+use super::job;
+use crate::eval::At;
+use crate::model::{ErrorKind, Exit, HostName, StepError};
+use crate::run::{Halt, Run};
 use crate::runbook::Condition;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
@@ -34,7 +37,7 @@ pub async fn ask(
     patience: Duration,
 ) -> Result<Answer, Halt> {
     let (scope, template) = (&at.scope, condition.template());
-    let unreadable = |unresolved: super::Unresolved| match unresolved.is_unreadable() {
+    let unreadable = |unresolved: Unresolved| match unresolved.is_unreadable() {
         true => Ok(Answer::Unreadable(unresolved.to_string())),
         false => Err(unresolved.into()),
     };
@@ -128,9 +131,9 @@ pub fn spares_the_work(answer: Answer, condition: &Condition) -> Result<bool, Ha
     match (answer, condition) {
         (Answer::Yes, _) => Ok(true),
         (Answer::No, _) | (_, Condition::Expression(_)) => Ok(false),
-        (Answer::Unreadable(reason), _) => Err(Halt::Failed(format!(
-            "cannot tell whether {condition}: {reason}"
-        ))),
+        (Answer::Unreadable(reason), _) => Err(Halt::Failed(
+            ErrorKind::Condition.error(format!("cannot tell whether {condition}: {reason}")),
+        )),
     }
 }
 
@@ -152,8 +155,8 @@ pub async fn unfinished(
     at: &At<'_>,
     hosts: &[HostName],
     done_when: &Condition,
-) -> Result<Option<String>, Halt> {
-    Ok(match ask_all(run, at, hosts, done_when, PATIENCE).await? {
+) -> Result<Option<StepError>, Halt> {
+    let why = match ask_all(run, at, hosts, done_when, PATIENCE).await? {
         Answer::Yes => None,
         Answer::No => Some(format!(
             "it ran, but its `done_when` does not hold: {done_when}"
@@ -161,7 +164,8 @@ pub async fn unfinished(
         Answer::Unreadable(reason) => Some(format!(
             "it ran, but its `done_when` cannot be read: {reason}"
         )),
-    })
+    };
+    Ok(why.map(|why| ErrorKind::Condition.error(why)))
 }
 
 impl Answer {

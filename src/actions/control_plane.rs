@@ -5,26 +5,24 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::{At, Awaited, Halt, Run};
 use crate::model::text::joined;
 use crate::model::{ControlPlaneStatus, HostName, StepPath};
-use crate::safety::control_plane::{self, Demand};
+use crate::run::{Awaited, Halt, Run};
+use crate::safety::control_plane::{Demand, self};
 
-const STARTING: Duration = Duration::from_secs(300);
+pub const STARTING: Duration = Duration::from_secs(300);
 /// Each look starts several programs on the host.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
-/// The kubelet's pauses between that many starts add up to over a minute.
-const MOST_STARTS: u32 = 4;
 
-async fn look(run: &Run, hosts: &[HostName]) -> Result<Vec<ControlPlaneStatus>, Halt> {
-    let planes = run.cluster.control_plane();
+pub async fn look(run: &Run, hosts: &[HostName]) -> Result<Vec<ControlPlaneStatus>, Halt> {
+    let planes = run.cluster().control_plane();
     let own = hosts.iter().filter(|host| planes.contains(host));
-    let each = own.map(|host| run.observer.control_plane(host, 3));
+    let each = own.map(|host| run.observer().control_plane(host, 3));
     let planes = run.interruptible(join_all(each)).await?;
     Ok(planes.into_iter().flatten().collect())
 }
 
-async fn slowed(run: &Run, objection: Option<String>) -> Result<Option<String>, Halt> {
+pub async fn slowed(run: &Run, objection: Option<String>) -> Result<Option<String>, Halt> {
     if objection.is_some() {
         run.interruptible(tokio::time::sleep(BETWEEN_LOOKS)).await?;
     }
@@ -38,13 +36,13 @@ pub async fn before_turn(
     done: &[HostName],
     demand: Demand,
 ) -> Result<Option<String>, Halt> {
-    let all = run.cluster.control_plane();
-    if !run.platform.has_static_pods() || !hosts.iter().any(|host| all.contains(host)) {
+    let all = run.cluster().control_plane();
+    if !run.platform().runs_control_plane() || !hosts.iter().any(|host| all.contains(host)) {
         return Ok(None);
     }
     let planes = look(run, &all).await?;
     let objection = {
-        let mut watch = run.freshness.control_plane.borrow_mut();
+        let mut watch = run.freshness().control_plane.borrow_mut();
         let earlier = planes.iter().filter(|it| done.contains(&it.host));
         let objections = Vec::from_iter(earlier.filter_map(|it| watch.since_its_turn(it, demand)));
         let objection = objections.into_iter().next();
@@ -61,12 +59,12 @@ pub async fn after_turn(
     hosts: &[HostName],
     demand: Demand,
 ) -> Result<Option<String>, Halt> {
-    if !run.platform.has_static_pods() {
+    if !run.platform().runs_control_plane() {
         return Ok(None);
     }
     let planes = look(run, hosts).await?;
     let objections = Vec::from_iter(planes.iter().filter_map(|plane| {
-        let mut watch = run.freshness.control_plane.borrow_mut();
+        let mut watch = run.freshness().control_plane.borrow_mut();
         watch.after_its_turn(plane, demand)
     }));
     slowed(
@@ -76,41 +74,10 @@ pub async fn after_turn(
     .await
 }
 
-/// This follows `kubeadm: upgrade`, inside a roll or not. It gives the step's error, if there is one.
-pub(super) async fn await_start(
-    run: &Run,
-    at: &At<'_>,
-    host: &HostName,
-) -> Result<Option<String>, Halt> {
-    let mut first_starts = None;
-    let started = run.try_until(&at.path, at.scope.limit(STARTING), async || {
-        let planes = look(run, std::slice::from_ref(host)).await?;
-        let objection = planes.iter().find_map(control_plane::unready);
-        let ailing = planes
-            .iter()
-            .flat_map(|it| &it.components)
-            .filter(|it| !it.ready);
-        let starts = ailing.filter_map(|it| it.starts).max();
-        first_starts = first_starts.or(starts);
-        Ok(match starts.zip(first_starts) {
-            Some((now, first)) if now >= first + MOST_STARTS => Awaited::Ready(objection),
-            _ => slowed(run, objection)
-                .await?
-                .map_or(Awaited::Ready(None), Awaited::Pending),
-        })
-    });
-    let fault = started.await?.unwrap_or_else(Some);
-    Ok(fault.map(|why| {
-        format!(
-            "kubeadm exited 0, but {why}\n  next: `rollwright diagnose --cluster` reads its log"
-        )
-    }))
-}
-
 /// This ends a run that upgrades Kubernetes, and each hop of it. Only the controller manager that
 /// has the lease does any work, so a fault of the new release may show only after the last turn.
 pub async fn await_steady(run: &Run) -> Result<(), Halt> {
-    let hosts = run.cluster.control_plane();
+    let hosts = run.cluster().control_plane();
     let whole_run = StepPath::default();
     let steady = run.until(&whole_run, STARTING, async || {
         let planes = look(run, &hosts).await?;

@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use super::Guard;
 use super::condition::AsksCondition;
-use super::{At, Awaited, Guard, Halt, Run};
-use crate::journal::{Captured, JobTicket, OutputLog};
+use crate::eval::At;
+use crate::hosts::{Hold, LockError};
+use crate::journal::{Captured, OutputLog};
 use crate::model::text::list;
 use crate::model::time::brief;
-use crate::model::{Exit, HostName, JobId, Permission, Script, StepPath, Stream};
-use crate::process;
+use crate::model::{ErrorKind, Exit, HostName, JobId, JobTicket, Permission, Script, StepError, StepPath, Stream};
+use crate::ports::{JobCommand, JobRef, JobState, LocalCommand, SshError};
+use crate::run::{Awaited, Halt, Run};
 use crate::safety::lock::Denial;
-use crate::ssh::{Hold, Job, JobCommand, JobState, LockError, SshError};
 use crate::syntax::Template;
 
 /// How long a host may be out of reach while a command of ours may be running there.
@@ -65,37 +67,39 @@ pub async fn executing_host(run: &Run, at: &At<'_>, host: &HostName) -> Result<H
         let healthy = picture
             .members()
             .all(|(_, member)| member.host != candidate || member.is_serving());
-        if healthy && run.observer.hosts().is_connected(&candidate).await {
+        if healthy && run.observer().hosts().is_connected(&candidate).await {
             return Ok(candidate);
         }
     }
-    Err(Halt::Failed(format!(
+    Err(Halt::Failed(ErrorKind::Unreachable.error(format!(
         "no host of `{}` is healthy and within reach",
         list(run_on.iter().map(Template::written))
-    )))
+    ))))
 }
 
 /// The outer error ends the run; the inner one is a link that may come back.
 async fn try_hold(run: &Run, host: &HostName) -> Result<Result<Hold, SshError>, Halt> {
-    match run.lock.hold(host).await {
+    match run.lock().hold(host).await {
         Ok(hold) => Ok(Ok(hold)),
         Err(LockError::Ssh { error, .. }) if error.is_passing() => Ok(Err(error)),
-        Err(LockError::Ssh { error, .. }) => Err(Halt::Stuck(format!(
-            "{host}: {error}\n  next: {}",
-            run.observer.hosts().advice(host, &error)
-        ))),
+        Err(LockError::Ssh { error, .. }) => Err(Halt::Stuck(
+            ErrorKind::Unreachable
+                .error(format!("{host}: {error}"))
+                .with_hint(run.observer().hosts().advice(host, &error)),
+        )),
         Err(denied) => Err(denied.into()),
     }
 }
 
 /// The lock on a host that is about to be worked on.
 pub async fn hold(run: &Run, step: &StepPath, host: &HostName) -> Result<Hold, Halt> {
-    run.until(step, CONNECTING, async || {
-        Ok(try_hold(run, host)
-            .await?
-            .map_or_else(|error| out_of_reach(host, &error), Awaited::Ready))
-    })
-    .await
+    let held = run.try_until(step, CONNECTING, async || {
+        let hold = try_hold(run, host).await?;
+        Ok(hold.map_or_else(|error| out_of_reach(host, &error), Awaited::Ready))
+    });
+    let late = |why| format!("after {}, {why}", brief(CONNECTING));
+    held.await?
+        .map_err(|why| Halt::Failed(ErrorKind::Unreachable.error(late(why))))
 }
 
 fn out_of_reach<T>(host: &HostName, error: &SshError) -> Awaited<T> {
@@ -116,30 +120,31 @@ pub fn ticket(id: JobId, host: &HostName, hold: &Hold) -> JobTicket {
 pub async fn follow(
     run: &Run,
     step: &StepPath,
-    mut job: Job,
+    ticket: &JobTicket,
     mut unlaunched: bool,
     launch: &Launch<'_>,
     script: impl AsyncFn() -> Result<Script, Halt>,
     output: &mut dyn FnMut(Stream, &[u8]),
 ) -> Result<Ending, Halt> {
-    run.recent.effect_begins();
-    let host = job.ticket().runs_on.clone();
+    run.recent().effect_begins();
+    let (host, id, mut read) = (ticket.runs_on.clone(), run.id(), [0; 2]);
     let (mut began, mut void_launches) = (Instant::now(), 0);
     loop {
-        let state = run.try_until(step, launch.patience, async || {
+        let report = run.try_until(step, launch.patience, async || {
             // After a lost answer, the host is asked what became of the launch.
             let launching = std::mem::take(&mut unlaunched);
-            let state = match try_hold(run, &host).await? {
+            let job = JobRef {
+                run: &id,
+                ticket,
+                read,
+            };
+            let report = match try_hold(run, &host).await? {
                 Ok(hold) if launching => {
                     let mut script = script().await?;
-                    script.export(
-                        "ROLLWRIGHT_JOB",
-                        &format!("{}/{}", run.id(), job.ticket().id),
-                    );
-                    run.observer
+                    script.export("ROLLWRIGHT_JOB", &format!("{}/{}", id, ticket.id));
+                    run.observer()
                         .members_on(&host)
-                        .filter_map(|m| m.credentials())
-                        .for_each(|c| c.hide_key_from(&mut script));
+                        .for_each(|member| member.hide_key_from(&mut script));
                     let command = JobCommand {
                         script: &script,
                         sudo: launch.sudo,
@@ -150,39 +155,46 @@ pub async fn follow(
                             let permit = guard.permit_on(&hold).await?;
                             guard.hang_up();
                             began = Instant::now();
-                            job.launch(&permit, &hold, command, output).await
+                            hold.launch(&permit, job, command).await
                         }
-                        Warrant::Condition(asks) => job.launch(asks, &hold, command, output).await,
+                        Warrant::Condition(asks) => hold.launch(asks, job, command).await,
                     }
                 }
-                Ok(hold) => job.poll(&hold, output).await,
+                Ok(hold) => hold.poll(job).await,
                 Err(error) => Err(error),
             };
-            Ok(state.map_or_else(|error| out_of_reach(&host, &error), Awaited::Ready))
+            Ok(report.map_or_else(|error| out_of_reach(&host, &error), Awaited::Ready))
         });
-        let state = match state.await {
-            // Failing would let a retry start the command under a new id.
-            Err(Halt::Failed(why)) | Ok(Err(why)) => {
-                return Err(Halt::Stuck(format!(
-                    "`{step}` is unfinished, and `resume` picks it up: {why}"
-                )));
-            }
-            Ok(Ok(state)) => state,
+        // Failing would let a retry start the command under a new id.
+        let unfinished = |error: StepError| {
+            Halt::Stuck(error.within(format!("`{step}` is unfinished, and `resume` picks it up")))
+        };
+        let report = match report.await {
+            Ok(Ok(report)) => report,
+            Ok(Err(why)) => return Err(unfinished(ErrorKind::Unreachable.error(why))),
+            Err(Halt::Failed(error)) => return Err(unfinished(error)),
             Err(halt) => return Err(halt),
         };
-        match state {
+        for (stream, bytes) in [Stream::Stdout, Stream::Stderr]
+            .into_iter()
+            .zip(&report.output)
+        {
+            read[stream as usize] += bytes.len();
+            output(stream, bytes);
+        }
+        match report.state {
             JobState::Unclaimed if void_launches == MOST_VOID_LAUNCHES => {
-                return Err(Halt::Stuck(format!(
+                return Err(Halt::Stuck(ErrorKind::Unreachable.error(format!(
                     "the link to {host} is too slow for `{step}` to be started safely"
-                )));
+                ))));
             }
             JobState::Unclaimed => (unlaunched, void_launches) = (true, void_launches + 1),
             JobState::Behind => {}
             JobState::Running if began.elapsed() > launch.limit + OVERDUE => {
-                return Err(Halt::Stuck(format!(
+                return Err(Halt::Stuck(ErrorKind::Timeout.error(format!(
                     "the command on {host} cannot be ended after {}; end it there",
                     brief(launch.limit)
-                )));
+                ))));
             }
             JobState::Running => {
                 sleep(
@@ -202,7 +214,7 @@ pub async fn follow(
 
 /// The job found the lock in other hands. Only the host can say whether those are ours.
 async fn fenced(run: &Run, host: &HostName) -> Result<Ending, Halt> {
-    match run.lock.renew(host).await {
+    match run.lock().renew(host).await {
         Ok(_) => Ok(Ending::Superseded),
         Err(LockError::Denied { host, .. }) => Err(LockError::Denied {
             host,
@@ -223,10 +235,12 @@ pub async fn await_earlier(
     let ended = run.try_until(step, limit, async || {
         let why = "the earlier sitting's command is still running";
         Ok(Awaited::unless(
-            process::is_running(trace).then(|| why.to_owned()),
+            run.local().is_running(trace).then(|| why.to_owned()),
         ))
     });
-    ended.await?.map_err(Halt::Stuck)
+    ended
+        .await?
+        .map_err(|why| Halt::Stuck(ErrorKind::Timeout.error(why)))
 }
 
 pub type Probed = Result<(Exit, Captured), String>;
@@ -242,18 +256,18 @@ pub async fn probe(
     limit: Duration,
 ) -> Result<Probed, Halt> {
     let hold = match hold(run, step, host).await {
-        Err(Halt::Failed(why)) => return Ok(Err(why)),
+        Err(Halt::Failed(why)) => return Ok(Err(why.to_string())),
         hold => hold?,
     };
     let id = JobId::new(format!("probe-{:016x}", fastrand::u64(..)));
-    let job = Job::new(run.id(), ticket(id, host, &hold));
+    let job = &ticket(id, host, &hold);
     let launch = Launch {
         sudo,
         limit,
         warrant,
         patience: CONNECTING,
     };
-    let mut log = OutputLog::unstored(&run.masker);
+    let mut log = OutputLog::unstored(run.masker());
     let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, &mut |_, _| {});
     Ok(
         match follow(
@@ -281,9 +295,15 @@ pub async fn probe_locally(
     script: &Script,
     limit: Duration,
 ) -> Probed {
-    let mut log = OutputLog::unstored(&run.masker);
+    let mut log = OutputLog::unstored(run.masker());
     let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, &mut |_, _| {});
-    let exit = process::probe(permit, script, &run.working_dir, limit, output).await;
+    let command = LocalCommand {
+        script,
+        directory: run.working_dir(),
+        limit,
+        trace: None,
+    };
+    let exit = run.local().run(permit, command, output).await;
     Ok((
         exit.map_err(|error| format!("`sh` cannot be run: {error}"))?,
         log.finish(&mut |_, _| {}),

@@ -6,12 +6,13 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::binding::{follows_manager, refuse, swaps_history};
-use super::{At, Awaited, Halt, Run, Scope};
-use crate::etcd::{EtcdError, Hashing};
+use crate::eval::{At, Scope};
 use crate::model::{
     Binding, Check, ClusterView, DataMark, EtcdName, HostName, Impact, MemberStatus, MemberView,
     Picture, StepPath,
 };
+use crate::ports::{EtcdError, Hashing};
+use crate::run::{Awaited, Halt, Run};
 
 /// A turn's gate marks the data, and its first step follows sooner than this.
 const MARKED_FOR: Duration = Duration::from_secs(2);
@@ -25,7 +26,7 @@ pub(super) async fn before_disruption(
     picture: &Picture,
 ) -> Result<(), Halt> {
     let is_recent = run
-        .freshness
+        .freshness()
         .data_marked
         .get()
         .is_some_and(|at| at.elapsed() < MARKED_FOR);
@@ -51,7 +52,7 @@ pub(super) async fn before_disruption(
         .await
         .into_iter()
         .collect::<Result<(), _>>()?;
-    run.freshness.data_marked.set(Some(Instant::now()));
+    run.freshness().data_marked.set(Some(Instant::now()));
     Ok(())
 }
 
@@ -142,7 +143,7 @@ async fn read_member(
     status: &MemberStatus,
     hashing: Hashing,
 ) -> Result<Result<(Option<DataMark>, Option<String>), String>, EtcdError> {
-    let (watched, bound) = (run.observer.member(etcd, host)?, binding.member(host));
+    let (watched, bound) = (run.observer().member(etcd, host)?, binding.member(host));
     if let Some((restore, restored)) = binding
         .restore
         .as_ref()

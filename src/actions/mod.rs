@@ -1,37 +1,32 @@
 //! What each kind of step does, and the guard around those that take members away.
 
 pub mod binding;
-mod command;
+pub mod command;
 pub mod conclusion;
 pub mod condition;
-mod context;
 pub mod control_plane;
 mod etcd;
 mod guard;
-pub mod impact;
-mod job;
-pub mod kops;
-pub mod kubeadm;
+pub mod job;
 mod marks;
 mod member;
 pub mod proof;
 pub mod restarts;
 mod restore;
-mod tasks;
+pub mod tasks;
 mod upload;
 mod wait;
 
-pub use command::job_id;
-pub use context::{
-    At, Awaited, Halt, Operator, Orders, Question, Recheck, Run, Scope, Stopping, Unresolved, World,
-};
+pub use command::{Command, Site};
 pub use etcd::refresh_backups;
 pub use guard::{Guard, USUAL_DURATION, loss_in_words};
 pub use member::{Purpose, member_script};
 pub use upload::beside_runbook;
 pub use wait::Soak;
 
+use crate::eval::At;
 use crate::journal::ConsentKind;
+use crate::run::{Halt, Question, Run};
 use crate::runbook::Action;
 
 /// Does what is left of a step that has no steps inside it.
@@ -41,8 +36,7 @@ pub async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         Action::Local(command) => command::local(run, at, command).await,
         Action::Etcd(step) => etcd::perform(run, at, step).await,
         Action::Member(step) => member::perform(run, at, step).await,
-        Action::Kops(step) => kops::perform(run, at, step).await,
-        Action::Kubeadm(step) => kubeadm::perform(run, at, step).await,
+
         Action::Upload(upload) => upload::perform(run, at, upload).await,
         Action::Assert { that, message } => wait::assert(run, at, that, message.as_ref()).await,
         Action::Wait { until, hold } => wait::wait(run, at, until.as_ref(), hold.as_ref()).await,
@@ -54,6 +48,7 @@ pub async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
             run.consent(Question::about_step(ConsentKind::Confirm, &at.path, what))
                 .await
         }
-        Action::Block(_) | Action::Rolling(_) | Action::Use(_) => Ok(()),
+        // The engine walks the steps inside these, and hands a platform's own step to that platform.
+        Action::Block(_) | Action::Rolling(_) | Action::Use(_) | Action::Platform(_) => Ok(()),
     }
 }

@@ -2,13 +2,15 @@
 //! members with equal hashes can be an empty cluster.
 
 use super::binding::{follows_manager, swaps_history};
-use super::{At, Halt, Run, Scope, restore};
-use crate::etcd::{EtcdError, Hashing};
+use super::restore;
+use crate::eval::{At, Scope};
 use crate::model::{
-    Binding, Check, DataMark, Effect, EtcdName, HostName, MemberStatus, Phase, Picture, StepPath,
-    Task,
+    Binding, Check, DataMark, Effect, ErrorKind, EtcdName, HostName, MemberStatus, Phase, Picture,
+    StepPath, Task,
 };
 use crate::observe::{Continuity, Watched};
+use crate::ports::{EtcdError, Hashing};
+use crate::run::{Halt, Run};
 use crate::safety::continuity;
 
 /// Journals that the members on `hosts` are about to enter `phase`.
@@ -18,7 +20,7 @@ pub(super) fn expect(
     hosts: &[HostName],
     phase: Phase,
 ) -> Result<(), Halt> {
-    let hosts = || hosts.iter().filter(|host| run.cluster.has_member(host));
+    let hosts = || hosts.iter().filter(|host| run.cluster().has_member(host));
     clusters.iter().try_for_each(|etcd| {
         run.rebind(etcd, |binding| {
             for host in hosts() {
@@ -109,10 +111,7 @@ pub async fn see(
             .answers()
             .filter(|(_, status)| status.serving() && binding.restore.is_none())
         {
-            let (bound, watched) = (
-                binding.member(host),
-                run.observer.member(etcd, host).map_err(Halt::failed)?,
-            );
+            let (bound, watched) = (binding.member(host), run.observer().member(etcd, host)?);
             let is_named = matches!(due, Due::Also(hosts) if hosts.contains(host));
             // A recovery may have come to bring that data back.
             let is_being_repaired = bound.has_lost_data && step.is_in_recovery();
@@ -158,10 +157,8 @@ async fn prove(
                 let member = binding.member_mut(host);
                 (member.has_lost_data, member.other_cluster) = (true, other);
             })?;
-            return Err(Halt::Failed(format!(
-                "{who} has come back without its data: {why}\n  next: keep clients away from it, and see that it starts on the right data directory; \
-                 if the data is gone, restore a snapshot"
-            )));
+            return Err(Halt::Failed(ErrorKind::Data.error(format!("{who} has come back without its data: {why}")).with_hint("keep clients away from it, and see that it starts on the right data directory; \
+                 if the data is gone, restore a snapshot")));
         }
         Err(error) if error.is_unauthorised() && run.has_waived(Check::EtcdAccess) => {
             format!("its data is unchecked: {error}")
@@ -255,7 +252,7 @@ pub async fn after_step(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         _ => at.scope.admitted.is_none(),
     };
     let is_owed = run
-        .recorder
+        .recorder()
         .state()
         .bindings
         .values()

@@ -4,14 +4,15 @@
 use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
-use jiff::Timestamp;
 
-use super::{At, Awaited, Halt, Run};
+use crate::eval::At;
 use crate::journal::{Event, TaskResult};
 use crate::model::text::list;
 use crate::model::time::between;
-use crate::model::{Binding, Check, HostName, Phase, Picture, StepPath, Task};
+use crate::model::{Binding, Check, ErrorKind, HostName, Phase, Picture, StepPath, Task};
 use crate::observe::Watched;
+use crate::ports::clock;
+use crate::run::{Awaited, Halt, Run};
 
 const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
 const LONGEST_PROBATION: Duration = Duration::from_secs(300);
@@ -21,24 +22,24 @@ const ADVICE: &str = "find out from its log why it stopped, and put that right. 
 
 /// A recovery has come because of a fault.
 fn is_watching(run: &Run, step: &StepPath) -> bool {
-    let state = run.recorder.state();
+    let state = run.recorder().state();
     !step.is_in_recovery() && !state.bindings.values().any(|it| it.awaits_manager)
 }
 
 /// This comes before the run gives etcd-manager a reason to restart members.
-pub(super) fn leave_to_manager(run: &Run) -> Result<(), Halt> {
-    let mut clusters = run.cluster.etcd.keys();
+pub fn leave_to_manager(run: &Run) -> Result<(), Halt> {
+    let mut clusters = run.cluster().etcd.keys();
     clusters.try_for_each(|etcd| run.rebind(etcd, |binding| binding.awaits_manager = true))
 }
 
 /// etcd-manager has nothing left to do, so the members' present processes are the ones that must last.
-pub(super) async fn take_back_from_manager(run: &Run) -> Result<(), Halt> {
+pub async fn take_back_from_manager(run: &Run) -> Result<(), Halt> {
     for (etcd, view) in &run.look().await?.etcd {
         if !run.binding(etcd).awaits_manager {
             continue;
         }
         let processes = join_all(view.members.iter().map(async |member| {
-            let watched = run.observer.member(etcd, &member.host).ok();
+            let watched = run.observer().member(etcd, &member.host).ok();
             let watched = watched.filter(|_| member.status().is_some());
             let process = OptionFuture::from(watched.map(Watched::process_id)).await;
             (&member.host, process.flatten())
@@ -66,7 +67,7 @@ async fn notice(run: &Run, step: &StepPath, picture: &Picture) -> Result<Vec<Tas
             .process
             .filter(|_| matches!(bound.phase, Phase::Untouched | Phase::Back))?;
         let now = run
-            .observer
+            .observer()
             .member(etcd, &member.host)
             .ok()?
             .process_id()
@@ -76,7 +77,7 @@ async fn notice(run: &Run, step: &StepPath, picture: &Picture) -> Result<Vec<Tas
     let mut members = Vec::new();
     for (etcd, host, process) in join_all(changed).await.into_iter().flatten() {
         run.rebind(etcd, |binding| {
-            let (member, now) = (binding.member_mut(host), Timestamp::now());
+            let (member, now) = (binding.member_mut(host), clock::now());
             let lived = member
                 .process_since
                 .map_or(Duration::ZERO, |since| between(since, now));
@@ -92,7 +93,7 @@ async fn notice(run: &Run, step: &StepPath, picture: &Picture) -> Result<Vec<Tas
         })?;
         members.push(Task::member(host, etcd));
     }
-    if !members.is_empty() && run.orders.waive.contains(&Check::Restarts) {
+    if !members.is_empty() && run.orders().waive.contains(&Check::Restarts) {
         run.refuse_unless_waived(Check::Restarts, in_words(&members), ADVICE)?;
         members.clear();
     }
@@ -109,25 +110,24 @@ fn in_words(members: &[Task]) -> String {
 /// Holds the run until each member that has restarted has stayed up for twice as long as before.
 pub async fn await_probation(run: &Run, step: &StepPath) -> Result<(), Halt> {
     let on_probation = || {
-        let state = run.recorder.state();
+        let state = run.recorder().state();
         let members = state
             .bindings
             .iter()
             .flat_map(|(etcd, it)| it.members.iter().map(move |it| (etcd, it)));
-        let open =
-            members.filter(|(_, (_, member))| member.probation_ends > Some(Timestamp::now()));
+        let open = members.filter(|(_, (_, member))| member.probation_ends > Some(clock::now()));
         open.filter_map(|(etcd, (host, member))| {
             Some((member.probation_ends?, Task::member(host, etcd)))
         })
         .max_by_key(|(ends, _)| *ends)
     };
-    let is_due = is_watching(run, step) && !run.orders.waive.contains(&Check::Restarts);
+    let is_due = is_watching(run, step) && !run.orders().waive.contains(&Check::Restarts);
     let Some((ends, _)) = on_probation().filter(|_| is_due) else {
         return Ok(());
     };
     let waited = run.try_until(
         step,
-        between(Timestamp::now(), ends).min(LONGEST_PROBATION),
+        between(clock::now(), ends).min(LONGEST_PROBATION),
         async || {
             fail_after_any(run, step, &run.look().await?).await?;
             Ok(Awaited::unless(on_probation().map(|(_, who)| {
@@ -155,7 +155,7 @@ pub(super) async fn refuse_after_any(
 pub async fn refuse_before_no_return(run: &Run, in_hand: &[HostName]) -> Result<(), Halt> {
     let is_back = |binding: &Binding| binding.members.values().any(|it| it.phase == Phase::Back);
     let step = &StepPath::default();
-    if !run.recorder.state().bindings.values().any(is_back) || !is_watching(run, step) {
+    if !run.recorder().state().bindings.values().any(is_back) || !is_watching(run, step) {
         return Ok(());
     }
     let all_serve = run.try_until(step, ELECTION, async || {
@@ -206,7 +206,7 @@ pub async fn fail_after_any(run: &Run, step: &StepPath, picture: &Picture) -> Re
     let is_gate = [StepPath::GATE_BEFORE, StepPath::GATE_AFTER].contains(&step.id());
     for task in members.iter().filter(|_| is_gate) {
         let result = TaskResult {
-            error: Some(in_words(std::slice::from_ref(task))),
+            error: Some(ErrorKind::Member.error(in_words(std::slice::from_ref(task)))),
             ..TaskResult::default()
         };
         run.record(Event::TaskFinished {
@@ -217,16 +217,17 @@ pub async fn fail_after_any(run: &Run, step: &StepPath, picture: &Picture) -> Re
     }
     match members.is_empty() {
         true => Ok(()),
-        false => Err(Halt::Failed(format!(
-            "{}\n  next: {ADVICE}",
-            in_words(&members)
-        ))),
+        false => Err(Halt::Failed(
+            ErrorKind::Member
+                .error(in_words(&members))
+                .with_hint(ADVICE),
+        )),
     }
 }
 
 /// A run is no plain success if members have restarted by themselves, or if data had to be kept.
 pub fn warnings(run: &Run) -> Vec<String> {
-    let state = run.recorder.state();
+    let state = run.recorder().state();
     let members = state
         .bindings
         .iter()

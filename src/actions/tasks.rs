@@ -1,11 +1,15 @@
 //! Runs a step's tasks and journals how each ends, so that none that has succeeded is done again.
 
-use futures_util::future::join_all;
+use std::mem::discriminant;
 
-use super::{At, Halt, Run, condition};
+use futures_util::future::join_all;
+use indexmap::IndexSet;
+
+use super::condition;
+use crate::eval::At;
 use crate::journal::{Event, TaskRecord, TaskResult};
-use crate::model::Task;
-use crate::model::text::joined;
+use crate::model::{StepError, Task};
+use crate::run::{Halt, Run};
 
 /// Hosts work side by side, and all are heard out before the step ends. Tasks that share a host,
 /// or have none, go one after another and stop at the first that fails.
@@ -28,15 +32,16 @@ pub async fn run_all(
     )
     .await;
     let halts: Vec<Halt> = halts.into_iter().filter_map(Result::err).collect();
-    match halts.iter().max() {
-        None => Ok(()),
-        Some(Halt::Failed(_)) => Err(Halt::Failed(joined(halts.iter().map(Halt::message), "\n"))),
-        Some(Halt::Waiting(_)) => {
-            let waiting = halts.iter().filter(|halt| matches!(halt, Halt::Waiting(_)));
-            let messages: indexmap::IndexSet<_> = waiting.map(Halt::message).collect();
-            Err(Halt::Waiting(joined(messages, "\n")))
-        }
-        Some(halt) => Err(halt.clone()),
+    let gravest = halts.iter().max().cloned();
+    let alike = halts
+        .iter()
+        .filter(|halt| Some(discriminant(*halt)) == gravest.as_ref().map(discriminant));
+    let errors: IndexSet<_> = alike.filter_map(Halt::error).cloned().collect();
+    match (gravest, StepError::joined(errors)) {
+        (None, _) => Ok(()),
+        (Some(Halt::Failed(_)), Some(all)) => Err(Halt::Failed(all)),
+        (Some(Halt::Waiting(_)), Some(all)) => Err(Halt::Waiting(all)),
+        (Some(halt), _) => Err(halt),
     }
 }
 
@@ -46,7 +51,7 @@ async fn run_one(
     task: &Task,
     work: &impl AsyncFn(&Task) -> Result<TaskResult, Halt>,
 ) -> Result<(), Halt> {
-    let recorded = run.recorder.state().task(&at.path, task).cloned();
+    let recorded = run.recorder().state().task(&at.path, task).cloned();
     let result = match recorded {
         Some(TaskRecord::Finished(result)) => result,
         _ => {
@@ -68,7 +73,7 @@ async fn run_one(
     match result.error {
         None => Ok(()),
         Some(error) if *task == Task::default() => Err(Halt::Failed(error)),
-        Some(error) => Err(Halt::Failed(format!("{task}: {error}"))),
+        Some(error) => Err(Halt::Failed(error.within(task))),
     }
 }
 
@@ -84,7 +89,7 @@ async fn attempt(
         return work(task).await;
     };
     let hosts = at.hosts_of(task);
-    let failed_before = !in_flight && run.recorder.state().starts(&at.path, task) > 0;
+    let failed_before = !in_flight && run.recorder().state().starts(&at.path, task) > 0;
     if failed_before && condition::already_holds(run, at, hosts, done_when).await? {
         return Ok(TaskResult::noting("`done_when` holds by now"));
     }

@@ -1,15 +1,18 @@
 //! `upload`: puts a file on each host, whole or not at all.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{At, Awaited, Guard, Halt, Run, Scope, job, tasks};
+use super::{Guard, job, tasks};
+use crate::eval::{At, Scope};
 use crate::journal::{Progress, TaskResult};
 use crate::library::Library;
-use crate::model::HostName;
 use crate::model::text::bytes;
+use crate::model::{ErrorKind, HostName};
+use crate::ports::{Destination, SshError};
+use crate::run::{Awaited, Halt, Run};
 use crate::runbook::{Upload, UploadFrom};
-use crate::ssh::{Destination, SshError};
 use crate::syntax::Template;
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -69,13 +72,13 @@ async fn locate(run: &Run, at: &At<'_>, host: &HostName, name: &Template) -> Res
     let text = run
         .resolve(|world| world.text(&at.scope, Some(host), name))
         .await?;
-    let path = run.working_dir.join(beside_runbook(&at.scope, &text));
+    let path = run.working_dir().join(beside_runbook(&at.scope, &text));
     let is_computed_in_full = name.written().starts_with("{{") && Path::new(&text).is_absolute();
     let is_own = !is_computed_in_full && !name.mentions(&["inputs"]);
-    let libraries = run.recorder.state().header.libraries.clone();
+    let libraries = run.recorder().state().header.libraries.clone();
     for library in &libraries {
         Library::vouch_for(library, &path, is_own && runbook.starts_with(&library.root))
-            .map_err(Halt::Failed)?;
+            .map_err(Halt::failing(ErrorKind::Runbook))?;
     }
     Ok(path)
 }
@@ -92,29 +95,41 @@ pub async fn send(
 ) -> Result<u64, Halt> {
     let step = &at.path;
     let sending = run.until(step, job::RECONNECTING.min(limit), async || {
-        let (source, total): (Box<dyn tokio::io::AsyncRead + Unpin>, _) = match payload {
+        let (mut source, total): (Box<dyn std::io::Read>, _) = match payload {
             Payload::Text(text) => (Box::new(text.as_bytes()), text.len() as u64),
             Payload::File(path) => {
-                let unreadable =
-                    |error| Halt::Failed(format!("cannot read {}: {error}", path.display()));
-                let file = tokio::fs::File::open(path).await.map_err(unreadable)?;
-                let length = file.metadata().await.map_err(unreadable)?.len();
+                let unreadable = |error| {
+                    Halt::Failed(
+                        ErrorKind::Local.error(format!("cannot read {}: {error}", path.display())),
+                    )
+                };
+                let file = File::open(path).map_err(unreadable)?;
+                let length = file.metadata().map_err(unreadable)?.len();
                 (Box::new(file), length)
             }
         };
         let hold = job::hold(run, step, host).await?;
         let permit = guard.permit().await?;
-        let progress = |done| run.recorder.progress(Progress::Bytes { step, done, total });
+        let progress = |done| {
+            run.recorder()
+                .progress(Progress::Bytes { step, done, total })
+        };
         match run
-            .interruptible(hold.upload(&permit, source, total, to, &progress))
+            .interruptible(hold.upload(&permit, &mut source, total, to, &progress))
             .await?
         {
             Ok(()) => Ok(Awaited::Ready(total)),
             Err(error @ SshError::Lost(_)) => Ok(Awaited::Pending(format!("{host}: {error}"))),
-            Err(error) => Err(Halt::Failed(format!("cannot write {}: {error}", to.path))),
+            Err(error) => Err(Halt::Failed(
+                ErrorKind::Command.error(format!("cannot write {}: {error}", to.path)),
+            )),
         }
     });
     tokio::time::timeout(limit, sending)
         .await
-        .unwrap_or_else(|_| Err(Halt::failed("the upload timed out")))
+        .unwrap_or_else(|_| {
+            Err(Halt::Failed(
+                ErrorKind::Timeout.error("the upload timed out"),
+            ))
+        })
 }

@@ -6,9 +6,12 @@ use indexmap::IndexSet;
 use tokio::time::Instant;
 
 use super::condition::{self, Answer, PATIENCE};
-use super::{At, Awaited, Halt, Run, tasks};
+use super::tasks;
+use crate::eval::At;
 use crate::journal::{Progress, TaskResult};
+use crate::model::ErrorKind;
 use crate::model::time::brief;
+use crate::run::{Awaited, Halt, Run};
 use crate::runbook::Condition;
 use crate::syntax::Template;
 
@@ -62,7 +65,7 @@ pub async fn assert(
             None => answer.objection(that),
         };
         Ok(TaskResult {
-            error: objection,
+            error: objection.map(|why| ErrorKind::Condition.error(why)),
             ..TaskResult::default()
         })
     })
@@ -112,7 +115,7 @@ async fn show_values(run: &Run, at: &At<'_>, expression: &Template) -> Result<()
             values.extend(value.await?.ok());
         }
     }
-    let values = &run.masker.mask(&values.join(", "));
-    run.recorder.progress(Progress::Values { values });
+    let values = &run.masker().mask(&values.join(", "));
+    run.recorder().progress(Progress::Values { values });
     Ok(())
 }

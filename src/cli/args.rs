@@ -1,13 +1,16 @@
 //! The command line. Scripts depend on these spellings: add to them, and never rename one.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser, Subcommand};
 use jiff::{Timestamp, ToSpan, ZonedDateTime, civil};
 
-use super::ci::CiArgs;
 use super::library::LibraryArgs;
+use crate::frontend::ci::CiArgs;
+use crate::frontend::output::Format;
+use crate::frontend::screen::look::ScreenArgs;
 use crate::model::{Check, time};
 
 #[derive(Debug, Parser)]
@@ -185,16 +188,6 @@ pub struct SittingArgs {
     pub screen: ScreenArgs,
 }
 
-#[derive(Debug, Default, Args)]
-pub struct ScreenArgs {
-    /// dark, light, high-contrast, colour-blind, monochrome, or a file
-    #[arg(long, value_name = "THEME", env = "ROLLWRIGHT_THEME")]
-    pub theme: Option<String>,
-    /// Draw with ASCII only; implied where the locale is not UTF-8
-    #[arg(long)]
-    pub ascii: bool,
-}
-
 #[derive(Debug, Args)]
 pub struct ReplayArgs {
     /// Its id, a unique part of that, or its directory
@@ -210,13 +203,6 @@ pub struct StateDir {
     /// Where journals and logs go [default: rollwright in the XDG state directory]
     #[arg(long, value_name = "DIR", env = "ROLLWRIGHT_STATE_DIR")]
     pub state_dir: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-pub struct Format {
-    /// Print one JSON document
-    #[arg(long)]
-    pub json: bool,
 }
 
 #[derive(Debug, Args)]
@@ -360,6 +346,10 @@ fn deadline(text: &str, now: &ZonedDateTime) -> Result<Timestamp, &'static str> 
         .or_else(time_of_day)
         .or_else(from_now);
     moment.ok_or("write it like 03:30, 2027-01-09T03:30Z or 90m")
+}
+
+pub fn is_attended(args: &SittingArgs) -> bool {
+    !args.headless && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! `check`: preflight alone. `plan` begins the same way.
 
 use super::args::{CheckArgs, SittingArgs};
-use super::exit::{Exit, Failure};
 use super::load::{self, Procedure};
-use super::output::answer;
 use crate::actions::condition::PATIENCE;
 use crate::engine::Forecast;
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::output::answer;
 use crate::model::{Check, CheckResult, Permission, Picture};
 use crate::observe::{Memory, Snapshots};
 use crate::preflight::{self, Subject, Waivers};

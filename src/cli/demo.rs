@@ -2,11 +2,12 @@
 
 use clap::Args;
 
-use super::args::{RunArgs, ScreenArgs, SittingArgs, StateDir};
-use super::exit::{Exit, Failure};
-use super::output::print;
+use super::args::{RunArgs, SittingArgs, StateDir};
 use super::run;
-use super::signals::Signals;
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::output::print;
+use crate::frontend::screen::look::ScreenArgs;
+use crate::frontend::signals::Signals;
 use crate::lab::{self, Lab, LabOptions, NEW_RELEASE, OLD_RELEASE, WriteReport, Writers};
 
 #[derive(Debug, Args)]

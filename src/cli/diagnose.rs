@@ -9,20 +9,20 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::args::{Format, RunArgs, SittingArgs};
-use super::exit::Failure;
+use super::args::{RunArgs, SittingArgs};
 use super::library::LibraryArgs;
 use super::load::Procedure;
-use super::output::{answer, print};
-use crate::actions::World;
 use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
-use crate::library::{Files, Kind, Libraries};
+use crate::eval::World;
+use crate::frontend::exit::Failure;
+use crate::frontend::output::{Format, answer, print};
+use crate::library::{self, Files, Kind, Libraries};
 use crate::model::text::printable;
 use crate::model::{Finding, quote};
-use crate::observe::{Memory, Snapshots};
+use crate::observe::{self, Memory, Snapshots};
 use crate::preflight::Subject;
 use crate::runbook::Recovery;
-use crate::{engine, library, observe, report};
+use crate::{engine, report};
 
 const STANDARD_INPUT: &str = "-";
 const CONNECTING: Duration = Duration::from_secs(4);
@@ -139,8 +139,9 @@ async fn examine(
             assessed.insert(place, offers);
         }
     }
-    let is_foreign =
-        |name: &str| site.cluster.kops.is_none() && bundled(name).is_some_and(|it| it.needs_kops());
+    let is_foreign = |name: &str| {
+        bundled(name).is_some_and(|it| it.foreign_platform(site.platform.name()).is_some())
+    };
     let offers = |finding: &Finding| {
         let place = (finding.etcd.clone(), finding.host.clone());
         let mut offers = assessed.get(&place).cloned().unwrap_or_default();

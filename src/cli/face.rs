@@ -7,17 +7,17 @@ use indicatif::{MultiProgress, ProgressDrawTarget};
 use tokio::task::JoinSet;
 
 use super::args::SittingArgs;
-use super::ci;
-use super::exit::Failure;
 use super::load::Procedure;
-use super::output::{print, tell};
-use super::screen::{self, Display};
-use super::terminal::{self, Terminal};
-use crate::actions::Operator;
 use crate::engine::{Pilot, Unattended};
+use crate::frontend::ci;
+use crate::frontend::exit::Failure;
+use crate::frontend::output::{print, tell};
+use crate::frontend::screen::{Display, self};
+use crate::frontend::terminal::Terminal;
+use crate::hosts::Fleet;
 use crate::journal::{Listener, Outcome, Recorder, SampleFile};
 use crate::report::{Bars, Plain};
-use crate::ssh::Fleet;
+use crate::run::Operator;
 use crate::tui::{Look, Screen, Stage};
 
 pub enum Face {
@@ -52,7 +52,10 @@ impl Face {
         let forecast = procedure.forecast(None);
         scene.plan(&forecast.steps, forecast.needs.target.as_ref());
         let display = Display::open(Screen::of_run(scene, look), bell)?;
-        let (links, kept) = ((&procedure.site, fleet), SampleFile::open(recorder.dir()));
+        let (links, kept) = (
+            (&procedure.site.cluster, &procedure.site.platform, fleet),
+            SampleFile::open(recorder.dir()),
+        );
         let _observing = screen::observe(&display.handle, links, &procedure.masker, kept)?;
         recorder.listen(Box::new(display.handle.clone()));
         Ok(Self::Screen {
@@ -80,7 +83,7 @@ impl Face {
         match self {
             Self::Screen { display, .. } => Box::new(display.handle.clone()),
             Self::Lines(bars) => Box::new(Terminal {
-                attended: terminal::is_attended(args),
+                attended: super::args::is_attended(args),
                 cluster: cluster.to_owned(),
                 screen: bars.clone(),
             }),

@@ -1,20 +1,18 @@
 //! The commands that only read: `plan`, `status`, `list` and `show`.
 
-use std::sync::Arc;
-
 use serde_json::json;
 
 use super::args::{ListArgs, PlanArgs, ShowArgs, StatusArgs};
 use super::check::{Preflight, Staging};
-use super::exit::{Exit, Failure};
-use super::load::{self, Procedure, Site};
-use super::output::{answer, tell};
+use super::load::{Procedure, Site, self};
 use super::saved_plan::SavedPlan;
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::output::{answer, tell};
 use crate::library::Kind;
 use crate::model::text::printable;
 use crate::model::{Masker, StatusDocument};
 use crate::preflight;
-use crate::report::{self, Plan, RunbookSummary};
+use crate::report::{Plan, RunbookSummary, self};
 
 /// Exits 4 where `run` would be refused at the start, after showing all that it can.
 pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
@@ -45,8 +43,8 @@ pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     let (_, observer) = site.links(&Masker::default())?;
     let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
     let (mut picture, control_plane) = tokio::join!(observer.look(), observer.control_planes(0));
-    match observer.kops_facts(&picture).await {
-        Some(Ok(facts)) => picture.kops = Some(Arc::new(facts)),
+    match observer.platform_facts(&picture).await {
+        Some(Ok(facts)) => picture.platform = Some(facts),
         Some(Err(why)) => tell("warning", &why),
         None => {}
     }

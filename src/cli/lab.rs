@@ -9,6 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::lab_installations::{self, InstallationArgs, Kubeadm, Systemd};
 use super::lab_kops::{self, KopsLabArgs};
+use crate::frontend::exit::{Exit, Failure};
 use crate::lab::{self, Fault, Lab, LabError, LabOptions, Members, NEW_RELEASE, OLD_RELEASE};
 
 #[derive(Debug, Subcommand)]
@@ -249,5 +250,15 @@ async fn unless_interrupted(
         _ = interrupt.recv() => Err(LabError::Interrupted),
         _ = terminate.recv() => Err(LabError::Interrupted),
         _ = hangup.recv() => Err(LabError::Interrupted),
+    }
+}
+
+impl From<crate::lab::LabError> for Failure {
+    fn from(error: crate::lab::LabError) -> Self {
+        match error {
+            crate::lab::LabError::Interrupted => Self::new(Exit::Interrupted, error),
+            _ if error.is_bad_request() => Self::bad_input(error),
+            _ => Self::new(Exit::Failed, error),
+        }
     }
 }

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::args::Format;
-use super::exit::Failure;
-use super::output::{answer, print, tell};
+use crate::frontend::exit::Failure;
+use crate::frontend::output::{Format, answer, print, tell};
 use crate::library::{self, Fetching, Kind, Libraries, Library, Lock, Origin, Pin};
 use crate::model::text::{joined, list, printable, suggestion};
 use crate::syntax::{Diagnostic, Diagnostics};

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde_json::json;
 
 use super::args::LintArgs;
-use super::exit::{Exit, Failure};
 use super::load;
-use super::output::answer;
 use crate::cluster::Cluster;
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::output::answer;
 use crate::library::{self, Files, Libraries, Lock};
 use crate::model::text::printable;
 use crate::runbook::{Recovery, Runbook};
@@ -64,7 +64,7 @@ fn check(libraries: &Libraries, file: &str) -> Result<Diagnostics, Diagnostics> 
     if has(&["risk"]) {
         Recovery::parse(source, files)?;
     } else if is_other && has(&["platform", "hosts", "etcd"]) {
-        Cluster::parse(source, &load::directory_of(Path::new(file)))?;
+        Cluster::parse(source, &crate::cluster::directory_of(Path::new(file)))?;
     } else if is_other && has(&["hazards", "harmless"]) {
         library::lint_hazards(source)?;
     } else if is_other && has(&["styles", "base"]) {

@@ -9,20 +9,20 @@ use etcetera::BaseStrategy;
 use indexmap::IndexMap;
 
 use super::args::{RunArgs, SittingArgs, StateDir};
-use super::exit::Failure;
-use super::terminal;
-use crate::actions::{Scope, World};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, directory_of};
 use crate::engine::Forecast;
+use crate::eval::{Scope, World};
+use crate::frontend::exit::Failure;
+use crate::frontend::terminal;
+use crate::hosts::Fleet;
 use crate::journal::{Header, Store, UsedLibrary, UsedRunbook};
-use crate::kops::terraform::Plan;
+use crate::kops::commands::terraform::Plan;
 use crate::library::{Fetching, Files, Journaled, Libraries, RECOVER};
 use crate::model::text::{list, suggestion};
 use crate::model::{Masker, Picture, StepPath};
 use crate::observe::Observer;
-use crate::platform::{self, OpenError, Platform};
+use crate::platform::{OpenError, Platform};
 use crate::runbook::{Action, Input, Inputs, Runbook, Step, Supplied, read_values};
-use crate::ssh::Fleet;
 use crate::syntax::{Diagnostic, Diagnostics, Source};
 
 /// A cluster file, read.
@@ -57,10 +57,12 @@ impl Site {
         source: Arc<Source>,
         directory: PathBuf,
     ) -> Result<Self, Diagnostics> {
-        let (cluster, platform) = platform::open(cluster).await.map_err(|error| {
+        let (cluster, platform) = crate::registry::open(cluster).await.map_err(|error| {
             let file = &source.name;
             Diagnostic::new(error.to_string()).help(match error {
-                OpenError::Kops(_) => format!("check `kops` in {file}, and your cloud credentials"),
+                OpenError::Program(name, _) => {
+                    format!("check `{name}` in {file}, and your cloud credentials")
+                }
                 OpenError::Members(_) => {
                     format!("describe them under `etcd` in {file}, as `rollwright init` does")
                 }
@@ -126,15 +128,16 @@ impl Site {
 
     /// No host is contacted until one of them is used.
     pub fn links(&self, masker: &Masker) -> Result<(Fleet, Observer), Failure> {
-        let fleet = Fleet::new(&self.cluster, self.platform.directory())?;
-        let observer = Observer::new(&self.cluster, &fleet, &self.platform, masker)?;
+        let fleet = crate::platform::ssh_pool(&self.cluster, self.platform.directory())?;
+        let observer = Observer::new(
+            &self.cluster,
+            &fleet,
+            &self.platform,
+            masker,
+            &crate::etcd::dialer,
+        )?;
         Ok((fleet, observer))
     }
-}
-
-pub fn directory_of(file: &Path) -> PathBuf {
-    let absolute = std::path::absolute(file).unwrap_or_default();
-    absolute.parent().unwrap_or(&absolute).to_owned()
 }
 
 pub fn runbook(
@@ -219,7 +222,7 @@ impl Procedure {
                     environment: &|name| std::env::var(name).ok(),
                 };
                 // Nobody is asked for a run that is known not to start.
-                let attended = Cell::new(terminal::is_attended(args) && site.is_some());
+                let attended = Cell::new(super::args::is_attended(args) && site.is_some());
                 let ask = |name: &str, input: &Input| {
                     let value = attended
                         .get()

@@ -2,14 +2,10 @@
 
 mod args;
 mod check;
-mod ci;
-mod debug_log;
 #[cfg(feature = "lab")]
 mod demo;
 mod diagnose;
-mod exit;
 mod face;
-mod init;
 mod inspect;
 #[cfg(feature = "lab")]
 mod lab;
@@ -21,17 +17,12 @@ mod library;
 mod lint;
 mod load;
 mod new;
-mod output;
 mod report;
 mod run;
 mod runs;
 mod saved_plan;
-mod schema;
-mod screen;
 mod shell_help;
-mod signals;
 mod sitting;
-mod terminal;
 #[cfg(feature = "lab")]
 mod test;
 #[cfg(test)]
@@ -43,8 +34,9 @@ use std::time::Duration;
 
 use clap::Parser;
 
+use crate::frontend::exit::{Exit, Failure};
+use crate::{init, schema};
 use args::{Cli, Command};
-use exit::{Exit, Failure};
 
 /// Runs the `rollwright` command with this process's arguments.
 pub fn main() -> ExitCode {

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::exit::Failure;
 use super::library::LibraryArgs;
 use super::load;
-use super::output::{create, print};
+use crate::frontend::exit::Failure;
+use crate::frontend::output::{create, print};
 use crate::library::Kind;
 use crate::model::text::printable;
 

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::args::{RecoverArgs, ResumeArgs, RunArgs, SittingArgs};
-use super::exit::Failure;
 use super::face::Onlooker;
 use super::load::{self, Procedure};
-use super::output::tell;
 use super::saved_plan::SavedPlan;
 use super::sitting::{self, Preparations};
+use crate::frontend::exit::Failure;
+use crate::frontend::output::tell;
 use crate::journal::{Event, Header, Outcome, Recorder, Store};
 use crate::library;
 use crate::model::{Masker, RunId};
@@ -99,10 +99,7 @@ fn close_idle_repairs(store: &Store, successor: &Header) {
         });
         if is_idle && let Ok(recorder) = Recorder::open(dir, Masker::default()) {
             let message = format!("superseded by run {}", successor.run);
-            let stopped = Event::RunStopped {
-                outcome: Outcome::Abandoned,
-                message,
-            };
+            let stopped = Event::abandoned(message);
             let _ = recorder.record(stopped);
         }
     }

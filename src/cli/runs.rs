@@ -1,16 +1,14 @@
 //! `runs` and `abandon`.
 
-use futures_util::future::join_all;
-
 use super::args::{AbandonArgs, RunsArgs};
-use super::exit::{Exit, Failure};
-use super::load::{self, Site};
-use super::output::{answer, print, tell};
 use super::sitting;
-use crate::journal::{Event, Outcome, Recorder};
+use super::load::{Site, self};
+use crate::frontend::exit::Failure;
+use crate::frontend::output::{answer, print, tell};
+use crate::hosts::Lock;
+use crate::journal::Recorder;
 use crate::model::Masker;
-use crate::report::{self, RunSummary};
-use crate::ssh::{Lock, LockError};
+use crate::report::{RunSummary, self};
 
 pub fn list(args: &RunsArgs) -> Result<(), Failure> {
     let dirs = load::store(&args.state)?.runs();
@@ -42,55 +40,8 @@ pub async fn abandon(args: AbandonArgs) -> Result<(), Failure> {
     let site = Site::of_run(&state.header, args.cluster.as_deref()).await?;
     let (fleet, observer) = site.links(&masker)?;
     let lock = Lock::new(fleet.clone(), sitting::owner(&recorder), false);
-    let on_all = async |dry| {
-        join_all(fleet.links().map(|link| lock.abandon_on(link, dry)))
-            .await
-            .into_iter()
-            .filter_map(Result::err)
-    };
-    if let Some(alive) = on_all(true)
-        .await
-        .find(|error| matches!(error, LockError::Denied { .. }))
-    {
-        return Err(Failure::new(Exit::Refused, alive));
-    }
-    // Closed first: without its files on the hosts, a resumed run could tell nothing.
-    let message = format!("abandoned by {}", sitting::operator());
-    recorder.record(Event::RunStopped {
-        outcome: Outcome::Abandoned,
-        message,
-    })?;
-    recorder.sync()?;
-    for error in on_all(false).await {
-        tell(
-            "warning",
-            &format!("{error}; if the run held the lock there, the next one needs --take-over"),
-        );
-    }
-    if let Some(deployment) = site.platform.deployment()
-        && let Err(error) = async { deployment.anchor(lock.owner())?.abandon().await }.await
-    {
-        tell(
-            "warning",
-            &format!("{error}; if the run held the lock there, the next one needs --take-over"),
-        );
-    }
-    let disrupted: Vec<_> = state.disrupted.into_iter().map(|(_, host)| host).collect();
-    if !disrupted.is_empty() {
-        for (etcd, member) in observer
-            .look()
-            .await
-            .members_on(&disrupted)
-            .filter(|(_, member)| !member.is_running())
-        {
-            tell(
-                "warning",
-                &format!(
-                    "this run took down {etcd} on {}, which is not running; start it",
-                    member.host
-                ),
-            );
-        }
+    for warning in crate::engine::abandon(&recorder, &observer, &lock).await? {
+        tell("warning", &warning);
     }
     print(format!(
         "Run {} is abandoned. Its journal stays in {}.",

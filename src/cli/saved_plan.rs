@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::exit::{Exit, Failure};
 use super::load::Procedure;
+use crate::frontend::exit::{Exit, Failure};
 use crate::model::Picture;
 use crate::report::Plan;
 use crate::safety::drift::Basis;

@@ -6,8 +6,8 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::args::Cli;
-use super::exit::Failure;
-use super::output::print;
+use crate::frontend::exit::Failure;
+use crate::frontend::output::print;
 
 #[derive(Debug, Args)]
 pub struct CompletionsArgs {

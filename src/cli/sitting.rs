@@ -1,29 +1,27 @@
 //! One sitting of a run: wires the engine to the hosts, the displays and the signals.
 
-use std::cell::Cell;
 use std::path::{Path, PathBuf};
-
-use tokio_util::sync::CancellationToken;
+use std::rc::Rc;
 
 use super::args::SittingArgs;
-use super::ci::{self, Pipeline};
-use super::debug_log;
-use super::exit::{Exit, Failure};
 use super::face::{Face, Onlooker};
-use super::load::{self, Procedure};
-use super::output::tell;
-use super::screen::look;
-use super::signals::Signals;
-use crate::actions::{Halt, Orders, Run};
-use crate::engine::{self, Ending, Sitting};
-use crate::journal::{Record, Recorder, RunDir};
-use crate::library::{self, LazyCatalogue};
-use crate::model::text::joined;
-use crate::observe::{Observer, Snapshots};
+use super::load::{Procedure, self};
 use crate::process;
-use crate::report::{self, Dialect, EventFile};
+use crate::engine::{Ending, Sitting, self};
+use crate::frontend::debug_log;
+use crate::frontend::ci::{Pipeline, self};
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::output::tell;
+use crate::frontend::screen::look;
+use crate::frontend::signals::Signals;
+use crate::hosts::{Fleet, Lock};
+use crate::journal::{Record, Recorder, RunDir};
+use crate::library::{LazyCatalogue, self};
+use crate::model::text::joined;
+use crate::observe::Observer;
+use crate::report::{Dialect, EventFile, self};
+use crate::run::{Halt, Orders, Run, RunParts};
 use crate::safety::lock::Owner;
-use crate::ssh::{Fleet, Lock};
 use crate::tui::Look;
 
 /// Everything that can still fail as bad input, done before the run is touched.
@@ -160,33 +158,30 @@ impl<'a> Preparations<'a> {
         } else {
             ".".into()
         };
-        let run = Run {
-            snapshots: Snapshots::new(orders.snapshot_dir.clone(), working_dir.clone()),
-            freshness: Default::default(),
+        let run = Run::new(RunParts {
             cluster: site.cluster.clone(),
-            platform: site.platform.clone(),
             lock: Lock::new(fleet.clone(), owner(&recorder), args.take_over),
             observer,
-            catalogue,
+            local: Box::new(process::LocalShell),
+            catalogue: Rc::new(catalogue),
             recorder,
             masker: procedure.masker.clone(),
             orders,
             operator: face.operator(args, &site.cluster.name),
             working_dir,
-            interrupt: CancellationToken::new(),
-            anchored: Cell::default(),
-            stopping: Cell::default(),
-            last_waited: Cell::default(),
-            recent: Default::default(),
-        };
-        let resume = resume_command(run.recorder.dir().path(), args, own_cluster_file.as_deref());
+        });
+        let resume = resume_command(
+            run.recorder().dir().path(),
+            args,
+            own_cluster_file.as_deref(),
+        );
         let impatience = async {
             tokio::select! {
                 () = signals.next() => {}
                 () = face.interrupted() => {}
                 () = face.closed() => {}
             }
-            run.interrupt.cancel();
+            run.interrupt().cancel();
             face.show_stopping(&resume);
             tokio::select! {
                 () = signals.next_insistent() => {}
@@ -199,7 +194,7 @@ impl<'a> Preparations<'a> {
         );
         let (result, hurry) = tokio::select! {
             result = Box::pin(engine::execute(&run, &root, sitting, own_pilot.unwrap_or(&*pilot))) => (result, false),
-            never = ticking(&run.recorder) => match never {},
+            never = ticking(run.recorder()) => match never {},
             () = impatience => (Err(Halt::Interrupted), true),
         };
         let Ending {
@@ -208,13 +203,13 @@ impl<'a> Preparations<'a> {
             warnings,
         } = engine::close(&run, result, hurry).await;
         tracing::info!(%outcome, message, "the sitting has ended");
-        let last_line = report::ending(&run.recorder.state(), outcome, jiff::Timestamp::now());
-        if run.recorder.state().is_resumable() {
+        let last_line = report::ending(&run.recorder().state(), outcome, jiff::Timestamp::now());
+        if run.recorder().state().is_resumable() {
             message += &format!("\n  to go on: {resume}");
         }
-        let worth_a_look = run.recorder.state().under_way && !run.interrupt.is_cancelled();
+        let worth_a_look = run.recorder().state().under_way && !run.interrupt().is_cancelled();
         // Frees the journal, so that the run can be resumed while the screen is still open.
-        let dir = run.recorder.dir().clone();
+        let dir = run.recorder().dir().clone();
         drop(run);
         if worth_a_look {
             let words = std::iter::once(&message).chain(&warnings);

@@ -1,12 +1,11 @@
 //! The screen without a live run: `status --watch` and `replay`.
 
 use super::args::{ReplayArgs, StatusArgs};
-use super::exit::{Exit, Failure};
 use super::load::{self, Site};
-use super::screen::{self, Display, look};
-use super::signals::Signals;
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::screen::{self, Display, look};
+use crate::frontend::signals::Signals;
 use crate::model::Masker;
-use crate::ssh::Fleet;
 use crate::tui::Screen;
 
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
@@ -16,14 +15,19 @@ pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     );
     need_terminal("--watch", "leave it out to print the members once")?;
     let (fleet, signals) = (
-        Fleet::new(&site.cluster, site.platform.directory())?,
+        crate::platform::ssh_pool(&site.cluster, site.platform.directory())?,
         Signals::listen()?,
     );
     let display = Display::open(
         Screen::of_cluster(screen::scene_of(&site.cluster), look),
         false,
     )?;
-    let _observing = screen::observe(&display.handle, (&site, &fleet), &Masker::default(), None)?;
+    let _observing = screen::observe(
+        &display.handle,
+        (&site.cluster, &site.platform, &fleet),
+        &Masker::default(),
+        None,
+    )?;
     until_closed(&display, signals).await
 }
 

@@ -4,16 +4,16 @@ mod kops;
 mod parse;
 mod supervisor;
 
-pub use kops::{HostKeys, KopsSettings, SpecTemplate, Terraform};
-pub use parse::{dialable, split_url};
-pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
-
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
 pub use crate::model::Api;
+pub use kops::{HostKeys, KopsSettings, SpecTemplate, Terraform};
+pub use parse::{dialable, split_url};
+pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
+
 use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{Fact, Template};
 
@@ -81,6 +81,20 @@ pub struct Tls {
 }
 
 impl Cluster {
+    /// The `platform` of the cluster file.
+    pub fn platform(&self) -> &'static str {
+        match (&self.kops, &self.supervisor) {
+            (Some(_), _) => "kops",
+            (None, Some(supervisor)) => supervisor.platform(),
+            (None, None) => "commands",
+        }
+    }
+
+    /// Whether an agent on the hosts decides how the members listen, and restores them by itself.
+    pub fn is_managed(&self) -> bool {
+        self.kops.is_some()
+    }
+
     pub fn groups(&self) -> IndexMap<&str, Vec<HostName>> {
         let mut groups = IndexMap::from([(CONTROL_PLANE, Vec::new())]);
         for host in self.hosts.values() {
@@ -129,4 +143,9 @@ impl Host {
             ),
         ])
     }
+}
+
+pub fn directory_of(file: &Path) -> PathBuf {
+    let absolute = std::path::absolute(file).unwrap_or_default();
+    absolute.parent().unwrap_or(&absolute).to_owned()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hyper::Uri;
 use indexmap::IndexMap;
+use strum::{IntoEnumIterator, VariantNames};
 
 use super::{
     Api, CONTROL_PLANE, Cluster, EVERY_HOST, EtcdCluster, Host, Member, SshSettings, Supervisor,
@@ -395,9 +396,7 @@ impl Parser {
     }
 
     fn commands(&mut self, node: &Node, hosts: &[&Host]) -> Option<HashMap<MemberOp, Template>> {
-        let fields = self
-            .reader
-            .fields(node, &MemberOp::ALL.map(|(name, _)| name))?;
+        let fields = self.reader.fields(node, MemberOp::VARIANTS)?;
         let command = |(name, op): (&str, MemberOp)| {
             let template = self
                 .reader
@@ -416,7 +415,12 @@ impl Parser {
             }
             Some((op, template))
         };
-        Some(MemberOp::ALL.into_iter().filter_map(command).collect())
+        Some(
+            MemberOp::iter()
+                .map(|op| (op.into(), op))
+                .filter_map(command)
+                .collect(),
+        )
     }
 }
 

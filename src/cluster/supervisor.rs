@@ -67,6 +67,10 @@ impl Default for KubeadmSettings {
 }
 
 impl Supervisor {
+    pub fn has_external_etcd(&self) -> bool {
+        matches!(self, Self::Kubeadm(it) if it.has_external_etcd)
+    }
+
     pub fn platform(&self) -> &'static str {
         match self {
             Self::Systemd(_) => "systemd",

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::kops::KopsFacts;
 use crate::model::text::one_line;
-use crate::model::{ClusterFacts, EtcdName, HostName, KopsFacts, MemberFacts};
+use crate::model::{ClusterFacts, EtcdName, HostName, MemberFacts};
 use crate::syntax::{EvalError, Fact, Facts, Shape, Template};
 
 pub struct LiveMember {

@@ -1,15 +1,17 @@
 //! Makes preflight's checks within a run, journals them, and refuses the run if one blocks.
 
-use crate::actions::{At, Awaited, Guard, Halt, Run, Scope, condition};
+use crate::actions::{Guard, condition};
+use crate::eval::{At, Scope};
 use crate::journal::Event;
 use crate::model::{CheckResult, StepPath};
 use crate::preflight::{self, Install, Needs, Subject, Waivers};
+use crate::run::{Awaited, Halt, Run};
 
 pub fn subject(run: &Run) -> Subject<'_> {
     Subject {
-        observer: &run.observer,
-        platform: &*run.platform,
-        snapshots: &run.snapshots,
+        observer: run.observer(),
+        platform: run.platform(),
+        snapshots: run.snapshots(),
         memory: run.memory(),
     }
 }
@@ -27,7 +29,7 @@ pub async fn check_cluster(run: &Run, needs: &Needs) -> Result<(), Halt> {
     }
     let subject = subject(run);
     let checks = Box::pin(preflight::cluster_checks(needs, &picture, &subject));
-    let results = run.interrupt.run_until_cancelled(checks).await;
+    let results = run.interrupt().run_until_cancelled(checks).await;
     judge(run, results.ok_or(Halt::Interrupted)?, needs)?;
     approve_snapshots(run, needs).await
 }
@@ -36,10 +38,10 @@ pub async fn check_cluster(run: &Run, needs: &Needs) -> Result<(), Halt> {
 async fn approve_snapshots(run: &Run, needs: &Needs) -> Result<(), Halt> {
     for restore in &needs.restores {
         let Some(file) = &restore.file else {
-            run.freshness.lineage_is_open.set(true);
+            run.freshness().lineage_is_open.set(true);
             continue;
         };
-        if let Ok(contents) = run.snapshots.read(file, &run.observer).await {
+        if let Ok(contents) = run.snapshots().read(file, run.observer()).await {
             let sha256 = Some(contents.sha256.clone());
             run.rebind(&restore.restoring.etcd, |binding| {
                 binding.approved_snapshot = sha256
@@ -61,17 +63,23 @@ pub async fn stage_in_time(run: &Run, root: &Scope<'_>, needs: &Needs) -> Result
     run.note(&StepPath::default(), note.to_owned())?;
     let guard = Guard::of_preparation(run, &at);
     let permit = guard.permit().await?;
-    let staging = preflight::stage(&permit, &needs.installs, is_due, &run.observer, &run.masker);
-    let result = run.interrupt.run_until_cancelled(staging).await;
+    let staging = preflight::stage(
+        &permit,
+        &needs.installs,
+        is_due,
+        run.observer(),
+        run.masker(),
+    );
+    let result = run.interrupt().run_until_cancelled(staging).await;
     judge(run, vec![result.ok_or(Halt::Interrupted)?], needs)
 }
 
 pub fn apply_waivers(run: &Run, results: &mut [CheckResult], needs: &Needs) {
     let waivers = Waivers {
-        flags: &run.orders.waive,
-        earlier: &run.recorder.state().waivers,
+        flags: &run.orders().waive,
+        earlier: &run.recorder().state().waivers,
     };
-    preflight::judge(results, needs, waivers, &run.masker);
+    preflight::judge(results, needs, waivers, run.masker());
 }
 
 pub fn judge(run: &Run, mut results: Vec<CheckResult>, needs: &Needs) -> Result<(), Halt> {

@@ -1,12 +1,14 @@
 //! What to do next. A pure function of the runbook and the journal's fold, which is why a resumed
 //! run needs no logic of its own to find its place.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow;
+use std::ops::ControlFlow::{Break, Continue};
 
 use super::recovery::{Candidate, candidates};
-use crate::actions::{At, Scope, Stopping};
+use crate::eval::{At, Scope};
 use crate::journal::{RunState, StepRecord, StepStatus};
-use crate::model::{HostName, MemberOp, StepPath, Then};
+use crate::model::{HostName, MemberOp, StepError, StepPath, Then};
+use crate::run::Stopping;
 use crate::runbook::{Action, Rolling, Step};
 
 #[derive(Debug)]
@@ -39,7 +41,7 @@ pub enum Next<'p> {
 #[derive(Debug)]
 pub struct Failure<'p> {
     pub step: StepPath,
-    pub error: String,
+    pub error: StepError,
     pub op: Option<MemberOp>,
     /// The steps with `on_failure` around the runbook's failed step, innermost first.
     pub handlers: Vec<At<'p>>,
@@ -128,10 +130,10 @@ fn recovering<'p>(root: &Scope<'p>, handlers: &[At<'p>], state: &RunState) -> Op
     )
 }
 
-fn failed<'p>(at: &At<'p>, error: &str) -> Next<'p> {
+fn failed<'p>(at: &At<'p>, error: &StepError) -> Next<'p> {
     Next::Failed(Failure {
         step: at.path.clone(),
-        error: error.to_owned(),
+        error: error.clone(),
         op: at.step.member_op(),
         handlers: Vec::new(),
     })

@@ -2,12 +2,13 @@
 
 use super::checks;
 use crate::actions::condition::{self, Answer, PATIENCE};
-use crate::actions::{
-    At, Guard, Halt, Question, Recheck, Run, Unresolved, World, control_plane, restarts,
-};
+use crate::actions::{Guard, control_plane, restarts};
+use crate::eval::{At, Unresolved, World};
 use crate::journal::{ConsentKind, Entry, Event};
-use crate::model::HostName;
+use crate::model::{ErrorKind, HostName};
+use crate::ports::clock;
 use crate::preflight::Needs;
+use crate::run::{Halt, Question, Recheck, Run};
 use crate::runbook::Action;
 
 pub async fn enter_loop(run: &Run, at: &At<'_>) -> Result<(), Halt> {
@@ -55,12 +56,13 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     }
     if let Action::Use(used) = &step.action {
         // What preflight has seen may be hours old, and was of the release before the last hop.
-        if used.runbook.upgrades_kubernetes() && run.freshness.control_plane.borrow().has_seen_any()
+        if used.runbook.upgrades_kubernetes()
+            && run.freshness().control_plane.borrow().has_seen_any()
         {
             control_plane::await_steady(run).await?;
-            run.freshness.recheck.set(Recheck::Due);
+            run.freshness().recheck.set(Recheck::Due);
         }
-        let inner = at.inner_scope(&entry, jiff::Timestamp::now());
+        let inner = at.inner_scope(&entry, clock::now());
         let target = run
             .resolve(|world| world.version(&inner, None, None))
             .await?;
@@ -80,7 +82,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
                     .any(|step| step.is_disruptive()),
             flushes_v2_log: (used.runbook.all_steps().iter()).any(|step| step.flushes_v2_log()),
             target,
-            ladder: ladder.map_err(Halt::failed)?,
+            ladder: ladder.map_err(Halt::failing(ErrorKind::Runbook))?,
             is_second_look: true,
             mended: used.runbook.mends.clone(),
             required: used.runbook.requires.clone(),
@@ -96,9 +98,9 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
 
 pub fn refuse_if_late(at: &At<'_>) -> Result<(), Halt> {
     match at.scope.ends {
-        Some(ends) if ends <= jiff::Timestamp::now() && !at.step.starts_member() => Err(
-            Halt::failed("the `timeout` of a step around it has run out"),
-        ),
+        Some(ends) if ends <= clock::now() && !at.step.starts_member() => Err(Halt::Failed(
+            ErrorKind::Timeout.error("the `timeout` of a step around it has run out"),
+        )),
         _ => Ok(()),
     }
 }
@@ -160,9 +162,9 @@ async fn select(run: &Run, at: &At<'_>) -> Result<Result<Vec<HostName>, String>,
     if let Some(when) = &at.step.when {
         let answers = condition::ask_each(run, at, &hosts, when, PATIENCE).await?;
         if let Some(Answer::Unreadable(reason)) = answers.iter().max() {
-            return Err(Halt::Failed(format!(
-                "its `when` cannot be decided: {reason}"
-            )));
+            return Err(Halt::Failed(
+                ErrorKind::Condition.error(format!("its `when` cannot be decided: {reason}")),
+            ));
         }
         if !answers.contains(&Answer::Yes) {
             return Ok(Err(format!("it is not true that {when}")));

@@ -1,34 +1,36 @@
 //! The one loop that owns a run: choose the next action from the journal alone, journal it, do
 //! it, journal the result.
 
+mod abandon;
 mod checks;
 mod decide;
 mod enter;
 mod forecast;
 mod opening;
 mod pilot;
+mod platform;
 mod recheck;
 mod recovery;
 mod reopen;
 mod rolling;
-#[cfg(test)]
-mod simulation;
 
 use std::time::Duration;
 
-pub use forecast::{Forecast, Planned, Prospect};
+pub use abandon::abandon;
+pub use checks::check_cluster;
+pub use forecast::{Forecast, Planned, PlannedCommand, PlannedKind, Prospect, Walker};
 pub use opening::Sitting;
 pub use pilot::{Course, Pilot, Unattended};
+pub use platform::StepRunner;
 pub use recovery::offers_for;
 
-use crate::actions::{
-    self, At, Halt, Recheck, Run, Scope, Stopping, binding, condition, proof, restarts,
-};
+use crate::actions::{binding, condition, proof, restarts, self};
+use crate::eval::{At, Scope};
 use crate::journal::{Event, Outcome};
 use crate::model::text::{joined, list};
-use crate::model::{HostName, StepPath, Then};
-use crate::preflight::Needs;
-use crate::runbook::{Action, KopsOp};
+use crate::model::{ErrorKind, HostName, StepError, StepPath, Then};
+use crate::run::{Halt, Recheck, Run, Stopping};
+use crate::runbook::Action;
 use decide::Next;
 
 /// How a sitting ended.
@@ -50,14 +52,14 @@ pub async fn execute(
     binding::pin(run)?;
     run.interruptible(opening::connect(run, root)).await??;
     Box::pin(opening::begin(run, root, sitting, pilot)).await?;
-    let first = decide::next(root, &run.recorder.state());
-    if run.orders.drop_recovery && matches!(first, Next::Failed(_) | Next::End(_)) {
+    let first = decide::next(root, &run.recorder().state());
+    if run.orders().drop_recovery && matches!(first, Next::Failed(_) | Next::End(_)) {
         recovery::give_up(run)?;
     }
     let mut taken = recovery::Taken::new();
     loop {
-        let next = decide::next(root, &run.recorder.state());
-        run.stopping.set(next.stopping(&run.recorder.state()));
+        let next = decide::next(root, &run.recorder().state());
+        run.set_stopping(next.stopping(&run.recorder().state()));
         if !next.only_concludes() {
             run.stop_if_interrupted().await?;
             stop_at_checkpoint(run, root)?;
@@ -70,7 +72,7 @@ pub async fn execute(
                 };
             }
             Next::End(path) if path.is_in_recovery() && path.depth() == 0 => {
-                let scope = decide::current_root(root, &run.recorder.state());
+                let scope = decide::current_root(root, &run.recorder().state());
                 if let Some(at) = at_the_end(&scope) {
                     actions::conclusion::after_recovery(run, &at)
                         .await
@@ -87,18 +89,16 @@ pub async fn execute(
             Next::Recovered {
                 then: Then::Stop, ..
             } => {
-                let state = run.recorder.state();
+                let state = run.recorder().state();
                 let name = state
                     .recovery
                     .as_ref()
                     .map_or("", |recovery| &recovery.name);
-                return Err(Halt::Recovered(format!(
-                    "the recovery `{name}` has succeeded and ended the run, short of its goal\n  next: remove the cause, then start a new run"
-                )));
+                return Err(Halt::Recovered(ErrorKind::Recovery.error(format!("the recovery `{name}` has succeeded and ended the run, short of its goal")).with_hint("remove the cause, then start a new run")));
             }
             Next::Recovered { then, handlers } => {
                 recovery::conclude(run, &handlers, then)?;
-                run.freshness.recheck.set(Recheck::Due);
+                run.freshness().recheck.set(Recheck::Due);
             }
             Next::EnterLoop(at) | Next::Enter(at) if !cleared(run, pilot, &at.path).await? => {}
             Next::Enter(at) | Next::Perform(at)
@@ -164,21 +164,21 @@ async fn advance(run: &Run, next: Next<'_>) -> Result<(), Halt> {
 
 /// Whether the step is to be taken now.
 async fn cleared(run: &Run, pilot: &dyn Pilot, step: &StepPath) -> Result<bool, Halt> {
-    if run.interrupt.is_cancelled() {
+    if run.interrupt().is_cancelled() {
         // Only what brings a member back is still being done, and nobody may hold that up.
         return Ok(true);
     }
     match run
-        .interrupt
+        .interrupt()
         .run_until_cancelled(
-            run.freshness
+            run.freshness()
                 .while_a_person_decides(pilot.before_step(step)),
         )
         .await
     {
         Some(Course::Go) => return Ok(true),
         Some(Course::Skip { reason }) => pass_over(run, step.clone(), reason)?,
-        _ => run.interrupt.cancel(),
+        _ => run.interrupt().cancel(),
     }
     Ok(false)
 }
@@ -187,19 +187,22 @@ fn pass_over(run: &Run, step: StepPath, reason: String) -> Result<(), Halt> {
     run.record(Event::StepPassedOver {
         step,
         reason,
-        operator: run.orders.operator.clone(),
+        operator: run.orders().operator.clone(),
     })
 }
 
 async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
-    // The spec may have been edited since preflight or the last sitting, by a step or a colleague.
-    if let Action::Kops(kops) = &at.step.action
-        && matches!(kops.op, KopsOp::Update { .. })
-    {
-        let transition = actions::kops::transition(run, at, kops).await?;
-        checks::check_cluster(run, &Needs::before_update(transition)).await?;
+    match &at.step.action {
+        Action::Platform(step) => {
+            let unknown =
+                || Halt::Failed(ErrorKind::Runbook.error("no platform has this kind of step"));
+            crate::registry::step_runner(step.key())
+                .ok_or_else(unknown)?
+                .perform(run, at)
+                .await?
+        }
+        _ => Box::pin(actions::perform(run, at)).await?,
     }
-    Box::pin(actions::perform(run, at)).await?;
     // The others are verified host by host, as each finishes.
     match at.step.action {
         Action::Ssh(_) | Action::Local(_) | Action::Upload(_) | Action::Assert { .. } => {}
@@ -211,7 +214,7 @@ async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
 async fn close_block(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     // Its checks only warned on its account, so the steps after it get them again in earnest.
     if matches!(&at.step.action, Action::Use(used) if !used.runbook.mends.is_empty()) {
-        run.freshness.recheck.set(actions::Recheck::Due);
+        run.freshness().recheck.set(Recheck::Due);
     }
     verify(run, at).await?;
     proof::after_step(run, at).await
@@ -240,25 +243,25 @@ fn conclude(run: &Run, step: &StepPath, result: Result<(), Halt>) -> Result<(), 
 
 fn unstarted(step: &StepPath, result: Result<(), Halt>) -> Result<(), Halt> {
     result.map_err(|halt| match halt {
-        Halt::Failed(error) => Halt::Failed(format!("step `{step}` cannot go ahead: {error}")),
+        Halt::Failed(error) => Halt::Failed(error.within(format!("step `{step}` cannot go ahead"))),
         halt => halt,
     })
 }
 
 fn stop_at_checkpoint(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
-    let Some(name) = &run.orders.until else {
+    let Some(name) = &run.orders().until else {
         return Ok(());
     };
     let passed = decide::has_passed(
         &root.runbook.steps,
         &StepPath::default(),
         name,
-        &run.recorder.state(),
+        &run.recorder().state(),
     );
-    if passed && run.stopping.get() != Stopping::NotNow {
-        return Err(Halt::Waiting(format!(
+    if passed && run.stopping() != Stopping::NotNow {
+        return Err(Halt::Waiting(ErrorKind::Paused.error(format!(
             "stopped at checkpoint `{name}`, as --until asked"
-        )));
+        ))));
     }
     Ok(())
 }
@@ -266,6 +269,11 @@ fn stop_at_checkpoint(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
 /// Frees the lock and journals the end. In a hurry, it waits for no host.
 pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) -> Ending {
     let mut warnings = [result.clone().unwrap_or_default(), restarts::warnings(run)].concat();
+    let mut error = result
+        .as_ref()
+        .err()
+        .and_then(Halt::error)
+        .map(|it| it.masked(run.masker()));
     let (outcome, message) = match result {
         Ok(_) if warnings.is_empty() => (Outcome::Succeeded, "every step is done".to_owned()),
         Ok(_) => (
@@ -276,16 +284,19 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
             Outcome::Interrupted,
             "left at once; a command that was running on a host goes on".to_owned(),
         ),
-        Err(Halt::Interrupted) if run.recorder.disk_is_full() => {
-            let directory = run.recorder.dir().path().display();
-            (
-                Outcome::Failed,
-                format!(
-                    "the disk that holds {directory} is full; stopped at a safe point\n  next: make room"
-                ),
-            )
+        Err(Halt::Interrupted) if run.recorder().disk_is_full() => {
+            let directory = run.recorder().dir().path().display();
+            let message =
+                format!("the disk that holds {directory} is full; stopped at a safe point");
+            let full = error.insert(ErrorKind::Journal.error(message).with_hint("make room"));
+            (Outcome::Failed, full.to_string())
         }
-        Err(halt) => (halt.outcome(), run.masker.mask(halt.message())),
+        Err(halt) => (
+            halt.outcome(),
+            error
+                .as_ref()
+                .map_or("stopped at a safe point".to_owned(), StepError::to_string),
+        ),
     };
     let patience = Duration::from_millis(if hurry { 500 } else { 10_000 });
     let mut warn = |hosts: Option<Vec<HostName>>, warning: &dyn Fn(String) -> String| {
@@ -307,30 +318,34 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
         });
     }
     // Freed first: after a kill in between, a run that can be resumed is better than a dead lock.
-    let unfreed = tokio::time::timeout(patience, run.lock.free()).await.ok();
+    let unfreed = tokio::time::timeout(patience, run.lock().free()).await.ok();
     warn(unfreed, &|hosts| {
         format!("the lock on {hosts} could not be freed; another run will need --take-over")
     });
-    if outcome != Outcome::Succeeded {
-        let edit = tokio::time::timeout(patience, actions::kops::unapplied_edit(run));
-        warnings.extend(edit.await.ok().flatten());
+    if outcome != Outcome::Succeeded
+        && let Some(platform) = crate::registry::step_runner(run.platform().name())
+    {
+        let warning = tokio::time::timeout(patience, platform.warning_after_stop(run));
+        warnings.extend(warning.await.ok().flatten());
     }
-    if tokio::time::timeout(patience, run.free_anchor()).await != Ok(true) {
+    if tokio::time::timeout(patience, run.free_store_lock()).await != Ok(true) {
         warnings.push(
             "the lock in the backup store could not be freed; another run will need --take-over"
                 .to_owned(),
         );
     }
-    let recorded = run.recorder.record(Event::RunStopped {
+    let recorded = run.recorder().record(Event::RunStopped {
         outcome,
         message: message.clone(),
+        error_kind: error.as_ref().map(|it| it.kind),
+        hint: error.and_then(|it| it.hint),
     });
-    if let Err(error) = recorded.and_then(|()| run.recorder.sync()) {
+    if let Err(error) = recorded.and_then(|()| run.recorder().sync()) {
         warnings.push(format!(
             "the end of this sitting is not in the journal: {error}"
         ));
-    } else if !run.recorder.state().is_resumable() {
-        let _ = tokio::time::timeout(patience, run.lock.forget_run()).await;
+    } else if !run.recorder().state().is_resumable() {
+        let _ = tokio::time::timeout(patience, run.lock().forget_run()).await;
     }
     Ending {
         outcome,

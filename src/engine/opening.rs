@@ -5,12 +5,15 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::{Forecast, Pilot, checks, decide, recheck, reopen};
-use crate::actions::{Halt, Question, Recheck, Run, Scope, World, binding};
+use crate::actions::binding;
+use crate::eval::{Scope, World};
+use crate::hosts::{Acquired, LockError};
 use crate::journal::{ConsentKind, Event, Record};
 use crate::model::text::list;
-use crate::model::{ClusterRecord, HostName, Obstacle, Picture, Reading, StepPath, Verdict};
-use crate::safety::{drift, quorum};
-use crate::ssh::{Acquired, LockError};
+use crate::model::{ClusterRecord, ErrorKind, HostName, Obstacle, Picture, Reading, StepPath, Verdict, majority};
+use crate::ports::clock;
+use crate::run::{Halt, Question, Recheck, Run};
+use crate::safety::drift;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sitting {
@@ -19,15 +22,15 @@ pub enum Sitting {
 }
 
 pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
-    let under_way = run.recorder.state().under_way;
+    let under_way = run.recorder().state().under_way;
     let needs = forecast(run, root, None).needs;
-    let hosts = run.observer.hosts();
+    let hosts = run.observer().hosts();
     let mut reachability = crate::preflight::reachability(hosts, &needs).await;
     // A resumed run may have come to repair just that. It looks again before it changes anything.
     // Where hosts get replaced, it may even find none.
-    let may_find_none = run.platform.directory().is_some();
+    let may_find_none = run.platform().replaces_hosts();
     if (under_way || root.runbook.is_repair())
-        && (may_find_none || hosts.unconnected().await.len() < run.cluster.hosts.len())
+        && (may_find_none || hosts.unconnected().await.len() < run.cluster().hosts.len())
     {
         reachability.verdict = reachability.verdict.min(Verdict::Warn);
     }
@@ -42,21 +45,21 @@ pub async fn begin(
     sitting: Sitting,
     pilot: &dyn Pilot,
 ) -> Result<(), Halt> {
-    let (locked, ()) = tokio::join!(lock(run), run.observer.dial());
+    let (locked, ()) = tokio::join!(lock(run), run.observer().dial());
     locked?;
     let picture = first_look(run).await?;
     match sitting {
         Sitting::First => binding::bind(run, &picture).await?,
         Sitting::Resumed => {
-            if run.recorder.state().under_way {
-                run.freshness.recheck.set(Recheck::Due);
+            if run.recorder().state().under_way {
+                run.freshness().recheck.set(Recheck::Due);
             }
             resume(run, root, &picture, keeps_failure(run, root, pilot)).await?
         }
     }
-    let picture = run.observer.complete(run.journal_changes(picture)?).await;
+    let picture = run.observer().complete(run.journal_changes(picture)?).await;
     if let Some(why) = run
-        .orders
+        .orders()
         .basis
         .as_ref()
         .and_then(|it| it.objection(&picture))
@@ -64,27 +67,29 @@ pub async fn begin(
         return Err(Halt::Refused(why));
     }
     let forecast = forecast(run, root, Some(&picture));
-    let is_checked = !run.recorder.state().under_way && !root.runbook.is_repair();
+    let is_checked = !run.recorder().state().under_way && !root.runbook.is_repair();
     if is_checked {
         checks::check_cluster(run, &forecast.needs).await?;
     }
     // A repair's own steps are checked once its examination has passed.
     if root.runbook.is_repair() {
-        run.freshness.recheck.set(Recheck::Due);
+        run.freshness().recheck.set(Recheck::Due);
     }
     let reviewed = run
-        .interrupt
+        .interrupt()
         .run_until_cancelled(
-            run.freshness
+            run.freshness()
                 .while_a_person_decides(pilot.review(&forecast)),
         )
         .await;
     if !reviewed.ok_or(Halt::Interrupted)? {
-        return Err(Halt::Waiting("the plan was not accepted".to_owned()));
+        return Err(Halt::Waiting(
+            ErrorKind::Consent.error("the plan was not accepted"),
+        ));
     }
     for outage in forecast.outages {
         // A flag given now is journaled now, but one that is still owed holds up no repair.
-        let owed_later = run.recorder.state().under_way && !run.orders.allow_outage;
+        let owed_later = run.recorder().state().under_way && !run.orders().allow_outage;
         if !owed_later {
             run.consent(outage).await?;
         }
@@ -106,28 +111,34 @@ fn forecast(run: &Run, root: &Scope<'_>, picture: Option<&Picture>) -> Forecast 
                 state: None,
                 ..*world
             },
-            &*run.platform,
+            run.platform(),
         )
     })
 }
 
 async fn lock(run: &Run) -> Result<(), Halt> {
-    run.look_at_anchor().await?;
-    let mut reachable: Vec<HostName> = run.cluster.hosts.keys().cloned().collect();
-    let unconnected = run.observer.hosts().unconnected().await;
+    run.look_at_store_lock().await?;
+    let mut reachable: Vec<HostName> = run.cluster().hosts.keys().cloned().collect();
+    let unconnected = run.observer().hosts().unconnected().await;
     reachable.retain(|host| !unconnected.contains_key(host));
-    let acquired = run.lock.acquire(&reachable).await.map_err(|error| match error {
-        LockError::Denied { .. } => Halt::Refused(error.to_string()),
-        LockError::Ssh { .. } => Halt::Refused(format!(
-            "the lock cannot be taken on {error}\n  next: make that directory writable, or set `ssh.state_dir`"
-        )),
-    })?;
-    let voting = run.observer.hosts().voting();
+    let acquired = run
+        .lock()
+        .acquire(&reachable)
+        .await
+        .map_err(|error| match error {
+            LockError::Denied { .. } => Halt::Refused(ErrorKind::Lock.error(error)),
+            LockError::Ssh { .. } => Halt::Refused(
+                ErrorKind::Lock
+                    .error(format!("the lock cannot be taken on {error}"))
+                    .with_hint("make that directory writable, or set `ssh.state_dir`"),
+            ),
+        })?;
+    let voting = run.observer().hosts().voting();
     let held = voting
         .iter()
         .filter(|host| acquired.hosts.contains(host))
         .count();
-    let shortfall = (held < quorum::majority(voting.len())).then(|| {
+    let shortfall = (held < majority(voting.len())).then(|| {
         format!(
             "only {held} of {} hosts could be locked, so another operator may be at work on {}",
             voting.len(),
@@ -141,7 +152,7 @@ async fn lock(run: &Run) -> Result<(), Halt> {
     } = acquired;
     let mut state_dirs = IndexMap::new();
     for host in &hosts {
-        if let Ok(directory) = run.observer.hosts().state_dir(host).await {
+        if let Ok(directory) = run.observer().hosts().state_dir(host).await {
             state_dirs.insert(host.clone(), directory);
         }
     }
@@ -151,12 +162,12 @@ async fn lock(run: &Run) -> Result<(), Halt> {
         taken_over,
         state_dirs,
     })?;
-    run.take_anchor().await?;
-    let Some(what) = shortfall.filter(|_| !run.anchored.get()) else {
+    run.take_store_lock().await?;
+    let Some(what) = shortfall.filter(|_| !run.holds_store_lock()) else {
         return Ok(());
     };
     // Asked anew in each sitting.
-    let subject = run.recorder.state().last_seq.to_string();
+    let subject = run.recorder().state().last_seq.to_string();
     match run
         .consent(Question {
             kind: ConsentKind::Minority,
@@ -173,7 +184,7 @@ async fn lock(run: &Run) -> Result<(), Halt> {
 
 /// Gives a member that is slow to answer for the first time a moment more.
 async fn first_look(run: &Run) -> Result<Picture, Halt> {
-    let mut picture = run.recent.or(run.observer.look()).await;
+    let mut picture = run.recent().or(run.observer().look()).await;
     let slow = |picture: &Picture| {
         picture.members().any(|(_, member)| {
             matches!(
@@ -192,14 +203,14 @@ async fn first_look(run: &Run) -> Result<Picture, Halt> {
             "a member is slow to answer",
         )
         .await?;
-        picture = run.observer.look().await;
+        picture = run.observer().look().await;
     }
     Ok(picture)
 }
 
 /// Whoever comes to choose a recovery has not asked for the failed command to run again.
 fn keeps_failure(run: &Run, root: &Scope<'_>, pilot: &dyn Pilot) -> bool {
-    let (state, orders) = (run.recorder.state(), &run.orders);
+    let (state, orders) = (run.recorder().state(), run.orders());
     let decide::Next::Failed(failure) = decide::next(root, &state) else {
         return false;
     };
@@ -223,14 +234,14 @@ pub async fn resume(
     picture: &Picture,
     keeps_failure: bool,
 ) -> Result<(), Halt> {
-    let then = run.recorder.state().observed.clone().unwrap_or_default();
-    let scope = decide::current_root(root, &run.recorder.state());
+    let then = run.recorder().state().observed.clone().unwrap_or_default();
+    let scope = decide::current_root(root, &run.recorder().state());
     binding::confirm_after_pause(run, &scope, picture).await?;
-    let (at, mut ahead) = (jiff::Timestamp::now(), run.recorder.state().clone());
+    let (at, mut ahead) = (clock::now(), run.recorder().state().clone());
     let mut reopened = ahead.clone();
     reopened.reopen_failures(at);
     let event = Event::RunResumed {
-        operator: run.orders.operator.clone(),
+        operator: run.orders().operator.clone(),
         changes: drift::changes(&then, &ClusterRecord::outline(picture)),
         reopened: match keeps_failure {
             true => Vec::new(),
@@ -243,7 +254,9 @@ pub async fn resume(
         at,
         event,
     };
-    ahead.apply(&record).map_err(Halt::Stuck)?;
+    ahead
+        .apply(&record)
+        .map_err(|why| Halt::Stuck(ErrorKind::Journal.error(why)))?;
     recheck::make_if_due(run, root, &ahead).await?;
     run.record(record.event)
 }

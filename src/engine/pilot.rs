@@ -4,7 +4,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::{Forecast, Planned};
-use crate::model::StepPath;
+use crate::model::{StepError, StepPath};
 
 /// The defaults never hold a run up. An interrupt withdraws whichever question is open.
 pub trait Pilot {
@@ -22,7 +22,7 @@ pub trait Pilot {
     fn after_failure<'a>(
         &'a self,
         _step: &'a StepPath,
-        _error: &'a str,
+        _error: &'a StepError,
     ) -> LocalBoxFuture<'a, Course> {
         async { Course::Stop }.boxed_local()
     }

@@ -1,11 +1,13 @@
 //! Preflight and snapshots go stale while a run stands still. Both are renewed before it goes on.
 
-use super::decide::{self, GateAt, Next, Side};
 use super::{Forecast, checks};
-use crate::actions::{self, At, Halt, Recheck, Run, Scope, World};
+use super::decide::{GateAt, Next, Side, self};
+use crate::actions;
+use crate::eval::{At, Scope, World};
 use crate::journal::RunState;
 use crate::model::{Effect, Picture, StepPath, Verdict};
-use crate::runbook::{Action, EtcdOp, KopsOp, Step, TrialRestore};
+use crate::run::{Halt, Recheck, Run};
+use crate::runbook::{Action, EtcdOp, Step, TrialRestore};
 
 /// This comes before each of the engine's moves.
 pub async fn before(run: &Run, root: &Scope<'_>, next: &Next<'_>) -> Result<(), Halt> {
@@ -13,29 +15,28 @@ pub async fn before(run: &Run, root: &Scope<'_>, next: &Next<'_>) -> Result<(), 
         return Ok(());
     };
     let stops = at.step.is_disruptive() && (!matches!(next, Next::Enter(_)) || at.step.disrupts);
-    if stops && run.freshness.lineage_is_open.take() {
-        run.freshness.recheck.set(Recheck::Due);
+    if stops && run.freshness().lineage_is_open.take() {
+        run.freshness().recheck.set(Recheck::Due);
     }
-    if run.freshness.recheck.get() != Recheck::NotDue {
-        let state = run.recorder.state().clone();
+    if run.freshness().recheck.get() != Recheck::NotDue {
+        let state = run.recorder().state().clone();
         make_if_due(run, root, &state).await?;
     }
-    let arms =
-        matches!(&at.step.action, Action::Kops(it) if matches!(it.op, KopsOp::Update { .. }));
+    let arms = at.step.traits().arms_change;
     let is_final = matches!(next, Next::Perform(_)) && (arms || at.step.irreversible.is_some());
     let is_stale = run
-        .recorder
+        .recorder()
         .state()
         .backups
         .values()
-        .any(|backup| run.freshness.is_stale(backup));
+        .any(|backup| run.freshness().is_stale(backup));
     if (stops && !matches!(next, Next::ChooseTurn(_)) || is_final) && is_stale {
         let picture = run.look().await?;
         // A snapshot takes minutes, for which no member is kept down.
         let has_time = |state: &RunState| {
             !state.has_in_flight_within(&unit_of(at)) && has_all_back(state, &picture)
         };
-        if !at.path.is_in_recovery() && has_time(&run.recorder.state()) {
+        if !at.path.is_in_recovery() && has_time(&run.recorder().state()) {
             actions::refresh_backups(run, at, |step| trial_of(root, step)).await?;
         }
     }
@@ -63,7 +64,7 @@ fn changing_step<'n, 'p>(next: &'n Next<'p>) -> Option<&'n At<'p>> {
 
 /// Makes the checks that bear on the steps that are left in `state`.
 pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Result<(), Halt> {
-    let (due, next) = (run.freshness.recheck.get(), decide::next(root, state));
+    let (due, next) = (run.freshness().recheck.get(), decide::next(root, state));
     let Some(at) = changing_step(&next).filter(|_| due != Recheck::NotDue) else {
         return Ok(());
     };
@@ -73,7 +74,7 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
         return Ok(());
     }
     let picture = match is_calm {
-        true => run.observer.complete(picture).await,
+        true => run.observer().complete(picture).await,
         false => picture,
     };
     let scope = decide::current_root(root, state);
@@ -88,7 +89,7 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
                 state: Some(state),
                 ..*world
             },
-            &*run.platform,
+            run.platform(),
         )
     });
     (needs.is_second_look, needs.is_midway) = (true, !is_calm);
@@ -96,13 +97,13 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
     if let Some(recovery) = state.recovery.as_ref().filter(|_| at.path.is_in_recovery()) {
         let mut disrupting = state.disrupted.iter().map(|(step, _)| step);
         needs.repairs = Some(recovery.failed.members());
-        needs.is_midway = run.platform.manages_members()
+        needs.is_midway = run.platform().manages_members()
             || state.has_in_flight_within(&recovery.path)
             || disrupting.any(|step| step.is_within(&recovery.path));
     }
     if needs.changes_something {
         if is_calm {
-            let reachability = crate::preflight::reachability(run.observer.hosts(), &needs).await;
+            let reachability = crate::preflight::reachability(run.observer().hosts(), &needs).await;
             let results =
                 Vec::from_iter(Some(reachability).filter(|it| it.verdict != Verdict::Pass));
             checks::judge(run, results, &needs)?;
@@ -117,7 +118,7 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
     for question in cautions.into_iter().filter(|_| at.path.is_in_recovery()) {
         run.consent(question).await?;
     }
-    run.freshness.recheck.set(if is_calm {
+    run.freshness().recheck.set(if is_calm {
         Recheck::NotDue
     } else {
         Recheck::DueOnceCalm
@@ -142,8 +143,8 @@ fn is_calm(state: &RunState, at: &At<'_>, picture: &Picture) -> bool {
         at.scope.admitted.is_none() && matches!(at.step.action, Action::Rolling(_)),
     );
     // These leave nodes drained or unready in between, which etcd's members do not show.
-    let moves_nodes = (at.scope.runbook.all_steps().iter())
-        .any(|it| matches!(it.action, Action::Kops(_) | Action::Kubeadm(_)));
+    let moves_nodes =
+        (at.scope.runbook.all_steps().iter()).any(|it| matches!(it.action, Action::Platform(_)));
     let is_under_way = state.has_in_flight_within(&unit)
         || moves_nodes && !is_roll && state.has_commands_within(&unit);
     !at.path.is_in_recovery()

@@ -5,7 +5,7 @@
 
 use super::decide::Next;
 use super::rolling::installed;
-use crate::actions::Scope;
+use crate::eval::Scope;
 use crate::journal::{RunState, StepStatus};
 use crate::model::{MemberOp, MemberView, Picture, StepPath, Task};
 use crate::runbook::{Action, Step};

@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use super::decide::{GateAt, Roll, Side};
 use super::enter;
-use crate::actions::proof::{self, Due};
-use crate::actions::{
-    At, Awaited, Guard, Halt, Run, Soak, USUAL_DURATION, condition, control_plane, restarts,
-};
+use crate::actions::{Guard, Soak, USUAL_DURATION, condition, control_plane, restarts};
+use crate::actions::proof::{Due, self};
+use crate::eval::At;
 use crate::journal::{Entry, Event, RunState};
 use crate::model::text::joined;
-use crate::model::{EtcdName, HostName, Picture, StepPath, Version, time};
-use crate::runbook::{Action, Step};
+use crate::model::{ErrorKind, EtcdName, HostName, Picture, StepPath, Version, time};
+use crate::run::{Awaited, Halt, Run};
+use crate::runbook::Step;
 use crate::safety::control_plane::Demand;
-use crate::safety::gate::{self, Expectation};
 use crate::safety::order;
+use crate::safety::gate::{Expectation, self};
 
 const DEFAULT_GATE_LIMIT: Duration = Duration::from_secs(300);
 
@@ -36,7 +36,7 @@ pub async fn choose_turn(
         &leaders_known(run, &at.path).await?,
         remaining,
         batch as usize,
-        run.platform.goes_last(),
+        run.platform().goes_last(),
     );
     let turn = |hosts: &[HostName]| {
         (
@@ -54,7 +54,7 @@ pub async fn choose_turn(
                 hosts.push(host);
                 continue;
             }
-            let is_unproven = run.recorder.state().has_disrupted(&host);
+            let is_unproven = run.recorder().state().has_disrupted(&host);
             let (step, entry) = turn(&[host]);
             let skip = |step, entry| {
                 let reason = format!("already done: {skip_when}");
@@ -111,7 +111,7 @@ async fn leaders_known(run: &Run, step: &StepPath) -> Result<Picture, Halt> {
 
 pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
     let GateAt { at, rolling, side } = gate;
-    if !run.recorder.state().steps.contains_key(&at.path) {
+    if !run.recorder().state().steps.contains_key(&at.path) {
         let entry = Entry {
             hosts: at.scope.hosts.clone(),
             ..Entry::default()
@@ -138,7 +138,7 @@ pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
 
 async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -> Result<(), Halt> {
     let at = &gate.at;
-    let (done, longest_turn) = earlier_turns(&run.recorder.state(), &at.path.parent().parent());
+    let (done, longest_turn) = earlier_turns(&run.recorder().state(), &at.path.parent().parent());
     let mut guard = Guard::of(run, at);
     guard.expected_duration = longest_turn
         .unwrap_or(USUAL_DURATION + soak)
@@ -168,7 +168,7 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
 /// A roll that only restarts etcd may have come to repair what keeps the control plane down.
 fn demand(gate: &GateAt<'_>) -> Demand {
     let mut steps = gate.rolling.steps.iter().flat_map(Step::with_descendants);
-    match steps.any(|step| matches!(step.action, Action::Kubeadm(_))) {
+    match steps.any(|step| step.traits().changes_node) {
         true => Demand::Whole,
         false => Demand::AsBefore,
     }
@@ -211,7 +211,7 @@ async fn after(run: &Run, gate: &GateAt<'_>, mut soak: Soak, limit: Duration) ->
     let (at, hosts) = (&gate.at, &gate.at.scope.hosts);
     let turn = at.path.parent();
     let mut expected = Expectation {
-        versions: installed(&run.recorder.state(), &turn),
+        versions: installed(&run.recorder().state(), &turn),
         ..Expectation::default()
     };
     // `member: start` has seen its member run. After any other command it may still be on its way.
@@ -227,23 +227,22 @@ async fn after(run: &Run, gate: &GateAt<'_>, mut soak: Soak, limit: Duration) ->
                 .filter(|(status, wanted)| !status.version.satisfies(wanted));
             match (alive.contains(&who), other) {
                 // etcd-manager restarts members of its own accord, also the ones that it has just started.
-                (true, _) if member.is_down() && run.platform.deployment().is_none() => {
+                (true, _) if member.is_down() && !run.platform().manages_members() => {
                     let log = run
-                        .observer
-                        .member(etcd, &member.host)
-                        .map_err(Halt::failed)?
+                        .observer()
+                        .member(etcd, &member.host)?
                         .last_words()
                         .await;
-                    return Err(Halt::Failed(format!(
+                    return Err(Halt::Failed(ErrorKind::Member.error(format!(
                         "{etcd} on {} started and then died{log}",
                         member.host
-                    )));
+                    ))));
                 }
                 (true, Some((status, wanted))) => {
-                    return Err(Halt::Failed(format!(
+                    return Err(Halt::Failed(ErrorKind::Member.error(format!(
                         "{etcd} on {} came back on {}, not {wanted}; check the `install` command",
                         member.host, status.version
-                    )));
+                    ))));
                 }
                 (false, None) if member.is_serving() => alive.push(who),
                 _ => {}
@@ -284,7 +283,7 @@ fn started(run: &Run, gate: &GateAt<'_>, turn: &StepPath) -> Vec<(EtcdName, Host
         .steps
         .iter()
         .filter(|step| step.starts_member());
-    let state = run.recorder.state();
+    let state = run.recorder().state();
     let records = starts.filter_map(|step| state.steps.get(&turn.child(&step.id)));
     records
         .flat_map(|record| record.tasks.keys())

@@ -9,10 +9,10 @@ use tokio::sync::Mutex;
 
 use super::dial::{Dialer, Http};
 use super::status::Versions;
-use super::{Credentials, EtcdError};
+use super::tls::Credentials;
 use crate::cluster::Member;
 use crate::model::{Api, KeyHash, MemberId, Minor, Version};
-use crate::ssh::Connection;
+use crate::ports::{Auth, Connection, EtcdError, Rejection};
 
 /// For a call that goes through raft. A write that is in flight at a leader change may never be
 /// answered, so waiting longer gains nothing.
@@ -21,7 +21,7 @@ pub(super) const PROMPT: Duration = Duration::from_secs(8);
 pub(super) const THOROUGH: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
-pub struct Client {
+pub struct EtcdClient {
     /// `None` for a v2 member, so that no gRPC can reach one.
     grpc: Option<etcd_client::Client>,
     /// It leads to the port that serves HTTP.
@@ -30,12 +30,6 @@ pub struct Client {
     pub(super) http: Arc<Mutex<Option<Http>>>,
     /// Those for the v2 API.
     pub(super) idle: Arc<Mutex<Vec<Http>>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Auth {
-    Enabled,
-    Disabled,
 }
 
 /// A gRPC call's future is large, so it is kept out of the futures of all its callers.
@@ -51,10 +45,10 @@ pub(super) fn within<T>(
     }
 }
 
-impl Client {
+impl EtcdClient {
     /// The caller sets the deadline.
     pub async fn connect(
-        connection: Arc<Connection>,
+        connection: Arc<dyn Connection>,
         member: &Member,
         credentials: Option<Arc<Credentials>>,
     ) -> Result<Self, EtcdError> {
@@ -86,24 +80,6 @@ impl Client {
         })
     }
 
-    pub fn has_spoken_http(&self) -> bool {
-        self.http.try_lock().is_ok_and(|http| http.is_some())
-    }
-
-    /// This is for a member with `listen-client-http-urls`, whose client port speaks only gRPC.
-    pub fn with_http_at(self, (is_secure, address, port): (bool, String, u16)) -> Self {
-        let dialer = Dialer {
-            connection: self.dialer.connection.clone(),
-            address,
-            port,
-            credentials: self.dialer.credentials.clone().filter(|_| is_secure),
-        };
-        Self {
-            dialer: Arc::new(dialer),
-            ..self
-        }
-    }
-
     pub async fn served_certificate(&self) -> Result<Option<String>, EtcdError> {
         tokio::time::timeout(PROMPT, self.dialer.served_certificate())
             .await
@@ -133,8 +109,7 @@ impl Client {
         is_open && self.dialer.connection.is_open()
     }
 
-    /// The cluster's current revision, or the v2 store's index, by a linearizable read.
-    pub async fn revision(&mut self) -> Result<i64, EtcdError> {
+    pub async fn revision(&self) -> Result<i64, EtcdError> {
         if self.api() == Api::V2 {
             return self.v2_index(PROMPT).await;
         }
@@ -147,7 +122,7 @@ impl Client {
         Ok(response.header().map_or(0, |header| header.revision()))
     }
 
-    pub async fn count_keys(&mut self, revision: i64) -> Result<u64, EtcdError> {
+    pub async fn count_keys(&self, revision: i64) -> Result<u64, EtcdError> {
         self.count_under("", revision).await
     }
 
@@ -161,16 +136,15 @@ impl Client {
         Ok(response.count().try_into().unwrap_or(0))
     }
 
-    pub(super) async fn value(&mut self, key: &str) -> Result<Option<Vec<u8>>, EtcdError> {
-        let Some(grpc) = &mut self.grpc else {
+    pub(super) async fn value(&self, key: &str) -> Result<Option<Vec<u8>>, EtcdError> {
+        let Some(mut grpc) = self.grpc.clone() else {
             return self.v2_value(key, PROMPT).await;
         };
         let response = within(PROMPT, grpc.get(key, None)).await?;
         Ok(response.kvs().first().map(|entry| entry.value().to_vec()))
     }
 
-    /// From 3.3 on. Revision 0 means the member's current one, which is returned as well.
-    pub async fn hash(&mut self, revision: i64) -> Result<(KeyHash, i64), EtcdError> {
+    pub async fn hash(&self, revision: i64) -> Result<(KeyHash, i64), EtcdError> {
         let response = within(THOROUGH, self.grpc("hashes")?.hash_kv(revision)).await?;
         let hash = KeyHash {
             value: response.hash(),
@@ -182,7 +156,7 @@ impl Client {
         ))
     }
 
-    pub async fn alarms(&mut self) -> Result<Vec<(MemberId, AlarmType)>, EtcdError> {
+    pub async fn raised_alarms(&self) -> Result<Vec<(MemberId, AlarmType)>, EtcdError> {
         let response = within(
             PROMPT,
             self.grpc("alarms")?
@@ -198,7 +172,7 @@ impl Client {
 
     /// Never asked by AuthStatus. A read shows it only to a certificate whose user lacks the right
     /// to read; a login without a name shows it to all, and fails before it reaches raft.
-    pub async fn auth(&mut self) -> Result<Auth, EtcdError> {
+    pub async fn auth(&self) -> Result<Auth, EtcdError> {
         let mut grpc = self.grpc("v3 authentication")?;
         let release = within(PROMPT, grpc.status()).await?.version().parse();
         // Before 3.2 that login fails either way, and a certificate is no user.
@@ -210,8 +184,8 @@ impl Client {
         }
         let mut auth = grpc.auth_client();
         match within(PROMPT, auth.authenticate(String::new(), String::new())).await {
-            Err(error) if error.says("authentication is not enabled") => Ok(Auth::Disabled),
-            Err(error) if error.says("authentication failed") => Ok(Auth::Enabled),
+            Err(error) if error.is(Rejection::AuthIsOff) => Ok(Auth::Disabled),
+            Err(error) if error.is(Rejection::LoginFailed) => Ok(Auth::Enabled),
             Err(error) => Err(error),
             Ok(_) => Ok(Auth::Enabled),
         }

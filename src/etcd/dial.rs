@@ -14,8 +14,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::transport::Endpoint;
 
 use super::error::{causes, root_cause};
-use super::{Credentials, EtcdError, fingerprint};
-use crate::ssh::Connection;
+use super::tls::{Credentials, fingerprint};
+use crate::ports::{Connection, EtcdError};
 
 trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
@@ -23,7 +23,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
 pub type Http = SendRequest<Empty<Bytes>>;
 
 pub struct Dialer {
-    pub connection: Arc<Connection>,
+    pub connection: Arc<dyn Connection>,
     pub address: String,
     pub port: u16,
     pub credentials: Option<Arc<Credentials>>,

@@ -2,8 +2,9 @@
 
 use prost::Message;
 
-use super::{Client, EtcdError};
+use super::EtcdClient;
 use crate::model::{Api, KeyCount};
+use crate::ports::EtcdError;
 
 pub(super) const KUBE_SYSTEM: &str = "/registry/namespaces/kube-system";
 const EVENTS: &str = "/registry/events/";
@@ -27,14 +28,12 @@ struct Metadata {
     uid: String,
 }
 
-impl Client {
-    /// `None` where there is no Kubernetes data, or it is encrypted.
-    pub async fn kube_system_uid(&mut self) -> Result<Option<String>, EtcdError> {
+impl EtcdClient {
+    pub async fn kube_system_uid(&self) -> Result<Option<String>, EtcdError> {
         Ok(self.value(KUBE_SYSTEM).await?.and_then(|value| uid(&value)))
     }
 
-    /// The current revision or v2 index, and the keys at it.
-    pub async fn census(&mut self) -> Result<(i64, KeyCount), EtcdError> {
+    pub async fn census(&self) -> Result<(i64, KeyCount), EtcdError> {
         if self.api() == Api::V2 {
             let (all, events) = (self.v2_tree("/").await?, self.v2_tree(EVENTS).await?);
             let count = KeyCount {

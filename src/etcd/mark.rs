@@ -2,10 +2,11 @@
 
 use etcd_client::{GetOptions, KeyValue};
 
+use super::EtcdClient;
 use super::client::{PROMPT, THOROUGH, within};
 use super::kubernetes::{KUBE_SYSTEM, uid};
-use super::{Client, EtcdError};
 use crate::model::{Api, DataMark, KeyRevision};
+use crate::ports::{EtcdError, Hashing};
 
 pub(super) const SAMPLED_KEYS: usize = 8;
 /// Anchors go into the journal.
@@ -41,16 +42,7 @@ fn checksum_of(entry: &KeyValue) -> u32 {
     )
 }
 
-/// Hashing reads the member's whole database, so it is asked for only where it counts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Hashing {
-    Include,
-    Skip,
-}
-
-impl Client {
-    /// The member's own copy of the data at `revision`. This needs no quorum, and learners answer
-    /// it too. The v2 store has no past, so there the revision is only handed back.
+impl EtcdClient {
     pub async fn data_at(&self, revision: i64, hashing: Hashing) -> Result<DataMark, EtcdError> {
         if self.api() == Api::V2 {
             return Ok(DataMark {
@@ -97,23 +89,14 @@ impl Client {
         })
     }
 
-    /// The member's entry for `key` at `revision`. Revision 0 means now.
     pub async fn entry(&self, key: &[u8], revision: i64) -> Result<Option<KeyRevision>, EtcdError> {
         let at = GetOptions::new()
             .with_serializable()
             .with_revision(revision);
         let found = within(PROMPT, self.reader()?.get(key, Some(at))).await?;
-        Ok(found.kvs().first().map(|entry| KeyRevision {
-            key: entry.key().to_vec(),
-            created: entry.create_revision(),
-            revision: entry.mod_revision(),
-            checksum: checksum_of(entry),
-            has_lease: entry.lease() != 0,
-        }))
+        Ok(found.kvs().first().map(key_revision))
     }
 
-    /// Whether any key was last written after `after`, and no later than `until`. etcd loads every
-    /// value to answer this.
     pub async fn has_key_written(&self, after: i64, until: i64) -> Result<bool, EtcdError> {
         let wanted = GetOptions::new()
             .with_serializable()
@@ -126,54 +109,32 @@ impl Client {
         Ok(!found.kvs().is_empty())
     }
 
-    /// How many values differ from `other`'s at `revision`. It gives `None` if the two differ in
-    /// anything else: a key, or when and how often it was written.
-    pub async fn differing_values(
+    pub async fn entries_from(
         &self,
-        other: &Self,
+        key: &[u8],
         revision: i64,
-    ) -> Result<Option<u64>, EtcdError> {
-        let (mut ours, mut theirs) = (self.reader()?, other.reader()?);
+    ) -> Result<Vec<KeyRevision>, EtcdError> {
         let page = GetOptions::new()
             .with_serializable()
             .with_revision(revision)
             .with_from_key()
             .with_limit(PAGE);
-        let (mut from, mut differing) = (vec![0], 0);
-        loop {
-            let (ours, theirs) = tokio::try_join!(
-                within(THOROUGH, ours.get(&*from, Some(page.clone()))),
-                within(THOROUGH, theirs.get(&*from, Some(page.clone())))
-            )?;
-            let writes = |it: &KeyValue| {
-                (
-                    it.key().to_vec(),
-                    it.create_revision(),
-                    it.mod_revision(),
-                    it.version(),
-                )
-            };
-            if !ours
-                .kvs()
-                .iter()
-                .map(writes)
-                .eq(theirs.kvs().iter().map(writes))
-            {
-                return Ok(None);
-            }
-            let pairs = ours.kvs().iter().zip(theirs.kvs());
-            differing += pairs
-                .filter(|(one, other)| one.value() != other.value())
-                .count() as u64;
-            match ours.kvs().last() {
-                Some(last) => from = [last.key(), &[0]].concat(),
-                None => return Ok(Some(differing)),
-            }
-        }
+        let found = within(THOROUGH, self.reader()?.get(key, Some(page))).await?;
+        Ok(found.kvs().iter().map(key_revision).collect())
     }
 
     fn reader(&self) -> Result<etcd_client::KvClient, EtcdError> {
         let reader = self.grpc("revisions")?.kv_client();
         Ok(reader.max_decoding_message_size(LARGEST_ANSWER))
+    }
+}
+
+fn key_revision(entry: &KeyValue) -> KeyRevision {
+    KeyRevision {
+        key: entry.key().to_vec(),
+        created: entry.create_revision(),
+        revision: entry.mod_revision(),
+        checksum: checksum_of(entry),
+        has_lease: entry.lease() != 0,
     }
 }

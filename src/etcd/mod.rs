@@ -4,6 +4,7 @@
 //! Downgrade leaves 3.5 members unable to start.
 
 pub mod archive;
+mod certificates;
 mod changes;
 mod client;
 mod dial;
@@ -13,6 +14,7 @@ mod kubernetes;
 mod mark;
 mod master_leases;
 mod peer;
+mod port;
 mod quota;
 mod settings;
 mod snapshot;
@@ -22,14 +24,13 @@ mod tls;
 pub mod trial;
 mod v2;
 
-pub use client::{Auth, Client};
-pub use error::EtcdError;
-pub use mark::Hashing;
-pub use peer::PeerUrl;
+pub use certificates::read_certificates;
+pub use port::dialer;
 pub use settings::{Channel, Setting, Settings};
-pub use snapshot::{Saved, SnapshotError};
+pub use snapshot::{Saved, SnapshotError, save_snapshot, try_snapshot};
 pub use successors::{Assignment, graduated, successors};
-pub use tls::{Credentials, fingerprint};
+
+use client::EtcdClient;
 
 #[cfg(any(test, fuzzing))]
 pub fn fuzz(bytes: &[u8]) {

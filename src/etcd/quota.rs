@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::Client;
+use super::EtcdClient;
 use crate::model::Api;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
-impl Client {
+impl EtcdClient {
     /// From its metrics, which tell it whether a flag, a variable, a file or the default set it.
     pub async fn quota(&self) -> Option<u64> {
         if self.api() == Api::V2 {

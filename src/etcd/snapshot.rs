@@ -5,11 +5,14 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
 use sha2::{Digest, Sha256};
 
+use super::EtcdClient;
 use super::client::within;
-use super::{Client, EtcdError};
-use crate::model::{HostName, RestoreCheck, SnapshotRecord};
+use crate::model::{ErrorKind, HostName, RestoreCheck, SnapshotRecord, StepError};
+use crate::ports::{Client, EtcdError, SnapshotChunk};
 
 const TRAILER: usize = 32;
 const SILENCE: Duration = Duration::from_secs(20);
@@ -49,16 +52,19 @@ pub enum SnapshotError {
 
 impl SnapshotError {
     /// Says why the file at `path` cannot be restored, and what to do.
-    pub fn about(&self, path: &impl std::fmt::Display) -> String {
-        match self {
-            Self::Disk(error) => format!("cannot read {path}: {error}"),
-            Self::BadArchive(_) => format!(
-                "{path}: {self}\n  next: take another file; a gzipped v3 snapshot must be unpacked first"
-            ),
-            Self::Etcd(_) | Self::Corrupt => format!(
-                "{path}: {self}\n  next: take another snapshot file; a copy of member/snap/db is not one"
-            ),
-        }
+    pub fn about(&self, path: &impl std::fmt::Display) -> StepError {
+        let hint = match self {
+            Self::Disk(error) => {
+                return ErrorKind::Snapshot.error(format!("cannot read {path}: {error}"));
+            }
+            Self::BadArchive(_) => {
+                "take another file; a gzipped v3 snapshot must be unpacked first"
+            }
+            Self::Etcd(_) | Self::Corrupt => {
+                "take another snapshot file; a copy of member/snap/db is not one"
+            }
+        };
+        ErrorKind::Snapshot.error(self).within(path).with_hint(hint)
     }
 }
 
@@ -104,33 +110,46 @@ pub(super) fn verify_file(mut file: &File) -> Result<Saved, SnapshotError> {
     }
 }
 
-impl Client {
-    /// Begins a snapshot and drops it, which shows whether we may take one.
-    pub async fn try_snapshot(&self) -> Result<(), EtcdError> {
-        let mut stream = within(SILENCE, self.grpc("snapshot call")?.snapshot()).await?;
-        within(SILENCE, stream.message()).await.map(drop)
-    }
-
-    /// Writes to `draft`. `progress` hears the bytes so far and the expected total.
+impl EtcdClient {
     pub async fn snapshot(
-        &mut self,
-        mut draft: &File,
-        progress: &dyn Fn(u64, u64),
-    ) -> Result<Saved, SnapshotError> {
-        let mut stream = within(SILENCE, self.grpc("snapshot call")?.snapshot()).await?;
-        let mut verifier = Verifier::default();
-        // To the end of the stream: the trailer comes after `remaining_bytes` has reached zero.
-        while let Some(message) = within(SILENCE, stream.message()).await? {
-            draft.write_all(message.blob())?;
-            verifier.push(message.blob());
-            progress(
-                verifier.bytes,
-                verifier.bytes.saturating_add(message.remaining_bytes()),
-            );
-        }
-        draft.sync_all()?;
-        verifier.finish()
+        &self,
+    ) -> Result<BoxStream<'static, Result<SnapshotChunk, EtcdError>>, EtcdError> {
+        let messages = within(SILENCE, self.grpc("snapshot call")?.snapshot()).await?;
+        let chunks = futures_util::stream::try_unfold(messages, |mut messages| async {
+            let message = within(SILENCE, messages.message()).await?;
+            let chunk = message.map(|it| SnapshotChunk {
+                bytes: it.blob().to_vec(),
+                remaining: it.remaining_bytes(),
+            });
+            Ok(chunk.map(|chunk| (chunk, messages)))
+        });
+        Ok(Box::pin(chunks))
     }
+}
+
+/// Begins a snapshot and drops it, which shows whether we may take one.
+pub async fn try_snapshot(client: &Client) -> Result<(), EtcdError> {
+    client.snapshot().await?.try_next().await.map(drop)
+}
+
+/// Writes a snapshot to `draft`. `progress` hears the bytes so far and the expected total.
+pub async fn save_snapshot(
+    client: &Client,
+    mut draft: &File,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Saved, SnapshotError> {
+    let (mut chunks, mut verifier) = (client.snapshot().await?, Verifier::default());
+    // The stream is read to its end, because the trailer comes after `remaining` has reached zero.
+    while let Some(chunk) = chunks.try_next().await? {
+        draft.write_all(&chunk.bytes)?;
+        verifier.push(&chunk.bytes);
+        progress(
+            verifier.bytes,
+            verifier.bytes.saturating_add(chunk.remaining),
+        );
+    }
+    draft.sync_all()?;
+    verifier.finish()
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@ use std::time::Duration;
 use etcd_client::GetOptions;
 use serde::Deserialize;
 
+use super::EtcdClient;
 use super::client::within;
-use super::{Client, EtcdError};
 use crate::model::{Api, ClusterId, MemberId, MemberStatus, Minor, RosterEntry, Version};
+use crate::ports::EtcdError;
 
 /// Short, because the guard judges by the slowest answer and asks again anyway.
 pub(super) const GLANCE: Duration = Duration::from_secs(2);
@@ -35,10 +36,10 @@ impl Versions {
 }
 
 fn unreadable_version() -> EtcdError {
-    EtcdError::Rejected("its version is unreadable".to_owned())
+    EtcdError::rejected("its version is unreadable".to_owned())
 }
 
-impl Client {
+impl EtcdClient {
     pub async fn status(&self) -> Result<MemberStatus, EtcdError> {
         if self.api() == Api::V2 {
             return self.v2_status().await;
@@ -61,7 +62,7 @@ impl Client {
         let status = status?;
         let header = status
             .header()
-            .ok_or_else(|| EtcdError::Rejected("its status has no header".to_owned()))?;
+            .ok_or_else(|| EtcdError::rejected("its status has no header".to_owned()))?;
         let version: Version = status.version().parse().map_err(|_| unreadable_version())?;
         let leader = Some(MemberId(status.leader())).filter(|leader| leader.0 != 0);
         // The status may be from before the member caught up for the read.
@@ -136,7 +137,7 @@ impl Client {
     }
 
     async fn alarms_through_raft(&self) -> Option<Vec<String>> {
-        let alarms = tokio::time::timeout(GLANCE, self.clone().alarms())
+        let alarms = tokio::time::timeout(GLANCE, self.clone().raised_alarms())
             .await
             .ok()?
             .ok()?;

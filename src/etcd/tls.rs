@@ -10,11 +10,10 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName}
 use tokio_rustls::rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore};
 
-use super::EtcdError;
 use crate::cluster::Tls;
 use crate::model::text::one_line;
 use crate::model::{Masker, Script, quote};
-use crate::ssh::Connection;
+use crate::ports::{Connection, EtcdError};
 
 pub struct Credentials {
     config: ClientConfig,
@@ -35,7 +34,7 @@ pub(super) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
 
 impl Credentials {
     pub async fn read(
-        connection: &Connection,
+        connection: &dyn Connection,
         files: &Tls,
         address: &str,
         masker: &Masker,

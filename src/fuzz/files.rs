@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use strum::IntoEnumIterator;
+
 use crate::cluster::Cluster;
 use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
 use crate::library::{self, Kind, Lock};
@@ -104,7 +106,7 @@ pub fn words(bytes: &[u8]) {
         assert_eq!(version.to_string().parse::<Version>().ok(), Some(version));
     }
     let _ = time::parse_duration(text).map(time::brief);
-    for (_, kind) in InputKind::ALL {
+    for kind in InputKind::iter() {
         let _ = kind.parse(text);
     }
     let path = StepPath::default().child(text);
@@ -114,7 +116,7 @@ pub fn words(bytes: &[u8]) {
     assert!(!one_line(text).contains(|c: char| c.is_control() && c != '\t'));
     assert!(!printable(text).contains('\x1b'));
     suggestion(text, ["timeout", "é"]);
-    crate::manager::Image::new(text).ships(text);
+    crate::kops::manager::Image::new(text).ships(text);
     Redactor::hiding(vec!["prod"]).text(text);
 }
 

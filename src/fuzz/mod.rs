@@ -7,7 +7,7 @@ mod tests;
 
 use std::path::Path;
 
-use crate::{etcd, journal, kops, manager, observe, platform, ssh};
+use crate::{etcd, journal, platform, ssh, kops};
 
 struct Target {
     name: &'static str,
@@ -41,14 +41,14 @@ const TARGETS: [Target; 20] = [
     target("words", files::words, &["v3.5.16-rc.1", "1h30m", "#00ff7f", "kopeio/etcd-manager:3.0.20190516", "a/b[c]/d", "https://[::1]:2379", "--password=x 10.0.0.1"]),
     target("log", files::log, &["tests/fixtures/logs/incidents", "tests/fixtures/logs/etcd-manager"]),
     target("journal", journal::fuzz, &["tests/fixtures/journal-format-1.jsonl"]),
-    target("kops", kops::fuzz, &["tests/fixtures/kops-output"]),
-    target("manager", manager::fuzz, &["tests/fixtures/manifests", "tests/fixtures/etcd-manager-samples/state", r#"{"timestamp":"1","etcdVersion":"3.5.0","memberCount":3,"restoreBackup":{"clusterSpec":{"memberCount":3,"etcdVersion":"3"}}}"#, "2021-01-01T00:00:00Z-000001"]),
+    target("kops", kops::commands::fuzz, &["tests/fixtures/kops-output"]),
+    target("manager", kops::manager::fuzz, &["tests/fixtures/manifests", "tests/fixtures/etcd-manager-samples/state", r#"{"timestamp":"1","etcdVersion":"3.5.0","memberCount":3,"restoreBackup":{"clusterSpec":{"memberCount":3,"etcdVersion":"3"}}}"#, "2021-01-01T00:00:00Z-000001"]),
     target("etcd", etcd::fuzz, &["--name\na\n--config-file=f\nETCD_DEBUG=true\0quota-backend-bytes: 1\npeer-transport-security: {cert-file: c}", "bytes 1\nkeys 2\ncommit 3\nnamespace {}\nmemberID:1 alarm:NOSPACE", "{\"node\":{\"value\":\"{\\\"metadata\\\":{\\\"uid\\\":\\\"a\\\"}}\"}}"]),
     target("database", etcd::files::fuzz, &["tests/fixtures/samples/snapshot.db"]),
     target("node", crate::kubeadm::fuzz, &["tmpfs\0v1.34.3\0/f\0{spec: {containers: [{name: a, command: [--b=c]}]}}\0{kind: Pod}", "\0name kube-apiserver\nprocess 1\nready", "\0{\"items\": []}\0a/b true\0release a\nkind: B"]),
-    target("unit", platform::supervised::fuzz, &["tests/fixtures/samples/units"]),
-    target("installation", platform::kops::fuzz, &["\0manifest\0/m\0spec: {containers: [{name: etcd-container, image: 'etcd:2.2.1'}]}\0process\0/opt/etcd-v3.5.0-linux/etcd\0https://\0end\0\0"]),
-    target("survey", observe::survey::fuzz, &["1700000000.123456789", "Filesystem\n/dev/a 9 8 1 90% /", "listener=1\nprocess=/e\nchecked", "https://[::1]:2380"]),
+    target("unit", |bytes| platform::supervised::fuzz(bytes, std::sync::Arc::new(crate::kubeadm::EtcdManifest("/u".to_owned()))), &["tests/fixtures/samples/units"]),
+    target("installation", kops::platform::fuzz, &["\0manifest\0/m\0spec: {containers: [{name: etcd-container, image: 'etcd:2.2.1'}]}\0process\0/opt/etcd-v3.5.0-linux/etcd\0https://\0end\0\0"]),
+    target("survey", ssh::fuzz_probes, &["1700000000.123456789", "Filesystem\n/dev/a 9 8 1 90% /", "listener=1\nprocess=/e\nchecked", "https://[::1]:2380"]),
     target("replies", ssh::fuzz, &["3M|{}M|heldM|2M|aM|closedM=0 12\n"]),
 ];
 

@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::consent::Consent;
 use crate::model::text::joined;
 use crate::model::{
-    Binding, CheckResult, Checkpoint, ClusterRecord, Diagnosis, EtcdName, Failed, HostName, JobId,
-    Offer, Risk, RunId, SnapshotRecord, StepPath, Task, Version,
+    Binding, CheckResult, Checkpoint, ClusterRecord, Diagnosis, ErrorKind, EtcdName, Failed,
+    HostName, JobTicket, Offer, Risk, RunId, SnapshotRecord, StepError, StepPath, Task, Version,
 };
 use crate::syntax::Source;
 
@@ -38,7 +39,12 @@ pub enum Event {
     },
     RunStopped {
         outcome: Outcome,
+        /// The whole text, with the hint.
         message: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error_kind: Option<ErrorKind>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hint: Option<String>,
     },
     LockTaken {
         hosts: Vec<HostName>,
@@ -84,7 +90,8 @@ pub enum Event {
     },
     StepFailed {
         step: StepPath,
-        error: String,
+        #[serde(flatten)]
+        error: StepError,
     },
     /// Forgets what failed in the step, and all of `afresh`.
     StepRetried {
@@ -198,6 +205,18 @@ pub struct UsedLibrary {
     pub digest: Option<String>,
 }
 
+impl Event {
+    /// The event that closes a run for good, with no error.
+    pub fn abandoned(message: String) -> Self {
+        Self::RunStopped {
+            outcome: Outcome::Abandoned,
+            message,
+            error_kind: None,
+            hint: None,
+        }
+    }
+}
+
 impl Header {
     pub const FORMAT: u32 = 1;
 }
@@ -230,21 +249,11 @@ pub struct Entry {
     pub timeout_ms: Option<u64>,
 }
 
-/// Enough to find a remote command again, and to tell whether its host can still know of it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct JobTicket {
-    pub id: JobId,
-    pub runs_on: HostName,
-    pub boot: String,
-    /// Made with the run's directory on the host, and lost with it.
-    pub token: String,
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TaskResult {
     /// Absent on success.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
+    #[serde(flatten)]
+    pub error: Option<StepError>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit: Option<i32>,
     /// Absent if there was too much of it, or no command ran.
@@ -271,43 +280,6 @@ impl TaskResult {
         let lines = self.stdout.iter().flat_map(|text| text.lines());
         let notes = joined(lines.filter_map(|line| line.strip_prefix("note: ")), "; ");
         self.note = self.note.take().or((!notes.is_empty()).then_some(notes));
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Consent {
-    pub kind: ConsentKind,
-    /// What it covers: a step's path, or for a computed point of no return the minor release and
-    /// the etcd clusters, as in `3.5 main events`.
-    pub subject: String,
-    pub what: String,
-    pub operator: String,
-    /// The flag that gave it, or `terminal`.
-    pub through: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ConsentKind {
-    Confirm,
-    Irreversible,
-    PointOfNoReturn,
-    Outage,
-    /// Going on although most hosts could not be locked.
-    Minority,
-    /// Giving up data that only one member holds, or that a recovery's restore will lose.
-    DataLoss,
-    /// Applying a Terraform plan that takes away what the masters may depend on. `--yes` does not give it.
-    Destruction,
-}
-
-impl ConsentKind {
-    /// Whether it can be the operator's word that a restore may give up the writes so far.
-    pub fn covers_writes(self) -> bool {
-        matches!(
-            self,
-            Self::Confirm | Self::Irreversible | Self::Outage | Self::DataLoss
-        )
     }
 }
 

@@ -1,8 +1,7 @@
 //! The journal on disk: one checksummed line of JSON for each record, only ever appended.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::fs::File;
+use std::io::{BufRead, BufReader, self};
 use std::path::{Path, PathBuf};
 
 use super::{Event, Header, Record, RunState};
@@ -43,7 +42,7 @@ pub fn io_error(path: &Path) -> impl FnOnce(io::Error) -> JournalError {
 const CHECKSUM_KEY: &[u8] = br#","crc":""#;
 
 /// The checksum is the last key, and covers the bytes before it.
-fn encode(record: &Record) -> io::Result<Vec<u8>> {
+pub fn encode(record: &Record) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(record)?;
     line.pop();
     let ending = ending_for(&line);
@@ -69,7 +68,14 @@ pub(super) fn decode(line: &[u8]) -> Result<Record, String> {
 
 /// The fold of a journal, and the length of its intact part.
 pub fn read(path: &Path) -> Result<(RunState, u64), JournalError> {
-    let mut reader = BufReader::new(File::open(path).map_err(io_error(path))?);
+    fold(
+        BufReader::new(File::open(path).map_err(io_error(path))?),
+        path,
+    )
+}
+
+/// This is [`read`] for a journal that is open already. `path` is for the errors.
+pub fn fold(mut reader: impl BufRead, path: &Path) -> Result<(RunState, u64), JournalError> {
     let (mut state, mut length, mut line) = (None::<RunState>, 0, Vec::new());
     for number in 1.. {
         let damaged = |reason: String| JournalError::Damaged {
@@ -120,49 +126,5 @@ fn refuse_newer(path: &Path, first_line: &[u8]) -> Result<(), JournalError> {
             format,
         }),
         _ => Ok(()),
-    }
-}
-
-pub struct JournalFile {
-    file: File,
-    length: u64,
-    unsynced: bool,
-}
-
-impl JournalFile {
-    /// Cuts off whatever follows the first `length` bytes.
-    pub fn open(path: &Path, length: u64) -> io::Result<Self> {
-        let file = OpenOptions::new()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .mode(0o600)
-            .open(path)?;
-        file.set_len(length)?;
-        Ok(Self {
-            file,
-            length,
-            unsynced: true,
-        })
-    }
-
-    /// A failed append leaves no part of itself in the way of the next.
-    pub fn append(&mut self, record: &Record) -> io::Result<()> {
-        let line = encode(record)?;
-        self.unsynced = true;
-        if let Err(error) = self.file.write_all_at(&line, self.length) {
-            self.file.set_len(self.length)?;
-            return Err(error);
-        }
-        self.length += line.len() as u64;
-        Ok(())
-    }
-
-    pub fn sync(&mut self) -> io::Result<()> {
-        if self.unsynced {
-            self.file.sync_data()?;
-            self.unsynced = false;
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! A run's events, their file and their fold. See `docs/journal.md`.
 
 mod backup;
+mod consent;
+mod disk;
 mod event;
 mod file;
 mod history;
@@ -12,13 +14,11 @@ mod step;
 mod store;
 
 pub use backup::Backup;
-pub use event::{
-    Consent, ConsentKind, Entry, Event, Header, JobTicket, Outcome, Record, TaskResult,
-    UsedLibrary, UsedRunbook,
-};
+pub use consent::{Consent, ConsentKind, NoReturn};
+pub use event::{Entry, Event, Header, Outcome, Record, TaskResult, UsedLibrary, UsedRunbook};
 pub use file::JournalError;
 pub use history::SampleFile;
-pub use output::{Captured, OutputLog};
+pub use output::{Captured, OutputLog, job_id};
 pub use recorder::{Listener, Progress, Recorder};
 pub use state::RunState;
 pub use step::{StepRecord, StepStatus, TaskRecord};

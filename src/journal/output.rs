@@ -6,8 +6,10 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
+
 use super::{RunDir, create_private_dir};
-use crate::model::{JobId, Masker, Stream};
+use crate::model::{JobId, Masker, StepPath, Stream, Task};
 
 /// Of standard output, for `steps.ID.stdout`. The file keeps all of it.
 const MOST_CAPTURED: usize = 1 << 20;
@@ -175,6 +177,17 @@ impl StreamLog {
         };
         file.write_all(text.as_bytes())
     }
+}
+
+/// Derived from the task's place and count, so that even a stale copy of the journal arrives at the
+/// id that the host has already seen.
+pub fn job_id(step: &StepPath, task: &Task, starts: u32) -> JobId {
+    let digest = Sha256::digest(format!("{step}\n{task}"));
+    JobId::new(format!(
+        "{}-{}-{starts}",
+        step.id(),
+        hex::encode(&digest[..8])
+    ))
 }
 
 #[cfg(test)]

@@ -1,19 +1,17 @@
 //! The one writer of a run's state: journal an event, fold it, tell the displays.
 
 use std::cell::{Cell, Ref, RefCell};
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
+use std::io::{ErrorKind, self};
 use std::path::Path;
 use std::time::Duration;
 
-use super::file::{self, JournalError, JournalFile, io_error};
+use super::disk::JournalFile;
+use super::event::TaskResult;
 use super::{Event, Record, RunDir, RunState};
+use super::file::{JournalError, io_error, self};
 use crate::model::{Masker, StepPath, Stream, Task};
-
-/// Disk space that is set aside, and given back when the disk fills, so that the run can still
-/// journal its way to a safe point.
-const RESERVE: (&str, usize) = ("reserve", 256 << 10);
+use crate::ports::{JournalStorage, clock};
 
 /// Passing news, which a display may drop and the journal never holds.
 #[derive(Clone, Copy, Debug)]
@@ -49,33 +47,28 @@ pub trait Listener {
 
 pub struct Recorder {
     dir: RunDir,
-    journal: RefCell<JournalFile>,
+    journal: RefCell<Box<dyn JournalStorage>>,
     state: RefCell<RunState>,
     listeners: RefCell<Vec<Box<dyn Listener>>>,
     masker: Masker,
     on_reserve: Cell<bool>,
-    _exclusive: File,
 }
 
 impl Recorder {
     pub fn open(dir: RunDir, masker: Masker) -> Result<Self, JournalError> {
-        let exclusive = dir.lock()?;
+        let journal = JournalFile::of_run(&dir)?;
+        Self::over(Box::new(journal), dir, masker)
+    }
+
+    /// Folds what `journal` holds, and cuts off a record that a crash has left unfinished.
+    pub fn over(
+        mut journal: Box<dyn JournalStorage>,
+        dir: RunDir,
+        masker: Masker,
+    ) -> Result<Self, JournalError> {
         let path = dir.journal();
-        let (state, length) = file::read(&path)?;
-        let journal = JournalFile::open(&path, length).map_err(io_error(&path))?;
-        // A copy may have lost its mode. Neither of these is worth refusing a repair for.
-        let _ = fs::set_permissions(dir.path(), Permissions::from_mode(0o700));
-        let reserve = dir.path().join(RESERVE.0);
-        // Random, or a compressing file system would set nothing aside.
-        let filler: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..))
-            .take(RESERVE.1)
-            .collect();
-        if super::output::create_private(&reserve)
-            .and_then(|mut f| io::Write::write_all(&mut f, &filler))
-            .is_err()
-        {
-            let _ = fs::remove_file(&reserve);
-        }
+        let (state, length) = file::fold(journal.reader().map_err(io_error(&path))?, &path)?;
+        journal.truncate(length).map_err(io_error(&path))?;
         Ok(Self {
             dir,
             journal: journal.into(),
@@ -83,7 +76,6 @@ impl Recorder {
             listeners: RefCell::default(),
             masker,
             on_reserve: Cell::new(false),
-            _exclusive: exclusive,
         })
     }
 
@@ -109,11 +101,12 @@ impl Recorder {
         self.mask(&mut event);
         let record = Record {
             seq: self.state().last_seq + 1,
-            at: jiff::Timestamp::now(),
+            at: clock::now(),
             event,
         };
         let path = self.dir.journal();
-        let append = || self.journal.borrow_mut().append(&record);
+        let line = file::encode(&record).map_err(io_error(&path))?;
+        let append = || self.journal.borrow_mut().append(&line);
         match append() {
             Err(error) if self.fall_back_on_reserve(&error) => append(),
             result => result,
@@ -173,26 +166,25 @@ impl Recorder {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded
         );
         self.on_reserve.set(self.on_reserve.get() || full);
-        full && fs::remove_file(self.dir.path().join(RESERVE.0)).is_ok()
+        full && self.journal.borrow_mut().release_reserve()
     }
 
-    /// Commands and their output are masked where they are made; errors can quote anything.
+    /// Commands and their output are masked where they are made, but an error can quote anything.
     fn mask(&self, event: &mut Event) {
-        let text = match event {
-            Event::RunStopped { message: text, .. }
-            | Event::StepFailed { error: text, .. }
-            | Event::Noted { text, .. } => Some(text),
-            Event::TaskFinished { result, .. } => result.error.as_mut(),
-            _ => None,
-        };
-        if let Some(text) = text {
-            *text = self.masker.mask(text);
+        let mask = |text: &mut String| *text = self.masker.mask(text);
+        match event {
+            Event::RunStopped { message, hint, .. } => {
+                hint.iter_mut().chain([message]).for_each(mask)
+            }
+            Event::Noted { text, .. } => mask(text),
+            Event::StepFailed { error, .. }
+            | Event::TaskFinished {
+                result: TaskResult {
+                    error: Some(error), ..
+                },
+                ..
+            } => *error = error.masked(&self.masker),
+            _ => {}
         }
-    }
-}
-
-impl Drop for Recorder {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(self.dir.path().join(RESERVE.0));
     }
 }

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
-use super::{Entry, JobTicket, TaskResult};
-use crate::model::{StepPath, Task};
+use super::{Entry, TaskResult};
+use crate::model::{JobTicket, StepError, StepPath, Task};
 
 #[derive(Clone, Debug)]
 pub struct StepRecord {
@@ -24,7 +24,7 @@ pub enum StepStatus {
     Running,
     Done,
     Skipped,
-    Failed(String),
+    Failed(StepError),
 }
 
 #[derive(Clone, Debug)]

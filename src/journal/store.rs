@@ -5,10 +5,12 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::file::{self, JournalError, JournalFile, io_error};
+use super::disk::JournalFile;
+use super::file::{self, JournalError, io_error};
 use super::{Event, Header, Record, RunState};
 use crate::model::RunId;
 use crate::model::text::list;
+use crate::ports::{JournalStorage, clock};
 
 const JOURNAL: &str = "journal.jsonl";
 
@@ -17,7 +19,7 @@ pub struct Store {
 }
 
 #[derive(Clone, Debug)]
-pub struct RunDir(PathBuf);
+pub struct RunDir(pub PathBuf);
 
 /// Directories that it has to make are open to their owner alone.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -39,7 +41,7 @@ impl Store {
         let path = runs.join(header.run.as_str());
         let record = Record {
             seq: 1,
-            at: jiff::Timestamp::now(),
+            at: clock::now(),
             event: Event::RunStarted(Box::new(header)),
         };
         let create = || {
@@ -50,8 +52,8 @@ impl Store {
                 .prefix(".new-")
                 .permissions(private)
                 .tempdir_in(&runs)?;
-            let mut journal = JournalFile::open(&draft.path().join(JOURNAL), 0)?;
-            journal.append(&record)?;
+            let mut journal = JournalFile::open(&draft.path().join(JOURNAL))?;
+            journal.append(&file::encode(&record)?)?;
             journal.sync()?;
             File::open(draft.path())?.sync_all()?;
             fs::rename(draft.path(), &path)?;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::model::Minor;
 use crate::model::text::one_line;
-use crate::ssh::Reply;
+use crate::ports::Reply;
 
 /// An API server writes these as it starts, and does not become ready until it has. None lies in a
 /// namespace, so no `namespaceSelector` spares them.

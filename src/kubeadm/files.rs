@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::release_in;
 use crate::model::text::one_line;
-use crate::ssh::Reply;
+use crate::ports::Reply;
 
 /// kubeadm mounts those of these directories that the host has at the time.
 const HOST_DEPENDENT: [&str; 8] = [

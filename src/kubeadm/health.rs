@@ -3,7 +3,7 @@
 use super::release_in;
 use crate::model::ComponentStatus;
 use crate::model::text::{joined, one_line};
-use crate::ssh::Reply;
+use crate::ports::Reply;
 
 /// kubectl's words for a request that was neither answered nor refused.
 const SILENCE: [&str; 3] = ["deadline exceeded", "imeout", "request canceled"];

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::model::text::one_line;
-use crate::ssh::Reply;
+use crate::ports::Reply;
 
 /// Each such pod's name, with its files.
 pub fn twins_among(reply: &Reply) -> Vec<(String, Vec<String>)> {

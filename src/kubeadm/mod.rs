@@ -1,18 +1,36 @@
-//! Reads what the nodes of a kubeadm cluster tell of themselves. It has no effects.
+//! Everything about the `kubeadm` platform. [`KubeadmPlugin`] is how the generic code reaches it.
 
 mod add_ons;
+mod checks;
 mod files;
 pub mod health;
 mod manifests;
+mod node;
+mod node_op;
+mod observe;
+mod pod;
 pub mod releases;
+mod scripts;
+mod static_pods;
+mod steps;
 mod survey;
+mod syntax;
 
 pub use add_ons::AddOns;
 pub use files::NodeFiles;
 pub use manifests::twins_among;
+pub use node_op::NodeOp;
+#[cfg(any(test, fuzzing))]
+pub use pod::EtcdManifest;
+pub use static_pods::StaticPods;
 pub use survey::ControlPlane;
 
 use crate::model::Version;
+
+/// It implements the traits that `registry` lists, each in the module that does that work.
+pub struct KubeadmPlugin;
+
+const NAME: &str = "kubeadm";
 
 /// From an image's tag or a program's own word, such as `v1.33.4-eks.1`.
 fn release_in(text: &str) -> Option<Version> {
@@ -21,8 +39,8 @@ fn release_in(text: &str) -> Option<Version> {
 }
 
 #[cfg(any(test, fuzzing))]
-fn reply(parts: &[impl AsRef<[u8]>]) -> crate::ssh::Reply {
-    crate::ssh::Reply {
+fn reply(parts: &[impl AsRef<[u8]>]) -> crate::ports::Reply {
+    crate::ports::Reply {
         succeeded: true,
         parts: parts.iter().map(|it| it.as_ref().to_vec()).collect(),
         uptime: (0, tokio::time::Instant::now()),

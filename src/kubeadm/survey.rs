@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::release_in;
 use crate::model::text::one_line;
 use crate::model::{Minor, Version};
-use crate::ssh::Reply;
+use crate::ports::Reply;
 
 #[derive(Default)]
 pub struct ControlPlane {

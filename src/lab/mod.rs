@@ -20,6 +20,7 @@ mod pki;
 mod processes;
 mod programs;
 mod releases;
+mod scenario_lab;
 mod ssh;
 mod writers;
 
@@ -28,16 +29,18 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
-pub(crate) use self::error::LabError;
-pub(crate) use self::faults::Fault;
-pub(crate) use self::host::{Members, be_init, boot_host, halt_host};
-pub(crate) use self::keeper::keep;
-pub(crate) use self::layout::Layout;
-use self::network::Subnet;
-pub(crate) use self::options::LabOptions;
-use self::processes::Process;
-pub(crate) use self::releases::{NEW_RELEASE, OLD_RELEASE, fetch_release};
-pub(crate) use self::writers::{WriteReport, Writers};
+pub(crate) use error::LabError;
+pub(crate) use faults::Fault;
+pub(crate) use host::{Members, be_init, boot_host, halt_host};
+pub(crate) use keeper::keep;
+pub(crate) use layout::Layout;
+pub(crate) use options::LabOptions;
+pub(crate) use releases::{NEW_RELEASE, OLD_RELEASE, fetch_release};
+pub use scenario_lab::Stage;
+pub(crate) use writers::{WriteReport, Writers};
+
+use network::Subnet;
+use processes::Process;
 
 const WRITE_PACE: Duration = Duration::from_millis(10);
 

@@ -5,9 +5,8 @@
 //! host's init adopts its orphans, so nothing that is started on a host leaves that tree.
 
 use std::collections::HashSet;
-use std::fmt;
-use std::fs;
 use std::time::{Duration, Instant};
+use std::{fmt, fs};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};

@@ -10,16 +10,16 @@ mod resolvers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::journal::UsedLibrary;
-use crate::model::text::{list, suggestion};
-use crate::syntax::{Diagnostic, Source};
-
 pub use checkout::Library;
 #[cfg(feature = "lab")]
 pub use checkout::is_scenario;
 pub use hazards::{LazyCatalogue, catalogue, lazy_catalogue, lint_hazards};
 pub use lock::{Fetching, Lock, Origin, Pin};
 pub use resolvers::{Files, Journaled};
+
+use crate::journal::UsedLibrary;
+use crate::model::text::{list, suggestion};
+use crate::syntax::{Diagnostic, Source};
 
 /// The runbook behind the command of the same name.
 pub const RECOVER: &str = "recover";

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterId, ClusterRecord, DataMark, HostName, MemberId, Minor, StepPath};
+use super::ids::{ClusterId, HostName, MemberId};
+use super::{ClusterRecord, DataMark, Minor, StepPath};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Api, ClusterId, EtcdName, HostName, MemberId, MemberState, Minor, Picture, Version};
+use super::ids::{ClusterId, EtcdName, HostName, MemberId};
+use super::{Api, MemberState, Minor, Picture, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::Version;
+use super::ids::HostName;
 use super::text::joined;
-use super::{HostName, Version};
 
 pub const API_SERVER: &str = "kube-apiserver";
 

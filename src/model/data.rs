@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Api, ClusterId, EtcdName, KeyHash, MemberId, Minor, RosterEntry};
+use super::ids::{ClusterId, EtcdName, MemberId};
+use super::{Api, KeyHash, Minor, RosterEntry};
 
 /// A member's data at one revision, in a form that can be looked for again later. Ids cannot do
 /// that job: a cluster that starts empty from the same settings has the same ids.

@@ -1,6 +1,7 @@
 //! What a step does to the members. The guard, `plan` and the offers of recoveries all judge this.
 
-use super::{EtcdName, HostName, MemberId, Minor, Version};
+use super::ids::{EtcdName, HostName, MemberId};
+use super::{Minor, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -62,4 +63,4 @@ pub struct Impact {
 /// Every call that changes a host, a member or a store asks for this. A step can get only
 /// `actions::Permit`, which the folders that make those calls may not import by name. The run holds
 /// no connection that a step could reach, so a step has no way around those calls.
-pub trait Permission {}
+pub trait Permission: Sync {}

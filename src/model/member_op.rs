@@ -1,8 +1,18 @@
 //! What a platform can be asked to do to a member.
 
-use std::fmt;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::Display,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum MemberOp {
     /// Fetch a release ahead of time.
     Stage,
@@ -16,15 +26,6 @@ pub enum MemberOp {
 }
 
 impl MemberOp {
-    pub const ALL: [(&str, Self); 6] = [
-        ("stage", Self::Stage),
-        ("stop", Self::Stop),
-        ("install", Self::Install),
-        ("start", Self::Start),
-        ("join", Self::Join),
-        ("restore", Self::Restore),
-    ];
-
     /// What the runbook gives under `with`, and the cluster file's command sees as variables.
     pub fn arguments(self) -> &'static [&'static str] {
         match self {
@@ -43,16 +44,5 @@ impl MemberOp {
 
     pub fn starts_member(self) -> bool {
         matches!(self, Self::Start | Self::Join)
-    }
-}
-
-impl fmt::Display for MemberOp {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(
-            Self::ALL
-                .iter()
-                .find(|(_, op)| op == self)
-                .map_or("", |(name, _)| name),
-        )
     }
 }

@@ -5,16 +5,18 @@ mod check;
 mod checkpoint;
 mod control_plane;
 mod data;
+mod error;
+mod extensions;
 mod finding;
 mod ids;
 mod impact;
-mod kops;
+mod job;
 mod log_entry;
 mod mask;
 mod member_op;
-mod node_op;
 mod path;
 mod picture;
+mod platform_facts;
 mod provider;
 mod recovery;
 mod sample;
@@ -35,16 +37,15 @@ pub use control_plane::{API_SERVER, ComponentStatus, ControlPlaneStatus};
 pub use data::{
     Change, DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin,
 };
+pub use error::{ErrorKind, StepError};
+pub use extensions::Extensions;
 pub use finding::{Diagnosis, Finding, Sighting, Standing, TellingLine};
 pub use ids::{Cause, ClusterId, EtcdName, HostName, JobId, MemberId, RunId, StepId};
 pub use impact::{Effect, Impact, Permission};
-pub use kops::{
-    Installation, KopsEtcd, KopsFacts, KopsMember, QueuedRestore, StateFile, StoreFacts, Volume,
-};
+pub use job::JobTicket;
 pub use log_entry::{Level, LogEntry};
 pub use mask::{MASK, Masker};
 pub use member_op::MemberOp;
-pub use node_op::NodeOp;
 pub use path::{StepPath, Task};
 #[cfg(test)]
 pub use picture::sketch;
@@ -52,10 +53,11 @@ pub use picture::{
     Api, ClusterView, MemberState, MemberStatus, MemberView, Obstacle, Picture, Reading,
     RosterEntry,
 };
+pub use platform_facts::PlatformFacts;
 pub use provider::Provider;
-pub use recovery::{Failed, KopsFault, Offer, Risk, Sign, Then};
+pub use recovery::{Failed, Offer, Risk, Sign, Then};
 pub use sample::{Health, Role, Sample, Vitals};
 pub use script::{Exit, Script, Stream, quote};
-pub use setup::{OnHost, Setup, Shown};
-pub use status::{ClusterFacts, MemberFacts, StatusDocument};
+pub use setup::{OnHost, QueuedRestore, Setup, Shown, StateFile};
+pub use status::{ClusterFacts, MemberFacts, StatusDocument, majority, voters_to_spare};
 pub use version::{Minor, Version};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EtcdName, HostName};
+use super::ids::{EtcdName, HostName};
 
 /// One execution of a step: `upgrade/roll[a]/stop`. Brackets hold a turn's host or a loop's index.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,18 +1,20 @@
 //! What the members looked like at one moment.
 
-use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterId, EtcdName, HostName, MemberId, Minor, Version};
+use super::ids::{ClusterId, EtcdName, HostName, MemberId};
+use super::platform_facts::PlatformFacts;
+use super::{Minor, Version};
 
 #[derive(Clone, Debug)]
 pub struct Picture {
     pub at: jiff::Timestamp,
     pub etcd: IndexMap<EtcdName, ClusterView>,
     /// Slow to read, so only where it was asked for.
-    pub kops: Option<std::sync::Arc<super::KopsFacts>>,
+    pub platform: Option<Arc<dyn PlatformFacts>>,
 }
 
 /// One etcd cluster, with an entry for every host that the cluster file gives it.
@@ -50,8 +52,9 @@ pub enum Obstacle {
 }
 
 /// The store in which Kubernetes' data lives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Api {
     #[default]
     V3,
@@ -94,8 +97,9 @@ pub struct RosterEntry {
     pub learner: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum MemberState {
     Healthy,
     /// Serves reads, but the cluster has an alarm raised.
@@ -104,27 +108,6 @@ pub enum MemberState {
     Unhealthy,
     Down,
     Unknown,
-}
-
-impl fmt::Display for Api {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::V3 => "v3",
-            Self::V2 => "v2",
-        })
-    }
-}
-
-impl fmt::Display for MemberState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Healthy => "healthy",
-            Self::Alarmed => "alarmed",
-            Self::Unhealthy => "unhealthy",
-            Self::Down => "down",
-            Self::Unknown => "unknown",
-        })
-    }
 }
 
 impl Picture {
@@ -384,7 +367,7 @@ pub mod sketch {
         Picture {
             at: jiff::Timestamp::UNIX_EPOCH,
             etcd,
-            kops: None,
+            platform: None,
         }
     }
 

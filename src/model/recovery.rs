@@ -1,14 +1,29 @@
 //! A failure as recoveries see it, and the ways out that are offered for it.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{EtcdName, HostName, StepPath, Task, Version};
+use super::ids::{EtcdName, HostName};
+use super::{StepPath, Task, Version};
 
 /// Safest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Risk {
     None,
     Outage,
@@ -16,8 +31,21 @@ pub enum Risk {
 }
 
 /// What the run does once a recovery has succeeded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Then {
     Stop,
     Retry,
@@ -51,58 +79,9 @@ pub struct Failed {
     /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unstartable: Vec<HostName>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kops: Option<KopsFault>,
-}
-
-/// Of all etcd clusters together, since they share their masters.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct KopsFault {
-    /// Of all findings, root cause first.
-    pub causes: Vec<String>,
-    /// The masters on which no etcd has ever started.
-    pub unbooted: Vec<HostName>,
-    /// The etcd clusters whose queued restore has yet to stop them, and those that it has stopped.
-    pub awaiting_restore: Vec<EtcdName>,
-    pub stopped_for_restore: Vec<EtcdName>,
-    /// Whether each queued restore names the last backup that was taken.
-    pub restores_latest: bool,
-    /// The etcd releases that every running etcd-manager is known to ship.
-    pub shipped: Vec<String>,
-    /// Whether `me.crt` or `server.crt` on some volume has expired.
-    pub volume_certificate_expired: bool,
-    /// Whether Legacy has run on some volume since etcd-manager took its data.
-    pub legacy_ran_again: bool,
-    /// The UIDs of `kube-system` in what etcd-manager took, and in what Legacy has now.
-    pub original_uid: String,
-    pub legacy_uid: String,
-    /// `data` or `data-trashcan`, whichever has the original.
-    pub original_in: String,
-    /// Each says why that is not to be done, or is empty.
-    pub against_restart: String,
-    pub against_state_version: String,
-    pub against_legacy_data: String,
-}
-
-impl KopsFault {
-    /// For checking templates before there are any facts.
-    pub const FIELDS: [&str; 14] = [
-        "causes",
-        "unbooted",
-        "awaiting_restore",
-        "stopped_for_restore",
-        "restores_latest",
-        "shipped",
-        "volume_certificate_expired",
-        "legacy_ran_again",
-        "original_uid",
-        "legacy_uid",
-        "original_in",
-        "against_restart",
-        "against_state_version",
-        "against_legacy_data",
-    ];
+    /// What the platform knows of the failure.
+    #[serde(rename = "kops", default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,21 +108,7 @@ pub struct Offer {
     pub commands: Vec<String>,
 }
 
-impl Risk {
-    pub const ALL: [(&str, Self); 3] = [
-        ("none", Self::None),
-        ("outage", Self::Outage),
-        ("data-loss", Self::DataLoss),
-    ];
-}
-
 impl Then {
-    pub const ALL: [(&str, Self); 3] = [
-        ("stop", Self::Stop),
-        ("retry", Self::Retry),
-        ("continue", Self::Continue),
-    ];
-
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Stop => "the run ends, short of its goal",
@@ -174,17 +139,5 @@ impl Offer {
     pub fn close(&mut self, reason: String) {
         (self.available, self.reason) = (false, Some(reason));
         (self.loses, self.commands) = (None, Vec::new());
-    }
-}
-
-impl fmt::Display for Risk {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::ALL[*self as usize].0)
-    }
-}
-
-impl fmt::Display for Then {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::ALL[*self as usize].0)
     }
 }

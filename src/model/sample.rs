@@ -3,10 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    EtcdName, HostName, MemberId, MemberState, MemberStatus, MemberView, Minor, Obstacle, Reading,
-    Setup, Version,
-};
+use super::ids::{EtcdName, HostName, MemberId};
+use super::{MemberState, MemberStatus, MemberView, Minor, Obstacle, Reading, Setup, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sample {

@@ -1,12 +1,13 @@
 //! The `status --json` document, which templates see too. `null` marks a fact that was not read.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{
-    ClusterId, ClusterView, EtcdName, HostName, MemberId, MemberState, MemberView, Minor, Picture,
-    Version,
-};
+use super::ids::{ClusterId, EtcdName, HostName, MemberId};
+use super::platform_facts::PlatformFacts;
+use super::{ClusterView, MemberState, MemberView, Minor, Picture, Version};
 
 #[derive(Debug, Serialize)]
 pub struct StatusDocument {
@@ -14,8 +15,8 @@ pub struct StatusDocument {
     pub cluster: String,
     pub observed_at: jiff::Timestamp,
     pub etcd: IndexMap<EtcdName, ClusterFacts>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub kops: Option<std::sync::Arc<super::KopsFacts>>,
+    #[serde(rename = "kops", skip_serializing_if = "Option::is_none")]
+    pub platform: Option<Arc<dyn PlatformFacts>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub control_plane: Vec<super::ControlPlaneStatus>,
 }
@@ -67,7 +68,7 @@ impl StatusDocument {
             cluster: cluster.to_owned(),
             observed_at: picture.at,
             etcd: etcd.collect(),
-            kops: picture.kops.clone(),
+            platform: picture.platform.clone(),
             control_plane: Vec::new(),
         }
     }
@@ -111,7 +112,7 @@ impl ClusterFacts {
             leader: view.leader().map(|(host, _)| host.clone()),
             voters,
             serving_voters,
-            can_lose: voters.map(|voters| serving_voters.saturating_sub(voters / 2 + 1)),
+            can_lose: voters.map(|voters| voters_to_spare(serving_voters, voters)),
             revision: view
                 .serving_voters()
                 .map(|(_, status)| status.revision)
@@ -164,4 +165,13 @@ impl MemberFacts {
             problem: member.problem().unwrap_or_default(),
         }
     }
+}
+
+pub fn majority(voters: usize) -> usize {
+    voters / 2 + 1
+}
+
+/// How many more voters may fail before quorum is lost.
+pub fn voters_to_spare(serving: usize, voters: usize) -> usize {
+    serving.saturating_sub(majority(voters))
 }

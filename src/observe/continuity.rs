@@ -1,8 +1,8 @@
 //! Asks members whether they hold the data that was seen earlier, or that a snapshot had.
 
 use super::Watched;
-use crate::etcd::{EtcdError, Hashing};
 use crate::model::{Api, DataMark, MemberStatus, PendingRestore};
+use crate::ports::{EtcdError, Hashing};
 use crate::safety::continuity;
 
 /// The proof, or else the objection.
@@ -15,7 +15,7 @@ impl Watched {
         status: &MemberStatus,
         hashing: Hashing,
     ) -> Result<DataMark, EtcdError> {
-        let mut client = self.client().await?;
+        let client = self.client().await?;
         let data = match client.data_at(status.revision, hashing).await {
             // A compaction has come in between.
             Err(error) if error.is_compacted() => {

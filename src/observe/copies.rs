@@ -6,11 +6,11 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::{Observer, Watched};
-use crate::etcd::{EtcdError, Hashing};
 use crate::model::text::{joined, list};
 use crate::model::{
-    Api, Binding, ClusterView, DataMark, Database, EtcdName, HostName, MemberStatus,
+    Api, Binding, ClusterView, DataMark, Database, EtcdName, HostName, KeyRevision, MemberStatus,
 };
+use crate::ports::{Client, EtcdError, Hashing};
 use crate::safety::histories::{self, Fate};
 
 const COMPARING: Duration = Duration::from_secs(120);
@@ -190,7 +190,7 @@ async fn is_damaged_copy(
             .filter(|it| it.status.revision >= mark.revision)
         {
             let theirs = survivor.watched.client().await?;
-            counts.push(own.differing_values(&theirs, mark.revision).await?);
+            counts.push(differing_values([&own, &theirs], mark.revision).await?);
         }
         Ok::<_, EtcdError>(counts)
     };
@@ -204,6 +204,33 @@ async fn is_damaged_copy(
         && counts
             .iter()
             .all(|count| count.is_some_and(|it| it <= most)))
+}
+
+/// How many values differ between two members at `revision`. It returns `None` if they differ in
+/// anything else: a key, or when it was written.
+async fn differing_values(
+    [one, other]: [&Client; 2],
+    revision: i64,
+) -> Result<Option<u64>, EtcdError> {
+    let (mut from, mut differing) = (vec![0], 0);
+    loop {
+        let (ours, theirs) = tokio::try_join!(
+            one.entries_from(&from, revision),
+            other.entries_from(&from, revision)
+        )?;
+        let write = |it: &KeyRevision| (it.key.clone(), it.created, it.revision);
+        if !ours.iter().map(write).eq(theirs.iter().map(write)) {
+            return Ok(None);
+        }
+        let pairs = ours.iter().zip(&theirs);
+        differing += pairs
+            .filter(|(ours, theirs)| ours.checksum != theirs.checksum)
+            .count() as u64;
+        match ours.last() {
+            Some(last) => from = [&last.key[..], &[0]].concat(),
+            None => return Ok(Some(differing)),
+        }
+    }
 }
 
 async fn by_directory(watched: &Watched, survivors: &[Survivor<'_>]) -> Result<bool, String> {

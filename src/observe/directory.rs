@@ -1,57 +1,28 @@
 //! Reads a member's data directory through its host, for when the member itself cannot be asked.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 
 use super::survey::Probed;
 use super::{Observer, Watched};
-use crate::etcd::files::{DatabaseFile, WAL_HEAD, ids_in_wal};
+use crate::etcd::files::DatabaseFile;
 use crate::model::text::one_line;
-use crate::model::{
-    ClusterView, DataDirectory, DataMark, EtcdName, HostName, MemberView, Obstacle, Permission,
-    Reading, RunId, quote,
-};
+use crate::model::{ClusterView, DataDirectory, DataMark, EtcdName, HostName, MemberView, Obstacle, Permission, Reading, RunId};
+use crate::ports::{Connection, SshError};
 use crate::safety::binding::Evidence;
-use crate::ssh::{Connection, SshError};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
-/// A shell's reply is limited to a little more than this.
-const LARGEST_READ: u64 = 8 << 20;
-const SMALL_DATABASE: u64 = 16 << 20;
 
-/// Gives fewer bytes where the file ends.
-pub(super) async fn read_range(
-    connection: &Connection,
-    path: &str,
-    offset: u64,
-    most: u64,
-) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    loop {
-        let (start, wanted) = (
-            offset + bytes.len() as u64 + 1,
-            LARGEST_READ.min(most - bytes.len() as u64),
-        );
-        let script = format!(
-            "rw_next_part; tail -c +{start} -- {} 2>/dev/null | head -c {wanted}",
-            quote(path)
-        );
-        let reply = connection.ask(script).await.map_err(io::Error::other)?;
-        let part = reply.parts.get(1).map_or(&[][..], Vec::as_slice);
-        bytes.extend_from_slice(&part[..part.len().min(wanted as usize)]);
-        if (part.len() as u64) < wanted || bytes.len() as u64 == most {
-            return Ok(bytes);
-        }
-    }
-}
+const SMALL_DATABASE: u64 = 16 << 20;
 
 impl Watched {
     /// It lies with the jobs, and so outlasts the loss of the data directory.
-    fn restore_note(&self, connection: &Connection) -> String {
-        format!("{}/revisions/{}", connection.home, self.etcd)
+    fn restore_note(&self, connection: &dyn Connection) -> String {
+        format!("{}/revisions/{}", connection.info().home, self.etcd)
     }
 
     pub async fn directory(&self) -> Probed<DataDirectory> {
@@ -68,27 +39,30 @@ impl Watched {
         let said = |error: SshError| one_line(&error.to_string());
         let connection = self.link.connection().await.map_err(said)?;
         let path = self.data_dir().await?;
-        let script = format!(
-            "set -- {} {WAL_HEAD} {}\n{}",
-            quote(&path),
-            quote(&self.restore_note(&connection)),
-            include_str!("directory.sh")
-        );
-        let reply = connection.ask(script).await.map_err(said)?;
+        let note = self.restore_note(&*connection);
+        let listing = connection
+            .data_directory(&path, &note)
+            .await
+            .map_err(said)?;
         let file = format!("{path}/member/snap/db");
         let database = async {
-            let read = async |offset, most| read_range(&connection, &file, offset, most).await;
-            let database = DatabaseFile::open(read, reply.text(3).parse().ok()?).await;
+            let read = async |offset, most| {
+                connection
+                    .read_range(&file, offset, most)
+                    .await
+                    .map_err(io::Error::other)
+            };
+            let database = DatabaseFile::open(read, listing.database_bytes?).await;
             database.ok()?.outline().await.ok()
         };
         Ok(DataDirectory {
-            is_empty: reply.text(0) == "empty",
-            ids: reply.parts.get(2).and_then(|head| ids_in_wal(head)),
-            place: Some(reply.text(1))
-                .filter(|it| !it.is_empty())
-                .map(|it| format!("{} {it}", connection.boot)),
             database: database.await,
-            restored_at: reply.text(4).parse().ok(),
+            is_empty: listing.is_empty,
+            ids: listing.ids,
+            place: listing
+                .log_inode
+                .map(|it| format!("{} {it}", connection.info().boot)),
+            restored_at: listing.restored_at,
         })
     }
 
@@ -102,11 +76,18 @@ impl Watched {
         let connection = self.link.connection().await.map_err(io::Error::other)?;
         let directory = self.data_dir().await.map_err(io::Error::other)?;
         let file = format!("{directory}/member/snap/db");
-        let size = connection.ask(format!("stat -L -c %s -- {}", quote(&file)));
-        let size = size.await.map_err(io::Error::other)?.text(0);
-        let size = size.parse().map_err(io::Error::other)?;
+        let size = connection
+            .file_size(&file)
+            .await
+            .map_err(io::Error::other)?;
+        let size = size.ok_or(io::ErrorKind::NotFound)?;
         let whole = match size <= SMALL_DATABASE {
-            true => Some(read_range(&connection, &file, 0, size).await?),
+            true => Some(
+                connection
+                    .read_range(&file, 0, size)
+                    .await
+                    .map_err(io::Error::other)?,
+            ),
             false => None,
         };
         let is_at_hand = whole.is_some();
@@ -115,7 +96,10 @@ impl Watched {
                 let rest = bytes.get(offset as usize..).unwrap_or_default();
                 Ok(rest[..rest.len().min(most as usize)].to_vec())
             }
-            None => read_range(&connection, &file, offset, most).await,
+            None => connection
+                .read_range(&file, offset, most)
+                .await
+                .map_err(io::Error::other),
         };
         Ok((DatabaseFile::open(read, size).await?, is_at_hand))
     }
@@ -144,38 +128,55 @@ impl Watched {
 
     /// Links the database under a second name, which takes no room while it is the one in use. It
     /// gives that path, or nothing where the cluster file does not lead to a database.
-    pub async fn keep_database(&self, _: &impl Permission, run: &RunId) -> Probed<Option<String>> {
+    pub async fn keep_database(
+        &self,
+        permit: &impl Permission,
+        run: &RunId,
+    ) -> Probed<Option<String>> {
         let Ok(directory) = self.data_dir().await else {
             return Ok(None);
         };
         let kept = format!("{directory}/db.before-{run}");
-        let script = format!(
-            "set -- {} {}; [ ! -e \"$1\" ] || {{ [ -e \"$2\" ] || ln -- \"$1\" \"$2\"; }} || exit; [ ! -e \"$2\" ] || echo kept",
-            quote(&format!("{directory}/member/snap/db")),
-            quote(&kept)
-        );
-        let reply = async { self.link.connection().await?.ask(script).await?.checked() }.await;
-        let reply = reply.map_err(|error| one_line(&error.to_string()))?;
-        Ok((reply.text(0) == "kept").then_some(kept))
+        let file = format!("{directory}/member/snap/db");
+        let linked = async {
+            self.link
+                .connection()
+                .await?
+                .link_file(permit, &file, &kept)
+                .await
+        }
+        .await;
+        Ok(linked
+            .map_err(|error| one_line(&error.to_string()))?
+            .then_some(kept))
     }
 
     /// Takes that name away again if the member still uses that very file. It tells whether it did.
-    pub async fn drop_second_name(&self, _: &impl Permission, kept: &str) -> bool {
-        let script = format!(
-            "set -- {}; [ \"$1\" -ef \"${{1%/*}}/member/snap/db\" ] && rm -- \"$1\"",
-            quote(kept)
-        );
-        let reply = async { self.link.connection().await?.ask(script).await };
-        reply.await.is_ok_and(|it| it.succeeded)
+    pub async fn drop_second_name(&self, permit: &impl Permission, kept: &str) -> bool {
+        let file = Path::new(kept)
+            .with_file_name("member/snap/db")
+            .display()
+            .to_string();
+        let dropped = async {
+            self.link
+                .connection()
+                .await?
+                .unlink_if_same(permit, &file, kept)
+                .await
+        };
+        dropped.await.unwrap_or(false)
     }
 
     /// A later restore must rise above this revision, even if all the data is gone by then.
-    pub async fn note_restore(&self, _: &impl Permission, revision: i64) -> Result<(), SshError> {
+    pub async fn note_restore(
+        &self,
+        permit: &impl Permission,
+        revision: i64,
+    ) -> Result<(), SshError> {
         let connection = self.link.connection().await?;
-        let note = quote(&self.restore_note(&connection));
-        let script =
-            format!("note={note}; mkdir -p \"${{note%/*}}\" && echo {revision} >\"$note\"");
-        connection.ask(script).await?.checked().map(drop)
+        connection
+            .note_revision(permit, &self.restore_note(&*connection), revision)
+            .await
     }
 }
 
@@ -185,7 +186,7 @@ impl Observer {
         &self,
         etcd: &EtcdName,
         view: &ClusterView,
-    ) -> HashMap<HostName, DataDirectory> {
+    ) -> BTreeMap<HostName, DataDirectory> {
         let is_readable = |member: &&MemberView| match &member.reading {
             Reading::Answered(_) => false,
             Reading::Down => true,
@@ -210,7 +211,7 @@ impl Observer {
             ))
         });
         Readings {
-            directories: HashMap::new(),
+            directories: BTreeMap::new(),
             processes: join_all(each).await.into_iter().flatten().collect(),
         }
     }
@@ -225,8 +226,8 @@ impl Observer {
 
 /// What the hosts show of their members, beside the members' own answers.
 pub struct Readings {
-    pub directories: HashMap<HostName, DataDirectory>,
-    processes: HashMap<HostName, String>,
+    pub directories: BTreeMap<HostName, DataDirectory>,
+    processes: BTreeMap<HostName, String>,
 }
 
 impl Readings {

@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use tokio::time::{sleep, timeout};
 
 use super::Observer;
-use crate::etcd::{Client, EtcdError, Hashing};
 use crate::model::text::list;
-use crate::model::{Api, ClusterView, EtcdName, HostName, KeyHash, Picture};
+use crate::model::{Api, ClusterView, EtcdName, HostName, KeyHash, Picture, majority};
+use crate::ports::{Client, EtcdError, Hashing};
 
 const ATTEMPTS: usize = 8;
 const PAUSE: Duration = Duration::from_millis(250);
@@ -189,7 +189,7 @@ impl Observer {
         if let Some(diverged) = apart(revision, &self.revisions(etcd, view).await?) {
             return Ok(diverged);
         }
-        let count = async |client: &mut Client| client.count_keys(revision).await;
+        let count = async |client: &Client| client.count_keys(revision).await;
         Ok(by_count(
             revision,
             &self.ask_voters(etcd, view, count).await?,
@@ -211,7 +211,7 @@ impl Observer {
         };
         match hashes {
             // On an idle cluster the newest revision may be the compacted one, which cannot be named.
-            Err(error) if error.says("compacted") => self.hashes_at(etcd, view, 0).await,
+            Err(error) if error.is_compacted() => self.hashes_at(etcd, view, 0).await,
             hashes => hashes,
         }
     }
@@ -233,7 +233,7 @@ impl Observer {
         view: &ClusterView,
         pinned: i64,
     ) -> Result<Option<Hashes>, EtcdError> {
-        let hash = async |client: &mut Client| {
+        let hash = async |client: &Client| {
             let (hash, current) = client.hash(pinned).await?;
             Ok((hash, if pinned == 0 { current } else { pinned }))
         };
@@ -275,11 +275,11 @@ impl Observer {
         &self,
         etcd: &EtcdName,
         view: &ClusterView,
-        question: impl AsyncFn(&mut Client) -> Result<T, EtcdError>,
+        question: impl AsyncFn(&Client) -> Result<T, EtcdError>,
     ) -> Result<Vec<(HostName, T)>, EtcdError> {
         let ask = async |host: &HostName| {
-            let mut client = self.member(etcd, host)?.client().await?;
-            Ok((host.clone(), question(&mut client).await?))
+            let client = self.member(etcd, host)?.client().await?;
+            Ok((host.clone(), question(&client).await?))
         };
         try_join_all(view.serving_voters().map(|(host, _)| ask(host))).await
     }
@@ -289,7 +289,7 @@ impl Observer {
 fn outvoted<T, K: PartialEq>(answers: &[(HostName, T)], key: impl Fn(&T) -> K) -> Vec<HostName> {
     let is_outvoted = |(_, own): &&(HostName, T)| {
         let alike = answers.iter().filter(|(_, other)| key(other) == key(own));
-        2 * alike.count() <= answers.len()
+        alike.count() < majority(answers.len())
     };
     let outvoted = answers.iter().filter(is_outvoted);
     outvoted.map(|(host, _)| host.clone()).collect()
@@ -328,7 +328,7 @@ fn apart(reached: i64, later: &[(HostName, i64)]) -> Option<Agreement> {
         } else {
             later.len() - behind
         };
-        2 * alike <= later.len()
+        alike < majority(later.len())
     };
     let each = later
         .iter()

@@ -6,23 +6,24 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::Observer;
+use crate::hosts::Fleet;
 use crate::model::{HostName, quote};
-use crate::ssh::{Fleet, SideShell, SshError};
+use crate::ports::{HostReader, SshError};
 
 const ASKING: Duration = Duration::from_secs(15);
 
 /// A file on a host that is read in pieces, beside whatever else is asked there.
 pub struct RemoteFile {
-    shell: SideShell,
+    reader: Box<dyn HostReader>,
     path: String,
 }
 
 impl RemoteFile {
     /// It gives fewer bytes where the file ends.
     pub async fn block(&self, size: u64, number: u64) -> Result<Vec<u8>, SshError> {
-        let path = quote(&self.path);
-        let read = format!("dd if={path} bs={size} skip={number} count=1 2>/dev/null");
-        Ok(self.shell.ask(read).await?.parts.concat())
+        self.reader
+            .read_range(&self.path, number * size, size)
+            .await
     }
 }
 
@@ -54,7 +55,12 @@ impl Hosts<'_> {
     }
 
     pub async fn try_sudo(self, host: &HostName) -> Result<(), SshError> {
-        self.0.link(host)?.try_sudo(ASKING).await
+        self.0
+            .link(host)?
+            .connection()
+            .await?
+            .try_sudo(ASKING)
+            .await
     }
 
     /// Those that do not answer right now, which an open connection alone does not tell.
@@ -68,15 +74,15 @@ impl Hosts<'_> {
 
     /// Where jobs and the lock live.
     pub async fn state_dir(self, host: &HostName) -> Result<String, SshError> {
-        Ok(self.0.link(host)?.connection().await?.home.clone())
+        Ok(self.0.link(host)?.connection().await?.info().home.clone())
     }
 
     /// This differs after every reboot.
     pub async fn boot_id(self, host: &HostName) -> Result<String, SshError> {
         let connection = self.0.link(host)?.connection().await?;
         // Only a request shows that a connection has gone, and the next call then opens another.
-        let _ = connection.ask(String::new()).await;
-        Ok(connection.boot.clone())
+        let _ = connection.ping().await;
+        Ok(connection.info().boot.clone())
     }
 
     pub fn advice(self, host: &HostName, error: &SshError) -> String {
@@ -86,16 +92,14 @@ impl Hosts<'_> {
 
     pub async fn open(self, host: &HostName, path: &str) -> Result<RemoteFile, SshError> {
         Ok(RemoteFile {
-            shell: self.0.link(host)?.side_shell().await?,
+            reader: self.0.link(host)?.side_reader().await?,
             path: path.to_owned(),
         })
     }
 
     pub async fn head(self, host: &HostName, path: &str, most: u64) -> Result<Vec<u8>, SshError> {
         let connection = self.0.link(host)?.connection().await?;
-        let script = format!("rw_next_part; head -c {most} -- {}", quote(path));
-        let reply = connection.ask(script).await?.checked()?;
-        Ok(reply.parts.into_iter().nth(1).unwrap_or_default())
+        connection.read_file(path, most).await
     }
 
     /// The last text near the end of a log that matches an extended regular expression.

@@ -7,10 +7,10 @@ use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Observer;
-use crate::etcd::Hashing;
 use crate::model::{
     Binding, ClusterRecord, ClusterView, EtcdName, Minor, Picture, SnapshotContents, Version,
 };
+use crate::ports::Hashing;
 use crate::safety::lineage::{self, Destination, Lineage};
 
 const READING_DISKS: Duration = Duration::from_secs(20);

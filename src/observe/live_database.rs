@@ -3,23 +3,12 @@
 use std::io;
 
 use super::Watched;
-use super::directory::read_range;
 use super::survey::Probed;
 use crate::etcd::files::DatabaseFile;
 use crate::model::text::one_line;
-use crate::model::{Database, quote};
+use crate::model::Database;
 
 const ATTEMPTS: usize = 5;
-/// Each commit moves the root page, and the old one is soon used again. So one request gives the
-/// file's length, its two meta pages, and then the offset and the page of the root that each names.
-const HEAD_AND_ROOTS: &str = r#"stat -L -c %s -- "$1" || exit
-size=$(($(od -An -tu4 -j24 -N4 "$1")))
-rw_next_part; head -c $((2 * size)) -- "$1"
-for meta in 0 $size; do
-    root=$(($(od -An -tu8 -j$((meta + 32)) -N8 "$1")))
-    rw_next_part; echo $((root * size))
-    rw_next_part; dd if="$1" bs=$size skip=$root count=1 2>/dev/null
-done"#;
 
 impl Watched {
     pub async fn stored_membership(&self) -> Probed<Database> {
@@ -37,24 +26,30 @@ impl Watched {
 
     async fn read_membership(&self, file: &str) -> io::Result<Database> {
         let connection = self.link.connection().await.map_err(io::Error::other)?;
-        let reply = connection.ask(format!("set -- {}\n{HEAD_AND_ROOTS}", quote(file)));
-        let reply = reply
+        let pages = connection
+            .database_pages(file)
             .await
-            .and_then(|it| it.checked())
             .map_err(io::Error::other)?;
+        // Each commit moves the root page, and the old one is soon used again.
         let read = async |offset: u64, most: u64| {
-            let root = [2, 4]
-                .into_iter()
-                .find(|at| reply.text(*at).parse() == Ok(offset));
-            let root = root
-                .and_then(|at| reply.parts.get(at + 1))
-                .filter(|it| it.len() as u64 >= most);
-            match root.or(reply.parts.get(1).filter(|_| offset == 0)) {
+            let root = pages
+                .roots
+                .iter()
+                .find(|(at, page)| *at == offset && page.len() as u64 >= most);
+            match root
+                .map(|(_, page)| page)
+                .or((offset == 0).then_some(&pages.head))
+            {
                 Some(bytes) => Ok(bytes.clone()),
-                None => read_range(&connection, file, offset, most).await,
+                None => connection
+                    .read_range(file, offset, most)
+                    .await
+                    .map_err(io::Error::other),
             }
         };
-        let length = reply.text(0).parse().map_err(io::Error::other)?;
-        DatabaseFile::open(read, length).await?.membership().await
+        DatabaseFile::open(read, pages.length)
+            .await?
+            .membership()
+            .await
     }
 }

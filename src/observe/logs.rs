@@ -7,10 +7,11 @@ use std::time::Duration;
 use jiff::tz::Offset;
 
 use crate::cluster::{Cluster, Member};
+use crate::hosts::Link;
 use crate::journal::OutputLog;
 use crate::model::{EtcdName, LogEntry, Masker, Stream};
 use crate::platform::Platform;
-use crate::ssh::{Link, SideShell, SshError};
+use crate::ports::{HostReader, SshError};
 
 const PERIOD: Duration = Duration::from_secs(1);
 /// A cursor in a file that there is not, after which the log is read from its start.
@@ -34,7 +35,7 @@ pub struct LogFollower {
 }
 
 /// A shell and, where hosts get replaced, the instance that it is on.
-type Way = (SideShell, Option<String>);
+type Way = (Box<dyn HostReader>, Option<String>);
 
 struct Place<'a> {
     etcd: &'a EtcdName,
@@ -81,7 +82,7 @@ impl LogFollower {
             }
             for place in &mut places {
                 let result = match &shell {
-                    Ok((shell, _)) => self.read(shell, place, &mut publish).await,
+                    Ok((shell, _)) => self.read(&**shell, place, &mut publish).await,
                     Err(error) => Err(error.clone()),
                 };
                 let notice = match (&result, place.broken) {
@@ -103,9 +104,9 @@ impl LogFollower {
         if let Some(way) = kept.take().filter(is_usable) {
             return Ok(kept.insert(way));
         }
-        let instance = self.link.connection().await?.instance.clone();
-        let shell = self.link.side_shell().await?;
-        match self.link.connection().await?.instance == instance {
+        let instance = self.link.connection().await?.info().instance.clone();
+        let shell = self.link.side_reader().await?;
+        match self.link.connection().await?.info().instance == instance {
             true => Ok(kept.insert((shell, instance))),
             false => Err(SshError::Lost("the host has been replaced".to_owned())),
         }
@@ -113,14 +114,14 @@ impl LogFollower {
 
     async fn read(
         &self,
-        shell: &SideShell,
+        shell: &dyn HostReader,
         place: &mut Place<'_>,
         publish: &mut impl FnMut(&EtcdName, LogNews<'_>),
     ) -> Result<(), SshError> {
         let Some(script) = self.platform.log_since(place.member, &place.cursor) else {
             return Ok(());
         };
-        let reply = shell.ask(script).await?;
+        let reply = shell.ask(script).await?.checked()?;
         let backlog = place.cursor.is_empty();
         place.cursor = reply.text(0);
         let mut bytes = reply.parts.get(1).map_or(&[][..], Vec::as_slice);

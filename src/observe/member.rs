@@ -1,20 +1,17 @@
 //! One member under observation: its client, and the difference between down and merely silent.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::cluster::{self, Member, Tls};
-use crate::etcd::{Client, Credentials, EtcdError};
+use crate::cluster::{Member, self};
+use crate::hosts::Link;
 use crate::model::text::one_line;
-use crate::model::{
-    EtcdName, HostName, Masker, MemberOp, MemberStatus, MemberView, Obstacle, Permission, Reading,
-    Script,
-};
+use crate::model::{EtcdName, HostName, Masker, MemberOp, MemberStatus, MemberView, Obstacle, Permission, Reading, Script};
+use crate::platform::Platform;
 use crate::platform::supervised::Arguments;
-use crate::platform::{Platform, Presence};
-use crate::ssh::{Connection, Link, SshError};
+use crate::ports::{Client, EtcdError, JobCommand, LogSource, MemberDialer, Presence, ProcessQuery, SshError};
 
 const CONNECTING: Duration = Duration::from_secs(3);
 const LOCATING: Duration = Duration::from_secs(4);
@@ -27,6 +24,7 @@ pub struct Watched {
     pub(super) declared: Member,
     pub(super) platform: Arc<dyn Platform>,
     pub(super) masker: Masker,
+    pub(super) dialer: Box<dyn MemberDialer>,
     kept: Mutex<Kept>,
 }
 
@@ -35,9 +33,7 @@ struct Kept {
     client: Option<Client>,
     /// The process at the other end of `client`, which never connects anew by itself.
     process: Option<String>,
-    credentials: Option<Arc<Credentials>>,
-    /// The files that `credentials` came from, and the connection through which they did.
-    source: (Option<Tls>, Weak<Connection>),
+
     last_located: Option<Member>,
 }
 
@@ -48,6 +44,7 @@ impl Watched {
         declared: Member,
         platform: Arc<dyn Platform>,
         masker: Masker,
+        dialer: Box<dyn MemberDialer>,
     ) -> Self {
         Self {
             link,
@@ -55,12 +52,18 @@ impl Watched {
             declared,
             platform,
             masker,
+            dialer,
             kept: Mutex::default(),
         }
     }
 
     pub fn host(&self) -> &HostName {
         &self.link.host.name
+    }
+
+    /// Its unit or its manifest, if the cluster file names one.
+    pub fn service(&self) -> Option<&str> {
+        self.declared.service.as_deref()
     }
 
     pub fn etcd(&self) -> &EtcdName {
@@ -72,7 +75,7 @@ impl Watched {
     }
 
     pub async fn client(&self) -> Result<Client, EtcdError> {
-        if let Some(client) = self.kept().client.clone().filter(Client::is_connected) {
+        if let Some(client) = self.kept().client.clone().filter(|it| it.is_connected()) {
             return Ok(client);
         }
         let client = match self.locate().await {
@@ -89,7 +92,7 @@ impl Watched {
         (kept.client, kept.process) = (client.as_ref().ok().cloned(), None);
         if matches!(client, Err(EtcdError::Access(_))) {
             // They may be renewed on the host at any time.
-            kept.credentials = None;
+            self.dialer.forget_credentials();
         }
         client
     }
@@ -104,31 +107,16 @@ impl Watched {
         let each = urls.iter().flat_map(|it| it.split(','));
         match each.filter_map(|url| cluster::split_url(url.trim())).next() {
             Some((is_secure, address, port)) => {
-                client.with_http_at((is_secure, cluster::dialable(address), port))
+                client.with_http_at(is_secure, cluster::dialable(address), port)
             }
             None => client,
         }
     }
 
     async fn connect(&self, member: &Member) -> Result<Client, EtcdError> {
-        let connection = self.link.connection().await?;
-        let source = (member.tls.clone(), Arc::downgrade(&connection));
-        // A new connection may lead to a new host, with other files under the same names.
-        let is_current = |kept: &Kept| kept.source.0 == source.0 && kept.source.1.ptr_eq(&source.1);
-        let mut credentials = Some(self.kept())
-            .filter(|kept| is_current(kept))
-            .and_then(|kept| kept.credentials.clone());
-        if let (None, Some(files)) = (&credentials, &member.tls) {
-            credentials = Some(Arc::new(
-                Credentials::read(&connection, files, &member.address, &self.masker).await?,
-            ));
-        }
-        {
-            let mut kept = self.kept();
-            kept.credentials.clone_from(&credentials);
-            kept.source = source;
-        }
-        Client::connect(connection, member, credentials).await
+        self.dialer
+            .connect(self.link.connection().await?, member)
+            .await
     }
 
     /// The member as its host shows it now. [`SshError::Remote`] if the host does not.
@@ -159,8 +147,8 @@ impl Watched {
         last.unwrap_or_else(|| self.declared.clone())
     }
 
-    pub fn credentials(&self) -> Option<Arc<Credentials>> {
-        self.kept().credentials.clone()
+    pub fn hide_key_from(&self, script: &mut Script) {
+        self.dialer.hide_key_from(script);
     }
 
     /// An open connection would hold up the member's shutdown.
@@ -170,8 +158,8 @@ impl Watched {
 
     /// The next call reads the TLS files again, and makes a new handshake.
     pub fn forget_credentials(&self) {
-        let mut kept = self.kept();
-        (kept.client, kept.credentials) = (None, None);
+        self.hang_up();
+        self.dialer.forget_credentials();
     }
 
     async fn status(&self) -> Result<MemberStatus, EtcdError> {
@@ -244,9 +232,28 @@ impl Watched {
             Err(EtcdError::Ssh(error)) => return Err(error),
             Err(_) => self.last_known(),
         };
-        let output = self.ask_host(self.platform.presence_probe(&member)).await?;
-        Presence::read(&output)
-            .ok_or_else(|| SshError::Remote("its sockets cannot be listed".to_owned()))
+        let query = self.process_query(&member);
+        self.link
+            .within(ASKING_HOST, async {
+                self.link.connection().await?.presence(query).await
+            })
+            .await
+    }
+
+    pub(super) fn process_query<'m>(&self, member: &'m Member) -> ProcessQuery<'m> {
+        ProcessQuery {
+            member,
+            finder: self.platform.process_finder(member),
+        }
+    }
+
+    pub(super) fn log_source(&self, lines: usize) -> Option<LogSource> {
+        let file = self.declared.log.clone().map(LogSource::File);
+        file.or_else(|| {
+            self.platform
+                .log_script(&self.declared, lines)
+                .map(LogSource::Script)
+        })
     }
 
     /// What tells the running member's process from the next one, if its host shows that. It must
@@ -260,7 +267,7 @@ impl Watched {
         }
         let Presence { listener, pid, .. } = self.presence().await.ok()?;
         let own = listener.or(pid.map(|pid| format!("pid {pid}")))?;
-        let process = format!("{} {own}", self.link.connection().await.ok()?.boot);
+        let process = format!("{} {own}", self.link.connection().await.ok()?.info().boot);
         self.kept().process = Some(process.clone());
         Some(process)
     }
@@ -269,7 +276,7 @@ impl Watched {
         self.kept()
             .client
             .as_ref()
-            .is_none_or(Client::is_same_process)
+            .is_none_or(|it| it.is_same_process())
     }
 
     /// Tells `script` what it needs to know of the host, and gives the diffs of what it will change.
@@ -280,20 +287,17 @@ impl Watched {
         arguments: &Arguments,
         script: &mut Script,
     ) -> Result<Vec<String>, String> {
-        let Some(platform) = self.platform.supervised() else {
-            return Ok(Vec::new());
-        };
         let member = (&*self.link, &self.etcd);
-        platform
+        self.platform
             .prepare(permit, op, member, arguments, script)
             .await
     }
 
     /// Whether its host has a tool that can raise the revision in a restore.
     pub async fn can_raise_revision(&self) -> Result<bool, String> {
-        let platform = self.platform.supervised();
-        let platform = platform.ok_or("the cluster file's own command restores it")?;
-        platform.can_raise_revision(&self.link, &self.etcd).await
+        self.platform
+            .can_raise_revision(&self.link, &self.etcd)
+            .await
     }
 
     /// Runs a script that is safe to repeat and to cut short, with no job and no lock.
@@ -304,17 +308,28 @@ impl Watched {
         sudo: bool,
         limit: Duration,
     ) -> Result<(), SshError> {
-        self.link
-            .run_aside(permit, script.program(), sudo, limit)
+        let connection = self.link.connection().await?;
+        connection
+            .run_aside(
+                permit,
+                JobCommand {
+                    script,
+                    sudo,
+                    limit,
+                },
+            )
             .await
     }
 
     /// The end of its own log, to go under an error. Empty if there is none to be had.
     pub async fn last_words(&self) -> String {
-        let Some(script) = self.platform.log_tail(&self.declared, 4) else {
+        let Some(source) = self.log_source(4) else {
             return String::new();
         };
-        let log = self.ask_host(script).await.unwrap_or_default();
+        let log = self.link.within(ASKING_HOST, async {
+            self.link.connection().await?.log_tail(source, 4).await
+        });
+        let log = log.await.unwrap_or_default();
         log.lines()
             .map(|line| {
                 format!(
@@ -323,9 +338,5 @@ impl Watched {
                 )
             })
             .collect()
-    }
-
-    async fn ask_host(&self, script: String) -> Result<String, SshError> {
-        Ok(self.link.ask_within(ASKING_HOST, script).await?.text(0))
     }
 }

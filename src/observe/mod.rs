@@ -6,18 +6,14 @@ mod directory;
 mod examine;
 mod forks;
 mod hashes;
-mod histories;
+mod hooks;
 mod hosts;
-mod kops;
-mod kubernetes;
 mod lineage;
 mod live_database;
 mod logs;
-pub mod managed;
 mod member;
 mod monitor;
 mod peers;
-mod setups;
 mod snapshots;
 pub mod survey;
 mod v2_store;
@@ -29,18 +25,13 @@ use futures_util::future::join_all;
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
-use crate::cluster::Cluster;
-use crate::etcd::EtcdError;
-use crate::model::{ClusterView, EtcdName, HostName, Masker, MemberView, Picture};
-use crate::platform::Platform;
-use crate::ssh::{Fleet, SshError};
 pub use continuity::Continuity;
 pub use copies::Redundancy;
 pub use directory::Readings;
-pub use examine::{Examination, examine};
+pub use examine::{EXAMINE_TIMEOUT, Examination, examine, merged};
 pub use forks::Threat;
 pub use hashes::{Agreement, Hashes};
-pub use histories::History;
+pub use hooks::{ObserverHooks, PlatformExamination, SampleSource};
 pub use hosts::Hosts;
 pub use lineage::{Memory, Restoring};
 pub use logs::{LogFollower, LogNews};
@@ -48,9 +39,13 @@ pub use member::Watched;
 pub use peers::PeerProbe;
 pub use snapshots::{SnapshotFile, Snapshots};
 pub use survey::LOG_LINES;
-#[cfg(test)]
-pub use v2_store::V2Disk;
 pub use v2_store::V2Store;
+
+use crate::cluster::Cluster;
+use crate::hosts::Fleet;
+use crate::model::{ClusterView, EtcdName, HostName, Masker, MemberView, Picture, majority};
+use crate::platform::Platform;
+use crate::ports::{EtcdError, MemberDialer, SshError, clock};
 
 /// Answers that had to wait longer than this for the others are asked for again.
 const STALE: Duration = Duration::from_millis(500);
@@ -70,6 +65,7 @@ impl Observer {
         fleet: &Fleet,
         platform: &Arc<dyn Platform>,
         masker: &Masker,
+        dialer: &dyn Fn(&Masker) -> Box<dyn MemberDialer>,
     ) -> Result<Self, SshError> {
         let mut members = IndexMap::new();
         for (name, etcd) in &cluster.etcd {
@@ -80,6 +76,7 @@ impl Observer {
                     member.clone(),
                     platform.clone(),
                     masker.clone(),
+                    dialer(masker),
                 ))
             });
             members.insert(name.clone(), watched.collect::<Result<_, SshError>>()?);
@@ -110,7 +107,7 @@ impl Observer {
             let picture = self.look().await;
             let may_settle = |view: &ClusterView| {
                 let running = view.members.iter().filter(|member| member.is_running());
-                2 * running.clone().count() > view.members.len()
+                running.clone().count() >= majority(view.members.len())
                     && running.clone().any(|member| !member.is_serving())
             };
             if Instant::now() >= deadline || !picture.etcd.values().any(may_settle) {
@@ -146,9 +143,9 @@ impl Observer {
             .into_iter()
             .collect();
         Picture {
-            at: jiff::Timestamp::now(),
+            at: clock::now(),
             etcd,
-            kops: None,
+            platform: None,
         }
     }
 

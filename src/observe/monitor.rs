@@ -8,17 +8,16 @@ use futures_util::stream::FuturesUnordered;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
-use super::setups::Setups;
 use super::{Observer, Watched};
 use crate::model::{EtcdName, Role, Sample};
+use crate::ports::clock;
 
 /// A round's answers are published together if they come within this time.
 const TOGETHER: Duration = Duration::from_millis(600);
 /// A read that takes longer counts as having taken this long.
 const SLOWEST_READ: Duration = Duration::from_secs(2);
 const HEAD_START: Duration = Duration::from_millis(150);
-/// Each look starts several programs on the host.
-const CONTROL_PLANE_PERIOD: Duration = Duration::from_secs(5);
+
 /// More members than this are asked every other second.
 const FEW: usize = 7;
 
@@ -42,50 +41,16 @@ struct Answer {
 struct Commits(HashMap<EtcdName, (Instant, u64)>);
 
 impl Observer {
-    /// Never returns.
+    /// This never returns.
     pub async fn monitor(self, mut publish: impl FnMut(Vec<Sample>)) {
-        if self.platform.has_static_pods() {
-            return self.poll_with_control_plane(publish).await;
-        }
-        let Some(setups) = Setups::of(&self) else {
+        let Some(source) = self.hooks().and_then(|it| it.sample_source(&self)) else {
             return self.poll(publish).await;
         };
-        let with_setups = |mut samples: Vec<Sample>| {
-            for sample in &mut samples {
-                let mut setup = setups.of_member(&sample.etcd, &sample.host);
-                // The member has arrived, though its host has yet to be read again.
-                setup.replacing &= sample.vitals.is_none();
-                sample.kops = Some(setup);
-            }
+        let completed = |mut samples: Vec<Sample>| {
+            samples.iter_mut().for_each(|sample| source.add_to(sample));
             publish(samples);
         };
-        tokio::join!(self.poll(with_setups), setups.follow());
-    }
-
-    async fn poll_with_control_plane(&self, mut publish: impl FnMut(Vec<Sample>)) {
-        let problems = std::sync::Mutex::new(HashMap::new());
-        let known = || {
-            problems
-                .lock()
-                .unwrap_or_else(std::sync::PoisonError::into_inner)
-        };
-        let hosts = self.fleet.voting_hosts().into_iter().map(async |host| {
-            loop {
-                let plane = self.control_plane(&host, 0).await;
-                known().insert(host.clone(), plane.map(|it| it.problems()));
-                tokio::time::sleep(CONTROL_PLANE_PERIOD).await;
-            }
-        });
-        let with_planes = |mut samples: Vec<Sample>| {
-            for sample in &mut samples {
-                sample.control_plane = known().get(&sample.host).cloned().flatten();
-            }
-            publish(samples);
-        };
-        tokio::join!(
-            self.poll(with_planes),
-            futures_util::future::join_all(hosts)
-        );
+        tokio::join!(self.poll(completed), source.follow());
     }
 
     async fn poll(&self, mut publish: impl FnMut(Vec<Sample>)) {
@@ -131,7 +96,7 @@ impl Probe<'_> {
                 Err(_) => tokio::join!(self.watched.look(), read),
             }
         };
-        let mut sample = Sample::new(Timestamp::now(), self.etcd, &member);
+        let mut sample = Sample::new(clock::now(), self.etcd, &member);
         sample.problem = sample
             .problem
             .map(|problem| self.watched.masker.mask(&problem));
@@ -163,7 +128,7 @@ impl Probe<'_> {
         if !self.serving {
             return None;
         }
-        let mut client = self.watched.client().await.ok()?;
+        let client = self.watched.client().await.ok()?;
         let began = Instant::now();
         match timeout(SLOWEST_READ, client.revision()).await {
             Ok(Err(error)) if !error.is_unauthorised() => None,

@@ -7,11 +7,9 @@ use indexmap::IndexSet;
 use super::survey::Probed;
 use super::{Observer, Watched};
 use crate::cluster::Member;
-use crate::etcd::PeerUrl;
 use crate::model::text::one_line;
 use crate::model::{ClusterView, EtcdName, HostName, MemberView, Picture};
-use crate::platform::Presence;
-use crate::ssh::SshError;
+use crate::ports::{PeerUrl, SshError};
 
 pub struct PeerProbe {
     pub etcd: EtcdName,
@@ -100,16 +98,10 @@ impl Observer {
             .filter(|url| !own_urls.contains(url))
             .collect();
         let knocks = urls.into_iter().map(async |url| {
-            let from = self
-                .members
-                .get(etcd)?
-                .first()?
-                .link
-                .connection()
-                .await
-                .ok()?;
-            PeerUrl::parse(url)?
-                .answers(&from)
+            let from = self.members.get(etcd)?.first()?;
+            let connection = from.link.connection().await.ok()?;
+            from.dialer
+                .knock(&*connection, &PeerUrl::parse(url)?)
                 .await
                 .ok()?
                 .then(|| one_line(url))
@@ -129,7 +121,7 @@ async fn reaches(from: &Watched, own: &Watched, url: PeerUrl) -> Result<bool, Ss
         return Ok(false);
     }
     let connection = from.link.connection().await?;
-    if url.answers(&connection).await? {
+    if from.dialer.knock(&*connection, &url).await? {
         return Ok(true);
     } else if !connection.forwarding_is_prohibited() {
         return Ok(false);
@@ -141,14 +133,7 @@ async fn reaches(from: &Watched, own: &Watched, url: PeerUrl) -> Result<bool, Ss
         data_dir: None,
         ..own.declared.clone()
     };
-    let reply = own
-        .link
-        .connection()
-        .await?
-        .ask(own.platform.presence_probe(&listener))
-        .await?;
-    let presence = Presence::read(&reply.text(0));
-    let presence =
-        presence.ok_or_else(|| SshError::Remote("its sockets cannot be listed".to_owned()))?;
+    let connection = own.link.connection().await?;
+    let presence = connection.presence(own.process_query(&listener)).await?;
     Ok(presence.listener.is_some())
 }

@@ -1,16 +1,15 @@
 //! Reads the snapshots that a run may restore, each only once.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{Write, self};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Observer;
-use super::directory::read_range;
 use crate::etcd::SnapshotError;
-use crate::etcd::files::{self, TAIL_BYTES};
-use crate::model::{Api, HostName, SnapshotContents, SnapshotOrigin, quote};
+use crate::etcd::files::{TAIL_BYTES, self};
+use crate::model::{Api, HostName, SnapshotContents, SnapshotOrigin};
 
 const CHUNK: u64 = 4 << 20;
 
@@ -69,24 +68,17 @@ impl Snapshots {
         };
         let connection = async { observer.fleet.link(host)?.connection().await };
         let connection = connection.await.map_err(io::Error::other)?;
-        let size = connection.ask(format!(
-            "[ -f {0} ] && [ -r {0} ] && stat -L -c %s -- {0}",
-            quote(path)
-        ));
-        let size = size.await.map_err(io::Error::other)?.text(0).parse::<u64>();
-        let size = size.map_err(|_| {
+        let size = connection.file_size(path).await.map_err(io::Error::other)?;
+        let size = size.ok_or_else(|| {
             io::Error::new(
                 io::ErrorKind::NotFound,
                 "it is not there, or the login may not read it",
             )
         })?;
-        let tail = read_range(
-            &connection,
-            path,
-            size.saturating_sub(TAIL_BYTES),
-            TAIL_BYTES,
-        )
-        .await?;
+        let tail = connection
+            .read_range(path, size.saturating_sub(TAIL_BYTES), TAIL_BYTES)
+            .await
+            .map_err(io::Error::other)?;
         let is_it = |(_, known): &&Known| known.bytes == size && known.tail == hex::encode(&tail);
         if let Some((_, known)) = self.known().iter().rfind(is_it) {
             return Ok(known.clone());
@@ -94,7 +86,12 @@ impl Snapshots {
         // The copy holds every Secret. It has no name, so that nothing is left of it after a kill.
         let mut copy = tempfile::tempfile_in(&self.directory).or_else(|_| tempfile::tempfile())?;
         for number in 0..size.div_ceil(CHUNK) {
-            copy.write_all(&read_range(&connection, path, number * CHUNK, CHUNK).await?)?;
+            copy.write_all(
+                &connection
+                    .read_range(path, number * CHUNK, CHUNK)
+                    .await
+                    .map_err(io::Error::other)?,
+            )?;
         }
         let contents = self.inspect(copy, None).await?;
         self.known().push((None, contents.clone()));

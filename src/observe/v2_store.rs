@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::Watched;
 use super::survey::Probed;
-use crate::etcd::files::{BEFORE_METHOD, Refused, v2_request_in};
 use crate::model::text::one_line;
-use crate::model::{Minor, quote};
+use crate::model::Minor;
+use crate::ports::V2Disk;
 
 const SEARCHING: Duration = Duration::from_secs(60);
 
@@ -16,14 +16,6 @@ pub struct V2Store {
     pub served_keys: Option<u64>,
     pub is_enabled_by_setting: bool,
     pub disk: Option<V2Disk>,
-}
-
-/// What the member's next start would read.
-pub struct V2Disk {
-    /// The newest raft snapshot has keys or users.
-    pub has_keys: bool,
-    /// The log has requests after it that the next series would die of.
-    pub has_requests: bool,
 }
 
 impl Watched {
@@ -52,31 +44,22 @@ impl Watched {
     }
 
     async fn v2_disk(&self, series: Minor) -> Probed<V2Disk> {
-        let (refused, word) = match series < Minor(3, 6) {
-            true => (Refused::OfClients, "clients"),
-            false => (Refused::All, "all"),
-        };
         let member = format!("{}/member", self.data_dir().await?);
         let log = self.launch().await.ok().and_then(|it| it.wal_dir());
-        let script = format!(
-            "set -- {} {} {BEFORE_METHOD} {word}\n{}",
-            quote(&format!("{member}/snap")),
-            quote(&log.unwrap_or(format!("{member}/wal"))),
-            include_str!("v2_store.sh")
+        let (snapshots, log) = (
+            format!("{member}/snap"),
+            log.unwrap_or(format!("{member}/wal")),
         );
-        let asking = async { self.link.patient_shell(SEARCHING).await?.ask(script).await };
-        let reply = tokio::time::timeout(SEARCHING, asking).await;
-        let reply = reply.or(Err("its log was not searched in time"))?;
-        let reply = reply.map_err(|error| one_line(&error.to_string()))?;
-        let snapshot_index = reply.text(0).parse().unwrap_or(0);
-        let mut requests = reply
-            .parts
-            .iter()
-            .skip(2)
-            .filter_map(|it| v2_request_in(it, refused));
-        Ok(V2Disk {
-            has_keys: reply.text(1) == "keys",
-            has_requests: requests.any(|index| index > snapshot_index),
-        })
+        let asking = async {
+            self.link
+                .patient_reader(SEARCHING)
+                .await?
+                .v2_disk(&snapshots, &log, series)
+                .await
+        };
+        let found = tokio::time::timeout(SEARCHING, asking).await;
+        found
+            .or(Err("its log was not searched in time"))?
+            .map_err(|error| one_line(&error.to_string()))
     }
 }

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use super::{Platform, probes};
-use crate::cluster::{Cluster, Member};
+use super::Platform;
+use crate::cluster::Cluster;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
 use crate::syntax::{EvalError, Facts};
 
 pub struct Commands(pub Arc<Cluster>);
 
 impl Platform for Commands {
+    fn name(&self) -> &'static str {
+        "commands"
+    }
+
     fn command(
         &self,
         op: MemberOp,
@@ -36,12 +40,5 @@ impl Platform for Commands {
 
     fn lack(&self, op: MemberOp, etcd: &EtcdName) -> String {
         format!("this step needs `etcd.{etcd}.commands.{op}`; add it to the cluster file")
-    }
-
-    fn presence_probe(&self, member: &Member) -> String {
-        format!(
-            "holder=\n{}",
-            probes::presence(member, member.data_dir.as_deref())
-        )
     }
 }

@@ -1,25 +1,35 @@
 //! How members are found, stopped, started and changed on each kind of installation.
 
 mod commands;
-pub mod kops;
 mod probes;
+mod store_lock;
 pub mod supervised;
 
-pub use kops::Deployment;
-pub use supervised::Supervised;
-
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::supervised::discovery;
-use crate::cluster::{Cluster, Member, Supervisor};
-use crate::kops::KopsError;
-use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
-use crate::ssh::{Directory, Fleet, Reply};
-use crate::syntax::{EvalError, Facts};
+use async_trait::async_trait;
 
-/// These methods only say what to run. [`Supervised`] and [`Deployment`] also have effects of their own.
-pub trait Platform: Send + Sync {
+pub use probes::LOG_SINCE;
+pub use store_lock::{StoreLock, StoreLockError};
+pub use supervised::Supervised;
+
+use crate::cluster::{Cluster, Member};
+use crate::hosts::{Directory, Fleet, Link};
+use crate::model::{EtcdName, HostName, Masker, MemberOp, Permission, Script};
+use crate::ports::{Reply, SshError};
+use crate::safety::lock::Owner;
+use crate::syntax::{EvalError, Facts};
+use supervised::{Arguments, Configuration, discovery};
+
+/// What a kind of installation can do, and how. Generic code asks for these capabilities, and never
+/// which platform it has. The defaults are those of a platform that knows only the cluster file.
+#[async_trait(?Send)]
+pub trait Platform: Any + Send + Sync {
+    /// The `platform` of the cluster file.
+    fn name(&self) -> &'static str;
+
     /// `None` if the platform has no way to do it.
     fn command(
         &self,
@@ -33,18 +43,54 @@ pub trait Platform: Send + Sync {
     /// What to tell a runbook that asks for a [`Self::command`] that there is not.
     fn lack(&self, op: MemberOp, etcd: &EtcdName) -> String;
 
-    fn deployment(&self) -> Option<&Deployment> {
+    /// Why a recovery that needs `op` can never work here, whatever the cluster file says.
+    fn never_performs(&self, _op: MemberOp) -> Option<&'static str> {
         None
     }
 
-    fn supervised(&self) -> Option<&Supervised> {
+    /// Whether the platform's own script does this, and not a command of the cluster file.
+    fn has_own_script(&self, _op: MemberOp, _etcd: &EtcdName) -> bool {
+        false
+    }
+
+    /// Gives the platform's own `script` what it needs to know of the host. It returns the diff of
+    /// each file that will change. For `stage`, those are the changes that `install` will make.
+    async fn prepare(
+        &self,
+        _permit: &dyn Permission,
+        _op: MemberOp,
+        _member: (&Link, &EtcdName),
+        _arguments: &Arguments,
+        _script: &mut Script,
+    ) -> Result<Vec<String>, String> {
+        Ok(Vec::new())
+    }
+
+    /// Whether the host has a tool with which the platform's own restore can raise the revision.
+    async fn can_raise_revision(&self, _link: &Link, _etcd: &EtcdName) -> Result<bool, String> {
+        Err("the cluster file's own command restores it".to_owned())
+    }
+
+    /// The files that the member will start from next, where the platform rewrites them for a new release.
+    async fn next_configuration(
+        &self,
+        _link: &Link,
+        _etcd: &EtcdName,
+    ) -> Option<Result<Configuration, String>> {
+        None
+    }
+
+    fn store_lock<'a>(
+        &'a self,
+        _us: &'a Owner,
+    ) -> Option<Result<Box<dyn StoreLock + 'a>, StoreLockError>> {
         None
     }
 
     /// Whether an agent on the hosts, such as etcd-manager, restarts members, moves their data and
     /// restores the cluster of its own accord.
     fn manages_members(&self) -> bool {
-        self.deployment().is_some()
+        false
     }
 
     /// For a started member's process to appear at all.
@@ -52,17 +98,27 @@ pub trait Platform: Send + Sync {
         Duration::from_secs(15)
     }
 
-    /// Whether kubeadm's static pods run the control plane, and the members if there are any.
-    fn has_static_pods(&self) -> bool {
+    /// Whether a started member may take minutes to appear, and still be well.
+    fn may_start_late(&self) -> bool {
+        false
+    }
+
+    /// Whether the platform can tell the state of the API server and its companions on each host.
+    /// A cluster file for such a platform may also have no etcd cluster at all.
+    fn runs_control_plane(&self) -> bool {
         false
     }
 
     /// The host that a roll leaves for the end.
     fn goes_last(&self) -> Option<&HostName> {
-        self.deployment()?.leading_manager()
+        None
     }
 
-    /// Where hosts get replaced.
+    fn replaces_hosts(&self) -> bool {
+        self.directory().is_some()
+    }
+
+    /// Finds the machine behind each host, where machines get replaced.
     fn directory(&self) -> Option<Arc<dyn Directory>> {
         None
     }
@@ -86,19 +142,14 @@ pub trait Platform: Send + Sync {
         Ok(declared.clone())
     }
 
-    /// A read-only script whose output [`Presence::read`] understands.
-    fn presence_probe(&self, member: &Member) -> String;
-
-    /// A read-only script that fails with the reason, or prints four parts after the first: the
-    /// member's arguments and its `ETCD_` variables, one to a line, and what to put before its
-    /// absolute and its relative paths to reach them from the host.
-    fn launch_probe(&self, member: &Member) -> String {
-        probes::launch(&self.presence_probe(member))
+    /// Shell text for [`crate::ports::ProcessQuery::finder`], where the usual way would not find the process.
+    fn process_finder(&self, _member: &Member) -> Option<String> {
+        None
     }
 
-    /// A read-only script that prints the last lines of the member's log.
-    fn log_tail(&self, member: &Member, lines: usize) -> Option<String> {
-        probes::log_tail(member, lines)
+    /// A read-only script that prints the last lines of a member that has no log file.
+    fn log_script(&self, _member: &Member, _lines: usize) -> Option<String> {
+        None
     }
 
     /// A read-only script that prints what the member has logged since `cursor`, or of late if
@@ -111,27 +162,24 @@ pub trait Platform: Send + Sync {
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    #[error(transparent)]
-    Kops(#[from] KopsError),
+    /// It has the platform's name, and what went wrong with its program.
+    #[error("{1}")]
+    Program(&'static str, String),
     #[error("the members cannot be found: {0}")]
     Members(String),
 }
 
-/// The cluster's platform, and the cluster with whatever that has found of it.
+/// Opens a platform whose hosts are in the cluster file. It returns that platform, and the cluster with whatever that has found of it.
 pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platform>), OpenError> {
-    if let Some(settings) = cluster.kops.clone() {
-        let deployment = Deployment::discover(settings, &mut cluster).await?;
-        return Ok((Arc::new(cluster), Arc::new(deployment)));
-    }
     let Some(supervisor) = cluster.supervisor.clone() else {
         let cluster = Arc::new(cluster);
         return Ok((cluster.clone(), Arc::new(commands::Commands(cluster))));
     };
-    let is_external = matches!(&supervisor, Supervisor::Kubeadm(it) if it.has_external_etcd);
+    let is_external = supervisor.has_external_etcd();
     if cluster.etcd.is_empty() && !is_external {
         let found = async {
             let (fleet, hosts) = (
-                Fleet::new(&cluster, None).map_err(|it| it.to_string())?,
+                ssh_pool(&cluster, None).map_err(|it| it.to_string())?,
                 cluster.control_plane(),
             );
             let findings =
@@ -144,37 +192,18 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
     let cluster = Arc::new(cluster);
     Ok((
         cluster.clone(),
-        Arc::new(Supervised::new(supervisor, cluster)),
+        Arc::new(Supervised::new(&supervisor, cluster)),
     ))
 }
 
-/// What the host itself shows of a member, whether or not that answers.
-#[derive(Debug, Default)]
-pub struct Presence {
-    /// The inode of its client socket, which is another after every restart.
-    pub listener: Option<String>,
-    /// The path of its binary, or an empty one where that is hidden from us.
-    pub process: Option<String>,
-    pub pid: Option<String>,
-}
-
-impl Presence {
-    /// `None` unless the probe ran to its end: silence must not read as "down".
-    pub fn read(output: &str) -> Option<Self> {
-        let value = |key| {
-            output
-                .lines()
-                .find_map(|line| line.strip_prefix(key))
-                .map(str::to_owned)
-        };
-        output.lines().any(|line| line == "checked").then(|| Self {
-            listener: value("listener="),
-            process: value("process="),
-            pid: value("pid=/proc/"),
-        })
-    }
-
-    pub fn is_absent(&self) -> bool {
-        self.listener.is_none() && self.process.is_none()
-    }
+/// The real hosts of `cluster`. None is contacted until it is used.
+pub fn ssh_pool(
+    cluster: &Cluster,
+    directory: Option<Arc<dyn Directory>>,
+) -> Result<Fleet, SshError> {
+    Ok(Fleet::new(
+        cluster,
+        &crate::ssh::connector(&cluster.ssh)?,
+        directory,
+    ))
 }

@@ -4,14 +4,13 @@ use futures_util::future::join_all;
 
 use super::tally::Tally;
 use super::{Needs, block, grouped, pass};
-use crate::etcd::{EtcdError, Hashing};
 use crate::model::text::joined;
 use crate::model::{
     Api, Check, CheckResult, HostName, MemberStatus, MemberView, Obstacle, Picture, Reading, Task,
     Verdict,
 };
 use crate::observe::{Hosts, Observer, Watched};
-use crate::ssh::SshError;
+use crate::ports::{EtcdError, Hashing, SshError};
 
 /// Connects to every host. One that is down blocks only a run that has work for it.
 pub async fn reachability(hosts: Hosts<'_>, needs: &Needs) -> CheckResult {
@@ -151,7 +150,7 @@ async fn try_calls(
     }
     if needs.administers && status.api == Api::V3 {
         // One role allows snapshots, hashes, defragmenting and changes of membership alike.
-        let tried = async { watched.client().await?.try_snapshot().await };
+        let tried = async { crate::etcd::try_snapshot(&watched.client().await?).await };
         tried
             .await
             .map_err(|error| ("make calls of etcd's maintenance API", error))?;

@@ -8,8 +8,10 @@ use futures_util::future::join_all;
 use super::tally::Tally;
 use super::{Needs, not_applicable, pass};
 use crate::model::text::{list, one_line};
-use crate::model::{Check, CheckResult, EtcdName, HostName, Masker, Picture, Script};
-use crate::model::{MemberOp, Permission, Task, Verdict, Version};
+use crate::model::{
+    Check, CheckResult, EtcdName, HostName, Masker, MemberOp, Permission, Picture, Script, Task,
+    Verdict, Version,
+};
 use crate::observe::Observer;
 
 const STAGING: Duration = Duration::from_secs(15 * 60);

@@ -6,7 +6,8 @@ use jiff::SignedDuration;
 use super::tally::Tally;
 use crate::model::time::moment;
 use crate::model::{Check, CheckResult, Verdict};
-use crate::observe::survey::{Holding, MemberSurvey};
+use crate::observe::survey::MemberSurvey;
+use crate::ports::Holding;
 
 pub const SOON: SignedDuration = SignedDuration::from_hours(30 * 24);
 

@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 
 use super::tally::Tally;
-use crate::etcd::EtcdError;
 use crate::model::text::{bytes, list};
 use crate::model::{Api, Check, CheckResult, EtcdName, Picture, Task, Verdict};
 use crate::observe::Agreement;
 use crate::observe::survey::MemberSurvey;
+use crate::ports::EtcdError;
 
 const QUOTA_WARNS_PERCENT: u64 = 80;
 const QUOTA_BLOCKS_PERCENT: u64 = 95;

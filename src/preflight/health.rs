@@ -125,7 +125,8 @@ pub fn alarms(picture: &Picture) -> CheckResult {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{ClusterId, sketch};
+    use crate::model::ClusterId;
+    use crate::model::sketch;
 
     #[test]
     fn a_member_of_another_cluster_blocks_although_it_serves() {

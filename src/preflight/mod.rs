@@ -8,10 +8,9 @@ mod data;
 mod flags;
 mod health;
 mod identity;
-mod kops;
-mod kubernetes;
 mod ladder;
 mod needs;
+mod platform;
 mod restore;
 mod stores;
 mod tally;
@@ -22,16 +21,22 @@ use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 
-pub use self::access::reachability;
-pub use self::binary::{Install, stage};
-pub use self::needs::Needs;
-pub use self::restore::Restore;
-use self::versions::AuthStates;
+pub use access::reachability;
+pub use binary::{Install, stage};
+pub use certificates::SOON;
+pub use needs::Needs;
+pub use platform::PlatformChecks;
+pub use restore::Restore;
+pub use tally::Tally;
+pub use versions::kept_release;
+
 use crate::model::text::{joined, list};
-use crate::model::{Check, CheckResult, Masker, Picture, Task, Verdict, Version};
+use crate::model::{Check, CheckResult, Masker, Picture, StepError, Task, Verdict, Version};
 use crate::observe::survey::{Logs, MemberSurvey};
 use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
+use crate::registry::platform_checks;
+use versions::AuthStates;
 
 /// Generous, since what runs out of time is unchecked, and that refuses a disruptive run.
 const SURVEYING: Duration = Duration::from_secs(30);
@@ -77,40 +82,23 @@ pub async fn cluster_checks(
         );
         (incoming, lineage, revision)
     };
-    let stores_target = needs.target.clone().or(needs.kops.etcd_target());
+    let stores_target = needs.etcd_target();
     let (
         members,
         agreements,
         sudo,
-        validation,
-        nodes,
-        static_pods,
+        of_platforms,
         auth,
         access,
         identity,
         peers,
-        host_keys,
         stores,
         (incoming, lineage, revision),
     ) = tokio::join!(
         OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
         OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
         OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(observer.hosts(), &needs.sudo_on))),
-        OptionFuture::from(
-            any_of(&[KopsValidates]).then(|| kops::validates(observer.deployment()))
-        ),
-        OptionFuture::from(
-            (needs.kubernetes.as_ref())
-                .filter(|_| any_of(&kubernetes::CHECKS))
-                .map(|upgrade| Box::pin(kubernetes::Survey::make(observer, upgrade, &needs.hosts)))
-        ),
-        OptionFuture::from(
-            (any_of(&[StaticPods]) && subject.platform.has_static_pods()).then_some(async {
-                let mut hosts = observer.hosts().voting();
-                hosts.retain(|host| needs.hosts.contains(host));
-                kubernetes::static_pods(observer, &hosts).await
-            })
-        ),
+        join_all(platform_checks().map(|it| it.make(&wanted, needs, picture, subject))),
         auth_states(needs, picture, observer),
         OptionFuture::from(
             any_of(&[EtcdAccess]).then(|| access::etcd_access(needs, picture, observer))
@@ -119,7 +107,6 @@ pub async fn cluster_checks(
             any_of(&[SameCluster]).then(|| identity::same_cluster(needs, picture, observer))
         ),
         OptionFuture::from(any_of(&[PeerUrls]).then(|| observer.probe_peers(picture))),
-        OptionFuture::from(any_of(&[HostKeys]).then(|| kops::host_keys(observer.deployment()))),
         OptionFuture::from(any_of(&[Downgrade, V2Store, MemberLists]).then(|| {
             stores::Stores::read(
                 observer,
@@ -154,6 +141,10 @@ pub async fn cluster_checks(
         None => Some(check(picture, target)),
     };
     let make = |check| match check {
+        _ if let Some(own) = of_platforms.iter().flatten().find(|it| it.check == check) => {
+            Some(own.clone())
+        }
+        _ if platform_checks().any(|it| it.own().contains(&check)) => None,
         Ssh | Restarts => None,
         // A runbook that only runs commands hears of etcd only if something is wrong.
         SameCluster => identity
@@ -166,36 +157,15 @@ pub async fn cluster_checks(
         RestoreRevision => Some(revision.clone()),
         Sudo => sudo.clone(),
         EtcdAccess => access.clone(),
-        KopsValidates => validation.clone(),
-        HostKeys => host_keys.clone(),
-        StaticPods => static_pods.clone(),
-        VersionSkew
-        | ControlPlane
-        | HandEdits
-        | Cgroups
-        | PinnedEtcd
-        | KubernetesCertificates
-        | DisruptionBudgets
-        | RemovedApis
-        | Webhooks
-        | HelmReleases => match &nodes {
-            Some(survey) => survey.judge(check, picture, target),
-            None => Some(unchecked(check, "the runbook has no `kubeadm: upgrade`")),
-        },
+
         // An external etcd has a cluster file of its own.
         _ if picture.etcd.is_empty()
-            && subject.platform.has_static_pods()
+            && subject.platform.runs_control_plane()
             && !needs.required.contains(&check) =>
         {
             None
         }
-        KopsRelease | ManagerImage | EtcdVolumes | BackupStore | EtcdOutage => {
-            Some(needs.kops.judge(check))
-        }
-        TargetRelease if target.is_none() && !needs.kops.transitions.is_empty() => {
-            Some(needs.kops.judge(check))
-        }
-        TargetRelease if needs.pins_running_etcd() => Some(versions::kept_release(picture)),
+
         TargetRelease => each_hop(&|picture, to| versions::target_release(picture, &members, to)),
         _ if picture.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
@@ -216,8 +186,9 @@ pub async fn cluster_checks(
         DiskRoom => Some(data::disk_room(picture, &concerned(check), incoming)),
         VersionHop => each_hop(&versions::hop),
         PatchLevel => each_hop(&|picture, to| versions::patch_level(picture, &auth, to)),
-        Auth => each_hop(&|_, to| versions::auth(&auth, to.or(needs.kops.etcd_target().as_ref()))),
+        Auth => each_hop(&|_, to| versions::auth(&auth, to.or(stores_target.as_ref()))),
         Flags => each_hop(&|picture, to| flags::accepted(picture, &members, to)),
+        _ => Some(unchecked(check, "nothing makes this check")),
     };
     let mut results: Vec<_> = wanted.into_iter().filter_map(make).collect();
     let is_any_down = picture.members().any(|(_, member)| member.is_down());
@@ -249,7 +220,7 @@ pub fn passing_fault(needs: &Needs, picture: &Picture) -> Option<String> {
 
 async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> AuthStates {
     let concerned = picture.etcd.iter().filter(|(_, view)| {
-        let target = needs.target.clone().or(needs.kops.etcd_target());
+        let target = needs.etcd_target();
         let rungs = needs.ladder.iter().flat_map(|ladder| &ladder.rungs);
         rungs
             .chain(&target)
@@ -302,21 +273,21 @@ pub fn judge(results: &mut [CheckResult], needs: &Needs, waivers: Waivers<'_>, m
 }
 
 /// The refusal, if anything blocks.
-pub fn refusal(results: &[CheckResult]) -> Option<String> {
+pub fn refusal(results: &[CheckResult]) -> Option<StepError> {
     let blocks = results
         .iter()
         .filter(|result| result.verdict == Verdict::Block);
-    Some(joined(blocks.map(CheckResult::refusal), "\n")).filter(|refusal| !refusal.is_empty())
+    StepError::joined(blocks.map(CheckResult::refusal))
 }
 
-fn not_applicable(check: Check, reason: impl Into<String>) -> CheckResult {
+pub fn not_applicable(check: Check, reason: impl Into<String>) -> CheckResult {
     CheckResult {
         verdict: Verdict::NotApplicable,
         ..pass(check, reason)
     }
 }
 
-fn pass(check: Check, evidence: impl Into<String>) -> CheckResult {
+pub fn pass(check: Check, evidence: impl Into<String>) -> CheckResult {
     CheckResult {
         check,
         verdict: Verdict::Pass,
@@ -325,14 +296,14 @@ fn pass(check: Check, evidence: impl Into<String>) -> CheckResult {
     }
 }
 
-fn unchecked(check: Check, reason: impl Into<String>) -> CheckResult {
+pub fn unchecked(check: Check, reason: impl Into<String>) -> CheckResult {
     CheckResult {
         verdict: Verdict::Unchecked,
         ..pass(check, reason)
     }
 }
 
-fn block(check: Check, evidence: impl Into<String>, fix: impl Into<String>) -> CheckResult {
+pub fn block(check: Check, evidence: impl Into<String>, fix: impl Into<String>) -> CheckResult {
     CheckResult {
         verdict: Verdict::Block,
         fix: Some(fix.into()),

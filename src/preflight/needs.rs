@@ -2,14 +2,13 @@
 
 use indexmap::IndexSet;
 
-use super::kops::KopsNeeds;
 use super::{Install, Restore};
-use crate::model::{Check, EtcdName, HostName, Task, Version};
+use crate::model::{Check, EtcdName, Extensions, HostName, Task, Version};
 use crate::observe::PeerProbe;
-use crate::platform::kops::Transition;
+use crate::registry::platform_checks;
 use crate::safety::ladder::Ladder;
 
-/// In the order in which they are reported. Those of Kubernetes follow them.
+/// In the order in which they are reported. The platforms' own follow them.
 const OF_THE_CLUSTER: &[Check] = &[
     Check::Sudo,
     Check::EtcdAccess,
@@ -34,14 +33,6 @@ const OF_THE_CLUSTER: &[Check] = &[
     Check::TargetBinary,
     Check::SnapshotLineage,
     Check::RestoreRevision,
-    Check::KopsRelease,
-    Check::KopsValidates,
-    Check::HostKeys,
-    Check::ManagerImage,
-    Check::EtcdVolumes,
-    Check::BackupStore,
-    Check::EtcdOutage,
-    Check::StaticPods,
 ];
 
 #[derive(Debug, Default)]
@@ -82,27 +73,18 @@ pub struct Needs {
     pub required: Vec<Check>,
     /// These warn where they would block.
     pub mended: Vec<Check>,
-    pub kops: KopsNeeds,
-    /// Where `kubeadm: upgrade` takes the cluster.
-    pub kubernetes: Option<super::kubernetes::Upgrade>,
+    /// What the platforms' own steps are going to do.
+    pub of_platforms: Extensions,
 }
 
 impl Needs {
-    /// For a second look, right before `kops: update` arms a change.
-    pub fn before_update(transition: Transition) -> Self {
-        let is_news = !transition.armed().is_empty();
-        Self {
-            kops: KopsNeeds {
-                transitions: Vec::from_iter(is_news.then_some(transition)),
-                is_second_look: true,
-                ..KopsNeeds::default()
-            },
-            ..Self::default()
-        }
+    pub(super) fn etcd_target(&self) -> Option<Version> {
+        let of_platform = || platform_checks().find_map(|it| it.etcd_target(self));
+        self.target.clone().or_else(of_platform)
     }
 
-    pub(super) fn pins_running_etcd(&self) -> bool {
-        self.kubernetes.is_some() && self.target.is_none() && self.installs.is_empty()
+    fn platform_calls_for(&self, check: Check) -> Option<bool> {
+        platform_checks().find_map(|it| it.calls_for(self, check))
     }
 
     /// No step can put these right, so only the operator may set them aside.
@@ -132,8 +114,9 @@ impl Needs {
 
     /// A recovery must not be closed over a member that it leaves alone.
     pub(super) fn concerns(&self, check: Check, member: &Task) -> bool {
-        let asks_all =
-            self.required.contains(&check) || self.target.is_some() || self.kops.implies(check);
+        let asks_all = self.required.contains(&check)
+            || self.target.is_some()
+            || self.platform_calls_for(check) == Some(true);
         match check {
             _ if asks_all => true,
             Check::DiskRoom => self.growing.contains(member),
@@ -146,21 +129,11 @@ impl Needs {
         let is_implied = |check| match check {
             Sudo => !self.sudo_on.is_empty(),
             SameCluster => !self.is_second_look && (self.changes_something || self.administers),
-            StaticPods => {
-                self.disrupts_members || !self.touched.is_empty() || self.kubernetes.is_some()
-            }
+
             SnapshotLineage | RestoreRevision => !self.restores.is_empty(),
             PeerUrls if self.repairs.is_some() => self.rebuilds_members(),
-            MembersHealthy | Alarms | Hashes | Quota | KopsValidates if self.repairs.is_some() => {
-                false
-            }
-            _ if super::kubernetes::CHECKS.contains(&check) => self.kubernetes.is_some(),
-            MembersHealthy | Alarms if self.kubernetes.is_some() => true,
-            TargetRelease if self.pins_running_etcd() => true,
-            // etcd-manager writes its members' flags anew at each start.
-            Rejoins | PeerUrls if !self.kops.transitions.is_empty() => false,
-            _ if self.kops.implies(check) => true,
-            _ if KopsNeeds::CHECKS.contains(&check) => false,
+            MembersHealthy | Alarms | Hashes | Quota if self.repairs.is_some() => false,
+            _ if let Some(is_called_for) = self.platform_calls_for(check) => is_called_for,
             TargetBinary if self.is_second_look => false,
             _ if self.target.is_some() => true,
             EtcdAccess => self.talks_to_etcd,
@@ -180,7 +153,7 @@ impl Needs {
         };
         OF_THE_CLUSTER
             .iter()
-            .chain(&super::kubernetes::CHECKS)
+            .chain(platform_checks().flat_map(|it| it.own()))
             .copied()
             .filter(is_wanted)
             .collect()
@@ -190,8 +163,7 @@ impl Needs {
     pub(super) fn insists_on(&self, check: Check) -> Option<&'static str> {
         let is_disruptive = self.disrupts_members
             || self.rebuilds_members()
-            || !self.kops.transitions.is_empty()
-            || self.kubernetes.is_some();
+            || platform_checks().any(|it| it.is_disruptive(self));
         match check {
             Check::TargetBinary if self.installs.iter().all(|install| install.stage.is_some()) => {
                 None

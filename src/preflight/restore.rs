@@ -8,7 +8,8 @@ use super::Subject;
 use super::tally::Tally;
 use crate::model::text::one_line;
 use crate::model::{
-    Api, Check, CheckResult, HostName, MemberOp, Picture, SnapshotContents, Task, Verdict,
+    Api, Check, CheckResult, HostName, MemberOp, Picture, SnapshotContents, StepError, Task,
+    Verdict,
 };
 use crate::observe::{Restoring, SnapshotFile};
 use crate::safety::lineage::{IF_REFUSED, Lineage, UNKNOWN};
@@ -27,7 +28,10 @@ pub struct Restore {
 }
 
 /// A restore with what its file holds, or why that cannot be read.
-pub type Opened<'r> = (&'r Restore, Option<Result<Arc<SnapshotContents>, String>>);
+pub type Opened<'r> = (
+    &'r Restore,
+    Option<Result<Arc<SnapshotContents>, StepError>>,
+);
 
 pub async fn open<'r>(restores: &'r [Restore], subject: &Subject<'_>) -> Vec<Opened<'r>> {
     let mut opened = Vec::new();
@@ -78,11 +82,9 @@ pub async fn lineage(
         }
         let (file, snapshot) = match file.as_ref().zip(contents.as_ref()) {
             Some((file, Ok(snapshot))) => (file, snapshot),
-            Some((_, Err(why))) => {
-                let (why, fix) = why
-                    .split_once("\n  next: ")
-                    .unwrap_or((why, "check the file's path"));
-                tally.add(Verdict::Block, etcd, one_line(why), fix);
+            Some((_, Err(error))) => {
+                let fix = error.hint.as_deref().unwrap_or("check the file's path");
+                tally.add(Verdict::Block, etcd, one_line(&error.message), fix);
                 continue;
             }
             None => {
@@ -142,10 +144,7 @@ pub async fn revision(opened: &[Opened<'_>], subject: &Subject<'_>) -> CheckResu
     ) in opened
     {
         let etcd = &restoring.etcd;
-        let own_scripts = subject
-            .platform
-            .supervised()
-            .filter(|it| it.performs(MemberOp::Restore, etcd));
+        let own_scripts = subject.platform.has_own_script(MemberOp::Restore, etcd);
         let brings_its_tool = restoring
             .release
             .as_ref()
@@ -154,7 +153,7 @@ pub async fn revision(opened: &[Opened<'_>], subject: &Subject<'_>) -> CheckResu
             tally.not_applicable(etcd, "etcd's v2 store has no revisions");
         } else if !subject.platform.bumps_revision(etcd) {
             tally.add(Verdict::Block, etcd, lacks_bump(etcd), IF_UNRAISED);
-        } else if own_scripts.is_some() && !brings_its_tool {
+        } else if own_scripts && !brings_its_tool {
             let asked = hosts.iter().map(async |host| {
                 let member = subject.observer.member(etcd, host);
                 member

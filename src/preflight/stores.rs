@@ -230,7 +230,7 @@ impl Store<'_> {
 mod tests {
     use super::*;
     use crate::model::sketch;
-    use crate::observe::V2Disk;
+    use crate::ports::V2Disk;
 
     fn status(release: &str) -> MemberStatus {
         let mut status = sketch::status_of(&mut sketch::cluster("L h h"), 0).clone();

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 
 use super::tally::Tally;
 use super::{block, grouped, not_applicable, pass, unchecked};
-use crate::etcd::Auth;
 use crate::model::{Check, CheckResult, EtcdName, Minor, Picture, Task, Verdict, Version};
 use crate::observe::survey::{MemberSurvey, Probed};
+use crate::ports::Auth;
 use crate::safety::releases::{self, NEWEST_KNOWN};
 
 pub const NO_TARGET: &str = "the runbook has no `target`";

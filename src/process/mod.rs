@@ -2,55 +2,54 @@
 
 mod capture;
 
-pub use capture::{Answer, capture};
-
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use rustix::process::{Pid, Signal, getpgid, kill_process_group, test_kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::model::{Exit, Permission, Script, Stream};
+pub use capture::{Answer, capture};
+
+use crate::model::{Exit, Permission, Stream};
+use crate::ports::{LocalCommand, LocalCommands};
 
 /// Between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(3);
 /// How long output is awaited after the exit. A daemon that it started may hold the pipes for ever.
 const DRAIN: Duration = Duration::from_millis(100);
 
-/// Runs `script` in its own process group, out of reach of the terminal's Ctrl-C. At `limit` the
-/// whole group is ended. The group is noted in `trace`, where [`is_running`] finds it.
-pub async fn run(
-    _: &impl Permission,
-    script: &Script,
-    directory: &Path,
-    limit: Duration,
-    trace: &Path,
-    output: &mut dyn FnMut(Stream, &[u8]),
-) -> io::Result<Exit> {
-    execute(script, directory, limit, Some(trace), output).await
-}
+/// Runs each command in a process group of its own, out of reach of the terminal's Ctrl-C.
+pub struct LocalShell;
 
-/// The same for a script that leaves nothing behind, and so may be forgotten.
-pub async fn probe(
-    _: &impl Permission,
-    script: &Script,
-    directory: &Path,
-    limit: Duration,
-    output: &mut dyn FnMut(Stream, &[u8]),
-) -> io::Result<Exit> {
-    execute(script, directory, limit, None, output).await
+#[async_trait(?Send)]
+impl LocalCommands for LocalShell {
+    async fn run(
+        &self,
+        _: &dyn Permission,
+        command: LocalCommand<'_>,
+        output: &mut dyn for<'b> FnMut(Stream, &'b [u8]),
+    ) -> io::Result<Exit> {
+        execute(command, output).await
+    }
+
+    fn is_running(&self, trace: &Path) -> bool {
+        is_running(trace)
+    }
 }
 
 async fn execute(
-    script: &Script,
-    directory: &Path,
-    limit: Duration,
-    trace: Option<&Path>,
+    LocalCommand {
+        script,
+        directory,
+        limit,
+        trace,
+    }: LocalCommand<'_>,
     output: &mut dyn FnMut(Stream, &[u8]),
 ) -> io::Result<Exit> {
     let mut command = Command::new("sh");
@@ -115,7 +114,7 @@ async fn execute(
 }
 
 /// Whether a command that an earlier process started on this machine has outlived it.
-pub fn is_running(trace: &Path) -> bool {
+fn is_running(trace: &Path) -> bool {
     let noted = std::fs::read_to_string(trace).unwrap_or_default();
     let here = noted.split_once(' ').filter(|(_, on)| *on == machine());
     here.and_then(|(id, _)| Pid::from_raw(id.parse::<u32>().ok()?.try_into().ok()?))

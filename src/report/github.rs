@@ -51,7 +51,9 @@ impl Workflow {
                     )
                 }));
             }
-            Event::RunStopped { outcome, message } if *outcome != Outcome::Succeeded => {
+            Event::RunStopped {
+                outcome, message, ..
+            } if *outcome != Outcome::Succeeded => {
                 let level = if *outcome == Outcome::Waiting {
                     "notice"
                 } else {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use quick_xml::escape::escape;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::journal::{Event, Outcome, Record, RunState, StepStatus};
 use crate::model::text::printable;
 use crate::model::time::between;
-use crate::model::{self, CheckResult, StepPath};
+use crate::model::{self, CheckResult, ErrorKind, StepError, StepPath};
 
 pub struct Case {
     pub group: String,
@@ -20,7 +20,7 @@ pub struct Case {
 pub enum Verdict {
     Passed,
     Skipped(String),
-    Failed(String),
+    Failed(StepError),
 }
 
 /// How many have failed, and how many were skipped.
@@ -34,39 +34,34 @@ pub fn counts(cases: &[Case]) -> [usize; 2] {
 
 pub fn document(name: &str, cases: &[Case]) -> String {
     // XML has no way at all to write most control characters, nor these two.
-    let text =
-        |words: &str| escape(printable(words).replace(['\u{fffe}', '\u{ffff}'], "")).into_owned();
+    let text = |words: &str| printable(words).replace(['\u{fffe}', '\u{ffff}'], "");
     let first_line = |words: &str| text(words.lines().next().unwrap_or_default());
-    let case = |case: &Case| {
-        let verdict = match &case.verdict {
-            Verdict::Passed => String::new(),
-            Verdict::Skipped(why) => format!("<skipped message=\"{}\"/>", first_line(why)),
-            Verdict::Failed(why) => format!(
-                "<failure message=\"{}\">{}</failure>",
-                first_line(why),
-                text(why)
-            ),
+    let mut suite = TestSuite::new(first_line(name));
+    for case in cases {
+        let mut status = match &case.verdict {
+            Verdict::Passed => TestCaseStatus::success(),
+            Verdict::Skipped(_) => TestCaseStatus::skipped(),
+            Verdict::Failed(_) => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
-        format!(
-            "    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3}\">{verdict}<system-out>{}</system-out></testcase>\n",
-            first_line(&case.group),
-            first_line(&case.name),
-            case.took.as_secs_f64(),
-            text(&case.output)
-        )
-    };
-    let ([failures, skipped], took) = (
-        counts(cases),
-        cases.iter().map(|it| it.took.as_secs_f64()).sum::<f64>(),
-    );
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  \
-         <testsuite name=\"{}\" tests=\"{}\" failures=\"{failures}\" errors=\"0\" skipped=\"{skipped}\" time=\"{took:.3}\">\n\
-         {}  </testsuite>\n</testsuites>\n",
-        first_line(name),
-        cases.len(),
-        cases.iter().map(case).collect::<String>()
-    )
+        match &case.verdict {
+            Verdict::Passed => &mut status,
+            Verdict::Skipped(why) => status.set_message(first_line(why)),
+            Verdict::Failed(error) => status
+                .set_type(error.kind.to_string())
+                .set_message(first_line(&error.message))
+                .set_description(text(&error.to_string())),
+        };
+        let mut test = TestCase::new(first_line(&case.name), status);
+        test.set_classname(first_line(&case.group))
+            .set_time(case.took)
+            .set_system_out(text(&case.output));
+        suite.add_test_case(test);
+    }
+    suite.set_time(cases.iter().map(|it| it.took).sum());
+    let mut report = Report::new(first_line(name));
+    report.add_test_suite(suite);
+    // Writing XML into memory cannot fail.
+    report.to_string().unwrap_or_default()
 }
 
 /// Each check, each step that has no steps inside it, and the run's outcome.
@@ -92,7 +87,7 @@ pub fn of_run(
                  ..
              }| {
                 let judged = match verdict {
-                    model::Verdict::Block => Verdict::Failed(evidence.clone()),
+                    model::Verdict::Block => Verdict::Failed(ErrorKind::Check.error(evidence)),
                     model::Verdict::NotApplicable
                     | model::Verdict::Unchecked
                     | model::Verdict::Waived => Verdict::Skipped(format!("{verdict}: {evidence}")),
@@ -138,8 +133,14 @@ pub fn of_run(
     }
     let verdict = match &state.stopped {
         Some((Outcome::Succeeded, _)) => Verdict::Passed,
-        Some((outcome, message)) => Verdict::Failed(format!("{outcome}: {message}")),
-        None => Verdict::Failed("it has not ended".to_owned()),
+        Some((outcome, message)) => Verdict::Failed(
+            state
+                .stopped_by
+                .unwrap_or_default()
+                .error(message)
+                .within(outcome),
+        ),
+        None => Verdict::Failed(ErrorKind::Other.error("it has not ended")),
     };
     cases.push(case("run", "outcome".to_owned(), verdict, String::new()));
     document(

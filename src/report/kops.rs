@@ -3,9 +3,10 @@
 use indexmap::IndexSet;
 
 use super::tables::table;
-use crate::manager::Image;
+use crate::kops::manager::Image;
+use crate::kops::{KopsEtcd, KopsFacts, KopsMember};
 use crate::model::text::{joined, list, one_line};
-use crate::model::{KopsEtcd, KopsFacts, KopsMember, Setup, Shown};
+use crate::model::{Setup, Shown};
 
 pub(super) fn setups(facts: &KopsFacts) -> String {
     let (mut rows, mut remarks, mut differs) = (Vec::new(), IndexSet::new(), false);

@@ -137,7 +137,7 @@ pub fn narrate(record: &Record, state: &RunState) -> String {
         }
         Event::StepFailed { step, error } => format!(
             "{step}: failed: {}",
-            error.lines().next().unwrap_or_default()
+            error.message.lines().next().unwrap_or_default()
         ),
         Event::StepRetried { step, attempt, .. } => format!("{step}: attempt {attempt}"),
         Event::TaskStarted {

@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::journal::{RunDir, RunState};
-use crate::model::Risk;
+use crate::kops::KopsFacts;
 use crate::model::text::{bytes, joined, one_line, printable};
-use crate::model::{ControlPlaneStatus, StatusDocument, time};
+use crate::model::{ControlPlaneStatus, Risk, StatusDocument, time};
 use crate::runbook::{Runbook, Step};
 
 pub(super) fn table<const N: usize>(
@@ -75,7 +75,7 @@ pub fn status(document: &StatusDocument) -> String {
             ),
         )
     });
-    let setups = document.kops.as_deref().map(super::kops::setups);
+    let setups = KopsFacts::among(&document.platform).map(super::kops::setups);
     joined(
         clusters
             .chain(setups)

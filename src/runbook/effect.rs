@@ -1,8 +1,8 @@
 //! What each kind of step does to the members. No match here has a wildcard arm, so a new kind of
 //! step does not compile until it has been given its effect.
 
-use super::{Action, EtcdOp, KopsOp, RepairKind, Runbook, Step};
-use crate::model::{Effect, MemberOp, NodeOp};
+use super::{Action, EtcdOp, Runbook, Step};
+use crate::model::{Effect, MemberOp};
 
 impl Step {
     /// As far as the runbook tells, wherever in a run the step lies.
@@ -59,8 +59,7 @@ impl Action {
             Self::Etcd(step) => of_etcd(&step.op),
             Self::Member(step) if step.is_rehearsal => Effect::Prepares,
             Self::Member(step) => of_member(step.op),
-            Self::Kops(step) => of_kops(&step.op),
-            Self::Kubeadm(step) => of_kubeadm(step.op),
+            Self::Platform(step) => step.effect(),
             Self::Rolling(_) => Effect::Restarts,
             Self::Assert { .. }
             | Self::Wait { .. }
@@ -106,36 +105,5 @@ fn of_etcd(op: &EtcdOp) -> Effect {
         EtcdOp::MemberAdd { learner: false, .. } => Effect::AddsVoter,
         EtcdOp::Defragment => Effect::Defragments,
         EtcdOp::MemberRemove { .. } => Effect::Removes,
-    }
-}
-
-fn of_kubeadm(op: NodeOp) -> Effect {
-    match op {
-        NodeOp::Inspect | NodeOp::Stage | NodeOp::TryUpgrade | NodeOp::TryDrain => Effect::Prepares,
-        NodeOp::PinEtcd | NodeOp::Upgrade | NodeOp::Drain | NodeOp::Uncordon => Effect::Command,
-        // A new kubelet may restart the static pods.
-        NodeOp::Kubelet => Effect::Restarts,
-    }
-}
-
-fn of_kops(op: &KopsOp) -> Effect {
-    match op {
-        KopsOp::Validate { .. } | KopsOp::WaitEtcd { .. } => Effect::None,
-        KopsOp::SnapshotVolumes => Effect::Prepares,
-        KopsOp::Edit(_) | KopsOp::Update { .. } | KopsOp::RollNodes { .. } => Effect::Adjusts,
-        KopsOp::Raw(_) => Effect::Command,
-        KopsOp::RollControlPlane { .. } => Effect::Restarts,
-        KopsOp::Repair(repair) => match repair.kind {
-            RepairKind::FindUid | RepairKind::CheckBackup | RepairKind::WaitRecovered => {
-                Effect::None
-            }
-            // A manager takes its etcd with it.
-            RepairKind::RestoreBackup
-            | RepairKind::WithdrawRestore
-            | RepairKind::RestartManagers
-            | RepairKind::RenewCertificates
-            | RepairKind::SetStateVersion => Effect::Restarts,
-            RepairKind::PutLegacyDataBack | RepairKind::SetManagerDataAside => Effect::Restores,
-        },
     }
 }

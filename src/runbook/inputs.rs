@@ -1,6 +1,5 @@
 //! A runbook's typed inputs, and the values that a run gives them.
 
-use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -19,7 +18,18 @@ pub struct Input {
     pub default: Option<Value>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum InputKind {
     String,
     Version,
@@ -46,17 +56,6 @@ pub struct Supplied<'a> {
 }
 
 impl InputKind {
-    pub const ALL: [(&str, Self); 8] = [
-        ("string", Self::String),
-        ("version", Self::Version),
-        ("duration", Self::Duration),
-        ("int", Self::Int),
-        ("bool", Self::Bool),
-        ("list", Self::List),
-        ("path", Self::Path),
-        ("secret", Self::Secret),
-    ];
-
     pub fn parse(self, text: &str) -> Result<Value, String> {
         Ok(match self {
             _ if text.contains('\0') => return Err("it holds a NUL character".to_owned()),
@@ -103,17 +102,6 @@ impl InputKind {
             Content::List(_) if self == Self::List => Ok(node.to_json()),
             _ => Err(format!("a {self} is needed here")),
         }
-    }
-}
-
-impl fmt::Display for InputKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(
-            Self::ALL
-                .iter()
-                .find(|(_, kind)| kind == self)
-                .map_or("", |(name, _)| name),
-        )
     }
 }
 

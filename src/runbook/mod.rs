@@ -3,10 +3,9 @@
 mod effect;
 mod habits;
 mod inputs;
-mod kops;
 mod parse;
+mod platform;
 mod recovery;
-mod repair;
 mod step;
 
 use std::sync::Arc;
@@ -17,16 +16,12 @@ pub use effect::has_effect;
 #[cfg(feature = "lab")]
 pub use habits::stopping_words;
 pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
-pub use kops::{Edit, KopsOp, KopsStep, Manner};
-pub use parse::{Resolver, Vocabulary};
+pub use parse::{Parser, Place, Resolver, Vocabulary, no_arguments};
+pub use platform::{FactShapes, PlatformStep, StepSyntax, StepTraits};
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
-pub use repair::{Repair, RepairKind};
-pub use step::{
-    Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, KubeadmStep, ListedItem, MemberStep,
-    Passed, Retry, Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
-};
+pub use step::{Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry, Rolling, Step, TrialRestore, Upload, UploadFrom, Use};
 
-use crate::model::{Check, NodeOp, StepId, StepPath};
+use crate::model::{Check, StepId, StepPath};
 use crate::syntax::{Source, Template};
 
 #[derive(Debug)]
@@ -108,7 +103,7 @@ impl Runbook {
 
     pub fn upgrades_kubernetes(&self) -> bool {
         let mut steps = self.all_steps().into_iter();
-        steps.any(|step| matches!(&step.action, Action::Kubeadm(it) if it.op == NodeOp::Upgrade))
+        steps.any(|step| step.traits().upgrades_kubernetes)
     }
 
     pub fn compares_with(&self, name: &str) -> bool {

@@ -45,11 +45,16 @@ pub enum Origin {
 }
 
 impl Recovery {
-    pub fn needs_kops(&self) -> bool {
-        let mut steps = self.body.steps.iter().flat_map(Step::with_descendants);
-        let mut guards = self.guards.iter().map(|guard| guard.that.template());
-        steps.any(|step| matches!(step.action, Action::Kops(_)))
-            || guards.any(|that| that.mentions(&["kops"]) || that.mentions(&["failed", "kops"]))
+    /// The platform whose steps or facts it uses, if that is not `platform`.
+    pub fn foreign_platform(&self, platform: &str) -> Option<&'static str> {
+        let uses = |key: &&str| {
+            let mut steps = self.body.steps.iter().flat_map(Step::with_descendants);
+            let mut guards = self.guards.iter().map(|guard| guard.that.template());
+            steps.any(|step| matches!(&step.action, Action::Platform(it) if it.key() == *key))
+                || guards.any(|that| that.mentions(&[key]) || that.mentions(&["failed", key]))
+        };
+        let keys = crate::registry::step_syntaxes().map(|it| it.key());
+        keys.filter(|key| *key != platform).find(uses)
     }
 }
 

@@ -4,8 +4,9 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
-use super::{KopsOp, KopsStep, Remedy, RepairKind, Runbook};
-use crate::model::{MemberOp, NodeOp, StepId};
+use super::platform::PlatformStep;
+use super::{Remedy, Runbook};
+use crate::model::{MemberOp, StepId};
 use crate::syntax::{Span, Template};
 
 #[derive(Debug)]
@@ -43,8 +44,7 @@ pub enum Action {
     Local(Template),
     Etcd(EtcdStep),
     Member(MemberStep),
-    Kops(KopsStep),
-    Kubeadm(KubeadmStep),
+    Platform(Box<dyn PlatformStep>),
     Upload(Upload),
     Assert {
         that: Condition,
@@ -96,7 +96,8 @@ pub struct EtcdStep {
 }
 
 /// A `version` that is absent means the runbook's target.
-#[derive(Debug)]
+#[derive(Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum EtcdOp {
     Snapshot {
         trial: TrialRestore,
@@ -137,6 +138,7 @@ pub enum EtcdOp {
     Defragment,
     Alarms,
     DisarmAlarms,
+    #[strum(serialize = "flush-v2-log")]
     FlushV2Log,
     MemberFind,
     MemberAdd {
@@ -173,12 +175,6 @@ pub struct MemberStep {
     pub op: MemberOp,
     /// It only finds out whether the operation could work, and changes nothing.
     pub is_rehearsal: bool,
-    pub arguments: IndexMap<&'static str, Template>,
-}
-
-#[derive(Debug)]
-pub struct KubeadmStep {
-    pub op: NodeOp,
     pub arguments: IndexMap<&'static str, Template>,
 }
 
@@ -261,16 +257,6 @@ impl Step {
         selection(self).is_some() && selection(self) == selection(other)
     }
 
-    pub fn repair_kind(&self) -> Option<RepairKind> {
-        match &self.action {
-            Action::Kops(KopsStep {
-                op: KopsOp::Repair(repair),
-                ..
-            }) => Some(repair.kind),
-            _ => None,
-        }
-    }
-
     pub fn starts_member(&self) -> bool {
         self.member_op().is_some_and(MemberOp::starts_member)
     }
@@ -279,7 +265,8 @@ impl Step {
     pub fn is_per_host(&self) -> bool {
         let asked = self.hosts.is_some() || self.env.iter().any(|(_, v)| v.mentions(&["host"]));
         match &self.action {
-            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) | Action::Kubeadm(_) => true,
+            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) => true,
+            Action::Platform(step) => step.traits().is_per_host,
             Action::Local(command) => asked || command.mentions(&["host"]),
             Action::Assert { that, .. }
             | Action::Wait {
@@ -312,47 +299,18 @@ impl fmt::Display for Condition {
     }
 }
 
-impl EtcdOp {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Snapshot { .. } => "snapshot",
-            Self::MoveLeader { .. } => "move-leader",
-            Self::WaitHealthy => "wait-healthy",
-            Self::WaitVersion { .. } => "wait-version",
-            Self::WaitClusterVersion { .. } => "wait-cluster-version",
-            Self::Examine => "examine",
-            Self::VerifySnapshot { .. } => "verify-snapshot",
-            Self::CompareHashes { .. } => "compare-hashes",
-            Self::CompareCheckpoint { .. } => "compare-checkpoint",
-            Self::CleanMasterLeases { .. } => "clean-master-leases",
-            Self::Compact { .. } => "compact",
-            Self::Certificates => "certificates",
-            Self::CheckCertificates { .. } => "check-certificates",
-            Self::Defragment => "defragment",
-            Self::Alarms => "alarms",
-            Self::DisarmAlarms => "disarm-alarms",
-            Self::FlushV2Log => "flush-v2-log",
-            Self::MemberFind => "member-find",
-            Self::MemberAdd { .. } => "member-add",
-            Self::MemberPromote { .. } => "member-promote",
-            Self::MemberRemove { .. } => "member-remove",
-        }
-    }
-}
-
 /// The action as the runbook spells it, without its details.
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ssh(_) => write!(f, "ssh"),
             Self::Local(_) => write!(f, "local"),
-            Self::Etcd(etcd) => write!(f, "etcd: {}", etcd.op.name()),
+            Self::Etcd(etcd) => write!(f, "etcd: {}", <&str>::from(&etcd.op)),
             Self::Member(member) if member.is_rehearsal => {
                 write!(f, "member: {}, rehearsed", member.op)
             }
             Self::Member(member) => write!(f, "member: {}", member.op),
-            Self::Kops(kops) => write!(f, "kops: {}", kops.op.name()),
-            Self::Kubeadm(kubeadm) => write!(f, "kubeadm: {}", kubeadm.op),
+            Self::Platform(step) => write!(f, "{}: {}", step.key(), step.operation()),
             Self::Upload(_) => write!(f, "upload"),
             Self::Assert { .. } => write!(f, "assert"),
             Self::Wait { .. } => write!(f, "wait"),

@@ -1,11 +1,8 @@
 //! Whether each host still leads to its own member of the cluster that a run began on.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::quorum::majority;
-use crate::model::{
-    Api, Binding, ClusterId, ClusterView, DataDirectory, DataMark, HostName, MemberId, MemberStatus,
-};
+use crate::model::{Api, Binding, ClusterId, ClusterView, DataDirectory, DataMark, HostName, MemberId, MemberStatus, majority};
 
 pub const IF_STRANGER: &str = "check that the hosts' names and addresses lead where they should. If this is the \
      cluster that you mean, as after a restore by hand, pass --waive same-cluster";
@@ -14,9 +11,9 @@ pub const IF_STRANGER: &str = "check that the hosts' names and addresses lead wh
 pub struct Evidence<'a> {
     pub view: &'a ClusterView,
     /// These are read only for members that do not answer, and not before every effect.
-    pub directories: &'a HashMap<HostName, DataDirectory>,
+    pub directories: &'a BTreeMap<HostName, DataDirectory>,
     /// These are read only for members that answer with the same id as another.
-    pub processes: &'a HashMap<HostName, String>,
+    pub processes: &'a BTreeMap<HostName, String>,
 }
 
 /// A repair may have come to replace a copied data directory, or a member that was restored alone.
@@ -286,8 +283,8 @@ mod tests {
 
     struct Case {
         view: ClusterView,
-        directories: HashMap<HostName, DataDirectory>,
-        processes: HashMap<HostName, String>,
+        directories: BTreeMap<HostName, DataDirectory>,
+        processes: BTreeMap<HostName, String>,
     }
 
     impl Case {
@@ -302,8 +299,8 @@ mod tests {
             }
             Self {
                 view,
-                directories: HashMap::new(),
-                processes: HashMap::new(),
+                directories: BTreeMap::new(),
+                processes: BTreeMap::new(),
             }
         }
 

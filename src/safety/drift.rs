@@ -3,8 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::text::list;
-use crate::model::{ClusterRecord, EtcdName, Picture};
+use crate::model::{ClusterRecord, ErrorKind, EtcdName, Picture, StepError};
 
 pub type Outline = IndexMap<EtcdName, ClusterRecord>;
 
@@ -13,33 +12,20 @@ pub type Outline = IndexMap<EtcdName, ClusterRecord>;
 pub struct Basis {
     etcd: Outline,
     /// What has been applied, and which instances there are.
-    kops: Option<String>,
+    #[serde(rename = "kops")]
+    platform: Option<String>,
 }
 
 impl Basis {
     pub fn of(picture: &Picture) -> Self {
-        let kops = picture.kops.as_ref().map(|it| {
-            let clusters = it.etcd.iter().map(|(name, etcd)| {
-                let instances = list(etcd.members.iter().map(|member| &member.instance));
-                format!(
-                    "{name} {} under {} on {instances}",
-                    etcd.version, etcd.provider
-                )
-            });
-            let edit = if it.unapplied {
-                " with an unapplied edit"
-            } else {
-                ""
-            };
-            format!("Kubernetes {}{edit}, {}", it.kubernetes, list(clusters))
-        });
+        let platform = picture.platform.as_ref().map(|it| it.summary());
         Self {
             etcd: ClusterRecord::outline(picture),
-            kops,
+            platform,
         }
     }
 
-    pub fn objection(&self, picture: &Picture) -> Option<String> {
+    pub fn objection(&self, picture: &Picture) -> Option<StepError> {
         let now = Self::of(picture);
         let mut all = changes(&self.etcd, &now.etcd);
         for (name, then, now) in pairs(&self.etcd, &now.etcd) {
@@ -49,21 +35,21 @@ impl Basis {
                 &format!("{name}'s member list"),
             ));
         }
-        let known = |kops: &Option<String>| Some(kops.clone().unwrap_or("unknown".to_owned()));
+        let known = |facts: &Option<String>| Some(facts.clone().unwrap_or("unknown".to_owned()));
         all.extend(differs(
-            &known(&self.kops),
-            &known(&now.kops),
+            &known(&self.platform),
+            &known(&now.platform),
             "what kops has",
         ));
         Self::refusal(&all)
     }
 
-    pub fn refusal(changes: &[String]) -> Option<String> {
+    pub fn refusal(changes: &[String]) -> Option<StepError> {
+        let message = format!("the saved plan is out of date: {}", changes.join("; "));
         (!changes.is_empty()).then(|| {
-            format!(
-                "the saved plan is out of date: {}\n  next: make and review a new one",
-                changes.join("; ")
-            )
+            ErrorKind::Check
+                .error(message)
+                .with_hint("make and review a new one")
         })
     }
 }

@@ -1,9 +1,8 @@
 //! Whether two members have one history, where neither can be asked for the other's revision.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use super::quorum::majority;
-use crate::model::{Change, ClusterView, DataDirectory, DataMark, Database, HostName, KeyRevision};
+use crate::model::{Change, ClusterView, DataDirectory, DataMark, Database, HostName, KeyRevision, majority};
 
 /// What has become of a stopped member's change on a member that serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +31,10 @@ pub fn fate(change: &Change, theirs: Option<&KeyRevision>, revision: i64) -> Fat
 
 /// For a cluster of which no member serves: whether the members without data could elect one of
 /// themselves, which would overwrite the others' data.
-pub fn is_mostly_empty(view: &ClusterView, directories: &HashMap<HostName, DataDirectory>) -> bool {
+pub fn is_mostly_empty(
+    view: &ClusterView,
+    directories: &BTreeMap<HostName, DataDirectory>,
+) -> bool {
     let has_writes = view.members.iter().filter_map(|member| {
         let stored = directories.get(&member.host);
         let stored = stored.filter(|it| it.is_empty || it.database.is_some());
@@ -44,7 +46,7 @@ pub fn is_mostly_empty(view: &ClusterView, directories: &HashMap<HostName, DataD
 }
 
 /// Whether two disks of one cluster began with different writes.
-pub fn begin_differently(directories: &HashMap<HostName, DataDirectory>) -> bool {
+pub fn begin_differently(directories: &BTreeMap<HostName, DataDirectory>) -> bool {
     let stored = || {
         let each = directories.values();
         each.filter_map(|it| Some((it.ids?.0, it.database.as_ref()?)))
@@ -62,7 +64,7 @@ pub fn contains(longer: &Database, theirs: &[KeyRevision], newest: &KeyRevision)
 
 /// Whether all the disks that have data share one of their oldest entries. Compactions may have
 /// left none, so the opposite proves nothing.
-pub fn have_one_origin(directories: &HashMap<HostName, DataDirectory>) -> bool {
+pub fn have_one_origin(directories: &BTreeMap<HostName, DataDirectory>) -> bool {
     let oldest = || {
         let stored = directories.values().filter_map(|it| it.database.as_ref());
         stored.map(|it| &it.oldest).filter(|it| !it.is_empty())
@@ -103,8 +105,9 @@ fn differ(one: &Database, other: &Database) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::ClusterId;
+    use crate::model::MemberId;
     use crate::model::sketch::{cluster, host};
-    use crate::model::{ClusterId, MemberId};
 
     fn entry(key: &str, created: i64, revision: i64) -> KeyRevision {
         KeyRevision {

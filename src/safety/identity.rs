@@ -20,7 +20,7 @@ pub fn entry_of<'v>(
     if let Some(own) = own.filter(|own| Some(own.cluster_id) == view.cluster_id()) {
         return with_id(own.id);
     }
-    let named = || unclaimed.iter().find(|e| e.name == host.as_str()).copied();
+    let named = || named_after(view, host);
     let by_elimination = || match unclaimed[..] {
         [only] if roster.len() == view.members.len() => Some(only),
         _ => None,
@@ -51,8 +51,33 @@ pub fn unclaimed(view: &ClusterView) -> impl Iterator<Item = &RosterEntry> {
 pub fn entry_to_change<'v>(view: &'v ClusterView, host: &HostName) -> Option<&'v RosterEntry> {
     match view.member(host)?.status() {
         Some(status) => view.roster()?.iter().find(|entry| entry.id == status.id),
-        None => unclaimed(view).find(|entry| entry.name == host.as_str()),
+        None => named_after(view, host),
     }
+}
+
+/// A member that does not answer cannot tell its id, so it is looked for among the entries that
+/// nobody answers for.
+pub fn is_listed(view: &ClusterView, host: &HostName) -> Option<bool> {
+    let roster = view.roster()?;
+    // Without quorum the list may be out of date.
+    let absent = view.serving_voters().next().map(|_| false);
+    if let Some(status) = view.member(host)?.status() {
+        let is_there = roster.iter().any(|entry| entry.id == status.id);
+        return is_there.then_some(true).or(absent);
+    }
+    let unclaimed = unclaimed(view).count();
+    let silent = view.members.len() - view.answers().count();
+    if unclaimed == 0 {
+        absent
+    } else {
+        let has_its_name = named_after(view, host).is_some();
+        (has_its_name || unclaimed == silent).then_some(true)
+    }
+}
+
+/// The entry for which no host answers, and that has the name of `host`.
+fn named_after<'v>(view: &'v ClusterView, host: &HostName) -> Option<&'v RosterEntry> {
+    unclaimed(view).find(|entry| entry.name == host.as_str())
 }
 
 #[cfg(test)]

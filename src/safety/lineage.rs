@@ -149,7 +149,10 @@ fn contradiction(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{DataMark, Database, MemberId, SnapshotOrigin};
+    use crate::model::DataMark;
+    use crate::model::Database;
+    use crate::model::MemberId;
+    use crate::model::SnapshotOrigin;
 
     fn destination(etcd: &str, id: u64, uid: &str, url: &str) -> Destination {
         let given = |text: &str| Vec::from_iter((!text.is_empty()).then(|| text.to_owned()));

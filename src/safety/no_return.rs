@@ -26,16 +26,32 @@ pub fn follows_removal(view: &ClusterView, id: MemberId, goal: Minor) -> bool {
         && !held_back(view, &hosts, goal)
 }
 
-/// `None` while it cannot be told, which is the case from the last member's stop on.
+/// It returns `None` while that cannot be told, which is the case from the last member's stop on.
 pub fn passed(view: &ClusterView, goal: Minor) -> Option<bool> {
-    let all_new = view
+    let series = view
         .members
         .iter()
-        .all(|m| m.status().is_some_and(|s| s.version.minor() >= goal));
-    match view.cluster_version() {
+        .map(|it| Some(it.status()?.version.minor()));
+    has_passed(
+        goal,
+        view.cluster_version(),
+        series,
+        held_back(view, &[], goal),
+    )
+}
+
+/// This is the rule of [`passed`] for those that have no view, as the screen. `series` has what
+/// each member is seen to run, and `is_held_back` says that a listed one runs less than `goal`.
+pub fn has_passed(
+    goal: Minor,
+    cluster_version: Option<Minor>,
+    mut series: impl Iterator<Item = Option<Minor>>,
+    is_held_back: bool,
+) -> Option<bool> {
+    match cluster_version {
         Some(version) if version >= goal => Some(true),
-        _ if all_new => Some(true),
-        Some(_) if held_back(view, &[], goal) => Some(false),
+        _ if series.all(|it| it >= Some(goal)) => Some(true),
+        Some(_) if is_held_back => Some(false),
         _ => None,
     }
 }

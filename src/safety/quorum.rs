@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::text::joined;
-use crate::model::{ClusterId, ClusterView, HostName, MemberId, MemberView};
+use crate::model::{ClusterId, ClusterView, HostName, MemberId, MemberView, majority};
 
 /// In order of severity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,10 +15,6 @@ pub enum Ruling {
     /// The cluster has one voter, so there is no way to restart it without an outage.
     SoleVoter,
     LosesQuorum(String),
-}
-
-pub fn majority(voters: usize) -> usize {
-    voters / 2 + 1
 }
 
 /// For stopping, restarting or stalling the members on `hosts`, all at once.

@@ -1,11 +1,9 @@
 //! What a restore must add to the revision, and what shows that it has not worked.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use crate::model::text::list;
-use crate::model::{
-    Api, Binding, ClusterView, DataDirectory, Database, EtcdName, HostName, PendingRestore,
-};
+use crate::model::{Api, Binding, ClusterView, DataDirectory, Database, EtcdName, HostName, PendingRestore};
 
 pub const IF_UNRAISED: &str = "restore with an etcdutl of 3.4.27, 3.5.10 or later, and `--bump-revision {{ bump }} --mark-compacted`. \
      If you pass --waive restore-revision instead, restart every client afterwards, API servers first";
@@ -29,7 +27,7 @@ pub fn bump(snapshot: &Database, highest: i64, asked: i64) -> i64 {
 /// Whether the stopped members that are about to be overwritten are others than the run has seen.
 pub fn stranger_on_disk(
     binding: &Binding,
-    directories: &HashMap<HostName, DataDirectory>,
+    directories: &BTreeMap<HostName, DataDirectory>,
     hosts: &[&HostName],
 ) -> Option<String> {
     let pending = binding.restore.as_ref();

@@ -1,4 +1,5 @@
 //! Scenario files: tests of a runbook, for the lab. See `docs/testing.md`.
+
 #![cfg_attr(
     not(feature = "lab"),
     allow(dead_code, reason = "only the lab runs them")
@@ -33,7 +34,18 @@ pub struct Scenario {
     pub expect: Expectation,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumIter,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum LabKind {
     Loopback,
     Systemd,
@@ -84,16 +96,8 @@ pub struct Named {
 }
 
 impl LabKind {
-    pub const ALL: [(&str, Self); 4] = [
-        ("loopback", Self::Loopback),
-        ("systemd", Self::Systemd),
-        ("kubeadm", Self::Kubeadm),
-        ("kops", Self::Kops),
-    ];
-
     pub fn name(self) -> &'static str {
-        let found = Self::ALL.iter().find(|(_, kind)| *kind == self);
-        found.map_or("", |(name, _)| name)
+        self.into()
     }
 }
 

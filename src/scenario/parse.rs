@@ -59,7 +59,7 @@ impl Parser {
             .get("lab")
             .and_then(|it| self.0.fields(it, &["kind", "options"]));
         let of_lab = |key| lab.as_ref()?.get(key);
-        let kind = of_lab("kind").and_then(|it| self.0.choice(it, "kind of lab", &LabKind::ALL));
+        let kind = of_lab("kind").and_then(|it| self.0.variant::<LabKind>(it, "kind of lab"));
         let inputs = fields
             .get("inputs")
             .filter(|it| self.0.entries(it).is_some());

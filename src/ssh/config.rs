@@ -9,8 +9,8 @@ use std::time::Duration;
 use openssh::{ControlPersist, KnownHosts, SessionBuilder};
 use tempfile::TempDir;
 
-use super::{Machine, SshError};
 use crate::cluster::SshSettings;
+use crate::ports::{Machine, SshError};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const PREFIX: &str = "rollwright-";

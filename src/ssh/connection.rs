@@ -7,16 +7,19 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use async_trait::async_trait;
 use openssh::{ForwardType, Session, Socket};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, timeout};
 
 use super::config::{CONNECT_TIMEOUT, Workspace};
-use super::shell::{Reply, SILENCE, Shell, lost, silent};
-use super::{Machine, SshError};
+use super::failure;
+use super::probes::RunsScripts;
+use super::shell::{SILENCE, Shell, lost, silent};
 use crate::cluster::SshSettings;
 use crate::model::quote;
 use crate::model::text::one_line;
+use crate::ports::{HostInfo, HostReader, Machine, Reply, SshError};
 
 const COMMON: &str = include_str!("scripts/common.sh");
 const WRAPPER: &str = include_str!("scripts/wrapper.sh");
@@ -27,20 +30,17 @@ const LIBRARY: [&str; 4] = [
     include_str!("scripts/hello.sh"),
 ];
 
-pub struct Connection {
+pub struct SshConnection {
     pub(super) session: Arc<Session>,
     shell: Shell,
     tunnels: tokio::sync::Mutex<HashMap<(String, u16), PathBuf>>,
     uptime: Mutex<(u64, Instant)>,
-    /// Differs after every reboot.
-    pub boot: String,
-    /// The machine's id, where hosts get replaced.
-    pub instance: Option<String>,
-    retired: AtomicBool,
+    pub(super) info: HostInfo,
+    pub(super) sudo: bool,
+    pub(super) retired: AtomicBool,
     /// How many bytes of ssh's log no longer count.
-    log_forgotten: AtomicUsize,
-    /// Where jobs and the lock live.
-    pub home: String,
+    pub(super) log_forgotten: AtomicUsize,
+
     pub(super) umask: String,
     pub(super) is_root: bool,
     /// Who logged in, if the shell runs under sudo for someone other than root.
@@ -49,7 +49,7 @@ pub struct Connection {
     _workspace: Arc<Workspace>,
 }
 
-impl Connection {
+impl SshConnection {
     pub(super) async fn open(
         workspace: Arc<Workspace>,
         settings: &SshSettings,
@@ -70,7 +70,7 @@ impl Connection {
                 return Err(SshError::Local("`ssh` is not installed".to_owned()));
             }
             Ok(Err(openssh::Error::Connect(log))) => {
-                return Err(SshError::from_log(&log.to_string()));
+                return Err(failure::from_log(&log.to_string()));
             }
             Ok(Err(error)) => return Err(SshError::Local(error.to_string())),
             Err(_) => return Err(SshError::Unreachable("the login timed out".to_owned())),
@@ -94,42 +94,29 @@ impl Connection {
                 one_line(&found)
             )));
         }
+        let is_root = hello.text(4) == "0";
+        let login =
+            Some(hello.text(5)).filter(|login| sudo && !login.is_empty() && login != "root");
         tracing::debug!(address, boot = hello.text(1), "connected");
         Ok(Self {
             session,
             shell,
             tunnels: Default::default(),
             uptime: hello.uptime.into(),
-            boot: hello.text(1),
-            instance,
+            info: HostInfo {
+                boot: hello.text(1),
+                instance,
+                home: hello.text(2),
+                logs_in_as_root: is_root && login.is_none(),
+            },
+            sudo,
             retired: AtomicBool::new(false),
             log_forgotten: AtomicUsize::new(0),
-            home: hello.text(2),
             umask: hello.text(3),
-            is_root: hello.text(4) == "0",
+            is_root,
             _workspace: workspace,
-            login: Some(hello.text(5)).filter(|login| sudo && !login.is_empty() && login != "root"),
+            login,
         })
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.shell.is_open() && !self.retired.load(Ordering::Relaxed)
-    }
-
-    /// Makes everyone who holds it connect anew.
-    pub(super) fn retire(&self) {
-        self.retired.store(true, Ordering::Relaxed);
-    }
-
-    pub fn logs_in_as_root(&self) -> bool {
-        self.is_root && self.login.is_none()
-    }
-
-    /// For quick scripts only: each waits for the one before it.
-    pub async fn ask(&self, script: String) -> Result<Reply, SshError> {
-        let reply = self.shell.ask(script).await?;
-        *self.uptime.lock().unwrap_or_else(PoisonError::into_inner) = reply.uptime;
-        Ok(reply)
     }
 
     /// Calls one of the shell functions in `scripts/`.
@@ -146,7 +133,11 @@ impl Connection {
     }
 
     /// A stream to `address:port` as the host sees it. If nothing listens, it ends at once.
-    pub async fn tunnel(&self, address: &str, port: u16) -> Result<UnixStream, SshError> {
+    pub(super) async fn open_tunnel(
+        &self,
+        address: &str,
+        port: u16,
+    ) -> Result<UnixStream, SshError> {
         let mut tunnels = self.tunnels.lock().await;
         let target = (address.to_owned(), port);
         let socket = match tunnels.get(&target) {
@@ -176,26 +167,27 @@ impl Connection {
         UnixStream::connect(socket).await.map_err(lost)
     }
 
-    /// Whether sshd has refused a tunnel by policy, which looks just like a closed port.
-    pub fn forwarding_is_prohibited(&self) -> bool {
-        let (log, read) = (self.log(), self.log_forgotten.load(Ordering::Relaxed));
-        let news = log.get(read..).unwrap_or_default();
-        memchr::memmem::find(news, b"administratively prohibited").is_some()
-    }
-
-    /// The log does not say which tunnel was refused, and sshd may well allow the others.
-    pub fn forget_refusals(&self) {
-        self.log_forgotten
-            .store(self.log().len(), Ordering::Relaxed);
-    }
-
-    fn log(&self) -> Vec<u8> {
+    pub(super) fn log(&self) -> Vec<u8> {
         std::fs::read(self.session.control_socket().with_file_name("log")).unwrap_or_default()
     }
 }
 
+#[async_trait]
+impl RunsScripts for SshConnection {
+    fn is_usable(&self) -> bool {
+        self.shell.is_usable() && !self.retired.load(Ordering::Relaxed)
+    }
+
+    /// This is for quick scripts only, since each waits for the one before it.
+    async fn run_script(&self, script: String) -> Result<Reply, SshError> {
+        let reply = self.shell.run_script(script).await?;
+        *self.uptime.lock().unwrap_or_else(PoisonError::into_inner) = reply.uptime;
+        Ok(reply)
+    }
+}
+
 /// `openssh` only tells the master to stop listening, after which it would linger until idle.
-impl Drop for Connection {
+impl Drop for SshConnection {
     fn drop(&mut self) {
         let mut exit = std::process::Command::new("ssh");
         exit.args(["-F", "/dev/null", "-O", "exit", "-S"])

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use memchr::memmem;
 use openssh::{Child, Session, Stdio};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
-use super::SshError;
+use super::probes::RunsScripts;
 use crate::model::quote;
 use crate::model::text::one_line;
+use crate::ports::{Reply, SshError};
 
 /// Requests are all quick, so a shell that is silent for this long is taken for lost.
 pub(super) const SILENCE: Duration = Duration::from_secs(10);
@@ -21,32 +23,6 @@ const LARGEST_REPLY: usize = 16 << 20;
 /// meant from the login's home.
 pub(super) fn shell_command(sudo: bool) -> &'static str {
     if sudo { "cd; sudo -n sh" } else { "cd; sh" }
-}
-
-#[derive(Debug)]
-pub struct Reply {
-    pub succeeded: bool,
-    /// What the script printed on both streams, split at each `rw_next_part`.
-    pub parts: Vec<Vec<u8>>,
-    /// The host's uptime in seconds, and when we heard it.
-    pub uptime: (u64, Instant),
-}
-
-impl Reply {
-    pub fn text(&self, part: usize) -> String {
-        self.parts
-            .get(part)
-            .map(|bytes| String::from_utf8_lossy(bytes).trim().to_owned())
-            .unwrap_or_default()
-    }
-
-    pub fn checked(self) -> Result<Self, SshError> {
-        if self.succeeded {
-            Ok(self)
-        } else {
-            Err(SshError::Remote(one_line(&self.text(0))))
-        }
-    }
 }
 
 type Request = (String, oneshot::Sender<Result<Reply, SshError>>);
@@ -104,12 +80,15 @@ impl Shell {
         });
         Ok((Self { requests }, reply))
     }
+}
 
-    pub fn is_open(&self) -> bool {
+#[async_trait]
+impl RunsScripts for Shell {
+    fn is_usable(&self) -> bool {
         !self.requests.is_closed()
     }
 
-    pub async fn ask(&self, script: String) -> Result<Reply, SshError> {
+    async fn run_script(&self, script: String) -> Result<Reply, SshError> {
         let closed = || lost("the shell has ended");
         let (answer, reply) = oneshot::channel();
         self.requests.send((script, answer)).map_err(|_| closed())?;

@@ -1,49 +1,30 @@
 //! Copies bytes to a file on a host, over a channel of its own.
 
+use std::io::Read;
 use std::time::Duration;
 
 use openssh::Stdio;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
+use super::connection::SshConnection;
 use super::shell::{lost, shell_command, silent};
-use super::{Connection, SshError};
 use crate::model::text::one_line;
-use crate::model::{Permission, quote};
+use crate::model::quote;
+use crate::ports::{Destination, SshError};
 
 const SILENCE: Duration = Duration::from_secs(30);
 
-pub struct Destination<'a> {
-    pub path: &'a str,
-    pub mode: u32,
-    pub sudo: bool,
-}
-
-impl super::Hold {
-    pub async fn upload(
-        &self,
-        permit: &impl Permission,
-        source: impl AsyncRead + Unpin,
-        length: u64,
-        to: &Destination<'_>,
-        progress: &dyn Fn(u64),
-    ) -> Result<(), SshError> {
-        let sending = self.connection.upload(permit, source, length, to, progress);
-        sending.await
-    }
-}
-
-impl Connection {
+impl SshConnection {
     /// Safe to repeat. `progress` hears how many of the `length` bytes have gone.
-    pub async fn upload(
+    pub(super) async fn send_file(
         &self,
-        _: &impl Permission,
-        mut source: impl AsyncRead + Unpin,
+        source: &mut dyn Read,
         length: u64,
         to: &Destination<'_>,
         progress: &dyn Fn(u64),
     ) -> Result<(), SshError> {
-        let needs_sudo = to.sudo && !self.logs_in_as_root();
+        let needs_sudo = to.sudo && !self.info.logs_in_as_root;
         let mut command = self.session.raw_command(shell_command(needs_sudo));
         // The script and the path go ahead of the data, so that only one line has to survive the
         // login shell, whichever that is. `read` never takes more than its line from a pipe.
@@ -79,7 +60,7 @@ impl Connection {
         {
             progress(sent);
             chunk.clear();
-            let read = (&mut source).take(256 << 10).read_to_end(&mut chunk).await;
+            let read = Read::take(&mut *source, 256 << 10).read_to_end(&mut chunk);
             sent += read
                 .map_err(|error| SshError::Local(format!("cannot read the file: {error}")))?
                 as u64;

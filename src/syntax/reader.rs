@@ -165,6 +165,17 @@ impl Reader {
         self.parsed(node, parse_bool)
     }
 
+    pub fn variant<T>(&mut self, node: &Node, what: &str) -> Option<T>
+    where
+        T: strum::IntoEnumIterator + Copy + Into<&'static str>,
+    {
+        self.choice(
+            node,
+            what,
+            &Vec::from_iter(T::iter().map(|it| (it.into(), it))),
+        )
+    }
+
     pub fn choice<T: Clone>(
         &mut self,
         node: &Node,

@@ -1,5 +1,7 @@
 //! The one table of keys, behind the footer, the `?` page and the keys themselves.
 
+use Command as C;
+use Direction as D;
 use crossterm::event::KeyCode::{
     BackTab, Backspace, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
 };
@@ -91,9 +93,6 @@ macro_rules! bindings {
         }),*]
     };
 }
-
-use Command as C;
-use Direction as D;
 
 /// The first binding that applies takes the key, and comes first in the footer.
 pub const TABLE: &[Binding] = bindings! {

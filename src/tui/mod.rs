@@ -17,13 +17,14 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 
+pub use replay::{Moment, Replay};
+pub use scene::{Scene, Source};
+pub use theme::{Depth, Theme};
+
 use crate::engine::Course;
 use crate::journal::{ConsentKind, Outcome};
 use crate::model::{Offer, Risk, StepPath};
-pub use replay::{Moment, Replay};
 use scene::{Filter, Place};
-pub use scene::{Scene, Source};
-pub use theme::{Depth, Theme};
 
 pub struct Screen {
     pub scene: Scene,
@@ -223,13 +224,7 @@ impl Screen {
     /// What has to be typed to go on. No stray key gives the cluster's name.
     fn word_to_type(&self) -> &str {
         match (&self.decision, &self.view.prompt) {
-            (
-                Some(Decision::Consent {
-                    kind: ConsentKind::Confirm,
-                    ..
-                }),
-                _,
-            ) => "yes",
+            (Some(Decision::Consent { kind, .. }), _) => kind.word_to_type(&self.scene.cluster),
             (_, Some(Prompt::Recovery(offer))) if offer.risk == Risk::None => "yes",
             _ => &self.scene.cluster,
         }

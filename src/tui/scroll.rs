@@ -64,7 +64,7 @@ impl Screen {
                 let offset = &mut self.view.offsets.log_columns;
                 *offset = direction.apply(*offset / SIDEWAYS, WIDEST_LINE / SIDEWAYS, 1) * SIDEWAYS;
             }
-            Pane::Logs => self.move_anchor(direction, width, room),
+            Pane::Logs => self.move_store_lock(direction, width, room),
         }
     }
 
@@ -78,7 +78,7 @@ impl Screen {
         self.view.cursor = rows.get(there).map(|(node, _)| node.step.clone());
     }
 
-    fn move_anchor(&mut self, direction: Direction, width: usize, room: usize) {
+    fn move_store_lock(&mut self, direction: Direction, width: usize, room: usize) {
         let (logs, filter) = (&self.scene.logs, &self.view.filter);
         let shown = draw::log_window(self, self.view.anchor, width, room).0;
         let Some(&bottom) = shown.last() else { return };

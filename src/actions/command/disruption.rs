@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use crate::actions::{At, Awaited, Halt, Run};
+use crate::eval::At;
 use crate::model::HostName;
 use crate::model::text::list;
 use crate::model::time::brief;
 use crate::observe::Watched;
+use crate::run::{Awaited, Halt, Run};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -18,7 +19,10 @@ type Listeners<'r> = Vec<(&'r Watched, String)>;
 /// The members on `hosts` that are up, each with what tells its process from the next.
 pub async fn listeners<'r>(run: &'r Run, hosts: &'r [HostName]) -> Listeners<'r> {
     let mut listeners = Vec::new();
-    for watched in hosts.iter().flat_map(|host| run.observer.members_on(host)) {
+    for watched in hosts
+        .iter()
+        .flat_map(|host| run.observer().members_on(host))
+    {
         let listener = watched
             .presence()
             .await

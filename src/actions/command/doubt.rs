@@ -1,8 +1,9 @@
 //! Who says whether a command ran, when its outcome cannot be known.
 
 use super::Command;
-use crate::actions::Halt;
 use crate::actions::condition::{self, Answer, PATIENCE};
+use crate::model::ErrorKind;
+use crate::run::Halt;
 
 impl Command<'_> {
     /// Whether it ran, and on whose word.
@@ -22,8 +23,8 @@ impl Command<'_> {
             };
         // The operator's word is about the doubt that they were shown, not about a new one.
         match (
-            run.orders.it_ran.iter().any(names_it),
-            run.orders.run_again.iter().any(names_it),
+            run.orders().it_ran.iter().any(names_it),
+            run.orders().run_again.iter().any(names_it),
         ) {
             (true, false) if inherited => return Ok(Some((true, "--it-ran"))),
             (false, true) if inherited => return Ok(Some((false, "--run-again"))),
@@ -48,10 +49,16 @@ impl Command<'_> {
             .map(|host| format!("@{host}"))
             .unwrap_or_default();
         let name = format!("{}{host}", self.at.step.id);
-        Halt::Waiting(format!(
-            "the outcome of `{}` on {} is unknown: {doubt}\n  next: find out whether it did its \
-             work, then pass --it-ran {name} or --run-again {name}",
-            self.at.path, self.task
-        ))
+        Halt::Waiting(
+            ErrorKind::UnknownOutcome
+                .error(format!(
+                    "the outcome of `{}` on {} is unknown: {doubt}",
+                    self.at.path, self.task
+                ))
+                .with_hint(format!(
+                    "find out whether it did its \
+             work, then pass --it-ran {name} or --run-again {name}"
+                )),
+        )
     }
 }

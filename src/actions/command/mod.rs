@@ -6,15 +6,14 @@ mod reboot;
 
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
-
-use crate::actions::job::{self, Ending, Launch};
-use crate::actions::{At, Guard, Halt, Run, Stopping, tasks};
-use crate::journal::{Captured, Event, JobTicket, OutputLog, Progress, TaskRecord, TaskResult};
+use super::{Guard, tasks};
+use crate::actions::job::{Ending, Launch, self};
+use crate::eval::At;
+use crate::journal::{Captured, Event, OutputLog, Progress, TaskRecord, TaskResult, job_id};
 use crate::model::time::brief;
-use crate::model::{Exit, JobId, Script, StepPath, Stream, Task};
-use crate::process;
-use crate::ssh::Job;
+use crate::model::{ErrorKind, Exit, JobId, JobTicket, Script, Stream, Task};
+use crate::ports::LocalCommand;
+use crate::run::{Halt, Run, Stopping};
 use crate::syntax::Template;
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -59,17 +58,6 @@ async fn each_task(run: &Run, at: &At<'_>, template: &Template, site: Site) -> R
     .await
 }
 
-/// Derived from the task's place and count, so that even a stale copy of the journal arrives at the
-/// id that the host has already seen.
-pub fn job_id(step: &StepPath, task: &Task, starts: u32) -> JobId {
-    let digest = Sha256::digest(format!("{step}\n{task}"));
-    JobId::new(format!(
-        "{}-{}-{starts}",
-        step.id(),
-        hex::encode(&digest[..8])
-    ))
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Site {
     Host,
@@ -92,7 +80,7 @@ impl Command<'_> {
         script: impl AsyncFn() -> Result<Script, Halt>,
         took_effect: impl AsyncFn() -> Result<Option<bool>, Halt>,
     ) -> Result<TaskResult, Halt> {
-        let mut journaled = match self.run.recorder.state().task(&self.at.path, self.task) {
+        let mut journaled = match self.run.recorder().state().task(&self.at.path, self.task) {
             Some(TaskRecord::Started(ticket)) => Some(ticket.clone()),
             _ => None,
         };
@@ -117,9 +105,10 @@ impl Command<'_> {
             let doubt = match ending {
                 Ending::Superseded => continue,
                 Ending::NotRun(why) => {
-                    return Err(Halt::Failed(format!(
-                        "the command could not be started: {why}"
-                    )));
+                    return Err(Halt::Failed(
+                        ErrorKind::Command
+                            .error(format!("the command could not be started: {why}")),
+                    ));
                 }
                 // A shutdown kills the command that asked for it.
                 Ending::Exited(Exit::Code(0 | 129..))
@@ -159,7 +148,7 @@ impl Command<'_> {
     }
 
     fn starts(&self) -> u32 {
-        self.run.recorder.state().starts(&self.at.path, self.task)
+        self.run.recorder().state().starts(&self.at.path, self.task)
     }
 
     fn limit(&self) -> Duration {
@@ -189,7 +178,7 @@ impl Command<'_> {
         // A refusal must come before the command is on the record, or its outcome would be unknown.
         self.guard.admit().await?;
         if self.guard.may_take_members_down() {
-            run.stopping.set(Stopping::NotNow);
+            run.set_stopping(Stopping::NotNow);
         }
         let (step, command) = (at.path.clone(), script.shown.trim_end().to_owned());
         run.record(Event::TaskStarted {
@@ -216,9 +205,9 @@ impl Command<'_> {
             ..
         } = *self;
         let id = ticket.map_or_else(|| self.job_id(self.starts()), |ticket| ticket.id.clone());
-        let mut log = OutputLog::stored(run.recorder.dir(), &id, &run.masker);
+        let mut log = OutputLog::stored(run.recorder().dir(), &id, run.masker());
         let show = &mut |stream, line: &str| {
-            run.recorder.progress(Progress::Output {
+            run.recorder().progress(Progress::Output {
                 step: &at.path,
                 task,
                 stream,
@@ -239,12 +228,21 @@ impl Command<'_> {
                     warrant: job::Warrant::Guard(guard),
                     patience,
                 };
-                let job = Job::new(run.id(), ticket.clone());
+
                 let script = async || match &fresh {
                     Some(script) => Ok(script.clone()),
                     None => script().await,
                 };
-                job::follow(run, &at.path, job, fresh.is_some(), &launch, script, output).await?
+                job::follow(
+                    run,
+                    &at.path,
+                    ticket,
+                    fresh.is_some(),
+                    &launch,
+                    script,
+                    output,
+                )
+                .await?
             }
             None => self.run_here(&id, fresh, output).await?,
         };
@@ -258,13 +256,18 @@ impl Command<'_> {
         output: &mut dyn FnMut(Stream, &[u8]),
     ) -> Result<Ending, Halt> {
         let Self { run, at, .. } = *self;
-        let trace = run.recorder.dir().path().join(format!("{id}.pid"));
+        let trace = run.recorder().dir().path().join(format!("{id}.pid"));
         let ending = match script {
             Some(script) => {
-                run.recorder.make_room_for(&trace);
+                run.recorder().make_room_for(&trace);
                 let (permit, limit) = (self.guard.permit().await?, self.limit());
-                let exit =
-                    process::run(&permit, &script, &run.working_dir, limit, &trace, output).await;
+                let command = LocalCommand {
+                    script: &script,
+                    directory: run.working_dir(),
+                    limit,
+                    trace: Some(&trace),
+                };
+                let exit = run.local().run(&permit, command, output).await;
                 exit.map_or_else(|error| Ending::NotRun(error.to_string()), Ending::Exited)
             }
             None => {
@@ -280,7 +283,10 @@ impl Command<'_> {
         let quoted = captured.quoted();
         let (exit, error) = match exit {
             Exit::Code(code) if self.at.step.exit_codes.contains(&code) => (Some(code), None),
-            Exit::Code(code) => (Some(code), Some(format!("exit status {code}{quoted}"))),
+            Exit::Code(code) => (
+                Some(code),
+                Some(ErrorKind::Command.error(format!("exit status {code}{quoted}"))),
+            ),
             Exit::TimedOut => {
                 let limit = self
                     .at
@@ -289,10 +295,10 @@ impl Command<'_> {
                     .map(|limit| format!(" after {}", brief(limit)));
                 (
                     None,
-                    Some(format!(
+                    Some(ErrorKind::Timeout.error(format!(
                         "timed out{}, and its processes were ended{quoted}",
                         limit.unwrap_or_default()
-                    )),
+                    ))),
                 )
             }
         };

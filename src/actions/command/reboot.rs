@@ -2,10 +2,10 @@
 
 use super::Command;
 use crate::actions::job;
-use crate::actions::{Awaited, Halt};
 use crate::journal::TaskResult;
-use crate::model::HostName;
 use crate::model::time::brief;
+use crate::model::{ErrorKind, HostName};
+use crate::run::{Awaited, Halt};
 
 impl Command<'_> {
     /// The boots that a `reboots` step is to end.
@@ -31,7 +31,7 @@ impl Command<'_> {
         for (host, old_boot) in boots {
             let back = run.try_until(&at.path, self.limit(), async || {
                 Ok(Awaited::unless(
-                    match run.observer.hosts().boot_id(host).await {
+                    match run.observer().hosts().boot_id(host).await {
                         Ok(boot) if boot != *old_boot => None,
                         Ok(_) => Some(format!("{host} has not rebooted")),
                         Err(error) => Some(format!("{host} is not back: {error}")),
@@ -41,10 +41,10 @@ impl Command<'_> {
             if let Err(why) = back.await? {
                 let why = format!("after {}, {why}", brief(self.limit()));
                 // A host that is merely slow must not be rebooted again by a retry.
-                return Err(if run.observer.hosts().is_connected(host).await {
-                    Halt::Failed(why)
+                return Err(if run.observer().hosts().is_connected(host).await {
+                    Halt::Failed(ErrorKind::Timeout.error(why))
                 } else {
-                    Halt::Stuck(why)
+                    Halt::Stuck(ErrorKind::Unreachable.error(why))
                 });
             }
         }

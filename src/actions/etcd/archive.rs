@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use super::snapshot::{Draft, Taken};
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::{Halt, job};
+use crate::actions::job;
 use crate::etcd::archive::{self, ReadBack};
 use crate::etcd::trial::IMPOSSIBLE;
 use crate::journal::Progress;
 use crate::model::text::joined;
-use crate::model::{Exit, HostName, MemberStatus};
-use crate::ssh::SshError;
+use crate::model::{ErrorKind, Exit, HostName, MemberStatus};
+use crate::ports::SshError;
+use crate::run::Halt;
 
 const CHUNK: u64 = 1 << 20;
 /// A key may expire in the scratch etcd a moment before it does in the live one.
@@ -40,11 +41,16 @@ impl Etcd<'_> {
         let Some(roster) = &status.roster else {
             return pending("the member list cannot be read");
         };
-        let data_dir = match run.observer.member(name, host)?.data_dir().await {
+        let data_dir = match run.observer().member(name, host)?.data_dir().await {
             Ok(data_dir) => data_dir,
-            Err(why) => return failed(format!("the data directory on {host} is not known: {why}")),
+            Err(why) => {
+                return failed(
+                    ErrorKind::Snapshot
+                        .error(format!("the data directory on {host} is not known: {why}")),
+                );
+            }
         };
-        let mut client = self.client(host).await?;
+        let client = self.client(host).await?;
         let tree = client.v2_tree("/").await?;
         let live = Live {
             keys: tree.keys,
@@ -68,11 +74,13 @@ impl Etcd<'_> {
             };
             match (exit, output.stdout.as_deref().and_then(archive::size_in)) {
                 (Exit::Code(0), Some(size)) => self.fetch(host, &remote, size, draft).await,
-                (Exit::TimedOut, _) => failed(format!("archiving the data on {host} timed out")),
-                _ => failed(format!(
+                (Exit::TimedOut, _) => failed(
+                    ErrorKind::Timeout.error(format!("archiving the data on {host} timed out")),
+                ),
+                _ => failed(ErrorKind::Snapshot.error(format!(
                     "the data on {host} cannot be archived: {}",
                     joined(output.tail, " ")
-                )),
+                ))),
             }
         }
         .await;
@@ -80,9 +88,14 @@ impl Etcd<'_> {
         fetched?;
         let path = draft.path().to_owned();
         let verifying = tokio::task::spawn_blocking(move || archive::verify(&File::open(path)?));
-        let verified = run.interruptible(verifying).await?.map_err(Halt::failed)?;
+        let verified = run
+            .interruptible(verifying)
+            .await?
+            .map_err(Halt::failing(ErrorKind::Local))?;
         let (saved, unpacked) = verified.map_err(|error| {
-            Halt::Failed(format!("the archive from {host} is unusable: {error}"))
+            Halt::Failed(
+                ErrorKind::Snapshot.error(format!("the archive from {host} is unusable: {error}")),
+            )
         })?;
         let snapshot = saved.record(draft.path(), host, live.index);
         Ok(Taken::Archive {
@@ -102,10 +115,13 @@ impl Etcd<'_> {
         let Self { run, at, .. } = *self;
         let lost = |error: SshError| match error.is_passing() {
             true => Setback::Pending(format!("{host}: {error}")),
-            false => Halt::Failed(format!("the archive on {host} cannot be read: {error}")).into(),
+            false => Halt::Failed(
+                ErrorKind::Snapshot.error(format!("the archive on {host} cannot be read: {error}")),
+            )
+            .into(),
         };
         let remote = run
-            .observer
+            .observer()
             .hosts()
             .open(host, remote)
             .await
@@ -114,7 +130,7 @@ impl Etcd<'_> {
         for number in 0..total.div_ceil(CHUNK) {
             file.write_all(&remote.block(CHUNK, number).await.map_err(lost)?)
                 .map_err(|error| draft.unusable(error))?;
-            run.recorder.progress(Progress::Bytes {
+            run.recorder().progress(Progress::Bytes {
                 step: &at.path,
                 done: total.min((number + 1) * CHUNK),
                 total,
@@ -132,8 +148,8 @@ impl Etcd<'_> {
         host: &HostName,
         limit: Duration,
     ) -> Result<Result<ReadBack, String>, Halt> {
-        let member = self.run.observer.member(self.name, host);
-        let launch = member.map_err(Halt::failed)?.launch().await;
+        let member = self.run.observer().member(self.name, host);
+        let launch = member?.launch().await;
         let executable = match launch.and_then(|launch| launch.executable()) {
             Ok(executable) => executable,
             Err(why) => return Ok(Err(format!("{host}: {why}"))),
@@ -147,13 +163,13 @@ impl Etcd<'_> {
         match (exit, output.stdout.as_deref().and_then(ReadBack::read)) {
             (Exit::Code(0), Some(found)) => Ok(Ok(found)),
             (Exit::Code(IMPOSSIBLE), _) => Ok(Err(format!("{host}: {}", joined(output.tail, " ")))),
-            (Exit::TimedOut, _) => Err(Halt::Failed(format!(
-                "the trial restore on {host} timed out"
-            ))),
-            _ => Err(Halt::Failed(format!(
+            (Exit::TimedOut, _) => Err(Halt::Failed(
+                ErrorKind::Timeout.error(format!("the trial restore on {host} timed out")),
+            )),
+            _ => Err(Halt::Failed(ErrorKind::Snapshot.error(format!(
                 "the archive does not restore on {host}:\n  | {}",
                 joined(output.tail, "\n  | ")
-            ))),
+            )))),
         }
     }
 
@@ -164,9 +180,7 @@ impl Etcd<'_> {
         host: &HostName,
     ) -> Result<String, Halt> {
         let bad = |fault: String| {
-            format!(
-                "restored on {host}, the archive {fault}\n  next: restart nothing on {host}, whose data on disk may be damaged; give the step other `hosts`"
-            )
+            ErrorKind::Snapshot.error(format!("restored on {host}, the archive {fault}")).with_hint(format!("restart nothing on {host}, whose data on disk may be damaged; give the step other `hosts`"))
         };
         if let Some(fault) = live.objection(found) {
             return Err(Halt::Failed(bad(fault)));
@@ -177,9 +191,9 @@ impl Etcd<'_> {
                 let changes = self.leader(view).await?.revision().await? - live.index;
                 match keys.abs_diff(expected) <= changes.max(0).unsigned_abs() {
                     true => Ok(()),
-                    false => pending(bad(format!(
-                        "has {keys} keys, and the member had {expected}"
-                    ))),
+                    false => pending(
+                        bad(format!("has {keys} keys, and the member had {expected}")).to_string(),
+                    ),
                 }
             })
             .await?;

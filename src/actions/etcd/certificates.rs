@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{Etcd, failed};
-use crate::actions::Halt;
 use crate::journal::TaskResult;
+use crate::model::ErrorKind;
 use crate::model::text::joined;
 use crate::model::time::{brief, moment};
-use crate::observe::survey::{CertificateFile, Holding, Logs, MemberSurvey};
+use crate::observe::survey::{Logs, MemberSurvey};
+use crate::ports::{CertificateFile, Holding};
+use crate::run::Halt;
 use crate::syntax::Template;
 
 const SURVEYING: Duration = Duration::from_secs(30);
@@ -44,8 +46,9 @@ impl Etcd<'_> {
             }
             let host = &member.host;
             let mut own = vec![
-                dates(member, valid_for.unwrap_or_default())
-                    .map_err(|why| Halt::Failed(format!("{host}: {why}")))?,
+                dates(member, valid_for.unwrap_or_default()).map_err(|why| {
+                    Halt::Failed(ErrorKind::Certificate.error(format!("{host}: {why}")))
+                })?,
                 self.keys(member).await?,
             ];
             if served {
@@ -62,24 +65,26 @@ impl Etcd<'_> {
         for view in picture.etcd.values_mut() {
             view.members.retain(|it| at.scope.hosts.contains(&it.host));
         }
-        run.interruptible(run.observer.survey(&picture, Logs::Skip, SURVEYING))
+        run.interruptible(run.observer().survey(&picture, Logs::Skip, SURVEYING))
             .await
     }
 
     async fn keys(&self, member: &MemberSurvey) -> Result<String, Halt> {
         let host = &member.host;
-        let watched = self.run.observer.member(self.name, host);
-        let watched = watched.map_err(Halt::failed)?;
+        let watched = self.run.observer().member(self.name, host);
+        let watched = watched?;
         // From here on, the member counts as healthy only if it is reached with the new files.
         watched.forget_credentials();
-        self.run.recent.effect_begins();
+        self.run.recent().effect_begins();
         let misfits = match &member.launch {
             Ok(launch) => watched.misfits(launch).await,
             Err(why) => Err(why.clone()),
         };
         match misfits {
             Ok(none) if none.is_empty() => Ok("they fit their keys".to_owned()),
-            Ok(some) => Err(Halt::Failed(format!("{host}: {}", joined(some, "; ")))),
+            Ok(some) => Err(Halt::Failed(
+                ErrorKind::Certificate.error(format!("{host}: {}", joined(some, "; "))),
+            )),
             Err(why) => Ok(format!("keys unchecked: {why}")),
         }
     }
@@ -105,9 +110,9 @@ impl Etcd<'_> {
             };
             match files.clone().find(is_it) {
                 Some(file) => Ok(format!("it serves {}", file.path)),
-                None => failed(format!(
+                None => failed(ErrorKind::Certificate.error(format!(
                     "{host} serves a certificate with the SHA-256 {served}, which is not the one on its disk"
-                )),
+                ))),
             }
         })
         .await
@@ -116,10 +121,10 @@ impl Etcd<'_> {
 
 fn files_of(member: &MemberSurvey) -> Result<&[CertificateFile], Halt> {
     let unread = |why| {
-        Halt::Failed(format!(
+        Halt::Failed(ErrorKind::Certificate.error(format!(
             "{}: no certificate can be read: {why}",
             member.host
-        ))
+        )))
     };
     member.certificates.as_deref().map_err(unread)
 }

@@ -5,11 +5,12 @@ use std::time::Duration;
 use futures_util::future::OptionFuture;
 
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::{At, Halt, Run};
-use crate::etcd::{Client, EtcdError};
+use crate::eval::At;
 use crate::journal::Event;
 use crate::model::text::list;
-use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, KeyCount};
+use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, ErrorKind, KeyCount};
+use crate::ports::{Client, EtcdError};
+use crate::run::{Halt, Run};
 use crate::safety::continuity;
 use crate::syntax::Template;
 
@@ -25,7 +26,7 @@ pub async fn checkpoint(run: &Run, at: &At<'_>, name: &str) -> Result<(), Halt> 
     let mut etcd = ClusterRecord::outline(&picture);
     for (name, record) in &mut etcd {
         record.snapshot = run
-            .recorder
+            .recorder()
             .state()
             .backups
             .get(name)
@@ -59,16 +60,16 @@ impl Etcd<'_> {
         record: &mut ClusterRecord,
     ) -> Result<(), Setback> {
         if view.members.iter().all(|member| member.is_down()) {
-            return failed("no member is running");
+            return failed(ErrorKind::Member.error("no member is running"));
         }
-        let mut client = self.leader(view).await?;
-        let mut other = client.clone();
+        let client = self.leader(view).await?;
+        let other = client.clone();
         let has_hashes = view
             .serving_voters()
             .all(|(_, status)| status.can_hash_and_hand_over());
         let (uid, counted, hashes) = tokio::join!(
             other.kube_system_uid(),
-            census(&mut client),
+            census(&client),
             OptionFuture::from(has_hashes.then(|| self.hashes(view)))
         );
         record.kube_system_uid = uid?;
@@ -101,36 +102,41 @@ impl Etcd<'_> {
             .await?;
         let then = self
             .run
-            .recorder
+            .recorder()
             .state()
             .checkpoints
             .get(name)
             .and_then(|c| c.etcd.get(self.name).cloned());
-        let then = then
-            .ok_or_else(|| Halt::Failed(format!("the run has not reached checkpoint `{name}`")))?;
-        let revision = then
-            .revision
-            .ok_or_else(|| Halt::Failed(format!("checkpoint `{name}` could not read the data")))?;
+        let then = then.ok_or_else(|| {
+            Halt::Failed(
+                ErrorKind::Runbook.error(format!("the run has not reached checkpoint `{name}`")),
+            )
+        })?;
+        let revision = then.revision.ok_or_else(|| {
+            Halt::Failed(
+                ErrorKind::Data.error(format!("checkpoint `{name}` could not read the data")),
+            )
+        })?;
         self.persist(async |view| {
-            let mut client = self.leader(view).await?;
+            let client = self.leader(view).await?;
             let mut proofs = Vec::new();
             if let Some(uid) = then.kube_system_uid.as_deref() {
                 let now = client.kube_system_uid().await?;
-                proofs.push(continuity::by_uid(uid, now.as_deref()).or_else(failed)?);
+                proofs.push(continuity::by_uid(uid, now.as_deref()).or_else(|why| failed(ErrorKind::Data.error(why)))?);
             }
             let has_hash = then.members.iter().any(|member| member.hash.is_some());
             // Ids prove little: a cluster that starts empty from the same settings has the same.
             if let Some(count) = then.key_count.filter(|_| restored || proofs.is_empty() && !has_hash) {
-                let (_, now) = census(&mut client).await?;
-                proofs.extend(continuity::by_keys(count, now).or_else(failed)?);
+                let (_, now) = census(&client).await?;
+                proofs.extend(continuity::by_keys(count, now).or_else(|why| failed(ErrorKind::Data.error(why)))?);
             }
             if !restored {
-                proofs.extend(self.continuity(view, &mut client, &then, revision).await?);
+                proofs.extend(self.continuity(view, &client, &then, revision).await?);
             }
             match proofs.is_empty() {
                 false => Ok(format!("as at checkpoint `{name}`, by {}", list(proofs))),
                 true if restored => Ok(format!("unchecked: checkpoint `{name}` has no kube-system, and too few keys to tell by")),
-                true => failed("nothing is left to compare: the history is compacted, and the cluster id is new"),
+                true => failed(ErrorKind::Data.error("nothing is left to compare: the history is compacted, and the cluster id is new")),
             }
         })
         .await
@@ -140,29 +146,35 @@ impl Etcd<'_> {
     async fn continuity(
         &self,
         view: &ClusterView,
-        client: &mut Client,
+        client: &Client,
         then: &ClusterRecord,
         revision: i64,
     ) -> Result<Vec<String>, Setback> {
-        const IF_MEANT: &str = "next: if that is as intended, compare `with: { restored: true }`";
+        const IF_MEANT: &str = "if that is as intended, compare `with: { restored: true }`";
         let (was, api) = (then.api.unwrap_or_default(), client.api());
         if was != api {
-            return failed(format!(
-                "the data was in the {was} store, and is now in {api}\n  {IF_MEANT}"
-            ));
+            return failed(
+                ErrorKind::Data
+                    .error(format!(
+                        "the data was in the {was} store, and is now in {api}"
+                    ))
+                    .with_hint(IF_MEANT),
+            );
         }
         let ids = then.cluster_id.zip(view.cluster_id());
         if let Some((was, now)) = ids.filter(|(was, now)| api == Api::V2 && was != now) {
-            return failed(format!(
-                "the cluster id was {was}, and is {now}\n  {IF_MEANT}"
-            ));
+            return failed(
+                ErrorKind::Data
+                    .error(format!("the cluster id was {was}, and is {now}"))
+                    .with_hint(IF_MEANT),
+            );
         }
         let now = client.revision().await?;
         if now < revision {
             let counter = if api == Api::V2 { "index" } else { "revision" };
-            return failed(format!(
+            return failed(ErrorKind::Data.error(format!(
                 "the {counter} was {revision}, and has gone back to {now}"
-            ));
+            )));
         }
         let mut proofs = Vec::new();
         if self.same_history(view, then, revision).await? {
@@ -186,8 +198,13 @@ impl Etcd<'_> {
         let Some(recorded) = then.members.iter().find_map(|member| member.hash) else {
             return Ok(false);
         };
-        let hashes = match self.run.observer.hashes_at(self.name, view, revision).await {
-            Err(error) if error.says("compacted") => return Ok(false),
+        let hashes = match self
+            .run
+            .observer()
+            .hashes_at(self.name, view, revision)
+            .await
+        {
+            Err(error) if error.is_compacted() => return Ok(false),
             Err(EtcdError::Unimplemented) => return Ok(false),
             hashes => hashes?,
         };
@@ -203,37 +220,33 @@ impl Etcd<'_> {
             .iter()
             .find(|(_, hash)| comparable && *hash != recorded)
         {
-            Some((host, _)) => failed(format!(
+            Some((host, _)) => failed(ErrorKind::Data.error(format!(
                 "the data on {host} up to revision {revision} is not what it was"
-            )),
+            ))),
             None => Ok(comparable),
         }
     }
 }
 
-async fn census(client: &mut Client) -> Result<(i64, KeyCount), Setback> {
+async fn census(client: &Client) -> Result<(i64, KeyCount), Setback> {
     match client.census().await {
-        Err(error) if error.says("compacted") => pending("a compaction is under way"),
+        Err(error) if error.is_compacted() => pending("a compaction is under way"),
         census => Ok(census?),
     }
 }
 
 /// For a checkpoint without hashes. `false` where there is no telling.
-async fn same_count(
-    client: &mut Client,
-    then: &ClusterRecord,
-    revision: i64,
-) -> Result<bool, Setback> {
+async fn same_count(client: &Client, then: &ClusterRecord, revision: i64) -> Result<bool, Setback> {
     let has_hash = then.members.iter().any(|member| member.hash.is_some());
     let Some(KeyCount { all: had, .. }) = then.key_count.filter(|_| !has_hash) else {
         return Ok(false);
     };
     match client.count_keys(revision).await {
-        Err(error) if error.says("compacted") => Ok(false),
+        Err(error) if error.is_compacted() => Ok(false),
         Err(error) => Err(error.into()),
         Ok(has) if has == had => Ok(true),
-        Ok(has) => failed(format!(
+        Ok(has) => failed(ErrorKind::Data.error(format!(
             "it had {had} keys at revision {revision}, and has {has} there"
-        )),
+        ))),
     }
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{Etcd, pending};
-use crate::actions::Halt;
-use crate::model::Standing;
 use crate::model::text::joined;
+use crate::model::{ErrorKind, Standing};
+use crate::run::Halt;
 
 /// An election, or a member's first seconds, pass in less.
 const SETTLING: Duration = Duration::from_secs(5);
@@ -26,7 +26,7 @@ impl Etcd<'_> {
                 || view.alarms().is_some_and(|alarms| !alarms.is_empty());
             match ailing.is_empty() {
                 true => Ok(view.members.len()),
-                false if lasting => super::failed(ailing),
+                false if lasting => super::failed(ErrorKind::Member.error(ailing)),
                 false => pending(ailing),
             }
         });
@@ -40,10 +40,9 @@ impl Etcd<'_> {
             .into_iter()
             .find(|finding| finding.standing == Standing::Active)
         {
-            Some(finding) => Err(Halt::Failed(format!(
-                "every member serves, but: {}",
-                finding.title
-            ))),
+            Some(finding) => Err(Halt::Failed(
+                ErrorKind::Member.error(format!("every member serves, but: {}", finding.title)),
+            )),
             None => Ok(format!("no fault was found in {members} members")),
         }
     }

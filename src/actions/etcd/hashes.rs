@@ -1,10 +1,10 @@
 //! `compare-hashes`, and the hashes that a checkpoint records.
 
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::Halt;
-use crate::model::ClusterView;
 use crate::model::text::list;
+use crate::model::{ClusterView, ErrorKind};
 use crate::observe::{Agreement, Hashes};
+use crate::run::Halt;
 use crate::runbook::Among;
 
 impl Etcd<'_> {
@@ -26,7 +26,7 @@ impl Etcd<'_> {
                     ailing.problem().unwrap_or_default()
                 ));
             }
-            match self.run.observer.without_hashes(self.name, &view).await {
+            match self.run.observer().without_hashes(self.name, &view).await {
                 None => {}
                 Some(Ok(Agreement::Unavailable(why))) => {
                     return Ok(format!("hashes are not applicable: {why}"));
@@ -35,13 +35,17 @@ impl Etcd<'_> {
                     self.fail_if_diverged(&view, agreement).await?;
                     return pending("the members' data cannot be compared yet");
                 }
-                Some(Err(error)) if !error.says("compacted") => return Err(error.into()),
+                Some(Err(error)) if !error.is_compacted() => return Err(error.into()),
                 Some(Err(_)) => return pending("a compaction is under way"),
             }
             let hashes = match self.hashes(&view).await {
                 // A member that has lost writes never gets a hash for the newest revision.
                 Err(Setback::Pending(why)) => {
-                    if let Some(apart) = self.run.observer.revisions_apart(self.name, &view).await?
+                    if let Some(apart) = self
+                        .run
+                        .observer()
+                        .revisions_apart(self.name, &view)
+                        .await?
                     {
                         self.fail_if_diverged(&view, apart).await?;
                     }
@@ -74,23 +78,26 @@ impl Etcd<'_> {
     ) -> Result<(), Setback> {
         match self
             .run
-            .observer
+            .observer()
             .with_histories(self.name, view, agreement)
             .await
         {
-            Agreement::Diverged { evidence, .. } => failed(format!(
-                "{evidence}\n  next: restart nothing; find out which member is wrong, and replace it"
-            )),
-            Agreement::Split(histories) => failed(format!(
-                "the members have different histories: {histories}\n  next: {}",
-                Agreement::IF_SPLIT
-            )),
+            Agreement::Diverged { evidence, .. } => failed(
+                ErrorKind::Data
+                    .error(&evidence)
+                    .with_hint("restart nothing; find out which member is wrong, and replace it"),
+            ),
+            Agreement::Split(histories) => failed(
+                ErrorKind::Data
+                    .error(format!("the members have different histories: {histories}"))
+                    .with_hint(Agreement::IF_SPLIT),
+            ),
             Agreement::Equal { .. } | Agreement::Unknown(_) | Agreement::Unavailable(_) => Ok(()),
         }
     }
 
     pub async fn hashes(&self, view: &ClusterView) -> Result<Hashes, Setback> {
-        match self.run.observer.hashes(self.name, view).await? {
+        match self.run.observer().hashes(self.name, view).await? {
             Some(hashes) => Ok(hashes),
             None if view.serving_voters().next().is_none() => pending("no member serves"),
             None => pending("the members are not at the same revision or compaction yet"),

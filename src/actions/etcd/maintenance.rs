@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::{Etcd, Setback, failed, pending};
 use crate::actions::guard::move_leader;
-use crate::actions::{At, Halt, Run};
-use crate::etcd::EtcdError;
+use crate::eval::At;
 use crate::journal::TaskResult;
 use crate::model::text::{bytes, joined, list};
-use crate::model::{ClusterView, Effect, EtcdName, HostName};
+use crate::model::{ClusterView, Effect, ErrorKind, EtcdName, HostName};
+use crate::ports::EtcdError;
+use crate::run::{Halt, Run};
 use crate::runbook::Among;
 use crate::safety::order;
 use crate::syntax::Template;
@@ -22,7 +23,7 @@ pub async fn clear_inherited_alarm(
     name: &EtcdName,
 ) -> Result<String, Halt> {
     let at = &At {
-        scope: at.scope.apart(&run.cluster.control_plane()),
+        scope: at.scope.apart(&run.cluster().control_plane()),
         ..at.clone()
     };
     let [adjusting, defragmenting] = [Effect::Adjusts, Effect::Defragments].map(|effect| Etcd {
@@ -71,7 +72,7 @@ impl Etcd<'_> {
                 return Ok(format!("{leader} leads"));
             }
             let Some(successor) = order::successor(view, leaving, &[]) else {
-                return failed("no healthy voter is there to take over");
+                return failed(ErrorKind::Member.error("no healthy voter is there to take over"));
             };
             move_leader(
                 run,
@@ -103,19 +104,19 @@ impl Etcd<'_> {
             None => None,
         };
         self.persist(async |view| {
-            let mut client = self.leader(view).await?;
+            let client = self.leader(view).await?;
             let current = client.revision().await?;
             let revision = given.unwrap_or(current);
             if revision > current {
-                return failed(format!(
+                return failed(ErrorKind::Runbook.error(format!(
                     "revision {revision} is beyond the current one, {current}"
-                ));
+                )));
             }
             match client
                 .compact(&self.guard().permit().await?, revision)
                 .await
             {
-                Err(error) if !error.says("compacted") => Err(error.into()),
+                Err(error) if !error.is_compacted() => Err(error.into()),
                 _ => Ok(format!("compacted up to revision {revision}")),
             }
         })
@@ -129,7 +130,7 @@ impl Etcd<'_> {
             .scope
             .hosts
             .iter()
-            .filter(|host| run.cluster.has_member(host))
+            .filter(|host| run.cluster().has_member(host))
             .cloned()
             .collect();
         let mut sizes = Vec::new();
@@ -140,7 +141,9 @@ impl Etcd<'_> {
                     async |view| match view.member(&host).and_then(|m| m.status()) {
                         Some(status) if status.serving() => match status.db_size {
                             Some(size) => Ok(bytes(size)),
-                            None => failed(EtcdError::NotInV2("database to defragment")),
+                            None => failed(
+                                ErrorKind::Etcd.error(EtcdError::NotInV2("database to defragment")),
+                            ),
                         },
                         _ => pending(format!("{host} does not serve")),
                     },
@@ -151,14 +154,14 @@ impl Etcd<'_> {
             let guard = self.guard().on_hosts(std::slice::from_ref(&host));
             let permit = guard.permit().await?;
             let defragmented = async {
-                let mut client = self.client(&host).await?;
+                let client = self.client(&host).await?;
                 client
                     .defragment(&permit, at.scope.limit(DEFRAGMENTING))
                     .await
             };
             defragmented
                 .await
-                .map_err(|error| Halt::Failed(format!("{host}: {error}")))?;
+                .map_err(|error| Halt::Failed(ErrorKind::Etcd.error(format!("{host}: {error}"))))?;
             sizes.push(format!("{host} from {before} to {}", size().await?));
             remaining.retain(|other| *other != host);
         }
@@ -167,13 +170,10 @@ impl Etcd<'_> {
 
     /// Its `json` is the list of the alarms that are raised.
     pub async fn alarms(&self) -> Result<TaskResult, Halt> {
-        let alarms = self
+        let mut names = self
             .persist(async |view| Ok(self.leader(view).await?.alarms().await?))
             .await?;
-        let mut names: Vec<_> = alarms
-            .iter()
-            .map(|(_, alarm)| alarm.as_str_name())
-            .collect();
+
         names.sort_unstable();
         names.dedup();
         let note = if names.is_empty() {
@@ -208,16 +208,20 @@ impl Etcd<'_> {
     pub async fn disarm_alarms(&self) -> Result<String, Halt> {
         self.persist(async |view| {
             if let Some(overflow) = self.overflow(view).await? {
-                return failed(format!("{overflow}\n  next: delete keys, then compact and defragment; or raise --quota-backend-bytes"));
+                return failed(ErrorKind::Etcd.error(&overflow).with_hint(
+                    "delete keys, then compact and defragment; or raise --quota-backend-bytes",
+                ));
             }
-            let mut client = self.leader(view).await?;
-            let disarmed = client.disarm_space_alarms(&self.guard().permit().await?).await?;
+            let client = self.leader(view).await?;
+            let disarmed = client
+                .disarm_space_alarms(&self.guard().permit().await?)
+                .await?;
             match client.alarms().await?.first() {
                 None => Ok(format!("disarmed {disarmed}; no alarm is raised")),
-                Some((_, alarm)) => failed(format!(
-                    "{} is still raised; remove its cause first",
-                    alarm.as_str_name()
-                )),
+                Some(alarm) => failed(
+                    ErrorKind::Etcd
+                        .error(format!("{alarm} is still raised; remove its cause first")),
+                ),
             }
         })
         .await

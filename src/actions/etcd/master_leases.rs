@@ -5,9 +5,9 @@ use std::net::IpAddr;
 use serde_json::Value;
 
 use super::{Etcd, pending};
-use crate::actions::Halt;
-use crate::model::Api;
 use crate::model::text::{list, one_line};
+use crate::model::{Api, ErrorKind};
+use crate::run::Halt;
 use crate::runbook::Items;
 
 impl Etcd<'_> {
@@ -15,9 +15,11 @@ impl Etcd<'_> {
         let Self { run, at, .. } = *self;
         let keep = run.resolve(|world| world.items(&at.scope, keep)).await?;
         let keep = addresses(&keep).map_err(|problem| {
-            Halt::Failed(format!(
-                "{problem}\n  next: list the IP address of every current master in `keep`"
-            ))
+            Halt::Failed(
+                ErrorKind::Runbook
+                    .error(&problem)
+                    .with_hint("list the IP address of every current master in `keep`"),
+            )
         })?;
         let mut removed = Vec::new();
         self.persist(async |view| {
@@ -27,11 +29,14 @@ impl Etcd<'_> {
             }
             for key in client.unleased_master_keys().await? {
                 // A key that names no address is not one of those that we know to be harmless.
-                let address = key.address().parse::<IpAddr>();
+                let address = key.address.parse::<IpAddr>();
                 let Some(address) = address.ok().filter(|address| !keep.contains(address)) else {
                     continue;
                 };
-                let (name, value) = (key.name(), hex::encode(key.value()));
+                let (name, value) = (
+                    one_line(&String::from_utf8_lossy(&key.key)),
+                    hex::encode(&key.value),
+                );
                 run.note(
                     &at.path,
                     format!("removing {name}, whose value in hex is {value}"),

@@ -1,10 +1,11 @@
 //! Adds, promotes and removes members. Each is done only once the member list shows it.
 
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::Halt;
 use crate::journal::TaskResult;
 use crate::model::text::{joined, list};
-use crate::model::{ClusterView, HostName, Minor, RosterEntry};
+use crate::model::{ClusterView, ErrorKind, HostName, Minor, RosterEntry};
+use crate::ports::Rejection;
+use crate::run::Halt;
 use crate::safety::identity;
 use crate::syntax::Template;
 
@@ -19,15 +20,16 @@ impl Etcd<'_> {
     /// Its `json` has the `name` and `peer_url` of the member on the step's host, also if that is down.
     pub async fn find_member(&self) -> Result<TaskResult, Halt> {
         let host = self.at.scope.only_host();
-        let host = host.ok_or_else(|| Halt::failed("give the step a single host"))?;
+        let host = host
+            .ok_or_else(|| Halt::Failed(ErrorKind::Runbook.error("give the step a single host")))?;
         self.persist(async |view| {
             roster(view)?;
             let entry = identity::entry_of(view, host, None).filter(|it| !it.name.is_empty());
             let Some((entry, [url])) = entry.map(|entry| (entry, &entry.peer_urls[..])) else {
-                return failed(format!(
+                return failed(ErrorKind::Etcd.error(format!(
                     "the member list does not tell the one name and peer URL of {host}; it has {}",
                     names(view)
-                ));
+                )));
             };
             Ok(TaskResult {
                 stdout: Some(serde_json::json!({"name": entry.name, "peer_url": url}).to_string()),
@@ -83,9 +85,9 @@ impl Etcd<'_> {
                     .cluster_version()
                     .is_none_or(|version| version < Minor(3, 4))
             {
-                return failed(
+                return failed(ErrorKind::Etcd.error(
                     "learners need cluster version 3.4; an older cluster would add a voter instead",
-                );
+                ));
             }
             match self
                 .leader(view)
@@ -93,7 +95,7 @@ impl Etcd<'_> {
                 .add_member(&self.guard().permit().await?, &url, learner)
                 .await
             {
-                Err(error) if !error.says("already exist") => Err(error.into()),
+                Err(error) if !error.is(Rejection::MemberExists) => Err(error.into()),
                 _ => pending("the member list does not show it yet"),
             }
         })
@@ -103,10 +105,10 @@ impl Etcd<'_> {
     pub async fn promote_member(&self, member: Option<&Template>) -> Result<String, Halt> {
         let whom = self.whom(member).await?;
         self.persist(async |view| match find(view, &whom)? {
-            None => failed(format!(
+            None => failed(ErrorKind::Runbook.error(format!(
                 "there is no such member; there are {}",
                 names(view)
-            )),
+            ))),
             Some(entry) if !entry.learner => Ok(format!("member {} is a voter", entry.id)),
             Some(entry) => match self
                 .leader(view)
@@ -114,7 +116,7 @@ impl Etcd<'_> {
                 .promote_member(&self.guard().permit().await?, entry.id)
                 .await
             {
-                Err(error) if !error.is_passing() && !error.says("only promote a learner") => {
+                Err(error) if !error.is_passing() && !error.is(Rejection::NotALearner) => {
                     Err(error.into())
                 }
                 result => pending(
@@ -160,7 +162,7 @@ impl Etcd<'_> {
                 return pending("no other member serves");
             };
             match self.client(through).await?.remove_member(&permit, id).await {
-                Err(error) if !error.says("member not found") => Err(error.into()),
+                Err(error) if !error.is(Rejection::MemberNotFound) => Err(error.into()),
                 _ => pending("the member list still shows it"),
             }
         })
@@ -171,8 +173,9 @@ impl Etcd<'_> {
         match (member, self.at.scope.only_host()) {
             (Some(member), _) => Ok(Whom::Named(self.text(member).await?)),
             (None, Some(host)) => Ok(Whom::Host(host.clone())),
-            (None, None) => Err(Halt::failed(
-                "membership changes one at a time; give the step a single host",
+            (None, None) => Err(Halt::Failed(
+                ErrorKind::Runbook
+                    .error("membership changes one at a time; give the step a single host"),
             )),
         }
     }
@@ -209,10 +212,10 @@ fn find<'v>(view: &'v ClusterView, whom: &Whom) -> Result<Option<&'v RosterEntry
         .is_none_or(|member| member.status().is_none());
     // A member that does not answer is never guessed at: either it bears its host's name, or it is gone.
     match identity::entry_to_change(view, host) {
-        None if is_silent && identity::unclaimed(view).next().is_some() => failed(format!(
+        None if is_silent && identity::unclaimed(view).next().is_some() => failed(ErrorKind::Etcd.error(format!(
             "the member on {host} does not answer, and none bears that name; name one of {} under `with: {{ member: ... }}`",
             names(view)
-        )),
+        ))),
         entry => Ok(entry),
     }
 }

@@ -20,10 +20,12 @@ pub use checkpoint::checkpoint;
 pub(super) use maintenance::clear_inherited_alarm;
 pub use snapshot::refresh_backups;
 
-use super::{At, Awaited, Guard, Halt, Run, impact, tasks};
-use crate::etcd::{Client, EtcdError};
+use super::{Guard, tasks};
+use crate::eval::{At, impact};
 use crate::journal::TaskResult;
-use crate::model::{Api, ClusterView, Effect, EtcdName, HostName, Task};
+use crate::model::{Api, ClusterView, Effect, ErrorKind, EtcdName, HostName, StepError, Task};
+use crate::ports::{Client, EtcdError};
+use crate::run::{Awaited, Halt, Run};
 use crate::runbook::{EtcdOp, EtcdStep};
 use crate::syntax::Template;
 
@@ -110,7 +112,7 @@ impl From<EtcdError> for Setback {
         if error.is_passing() {
             Self::Pending(format!("etcd: {error}"))
         } else {
-            Halt::failed(error).into()
+            Halt::Failed(ErrorKind::Etcd.error(error)).into()
         }
     }
 }
@@ -119,8 +121,8 @@ fn pending<T>(what: impl Into<String>) -> Result<T, Setback> {
     Err(Setback::Pending(what.into()))
 }
 
-fn failed<T>(why: impl ToString) -> Result<T, Setback> {
-    Err(Halt::failed(why).into())
+fn failed<T>(error: StepError) -> Result<T, Setback> {
+    Err(Halt::Failed(error).into())
 }
 
 impl<'a> Etcd<'a> {
@@ -155,10 +157,9 @@ impl<'a> Etcd<'a> {
         self.run
             .until(&self.at.path, limit, async || {
                 let picture = self.run.look().await?;
-                let view = picture
-                    .etcd
-                    .get(self.name)
-                    .ok_or_else(|| Halt::failed("it is not in the cluster file"))?;
+                let view = picture.etcd.get(self.name).ok_or_else(|| {
+                    Halt::Failed(ErrorKind::Runbook.error("it is not in the cluster file"))
+                })?;
                 match attempt(view).await {
                     Ok(value) => Ok(Awaited::Ready(value)),
                     Err(Setback::Pending(what)) => Ok(Awaited::Pending(what)),
@@ -169,7 +170,7 @@ impl<'a> Etcd<'a> {
     }
 
     async fn client(&self, host: &HostName) -> Result<Client, EtcdError> {
-        self.run.observer.member(self.name, host)?.client().await
+        self.run.observer().member(self.name, host)?.client().await
     }
 
     /// The leader has applied every change of membership that it has answered.

@@ -9,16 +9,18 @@ use std::time::Duration;
 use super::archive::Live;
 use super::trial::Expected;
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::{At, Halt, Run};
+use crate::etcd::SnapshotError;
 use crate::etcd::files::{ORIGIN_FORMAT, write_origin};
-use crate::etcd::{Hashing, SnapshotError};
+use crate::eval::At;
 use crate::journal::{Event, Progress, create_private_dir};
 use crate::model::text::bytes;
 use crate::model::{
-    Api, ClusterView, Effect, HostName, MemberStatus, RestoreCheck, SnapshotOrigin, SnapshotRecord,
-    StepPath,
+    Api, ClusterView, Effect, ErrorKind, HostName, MemberStatus, RestoreCheck, SnapshotOrigin,
+    SnapshotRecord, StepPath,
 };
 use crate::observe::Redundancy;
+use crate::ports::{Hashing, clock};
+use crate::run::{Halt, Run};
 use crate::runbook::TrialRestore;
 
 pub(super) const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -58,12 +60,12 @@ impl Draft {
         let free = disk.map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
         let needed = size.saturating_add(SPARE_BYTES);
         if let Some(free) = free.ok().filter(|free| *free < needed) {
-            return Err(Halt::Failed(format!(
+            return Err(Halt::Failed(ErrorKind::Local.error(format!(
                 "{} has {} free, and the snapshot needs {}; make room, or choose another --snapshot-dir",
                 self.directory.display(),
                 bytes(free),
                 bytes(needed)
-            )));
+            ))));
         }
         let mut private = OpenOptions::new();
         private.write(true).create_new(true).mode(0o600);
@@ -73,10 +75,10 @@ impl Draft {
     }
 
     pub fn unusable(&self, error: io::Error) -> Halt {
-        Halt::Failed(format!(
+        Halt::Failed(ErrorKind::Local.error(format!(
             "cannot write in {}: {error}; choose another --snapshot-dir",
             self.directory.display()
-        ))
+        )))
     }
 }
 
@@ -93,8 +95,8 @@ pub async fn refresh_backups(
     at: &At<'_>,
     origin: impl Fn(&StepPath) -> Option<TrialRestore>,
 ) -> Result<(), Halt> {
-    let mut stale = run.recorder.state().backups.clone();
-    stale.retain(|_, backup| run.freshness.is_stale(backup));
+    let mut stale = run.recorder().state().backups.clone();
+    stale.retain(|_, backup| run.freshness().is_stale(backup));
     for (name, backup) in &stale {
         let picture = run.look().await?;
         let voters = picture
@@ -168,11 +170,12 @@ impl Etcd<'_> {
         let is_left_out =
             |host| is_named || is_backup && view.member(host).is_some_and(|it| it.is_down());
         for host in hosts.filter(|host| is_left_out(host) && self.is_chosen(host)) {
-            let redundancy = self.run.observer.redundancy_of(self.name, view, host, None);
+            let redundancy = self
+                .run
+                .observer()
+                .redundancy_of(self.name, view, host, None);
             if let Redundancy::Unique(histories) = redundancy.await {
-                return Err(Halt::Failed(format!(
-                    "the member on {host} does not serve, and a snapshot from {from} would not hold its data: {histories}\n  next: stop the member on {host}, and copy its data directory. To save the data on {from}, name that host"
-                )));
+                return Err(Halt::Failed(ErrorKind::Data.error(format!("the member on {host} does not serve, and a snapshot from {from} would not hold its data: {histories}")).with_hint(format!("stop the member on {host}, and copy its data directory. To save the data on {from}, name that host"))));
             }
         }
         Ok(())
@@ -185,8 +188,8 @@ impl Etcd<'_> {
         supersedes: bool,
     ) -> Result<String, Halt> {
         let Self { run, at, name, .. } = *self;
-        let directory = &run.orders.snapshot_dir;
-        let stem = format!("{}-{name}-{}", run.cluster.name, run.id());
+        let directory = &run.orders().snapshot_dir;
+        let stem = format!("{}-{name}-{}", run.cluster().name, run.id());
         let draft = Draft {
             directory: directory.clone(),
             path: directory.join(format!(".{stem}.partial")),
@@ -197,7 +200,7 @@ impl Etcd<'_> {
             let bound = run
                 .binding(name)
                 .cluster_id
-                .filter(|_| !run.platform.manages_members());
+                .filter(|_| !run.platform().manages_members());
             // While only some members have moved to v3, the data is still in the v2 store.
             let preferred = |(host, status): &(&HostName, &MemberStatus)| {
                 let is_foreign = bound.is_some_and(|id| id != status.cluster_id);
@@ -213,7 +216,7 @@ impl Etcd<'_> {
                 return pending("no member serves, so none is known to be up to date");
             };
             self.refuse_other_history(view, from.0).await?;
-            let began = jiff::Timestamp::now();
+            let began = clock::now();
             self.guard().admit().await?;
             let taken = match from.1.api {
                 Api::V2 => self.download_archive(from, &draft, limit).await,
@@ -222,8 +225,9 @@ impl Etcd<'_> {
             Ok((taken?, from.1.cluster_id, began))
         });
         let taken = tokio::time::timeout(limit + Duration::from_secs(1), taken).await;
-        let (taken, cluster_id, taken_at) =
-            taken.or(Err(Halt::failed("the snapshot timed out")))??;
+        let (taken, cluster_id, taken_at) = taken.or(Err(Halt::Failed(
+            ErrorKind::Timeout.error("the snapshot timed out"),
+        )))??;
 
         let (restore, restore_detail) = self.try_out(&taken, trial, limit).await?;
         let (mut snapshot, keys, kube_system_uid, (extension, sum), caveat) = match taken {
@@ -252,7 +256,7 @@ impl Etcd<'_> {
         let origin = SnapshotOrigin {
             format: ORIGIN_FORMAT,
             sha256: snapshot.sha256.clone(),
-            cluster: run.cluster.name.clone(),
+            cluster: run.cluster().name.clone(),
             etcd: name.clone(),
             cluster_id,
             taken_at,
@@ -307,18 +311,18 @@ impl Etcd<'_> {
                     .read_back(&snapshot.path, *unpacked, host, limit)
                     .await?;
                 let found = found.map_err(|why| {
-                    Halt::Failed(format!(
-                        "a copy of a running member's data counts only once its keys have been read back, which is not possible: {why}\n  next: make it possible, or accept an unverified backup with `trial_restore: never`"
-                    ))
+                    Halt::Failed(ErrorKind::Snapshot.error(format!("a copy of a running member's data counts only once its keys have been read back, which is not possible: {why}")).with_hint("make it possible, or accept an unverified backup with `trial_restore: never`"))
                 })?;
                 Ok(self.compare_with_live(&found, live, host).await?)
             }
         };
         match checked {
             Ok(detail) => Ok((RestoreCheck::Verified, detail)),
-            Err(why) if trial == TrialRestore::Required => Err(Halt::Failed(format!(
-                "a trial restore is required, but not possible: {why}"
-            ))),
+            Err(why) if trial == TrialRestore::Required => {
+                Err(Halt::Failed(ErrorKind::Snapshot.error(format!(
+                    "a trial restore is required, but not possible: {why}"
+                ))))
+            }
             Err(why) => Ok((RestoreCheck::Unchecked, why)),
         }
     }
@@ -330,9 +334,9 @@ impl Etcd<'_> {
     ) -> Result<Taken, Setback> {
         let Self { run, at, .. } = *self;
         let file = draft.create(status.db_size.unwrap_or(0))?;
-        let mut client = self.client(host).await?;
+        let client = self.client(host).await?;
         let progress = |done, total| {
-            run.recorder.progress(Progress::Bytes {
+            run.recorder().progress(Progress::Bytes {
                 step: &at.path,
                 done,
                 total,
@@ -342,15 +346,15 @@ impl Etcd<'_> {
         let save = async {
             let revision = client.revision().await?;
             let data = match client.data_at(revision, Hashing::Skip).await {
-                Err(error) if error.says("compacted") => {
+                Err(error) if error.is_compacted() => {
                     return pending("a compaction is under way");
                 }
                 data => data?,
             };
-            match client.snapshot(&file, &progress).await {
+            match crate::etcd::save_snapshot(&client, &file, &progress).await {
                 Ok(saved) => Ok((saved, data)),
                 Err(SnapshotError::Etcd(error)) => Err(error.into()),
-                Err(error) => failed(error),
+                Err(error) => failed(ErrorKind::Snapshot.error(error)),
             }
         };
         let ((saved, data), left_in_v2) =

@@ -5,14 +5,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Etcd;
+use crate::actions::Guard;
 use crate::actions::job::{self, Probed};
 use crate::actions::upload::{self, Payload};
-use crate::actions::{Guard, Halt};
 use crate::etcd::trial::{IMPOSSIBLE, Trial};
 use crate::journal::Progress;
 use crate::model::text::joined;
-use crate::model::{Exit, HostName, Minor, Script, SnapshotRecord};
-use crate::ssh::Destination;
+use crate::model::{ErrorKind, Exit, HostName, Minor, Script, SnapshotRecord};
+use crate::ports::Destination;
+use crate::run::Halt;
 
 const LOOKING: Duration = Duration::from_secs(30);
 /// A new member sets aside two write-ahead logs of 64 MB.
@@ -40,7 +41,7 @@ impl Etcd<'_> {
         let trial = Trial::new(expected.series);
         let find = trial.find_tools(
             snapshot.bytes + LOG_BYTES,
-            &run.orders.snapshot_dir.to_string_lossy(),
+            &run.orders().snapshot_dir.to_string_lossy(),
         );
         let guard = Guard::of_preparation(run, self.at);
         let permit = guard.permit().await?;
@@ -63,7 +64,7 @@ impl Etcd<'_> {
     }
 
     pub(super) fn announce_trial(&self, limit: Duration) {
-        self.run.recorder.progress(Progress::Waiting {
+        self.run.recorder().progress(Progress::Waiting {
             step: &self.at.path,
             what: "the trial restore has not ended",
             left: limit,
@@ -79,7 +80,7 @@ impl Etcd<'_> {
     ) -> Result<Checked, Halt> {
         let Self { run, at, name, .. } = *self;
         let host = &snapshot.taken_from;
-        let member = run.observer.member(name, host).map_err(Halt::failed)?;
+        let member = run.observer().member(name, host)?;
         trial.process = member.process().await.unwrap_or_default();
 
         let directory = job::hold(run, &at.path, host).await?.run_dir(&run.id());
@@ -105,7 +106,7 @@ impl Etcd<'_> {
         let (hold, id) = (job::hold(run, &at.path, host).await?, run.id());
         let copy = format!("{name}.backup");
         let path = format!("{}/{copy}", hold.run_dir(&id));
-        let sudo = run.cluster.ssh.sudo;
+        let sudo = run.cluster().ssh.sudo;
         let to = Destination {
             path: &path,
             mode: 0o600,
@@ -134,7 +135,7 @@ impl Etcd<'_> {
         limit: Duration,
     ) -> Result<Probed, Halt> {
         let Self { run, at, .. } = *self;
-        let (guard, sudo) = (Guard::of_preparation(run, at), run.cluster.ssh.sudo);
+        let (guard, sudo) = (Guard::of_preparation(run, at), run.cluster().ssh.sudo);
         job::probe(
             run,
             job::Warrant::Guard(&guard),
@@ -173,17 +174,17 @@ fn judge(
         (Exit::Code(0), Some(keys)) if Some(keys) == expected.keys => Ok(Ok(format!(
             "restored on {place}, with all {keys} keys of revision {revision}"
         ))),
-        (Exit::Code(0), Some(keys)) => Err(Halt::Failed(format!(
+        (Exit::Code(0), Some(keys)) => Err(Halt::Failed(ErrorKind::Snapshot.error(format!(
             "restored on {place}, the snapshot has {keys} keys at revision {revision}, and the member has {}",
             expected.keys.unwrap_or_default()
-        ))),
+        )))),
         (Exit::Code(IMPOSSIBLE), _) => Ok(Err(joined(output.tail, " "))),
-        (Exit::TimedOut, _) => Err(Halt::Failed(format!(
+        (Exit::TimedOut, _) => Err(Halt::Failed(ErrorKind::Timeout.error(format!(
             "the trial restore on {place} timed out"
-        ))),
-        _ => Err(Halt::Failed(format!(
+        )))),
+        _ => Err(Halt::Failed(ErrorKind::Snapshot.error(format!(
             "the snapshot does not restore on {place}:\n  | {}",
             joined(output.tail, "\n  | ")
-        ))),
+        )))),
     }
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{Etcd, Setback, failed, pending};
-use crate::actions::Halt;
 use crate::model::text::list;
-use crate::model::{Api, ClusterView, HostName};
+use crate::model::{Api, ClusterView, ErrorKind, HostName};
+use crate::run::Halt;
 
 /// A member writes a raft snapshot after `snapshot-count` entries, which is 100,000 by default.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -45,13 +45,18 @@ impl Etcd<'_> {
             let Some(status) = member.status() else {
                 return pending(format!("{host} does not answer"));
             };
-            let watched = self.run.observer.member(self.name, host)?;
+            let watched = self.run.observer().member(self.name, host)?;
             let store = watched.v2_store(status.version.minor(), true).await;
-            let store = store.or_else(|why| failed(format!("{host}: {why}")))?;
+            let store =
+                store.or_else(|why| failed(ErrorKind::Member.error(format!("{host}: {why}"))))?;
             if store.served_keys.is_some() || status.api == Api::V2 {
-                return failed(format!(
-                    "the v2 API is on at {host}, so new requests would follow\n  next: take `enable-v2` out, and restart the members one at a time"
-                ));
+                return failed(
+                    ErrorKind::Member
+                        .error(format!(
+                            "the v2 API is on at {host}, so new requests would follow"
+                        ))
+                        .with_hint("take `enable-v2` out, and restart the members one at a time"),
+                );
             }
             hosts.extend(store.disk.filter(|it| it.has_requests).map(|_| host));
         }

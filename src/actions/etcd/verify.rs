@@ -3,20 +3,20 @@
 use super::Etcd;
 use super::snapshot::DEFAULT_LIMIT;
 use super::trial::Expected;
-use crate::actions::Halt;
 use crate::etcd::Saved;
-use crate::model::Api;
+use crate::model::{Api, ErrorKind};
 use crate::observe::SnapshotFile;
+use crate::run::Halt;
 use crate::syntax::Template;
 
 impl Etcd<'_> {
     pub async fn verify_snapshot(&self, file: &Template) -> Result<String, Halt> {
         let Self { run, at, name, .. } = *self;
-        let path = run.working_dir.join(self.text(file).await?);
+        let path = run.working_dir().join(self.text(file).await?);
         let (shown, limit) = (path.display(), at.scope.limit(DEFAULT_LIMIT));
         let file = SnapshotFile::Local(path.clone());
         let contents = run
-            .interruptible(run.snapshots.read(&file, &run.observer))
+            .interruptible(run.snapshots().read(&file, run.observer()))
             .await?;
         let contents = contents.map_err(|error| Halt::Failed(error.about(&file)))?;
         let api = contents.data.api;
@@ -33,17 +33,21 @@ impl Etcd<'_> {
         let checked = match (answering, unpacked) {
             (None, _) => Err("no member runs, to tell which release should read it".to_owned()),
             (Some((_, status)), _) if status.api != api => {
-                return Err(Halt::Failed(format!(
-                    "{shown} is a backup of a {api} store, and the data of {name} is in {}\n  next: take another file",
-                    status.api
-                )));
+                return Err(Halt::Failed(
+                    ErrorKind::Snapshot
+                        .error(format!(
+                            "{shown} is a backup of a {api} store, and the data of {name} is in {}",
+                            status.api
+                        ))
+                        .with_hint("take another file"),
+                ));
             }
             (Some((host, _)), Some(unpacked)) => {
                 let found = self.read_back(&path, unpacked, host, limit).await?;
                 found.map(|found| format!("restored on {host}, with {} keys", found.keys))
             }
             (Some((host, status)), None) => {
-                let path = std::path::absolute(&path).map_err(Halt::failed)?;
+                let path = std::path::absolute(&path).map_err(Halt::failing(ErrorKind::Local))?;
                 let expected = Expected {
                     keys: None,
                     series: status.series(),

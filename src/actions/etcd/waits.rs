@@ -1,8 +1,8 @@
 //! Waits for health, for a release and for the cluster version.
 
 use super::{Etcd, pending};
-use crate::actions::Halt;
-use crate::model::{MemberStatus, MemberView, Version};
+use crate::model::{ErrorKind, MemberStatus, MemberView, Version};
+use crate::run::Halt;
 use crate::syntax::Template;
 
 impl Etcd<'_> {
@@ -44,7 +44,11 @@ impl Etcd<'_> {
             .run
             .resolve(|world| world.version(&self.at.scope, None, given))
             .await?;
-        version.ok_or_else(|| Halt::failed("there is no version to wait for; set `target.etcd`"))
+        version.ok_or_else(|| {
+            Halt::Failed(
+                ErrorKind::Runbook.error("there is no version to wait for; set `target.etcd`"),
+            )
+        })
     }
 
     /// Until none of the step's members has an objection. Returns them in words.

@@ -1,10 +1,11 @@
 //! Keeps a step from giving up data that the operator has not agreed to lose.
 
 use super::{Guard, Outlook};
-use crate::actions::{Halt, Question, marks, restore};
+use crate::actions::{marks, restore};
 use crate::journal::ConsentKind;
 use crate::model::{ClusterView, Effect, EtcdName, HostName};
 use crate::observe::Redundancy;
+use crate::run::{Halt, Question};
 use crate::runbook::has_effect;
 use crate::safety::identity;
 
@@ -38,7 +39,7 @@ impl Guard<'_> {
             .etcd
             .iter()
             .filter(|(etcd, _)| impact.clusters.contains(etcd));
-        for (etcd, view) in views.filter(|_| !run.platform.manages_members()) {
+        for (etcd, view) in views.filter(|_| !run.platform().manages_members()) {
             if effect.stops_members() && leads_to_restore {
                 restore::renew_consent(run, at, etcd, view).await?;
                 self.protect_histories(etcd, view).await?;
@@ -90,7 +91,7 @@ impl Guard<'_> {
             return self.cover_later_writes(etcd, view, host).await;
         }
         let redundancy = run
-            .observer
+            .observer()
             .redundancy_as_bound(etcd, view, host, &run.binding(etcd))
             .await;
         run.rebind(etcd, |binding| {
@@ -109,7 +110,7 @@ impl Guard<'_> {
     /// Whether the operator has agreed to lose the data on `host`.
     pub(super) fn gives_up(&self, etcd: &EtcdName, host: &HostName) -> bool {
         let subject = Question::unique_data(etcd, host, "").subject;
-        let state = self.run.recorder.state();
+        let state = self.run.recorder().state();
         state.has_consent(ConsentKind::DataLoss, &subject)
     }
 
@@ -126,7 +127,7 @@ impl Guard<'_> {
         let Some(reached) = reached.filter(|reached| Some(*reached) > covered) else {
             return Ok(());
         };
-        if let Some(then) = covered.filter(|_| !run.freshness.consent_is_current.get()) {
+        if let Some(then) = covered.filter(|_| !run.freshness().consent_is_current.get()) {
             let loss = format!(
                 "the writes that it has taken since that was accepted, from revision {then} to {reached}"
             );

@@ -1,10 +1,10 @@
 //! Keeps a start or a restore from overwriting a history that only a stopped member has.
 
 use super::{Guard, Permit};
-use crate::actions::{Halt, Question};
 use crate::model::text::list;
 use crate::model::{Check, ClusterView, EtcdName, Phase, Task};
 use crate::observe::{Redundancy, Threat};
+use crate::run::{Halt, Question};
 use crate::safety::histories;
 
 impl Guard<'_> {
@@ -14,7 +14,7 @@ impl Guard<'_> {
         etcd: &EtcdName,
         view: &ClusterView,
     ) -> Result<(), Halt> {
-        let (binding, observer) = (self.run.binding(etcd), &self.run.observer);
+        let (binding, observer) = (self.run.binding(etcd), self.run.observer());
         let has_quorum = view.serving_voters().next().is_some();
         // A voter that has just been added has no data, and the cluster may have no quorum until it starts.
         let mut listed = view.roster().into_iter().flatten();
@@ -59,7 +59,7 @@ impl Guard<'_> {
         let Self { run, at, .. } = *self;
         for (etcd, host, why) in self.unproved.take() {
             let (watched, who) = (
-                run.observer.member(&etcd, &host).map_err(Halt::failed)?,
+                run.observer().member(&etcd, &host)?,
                 Task::member(&host, &etcd),
             );
             match watched.keep_database(permit, &run.id()).await {
@@ -88,7 +88,7 @@ impl Guard<'_> {
         etcd: &EtcdName,
         view: &ClusterView,
     ) -> Result<(), Halt> {
-        let (binding, observer) = (self.run.binding(etcd), &self.run.observer);
+        let (binding, observer) = (self.run.binding(etcd), self.run.observer());
         if binding.restore.is_some() {
             return Ok(());
         }
@@ -125,7 +125,7 @@ impl Guard<'_> {
 
     /// Members that a restore leaves out would go on serving the data that is given up.
     async fn refuse_omitted_voters(&self, etcd: &EtcdName, view: &ClusterView) -> Result<(), Halt> {
-        let omitted = self.run.observer.omitted_voters(etcd, view).await;
+        let omitted = self.run.observer().omitted_voters(etcd, view).await;
         if omitted.is_empty() || self.run.has_waived(Check::SameCluster) {
             return Ok(());
         }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::{Guard, Outlook, Permit};
-use crate::actions::{At, Halt, Run};
-use crate::etcd::EtcdError;
-use crate::model::{Effect, EtcdName, HostName, MemberId};
+use crate::eval::At;
+use crate::model::{Effect, ErrorKind, EtcdName, HostName, MemberId};
+use crate::ports::EtcdError;
+use crate::run::{Halt, Run};
 use crate::safety::order;
 use crate::safety::quorum::Ruling;
 
@@ -36,9 +37,9 @@ impl Guard<'_> {
             let permit = handover.permit().await?;
             match move_leader(self.run, self.at, &permit, name, leader, successor).await? {
                 Err(error) if !may_try || !error.is_passing() => {
-                    return Err(Halt::Failed(format!(
+                    return Err(Halt::Failed(ErrorKind::Etcd.error(format!(
                         "the leadership of {name} cannot be moved off {leader}: {error}"
-                    )));
+                    ))));
                 }
                 Err(_) => {
                     self.run
@@ -52,9 +53,9 @@ impl Guard<'_> {
                 Ok(()) => {}
             }
             if !may_try {
-                return Err(Halt::Failed(format!(
+                return Err(Halt::Failed(ErrorKind::Etcd.error(format!(
                     "the leadership of {name} keeps returning to {leader}"
-                )));
+                ))));
             }
             tried = true;
         }
@@ -71,7 +72,7 @@ pub async fn move_leader(
     (to, id): (&HostName, MemberId),
 ) -> Result<Result<(), EtcdError>, Halt> {
     let moved = async {
-        run.observer
+        run.observer()
             .member(etcd, from)?
             .client()
             .await?

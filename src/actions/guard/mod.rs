@@ -7,9 +7,6 @@ mod no_return;
 mod permit;
 mod window;
 
-pub use data_loss::loss_in_words;
-pub use leadership::move_leader;
-
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
@@ -18,15 +15,20 @@ use futures_util::future::LocalBoxFuture;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-pub use self::permit::Permit;
-use crate::actions::{At, Awaited, Halt, Question, Run, binding, impact, proof, restarts};
+pub use data_loss::loss_in_words;
+pub use leadership::move_leader;
+pub use permit::Permit;
+
+use super::{binding, proof, restarts};
+use crate::eval::{At, impact};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{
-    Check, Effect, EtcdName, HostName, Impact, MemberId, MemberView, Obstacle, Phase, Picture,
-    Reading,
+    Check, Effect, ErrorKind, EtcdName, HostName, Impact, MemberId, MemberView, Obstacle, Phase,
+    Picture, Reading, StepError,
 };
 use crate::observe::Watched;
+use crate::run::{Awaited, Halt, Question, Run};
 use crate::runbook::Action;
 use crate::safety::quorum::Ruling;
 use crate::safety::{Assessment, Circumstances, assess};
@@ -89,7 +91,7 @@ impl<'a> Guard<'a> {
     }
 
     /// This is for what the engine itself does beside a step, such as moving the leadership.
-    pub(super) fn of_effect(run: &'a Run, at: &'a At<'a>, effect: Effect) -> Self {
+    pub fn of_effect(run: &'a Run, at: &'a At<'a>, effect: Effect) -> Self {
         Self {
             effect,
             ..Self::of(run, at)
@@ -118,7 +120,7 @@ impl<'a> Guard<'a> {
     fn clusters(&self) -> Vec<EtcdName> {
         match &self.part.clusters {
             Some(clusters) if !self.at.step.disrupts => clusters.clone(),
-            _ => self.run.cluster.etcd.keys().cloned().collect(),
+            _ => self.run.cluster().etcd.keys().cloned().collect(),
         }
     }
 
@@ -134,7 +136,7 @@ impl<'a> Guard<'a> {
             Effect::Starts => !self
                 .hosts()
                 .iter()
-                .all(|host| self.run.recorder.state().has_disrupted(host)),
+                .all(|host| self.run.recorder().state().has_disrupted(host)),
             Effect::AddsVoter | Effect::Installs | Effect::Rejoins | Effect::Restores => true,
             _ => self.may_take_members_down(),
         }
@@ -154,7 +156,7 @@ impl<'a> Guard<'a> {
             return Ok(());
         }
         let is_first = admitted.is_none();
-        if is_first && at.scope.outage.is_some() && run.platform.manages_members() {
+        if is_first && at.scope.outage.is_some() && run.platform().manages_members() {
             restarts::leave_to_manager(run)?;
         }
         // This takes a look of its own, so it comes before the one on which the effect rests.
@@ -190,7 +192,7 @@ impl<'a> Guard<'a> {
             self.expect_proof()?;
         }
         // What was accepted on the way must be on the record before it is acted on.
-        run.recorder.sync()?;
+        run.recorder().sync()?;
         *admitted = Some(looked);
         Ok(())
     }
@@ -256,7 +258,7 @@ impl<'a> Guard<'a> {
     pub fn hang_up(&self) {
         for host in self.hosts().iter().filter(|_| self.effect.stops_members()) {
             self.run
-                .observer
+                .observer()
                 .members_on(host)
                 .for_each(Watched::hang_up);
         }
@@ -276,7 +278,7 @@ impl<'a> Guard<'a> {
     }
 
     fn outlook(&self, picture: Picture) -> Result<Outlook, Halt> {
-        let (impact, state) = (self.impact(Some(&picture))?, self.run.recorder.state());
+        let (impact, state) = (self.impact(Some(&picture))?, self.run.recorder().state());
         let taken_down: Vec<_> = state
             .disrupted
             .iter()
@@ -300,7 +302,8 @@ impl<'a> Guard<'a> {
     pub async fn await_quorum(&self) -> Result<Outlook, Halt> {
         let Self { run, at, .. } = *self;
         let outlook = run.try_until(&at.path, PATIENCE, async || {
-            let picture = run.journal_changes(run.recent.or(run.observer.look_afresh()).await)?;
+            let picture =
+                run.journal_changes(run.recent().or(run.observer().look_afresh()).await)?;
             if self.effect.is_disruptive() {
                 proof::see_returned(run, at, &picture).await?;
             }
@@ -328,7 +331,7 @@ impl<'a> Guard<'a> {
     ) -> Option<String> {
         let needs_hosts = self.effect.stops_members()
             && self.at.step.run_on.is_none()
-            && !self.run.platform.manages_members();
+            && !self.run.platform().manages_members();
         let needs_all = self.at.scope.runbook.has_effect(Effect::Restores);
         let members = || {
             picture
@@ -347,26 +350,28 @@ impl<'a> Guard<'a> {
         })
     }
 
-    fn refusal(&self, why: &str) -> String {
+    fn refusal(&self, why: &str) -> StepError {
         let (step, hosts) = (&self.at.path, list(self.hosts()));
         let usual = "bring the other members back, take fewer hosts at a time, or declare the step an `outage`";
         match (self.effect, self.part.member) {
-            _ if self.at.scope.outage.is_some() => {
-                format!(
-                    "`{step}` will not begin its outage: {why}\n  next: restore the connection to every host"
-                )
-            }
-            (Effect::AddsVoter, _) => {
-                format!(
-                    "the quorum guard will not add a voter: until it starts, {why}\n  next: add it as a learner"
-                )
-            }
-            (_, Some(id)) => format!(
-                "the quorum guard will not let `{step}` remove member {id}: {why}\n  next: {usual}"
-            ),
-            _ => format!(
-                "the quorum guard will not let `{step}` take down {hosts}: {why}\n  next: {usual}"
-            ),
+            _ if self.at.scope.outage.is_some() => ErrorKind::Quorum
+                .error(format!("`{step}` will not begin its outage: {why}"))
+                .with_hint("restore the connection to every host"),
+            (Effect::AddsVoter, _) => ErrorKind::Quorum
+                .error(format!(
+                    "the quorum guard will not add a voter: until it starts, {why}"
+                ))
+                .with_hint("add it as a learner"),
+            (_, Some(id)) => ErrorKind::Quorum
+                .error(format!(
+                    "the quorum guard will not let `{step}` remove member {id}: {why}"
+                ))
+                .with_hint(&usual),
+            _ => ErrorKind::Quorum
+                .error(format!(
+                    "the quorum guard will not let `{step}` take down {hosts}: {why}"
+                ))
+                .with_hint(&usual),
         }
     }
 
@@ -376,7 +381,9 @@ impl<'a> Guard<'a> {
         binding::confirm_targets(run, at, &outlook.impact, &outlook.picture).await?;
         match outlook.assessment.unfit_release.clone() {
             // A recovery fails instead, so that the others are offered.
-            Some(why) if at.path.is_in_recovery() => return Err(Halt::Failed(why)),
+            Some(why) if at.path.is_in_recovery() => {
+                return Err(Halt::Failed(ErrorKind::Check.error(why)));
+            }
             Some(why) => run.refuse_unless_waived(
                 Check::VersionHop,
                 why,
@@ -397,7 +404,7 @@ impl<'a> Guard<'a> {
         // The last start is not asked for again once the run has stopped that member, and still counts.
         let circumstances = Circumstances {
             picture,
-            cluster_versions: &self.run.recorder.state().cluster_versions.clone(),
+            cluster_versions: &self.run.recorder().state().cluster_versions.clone(),
             taken_down: &[],
         };
         let is_last = !assess(&outlook.impact, &circumstances).no_return.is_empty();

@@ -1,10 +1,10 @@
 //! Asks for the point of no return while every member is still up.
 
 use super::{Guard, Outlook};
-use crate::actions::{Halt, Question, Run};
-use crate::journal::ConsentKind;
+use crate::journal::{ConsentKind, NoReturn};
 use crate::model::RestoreCheck;
-use crate::model::text::{joined, list};
+use crate::model::text::list;
+use crate::run::{Halt, Question, Run};
 
 impl Guard<'_> {
     pub(super) async fn ask_point_of_no_return(&self, outlook: &Outlook) -> Result<(), Halt> {
@@ -13,13 +13,13 @@ impl Guard<'_> {
             return Ok(());
         };
         let mut closing = outlook.assessment.no_return.clone();
-        closing.retain(|name| !run.recorder.state().has_accepted_no_return(name, goal));
+        closing.retain(|name| !run.recorder().state().has_accepted_no_return(name, goal));
         if closing.is_empty() {
             return Ok(());
         }
         let has_backups = closing
             .iter()
-            .all(|name| run.recorder.state().backups.contains_key(name));
+            .all(|name| run.recorder().state().backups.contains_key(name));
         let what = format!(
             "point of no return: after this, no member of {} holds the cluster version below {goal}, \
              and then no older etcd can start on this data{}",
@@ -33,7 +33,11 @@ impl Guard<'_> {
         let turn = at.scope.admitted.iter().map(|(path, _)| path.clone());
         run.consent_to_no_return(Question {
             kind: ConsentKind::PointOfNoReturn,
-            subject: format!("{goal} {}", joined(closing, " ")),
+            subject: NoReturn {
+                series: goal,
+                clusters: closing,
+            }
+            .to_string(),
             what,
             steps: turn.chain([at.path.clone()]).collect(),
         })
@@ -45,9 +49,9 @@ impl Run {
     /// From there on a snapshot is the only way back, so one that nobody has tried to restore
     /// needs the operator's acceptance first.
     pub async fn consent_to_no_return(&self, question: Question) -> Result<(), Halt> {
-        let backups = self.recorder.state().backups.clone();
+        let backups = self.recorder().state().backups.clone();
         let is_open = !self
-            .recorder
+            .recorder()
             .state()
             .has_consent(question.kind, &question.subject);
         for (etcd, backup) in backups.iter().filter(|_| is_open) {

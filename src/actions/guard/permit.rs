@@ -6,10 +6,10 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{FRESH, Guard};
-use crate::actions::{Awaited, Halt};
+use crate::hosts::Hold;
 use crate::journal::ConsentKind;
-use crate::model::Permission;
-use crate::ssh::Hold;
+use crate::model::{ErrorKind, Permission};
+use crate::run::{Awaited, Halt};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -23,7 +23,7 @@ impl Permission for Permit<'_> {}
 impl Guard<'_> {
     /// Call it right before the effect.
     pub async fn permit(&self) -> Result<Permit<'_>, Halt> {
-        self.run.recent.effect_begins();
+        self.run.recent().effect_begins();
         if self
             .lock_confirmed
             .get()
@@ -38,13 +38,13 @@ impl Guard<'_> {
     /// This is for an effect on the one host whose lock is held. A job's wrapper checks that lock
     /// again as it starts, so no other host needs to be asked.
     pub async fn permit_on(&self, _: &Hold) -> Result<Permit<'_>, Halt> {
-        self.run.recent.effect_begins();
+        self.run.recent().effect_begins();
         self.grant().await
     }
 
     async fn grant(&self) -> Result<Permit<'_>, Halt> {
         // The guard comes after the sync, which can take seconds on a busy disk.
-        self.run.recorder.sync()?;
+        self.run.recorder().sync()?;
         self.admit().await?;
         let permit = Permit(PhantomData);
         self.keep_unproved_copies(&permit).await?;
@@ -53,21 +53,26 @@ impl Guard<'_> {
 
     async fn confirm_lock(&self) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
-        let has_accepted_minority = run.orders.allow_minority
-            || run.recorder.state().has_any_consent(ConsentKind::Minority);
+        let has_accepted_minority = run.orders().allow_minority
+            || run
+                .recorder()
+                .state()
+                .has_any_consent(ConsentKind::Minority);
         // An outage may well have taken the hosts themselves away.
         let may_be_alone =
-            run.confirm_anchor().await? || at.scope.outage.is_some() || has_accepted_minority;
+            run.confirm_store_lock().await? || at.scope.outage.is_some() || has_accepted_minority;
         let confirmed = run.try_until(&at.path, LOCK_TIMEOUT, async || {
-            let confirmed = run.lock.confirm().await? || may_be_alone;
+            let confirmed = run.lock().confirm().await? || may_be_alone;
             Ok(Awaited::unless((!confirmed).then(|| {
                 "too few hosts confirm that this run still holds the lock".to_owned()
             })))
         });
         confirmed.await?.map_err(|why| {
-            Halt::Refused(format!(
-                "{why}\n  next: restore the connection, or pass --allow-minority"
-            ))
+            Halt::Refused(
+                ErrorKind::Lock
+                    .error(&why)
+                    .with_hint("restore the connection, or pass --allow-minority"),
+            )
         })
     }
 }

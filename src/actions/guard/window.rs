@@ -1,10 +1,12 @@
 //! Keeps disruptive work from beginning when the operator wants the run to end.
 
-use super::Guard;
-use crate::actions::{Halt, Stopping};
-use crate::model::StepPath;
-use crate::model::time::{between, brief, moment};
 use jiff::Timestamp;
+
+use super::Guard;
+use crate::model::time::{between, brief, moment};
+use crate::model::{ErrorKind, StepPath};
+use crate::ports::clock;
+use crate::run::{Halt, Stopping};
 
 impl Guard<'_> {
     /// After an interrupt or near the deadline, work that has a member down is carried through,
@@ -13,17 +15,17 @@ impl Guard<'_> {
         let Self { run, at, .. } = *self;
         let at_entrance = at.scope.admitted.is_none() || at.path.id() == StepPath::GATE_BEFORE;
         let overruns = |deadline: &Timestamp| {
-            at_entrance && between(Timestamp::now(), *deadline) < self.expected_duration
+            at_entrance && between(clock::now(), *deadline) < self.expected_duration
         };
-        let halt = match run.orders.deadline.filter(overruns) {
-            _ if run.stopping.get() == Stopping::NotNow => return Ok(()),
-            _ if run.interrupt.is_cancelled() => Halt::Interrupted,
-            Some(deadline) => Halt::Waiting(format!(
+        let halt = match run.orders().deadline.filter(overruns) {
+            _ if run.stopping() == Stopping::NotNow => return Ok(()),
+            _ if run.interrupt().is_cancelled() => Halt::Interrupted,
+            Some(deadline) => Halt::Waiting(ErrorKind::Paused.error(format!(
                 "`{}` was not started: it may take {}, and the deadline is {}",
                 at.path,
                 brief(self.expected_duration),
                 moment(deadline)
-            )),
+            ))),
             None => return Ok(()),
         };
         let down = run.left_down().await?;

@@ -6,16 +6,19 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use self::script::MemberScript;
-pub use self::script::{Purpose, member_script};
+pub use script::{Purpose, member_script};
+
 use super::command::{Command, Site};
 use super::proof::{self, Due};
-use super::{At, Awaited, Guard, Halt, Run, job, restore, tasks};
+use super::{Guard, job, restore, tasks};
+use crate::eval::At;
 use crate::journal::TaskResult;
-use crate::model::{BoundMember, Check, EtcdName, MemberOp, Script, Task};
+use crate::model::{BoundMember, Check, ErrorKind, EtcdName, MemberOp, Script, Task};
 use crate::observe::Watched;
 use crate::platform::supervised::Arguments;
+use crate::run::{Awaited, Halt, Run};
 use crate::runbook::MemberStep;
+use script::MemberScript;
 
 const STOPPING: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
@@ -31,7 +34,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &MemberStep) -> Result<(), Ha
         .scope
         .hosts
         .iter()
-        .filter(|host| run.cluster.has_member(host));
+        .filter(|host| run.cluster().has_member(host));
     let members: Vec<_> = hosts
         .flat_map(|host| clusters.iter().map(move |etcd| Task::member(host, etcd)))
         .collect();
@@ -46,7 +49,7 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &MemberStep) -> Result<(), Ha
             host: Some(host),
             etcd: Some(etcd),
         } => {
-            let watched = run.observer.member(etcd, host).map_err(Halt::failed)?;
+            let watched = run.observer().member(etcd, host)?;
             Member {
                 command: Command {
                     run,
@@ -81,7 +84,7 @@ impl Member<'_> {
         let resolved = run.resolve(|world| {
             member_script(
                 world,
-                &*run.platform,
+                run.platform(),
                 (&at.scope, &at.step.span),
                 self.step,
                 member,
@@ -110,7 +113,7 @@ impl Member<'_> {
             result.lift_notes();
             return Ok(result);
         }
-        let in_flight = run.recorder.state().is_in_flight(&at.path, task);
+        let in_flight = run.recorder().state().is_in_flight(&at.path, task);
         if !in_flight && op.starts_member() && self.is_running().await {
             self.await_start().await?;
             return Ok(TaskResult::noting("it was running already"));
@@ -127,7 +130,7 @@ impl Member<'_> {
                 took_effect,
             )
             .await?;
-        if run.platform.supervised().is_some() {
+        if run.platform().has_own_script(op, self.etcd) {
             result.lift_notes();
         }
         match (op, &result.error) {
@@ -172,16 +175,12 @@ impl Member<'_> {
     async fn prepared(&self, script: &Script, arguments: &Arguments) -> Result<Script, Halt> {
         let (Command { run, at, task, .. }, op) = (&self.command, self.step.op);
         let mut script = script.clone();
-        let Some(platform) = run
-            .platform
-            .supervised()
-            .filter(|_| !op.arguments().is_empty())
-        else {
+        if op.arguments().is_empty() || !run.platform().has_own_script(op, self.etcd) {
             return Ok(script);
-        };
+        }
         let host = self.watched.host();
         let hold = job::hold(run, &at.path, host).await?;
-        if run.has_waived(Check::RestoreRevision) && platform.performs(op, self.etcd) {
+        if run.has_waived(Check::RestoreRevision) {
             script.prepend("may_go_back=yes");
         }
         let guard = Guard::of_preparation(run, at);
@@ -192,9 +191,15 @@ impl Member<'_> {
         } else {
             "changes"
         };
-        let diffs = run.interruptible(preparing).await?.map_err(Halt::Failed)?;
+        let diffs = run
+            .interruptible(preparing)
+            .await?
+            .map_err(Halt::failing(ErrorKind::Platform))?;
         for diff in diffs.iter().filter(|_| !self.step.is_rehearsal) {
-            run.note(&at.path, run.masker.mask(&format!("{task} {when} {diff}")))?;
+            run.note(
+                &at.path,
+                run.masker().mask(&format!("{task} {when} {diff}")),
+            )?;
         }
         Ok(script)
     }
@@ -288,17 +293,16 @@ impl Member<'_> {
                     Ok(Awaited::Ready(()))
                 }
                 _ if member.is_running() && !in_quorum => Ok(Awaited::Ready(())),
-                _ if member.is_down() && seen_running => {
-                    Err(Halt::failed("the member started and then died"))
-                }
+                _ if member.is_down() && seen_running => Err(Halt::Failed(
+                    ErrorKind::Member.error("the member started and then died"),
+                )),
                 _ if member.is_down()
-                    // The kubelet can wait for minutes on an API server that needs this very member.
-                    && !run.platform.has_static_pods()
-                    && began.elapsed() > at.scope.limit(run.platform.time_to_appear()) =>
+                    && !run.platform().may_start_late()
+                    && began.elapsed() > at.scope.limit(run.platform().time_to_appear()) =>
                 {
-                    Err(Halt::failed(
+                    Err(Halt::Failed(ErrorKind::Member.error(
                         "the command succeeded, but the member is not running",
-                    ))
+                    )))
                 }
                 problem => Ok(Awaited::Pending(format!(
                     "the member is not up: {}",
@@ -307,7 +311,10 @@ impl Member<'_> {
             }
         });
         match started.await {
-            Err(Halt::Failed(why)) => Err(Halt::Failed(why + &self.watched.last_words().await)),
+            Err(Halt::Failed(mut error)) => {
+                error.message += &self.watched.last_words().await;
+                Err(Halt::Failed(error))
+            }
             result => result,
         }
     }

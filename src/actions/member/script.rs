@@ -1,6 +1,7 @@
 //! The command of a `member` step. It is pure, so that `plan` and a run cannot disagree.
 
-use crate::actions::{Scope, Unresolved, World, restore};
+use crate::actions::restore;
+use crate::eval::{Scope, Unresolved, World};
 use crate::model::{EtcdName, HostName, MemberOp, Script, Version};
 use crate::platform::Platform;
 use crate::platform::supervised::Arguments;
@@ -70,9 +71,7 @@ pub fn member_script(
         facts = facts.with(name, value);
         arguments.insert(name, text);
     }
-    let can_rehearse = platform
-        .supervised()
-        .is_some_and(|it| it.performs(step.op, etcd));
+    let can_rehearse = platform.has_own_script(step.op, etcd);
     match platform.command(step.op, etcd, host, facts, world.masker) {
         Some(_) if step.is_rehearsal && !can_rehearse => Ok(None),
         Some(script) => {

@@ -1,8 +1,9 @@
 //! Consent to lose data covers the writes that existed when it was given, and no later ones.
 
-use crate::actions::{At, Halt, Question, Run};
+use crate::eval::At;
 use crate::journal::{ConsentKind, RunState};
 use crate::model::{ClusterView, EtcdName, StepPath};
+use crate::run::{Halt, Question, Run};
 
 /// This comes before the members stop, so that waiting for the answer costs no outage.
 pub async fn renew_consent(
@@ -38,8 +39,8 @@ pub(super) async fn cover_writes(
     let Some(reached) = reached.filter(|reached| Some(*reached) > covered) else {
         return Ok(());
     };
-    let is_current = run.freshness.consent_is_current.get();
-    let earlier = earlier_question(&run.recorder.state(), &at.path).filter(|_| !is_current);
+    let is_current = run.freshness().consent_is_current.get();
+    let earlier = earlier_question(&run.recorder().state(), &at.path).filter(|_| !is_current);
     if let Some((kind, step)) = earlier {
         let then = covered.map_or(String::new(), |then| format!(" at revision {then}"));
         run.consent(Question {
@@ -52,7 +53,7 @@ pub(super) async fn cover_writes(
             steps: vec![step],
         })
         .await?;
-        run.freshness.consent_is_current.set(true);
+        run.freshness().consent_is_current.set(true);
     }
     run.rebind(etcd, |binding| {
         binding.covered_revision = binding.covered_revision.max(Some(reached))

@@ -8,16 +8,19 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub(super) use self::consent::renew_consent;
-pub(super) use self::outcome::{finish_on, insist, see_restored};
-use super::{At, Awaited, Guard, Halt, Run, Scope, Unresolved, World};
+pub(super) use consent::renew_consent;
+pub(super) use outcome::{finish_on, insist, see_restored};
+
+use super::Guard;
+use crate::eval::{At, Scope, Unresolved, World};
 use crate::journal::TaskRecord;
 use crate::model::text::list;
 use crate::model::{
-    Api, Binding, Check, ClusterView, EtcdName, HostName, PendingRestore, Picture, RestoredMember,
-    RunId, SnapshotContents, StepPath, Task,
+    Api, Binding, Check, ClusterView, ErrorKind, EtcdName, HostName, PendingRestore, Picture,
+    RestoredMember, RunId, SnapshotContents, StepPath, Task,
 };
 use crate::observe::{Readings, Restoring, SnapshotFile};
+use crate::run::{Awaited, Halt, Run};
 use crate::runbook::MemberStep;
 use crate::safety::lineage::{IF_REFUSED, Lineage, UNKNOWN};
 use crate::safety::restore::{self, IF_UNRAISED};
@@ -64,7 +67,7 @@ pub(super) async fn begin(
     etcd: &EtcdName,
 ) -> Result<(), Halt> {
     let record = |host| {
-        run.recorder
+        run.recorder()
             .state()
             .task(&at.path, &Task::member(host, etcd))
             .cloned()
@@ -73,7 +76,7 @@ pub(super) async fn begin(
         .scope
         .hosts
         .iter()
-        .filter(|host| run.cluster.has_member(host));
+        .filter(|host| run.cluster().has_member(host));
     let (due, begun): (Vec<_>, Vec<_>) = hosts.partition(|host| record(host).is_none());
     let Some(first) = due.first() else {
         return Ok(());
@@ -84,7 +87,7 @@ pub(super) async fn begin(
     };
     guard.admit().await?;
     let snapshot = read_on_each(run, at, step, &due).await?;
-    let readings = run.observer.read_disks(etcd, view).await;
+    let readings = run.observer().read_disks(etcd, view).await;
     let binding = run.binding(etcd);
     if let Some(objection) = restore::stranger_on_disk(&binding, &readings.directories, &due) {
         run.refuse_unless_waived(
@@ -107,11 +110,11 @@ pub(super) async fn begin(
     let (mut pending, is_new) = match binding.restore.as_ref().filter(is_same_restore) {
         Some(pending) if pending.sha256 == snapshot.sha256 => (pending.clone(), false),
         Some(_) if !begun.is_empty() => {
-            return Err(Halt::Failed(format!(
+            return Err(Halt::Failed(ErrorKind::Snapshot.error(format!(
                 "the snapshot on {} is not the file that {} got",
                 list(&due),
                 list(&begun)
-            )));
+            ))));
         }
         _ => {
             let restoring = Restoring {
@@ -175,12 +178,14 @@ async fn await_stopped(
         let running = list(members().filter(|it| it.is_running()).map(|it| &it.host));
         let unseen = list(members().filter(|it| !it.is_down()).map(|it| &it.host));
         match (running.is_empty(), unseen.is_empty()) {
-            (false, _) => Err(Halt::Failed(unstopped(running))),
+            (false, _) => Err(Halt::Failed(ErrorKind::Member.error(unstopped(running)))),
             (true, false) => Ok(Awaited::Pending(unstopped(unseen))),
             (true, true) => Ok(Awaited::Ready(picture)),
         }
     });
-    stopped.await?.map_err(Halt::Failed)
+    stopped
+        .await?
+        .map_err(Halt::failing(ErrorKind::Unreachable))
 }
 
 async fn argument(
@@ -212,7 +217,7 @@ async fn read_on_each(
             (*host).clone(),
             argument(run, at, step, "snapshot", host).await?,
         );
-        let contents = run.snapshots.read(&file, &run.observer).await;
+        let contents = run.snapshots().read(&file, run.observer()).await;
         let contents = contents.map_err(|error| Halt::Failed(error.about(&file)))?;
         files
             .entry(contents.sha256.clone())
@@ -220,10 +225,14 @@ async fn read_on_each(
     }
     match Vec::from_iter(files.into_values()).as_slice() {
         [(_, contents)] => Ok(contents.clone()),
-        several => Err(Halt::Failed(format!(
-            "the hosts have different snapshots: {}\n  next: put the same file on every host",
-            list(several.iter().map(|(file, _)| file))
-        ))),
+        several => Err(Halt::Failed(
+            ErrorKind::Snapshot
+                .error(format!(
+                    "the hosts have different snapshots: {}",
+                    list(several.iter().map(|(file, _)| file))
+                ))
+                .with_hint("put the same file on every host"),
+        )),
     }
 }
 
@@ -238,7 +247,7 @@ async fn refuse_foreign(
         return Ok(());
     }
     let why = match run
-        .observer
+        .observer()
         .lineage(picture, &run.memory(), snapshot, restoring)
         .await
     {
@@ -254,9 +263,9 @@ async fn refuse_foreign(
 }
 
 fn highest_revision(run: &Run, etcd: &EtcdName, view: &ClusterView, readings: &Readings) -> i64 {
-    let origins = run.snapshots.origins().into_iter();
+    let origins = run.snapshots().origins().into_iter();
     let saved = origins
-        .filter(|it| it.cluster == run.cluster.name && it.etcd == *etcd)
+        .filter(|it| it.cluster == run.cluster().name && it.etcd == *etcd)
         .map(|it| it.revision);
     let seen = [
         run.binding(etcd).highest_revision,
@@ -275,7 +284,7 @@ fn plan(
 ) -> Result<PendingRestore, Halt> {
     let has_revisions = snapshot.data.api == Api::V3;
     if has_revisions
-        && !run.platform.bumps_revision(etcd)
+        && !run.platform().bumps_revision(etcd)
         && !run.has_waived(Check::RestoreRevision)
     {
         return run.refuse(

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use crate::actions::{At, Awaited, Guard, Halt, Run, etcd};
-use crate::etcd::{EtcdError, Hashing};
+use crate::actions::{Guard, etcd};
+use crate::eval::At;
 use crate::model::text::{joined, list};
 use crate::model::{
-    Binding, BoundMember, Check, ClusterView, DataMark, EtcdName, HostName, MemberStatus,
-    PendingRestore, Phase,
+    Binding, BoundMember, Check, ClusterView, DataMark, ErrorKind, EtcdName, HostName,
+    MemberStatus, PendingRestore, Phase, StepError,
 };
 use crate::observe::Watched;
+use crate::ports::{EtcdError, Hashing};
+use crate::run::{Awaited, Halt, Run};
 use crate::safety::identity;
 use crate::safety::restore::{self, IF_NOT_RESTORED};
 
@@ -20,7 +22,11 @@ const SERVING: Duration = Duration::from_secs(300);
 
 /// After a host's restore command has succeeded. It gives the objection, if its disk shows one:
 /// a member that is started on an empty directory would found an empty cluster.
-pub async fn finish_on(run: &Run, at: &At<'_>, watched: &Watched) -> Result<Option<String>, Halt> {
+pub async fn finish_on(
+    run: &Run,
+    at: &At<'_>,
+    watched: &Watched,
+) -> Result<Option<StepError>, Halt> {
     let (etcd, host) = (watched.etcd(), watched.host());
     let Some(pending) = run.binding(etcd).restore else {
         return Ok(None);
@@ -47,9 +53,11 @@ pub async fn finish_on(run: &Run, at: &At<'_>, watched: &Watched) -> Result<Opti
         }
     })?;
     if let Some(objection) = objection {
-        return Ok(Some(format!(
-            "the command succeeded, but {objection}\n  next: {IF_NOT_RESTORED}"
-        )));
+        return Ok(Some(
+            ErrorKind::Data
+                .error(format!("the command succeeded, but {objection}"))
+                .with_hint(IF_NOT_RESTORED),
+        ));
     }
     let guard = Guard::of_preparation(run, at);
     if let Err(error) = watched
@@ -105,7 +113,9 @@ pub async fn insist(run: &Run, at: &At<'_>, etcd: &EtcdName) -> Result<(), Halt>
         let seen = run.try_until(&at.path, SERVING, async || {
             match run.look().await?.etcd.get(etcd) {
                 Some(view) => try_proof(run, etcd, &pending, view).await,
-                None => Err(Halt::failed("it is not in the cluster file")),
+                None => Err(Halt::Failed(
+                    ErrorKind::Runbook.error("it is not in the cluster file"),
+                )),
             }
         });
         let seen = seen.await?.map_err(|why| unproved(etcd, &why))?;
@@ -123,9 +133,9 @@ pub async fn insist(run: &Run, at: &At<'_>, etcd: &EtcdName) -> Result<(), Halt>
 }
 
 fn unproved(etcd: &EtcdName, why: &str) -> Halt {
-    Halt::Failed(format!(
+    Halt::Failed(ErrorKind::Data.error(format!(
         "the restored data of {etcd} has not been seen: {why}"
-    ))
+    )))
 }
 
 async fn try_proof(
@@ -175,10 +185,14 @@ async fn try_proof(
                     .and_then(|it| Some(it.status()?.cluster_id));
             }
         })?;
-        return Err(Halt::Failed(format!(
-            "{etcd} does not serve the snapshot's data: {}\n  next: keep clients away from it, and {IF_NOT_RESTORED}",
-            joined(objections, "; ")
-        )));
+        return Err(Halt::Failed(
+            ErrorKind::Data
+                .error(format!(
+                    "{etcd} does not serve the snapshot's data: {}",
+                    joined(objections, "; ")
+                ))
+                .with_hint(format!("keep clients away from it, and {IF_NOT_RESTORED}")),
+        ));
     }
     let strays = list(identity::unclaimed(view).map(|entry| &entry.name));
     if !strays.is_empty() && !run.has_waived(Check::SnapshotLineage) {
@@ -219,7 +233,7 @@ async fn read(
     pending: &PendingRestore,
     status: &MemberStatus,
 ) -> Result<Result<BoundMember, String>, EtcdError> {
-    let watched = run.observer.member(etcd, host)?;
+    let watched = run.observer().member(etcd, host)?;
     let data = match watched.serves_snapshot(pending, status).await {
         Ok(Ok(_)) => Some(watched.data_now(status, Hashing::Skip).await?),
         Ok(Err(why)) => return Ok(Err(why)),

@@ -1,6 +1,5 @@
 //! `test`: runs scenario files, each scenario in a lab of its own.
 
-mod stage;
 mod trial;
 
 use std::path::{Path, PathBuf};
@@ -8,13 +7,14 @@ use std::time::Instant;
 
 use clap::Args;
 use indexmap::IndexSet;
+use strum::VariantNames;
 use walkdir::WalkDir;
 
-use super::exit::{Exit, Failure};
 use super::library::LibraryArgs;
 use super::load;
-use super::output::print;
-use super::signals::Signals;
+use crate::frontend::exit::{Exit, Failure};
+use crate::frontend::output::print;
+use crate::frontend::signals::Signals;
 use crate::library::is_scenario;
 use crate::model::text::printable;
 use crate::model::time::brief;
@@ -31,7 +31,7 @@ pub struct TestArgs {
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
     /// Only the scenarios for this kind of lab
-    #[arg(long, value_name = "KIND", value_parser = LabKind::ALL.map(|(name, _)| name))]
+    #[arg(long, value_name = "KIND", value_parser = LabKind::VARIANTS.to_vec())]
     lab: Vec<String>,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -79,7 +79,10 @@ pub async fn test(args: TestArgs) -> Result<(), Failure> {
                 Verdict::Passed => format!("ok       {title} ({})", brief(took)),
                 Verdict::Skipped(why) => format!("NOT RUN  {title}: {why}"),
                 Verdict::Failed(why) => {
-                    format!("{output}FAILED   {title}\n  {}", why.replace('\n', "\n  "))
+                    format!(
+                        "{output}FAILED   {title}\n  {}",
+                        why.to_string().replace('\n', "\n  ")
+                    )
                 }
             }))?;
             cases.push(Case {

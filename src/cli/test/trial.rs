@@ -8,16 +8,16 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use serde_json::json;
 
-use super::stage::Stage;
 use crate::cli::args::{RunArgs, SittingArgs, StateDir};
-use crate::cli::exit::{Exit, Failure};
 use crate::cli::face::Onlooker;
 use crate::cli::library::LibraryArgs;
 use crate::cli::load::Procedure;
 use crate::cli::run;
 use crate::engine::{Course, Pilot};
+use crate::frontend::exit::{Exit, Failure};
 use crate::journal::{Event, Listener, Progress, Record, RunState};
-use crate::model::StepPath;
+use crate::lab::Stage;
+use crate::model::{ErrorKind, StepPath};
 use crate::report::junit::Verdict;
 use crate::report::{self, narrate};
 use crate::runbook::{Action, stopping_words};
@@ -46,7 +46,10 @@ pub async fn attempt(
     objections.extend(stage.down().await.err());
     match objections.is_empty() {
         true => (Verdict::Passed, words),
-        false => (Verdict::Failed(objections.join("\n")), words),
+        false => (
+            Verdict::Failed(ErrorKind::Condition.error(objections.join("\n"))),
+            words,
+        ),
     }
 }
 

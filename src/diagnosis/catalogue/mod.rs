@@ -4,6 +4,7 @@ mod cues;
 mod hazard;
 mod parse;
 
+use parse::Parser;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -16,7 +17,6 @@ use super::matcher::Matcher;
 use crate::model::Cause;
 use crate::model::text::suggestion;
 use crate::syntax::{Diagnostics, Reader, Source};
-use parse::Parser;
 
 pub type HazardId = usize;
 pub type SignId = usize;

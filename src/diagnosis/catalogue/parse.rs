@@ -54,7 +54,7 @@ const RANKS: [(&str, Rank); 4] = [
 const SCOPES: [(&str, Scope); 2] = [("member", Scope::Member), ("cluster", Scope::Cluster)];
 
 /// Gathers what any number of files hold.
-pub struct Parser {
+pub(super) struct Parser {
     pub reader: Reader,
     pub phrases: Phrases,
     pub hazards: Vec<Hazard>,

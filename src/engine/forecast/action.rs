@@ -2,8 +2,9 @@
 
 use super::planned::PlannedCommand;
 use super::{Planned, Prospect, Walker};
-use crate::actions::{At, Purpose, kubeadm, member_script};
-use crate::model::{Effect, EtcdName, HostName, MemberOp, NodeOp, Script, Task, Version};
+use crate::actions::{Purpose, member_script};
+use crate::eval::At;
+use crate::model::{Effect, EtcdName, HostName, MemberOp, Task, Version};
 use crate::preflight::Install;
 use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
 use crate::syntax::{Fact, Facts, Template};
@@ -13,8 +14,8 @@ impl Walker<'_> {
         let (step, scope, world) = (at.step, &at.scope, self.world);
         let remote = matches!(
             step.action,
-            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) | Action::Kubeadm(_)
-        );
+            Action::Ssh(_) | Action::Upload(_) | Action::Member(_)
+        ) || step.traits().is_per_host;
         if step.is_per_host() || step.is_disruptive() || step.hosts.is_some() {
             planned.hosts.clone_from(&scope.hosts);
         }
@@ -37,8 +38,10 @@ impl Walker<'_> {
                 .commands
                 .extend(command.map(|command| PlannedCommand { task, command, env }));
         }
-        if let Action::Kops(kops) = &step.action {
-            self.kops(at, kops, planned);
+        if let Action::Platform(own) = &step.action
+            && let Some(platform) = crate::registry::step_runner(own.key())
+        {
+            platform.forecast(self, at, planned);
         }
         self.note_needs(at);
         match &step.action {
@@ -55,7 +58,7 @@ impl Walker<'_> {
                 && matches!(step.effect(), Effect::AddsVoter | Effect::Adjusts);
     }
 
-    fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {
+    pub fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {
         let each = at.scope.env.iter().map(|(name, value)| {
             let text = self.world.shown_text(&at.scope, host, value);
             let text = text.unwrap_or(value.written().to_owned());
@@ -113,20 +116,7 @@ impl Walker<'_> {
                 self.member_commands(at, member, host?, planned);
                 None
             }
-            Action::Kubeadm(step) => {
-                let task = self.settle(kubeadm::task(&world, at, host?, step, Purpose::Show))?;
-                if let Some(release) = task.release.filter(|_| step.op == NodeOp::Upgrade) {
-                    let empty = Script::new(String::new(), String::new());
-                    let environment = world.with_environment(scope, host, empty, None);
-                    let upgrade = self.forecast.needs.kubernetes.get_or_insert_default();
-                    upgrade
-                        .hops
-                        .extend((!upgrade.hops.contains(&release)).then_some(release));
-                    upgrade.options = task.arguments;
-                    upgrade.environment = environment.map(|it| it.program()).unwrap_or_default();
-                }
-                Some(task.script.shown)
-            }
+
             Action::Etcd(etcd) => self
                 .settle(world.etcd_clusters(scope, &at.step.span, etcd.cluster.as_ref()))
                 .and(None),

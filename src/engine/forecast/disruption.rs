@@ -1,9 +1,11 @@
 //! The turns of a roll, and what the guard would say to each disruptive step.
 
+use super::planned::PlannedKind;
 use super::{Planned, Prospect, Walker};
-use crate::actions::{At, Question, World, impact};
+use crate::eval::{At, World, impact};
 use crate::model::text::joined;
 use crate::model::{Effect, HostName, Impact};
+use crate::run::Question;
 use crate::runbook::{Action, Rolling};
 use crate::safety::order;
 use crate::safety::quorum::Ruling;
@@ -65,6 +67,7 @@ impl Walker<'_> {
             let mut planned = Planned {
                 step: step.clone(),
                 action: "turn".to_owned(),
+                kind: PlannedKind::Block,
                 hosts: hosts.clone(),
                 ..Planned::default()
             };

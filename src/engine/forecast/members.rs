@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::actions::World;
+use crate::eval::World;
 use crate::model::{Effect, EtcdName, HostName, Impact, Minor, Picture, Reading};
 use crate::safety::{Assessment, Circumstances, assess};
 

@@ -3,20 +3,20 @@
 
 mod action;
 mod disruption;
-mod kops;
 mod members;
 mod needs;
 mod planned;
 
-pub use planned::{Planned, Prospect};
+pub use planned::{Planned, PlannedCommand, PlannedKind, Prospect};
 
-use crate::actions::{At, Question, Scope, Unresolved, World};
 use crate::engine::enter;
+use crate::eval::{At, Scope, Unresolved, World};
 use crate::journal::{Entry, RunState, StepRecord};
 use crate::model::text::joined;
-use crate::model::{HostName, StepPath};
+use crate::model::{Extensions, HostName, StepPath};
 use crate::platform::Platform;
 use crate::preflight::Needs;
+use crate::run::Question;
 use crate::runbook::{Action, Condition, Step};
 use crate::syntax::Diagnostics;
 
@@ -33,19 +33,21 @@ pub struct Forecast {
     pub cautions: Vec<Question>,
 }
 
-struct Walker<'a> {
-    world: World<'a>,
-    platform: &'a dyn Platform,
-    forecast: Forecast,
+/// Goes through the steps in order. A platform adds what its own steps would do.
+pub struct Walker<'a> {
+    pub world: World<'a>,
+    pub platform: &'a dyn Platform,
+    pub forecast: Forecast,
     /// This is given where only the steps that a run has left are of interest.
-    progress: Option<&'a RunState>,
+    pub progress: Option<&'a RunState>,
     members: Option<members::Projection>,
     trail: needs::Trail,
     /// A step so far may have changed what conditions see.
-    disturbed: bool,
+    pub disturbed: bool,
     /// A step around the current one may turn out to be skipped.
     is_doubtful: bool,
-    projection: Option<kops::Projection>,
+    /// What the platforms remember from one of their steps to the next.
+    pub of_platforms: Extensions,
 }
 
 impl Forecast {
@@ -76,9 +78,9 @@ impl Forecast {
             trail: needs::Trail::default(),
             disturbed: false,
             is_doubtful: false,
-            projection: None,
+            of_platforms: Extensions::default(),
         };
-        walker.projection = kops::Projection::of(&walker);
+
         walker.block(&root.runbook.steps, &root.base, root);
         walker.conclude_needs(root);
         walker.forecast
@@ -91,7 +93,7 @@ impl<'a> Walker<'a> {
     }
 
     /// `None` also for what merely cannot be known yet, which is no error.
-    fn settle<T>(&mut self, result: Result<T, Unresolved>) -> Option<T> {
+    pub fn settle<T>(&mut self, result: Result<T, Unresolved>) -> Option<T> {
         let report = |error: &Unresolved| {
             if !error.is_unreadable() {
                 self.forecast
@@ -157,6 +159,7 @@ impl<'a> Walker<'a> {
         let mut planned = Planned {
             step: at.path.clone(),
             action: step.action.to_string(),
+            kind: PlannedKind::of(&step.action),
             title,
             recoveries: step
                 .on_failure

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::Walker;
-use crate::actions::{At, Scope, beside_runbook, impact};
+use crate::actions::beside_runbook;
+use crate::eval::{At, Scope, impact};
 use crate::model::{Effect, EtcdName, HostName, Impact, Task, Version};
 use crate::observe::{Restoring, SnapshotFile};
 use crate::preflight::Restore;
@@ -57,10 +58,7 @@ impl Walker<'_> {
             .hosts
             .iter()
             .filter(|host| self.world.cluster.has_member(host));
-        // kops replaces the host, so nothing that is on it now has any bearing.
-        let hosts = hosts.filter(|_| {
-            !matches!(at.step.action, Action::Kops(_)) || at.step.repair_kind().is_some()
-        });
+        let hosts = hosts.filter(|_| !at.step.traits().replaces_hosts);
         let needs = &mut self.forecast.needs;
         for member in hosts.flat_map(|host| {
             impact

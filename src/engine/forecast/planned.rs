@@ -1,12 +1,16 @@
 //! One step of a forecast. Its JSON is what `plan --json` prints.
 
-use crate::model::{HostName, StepPath, Task};
 use serde::Serialize;
+
+use crate::model::{HostName, StepPath, Task};
+use crate::runbook::Action;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Planned {
     pub step: StepPath,
     pub action: String,
+    #[serde(skip)]
+    pub kind: PlannedKind,
     pub title: Option<String>,
     pub hosts: Vec<HostName>,
     pub prospect: Prospect,
@@ -42,4 +46,27 @@ pub enum Prospect {
     /// On something that only the run will know.
     Depends,
     Skipped,
+}
+
+/// What displays need to know of an action.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum PlannedKind {
+    /// It only holds other steps.
+    Block,
+    /// It is an `assert` or a `wait`.
+    Condition,
+    Checkpoint(String),
+    #[default]
+    Other,
+}
+
+impl PlannedKind {
+    pub fn of(action: &Action) -> Self {
+        match action {
+            Action::Block(_) | Action::Rolling(_) => Self::Block,
+            Action::Assert { .. } | Action::Wait { .. } => Self::Condition,
+            Action::Checkpoint(name) => Self::Checkpoint(name.clone()),
+            _ => Self::Other,
+        }
+    }
 }

@@ -7,25 +7,27 @@ use super::blame::{Pointers, blame};
 use super::offer::{Prospectus, candidates, reason};
 use super::watch::record_diagnosis;
 use crate::actions::condition::{self, Answer};
-use crate::actions::{At, Halt, Run, Scope, World};
 use crate::engine::checks;
 use crate::engine::decide::Failure;
+use crate::eval::{At, Scope, World};
 use crate::journal::{Entry, Event};
 use crate::model::text::joined;
 use crate::model::{
-    CheckResult, Failed, Finding, HostName, MemberOp, Offer, Risk, Sign, Standing, StepPath,
+    CheckResult, Failed, Finding, HostName, MemberOp, Offer, Risk, Sign, Standing, StepError,
+    StepPath,
 };
 use crate::observe::Examination;
 use crate::platform::Platform;
 use crate::preflight::{self, Needs, Subject, Waivers};
+use crate::run::{Halt, Run};
 use crate::runbook::Condition;
 
 pub struct Assessment<'p> {
     pub failed: Failed,
     /// Safest first, and closed ones last.
     pub options: Vec<Prospectus<'p>>,
-    /// The names of those that are for another platform, and so are not even shown as closed.
-    foreign: Vec<String>,
+    /// Those that are for another platform are not even shown as closed. Each comes with that platform.
+    foreign: Vec<(String, &'static str)>,
     cause: Option<Finding>,
     number: u32,
 }
@@ -41,10 +43,10 @@ impl<'p> Assessment<'p> {
         let examination = run.examine(Some(step)).await?;
         let unreachable = match handlers.is_empty() {
             true => Vec::new(),
-            false => run.observer.hosts().unreachable().await,
+            false => run.observer().hosts().unreachable().await,
         };
         let mut assessment = run.with_world(Some(&examination.picture), |world| {
-            let state = run.recorder.state();
+            let state = run.recorder().state();
             // A recovery that fails is still about the failure that it set out to mend.
             let original = state.recovery.as_ref().map(|recovery| &recovery.failed);
             let pointers = match original {
@@ -54,6 +56,7 @@ impl<'p> Assessment<'p> {
                 },
                 None => Pointers::of(step, &state),
             };
+            let error = &error.to_string();
             let (step, error) =
                 original.map_or((step, error), |failed| (&failed.step, &failed.error));
             let world = World {
@@ -61,7 +64,7 @@ impl<'p> Assessment<'p> {
                 ..*world
             };
             Self::of(
-                (&world, &*run.platform),
+                (&world, run.platform()),
                 root,
                 handlers,
                 &examination,
@@ -103,7 +106,7 @@ impl<'p> Assessment<'p> {
             (failed.wiped, failed.unseen) = (examination.wiped(etcd), examination.unseen(etcd));
             failed.unstartable = examination.unstartable(etcd);
         }
-        failed.kops = examination.kops_fault();
+        failed.platform = examination.platform_fault();
         let own = standing.filter(|finding| finding.etcd.is_none() || finding.etcd == failed.etcd);
         let sign = |finding: &Finding| Sign {
             cause: finding.cause.to_string(),
@@ -117,8 +120,8 @@ impl<'p> Assessment<'p> {
         let number = state.map_or(0, |state| state.recoveries_started) + 1;
         let (mut options, mut foreign) = (Vec::new(), Vec::new());
         for candidate in candidates(handlers) {
-            if candidate.recovery.needs_kops() && setting.1.deployment().is_none() {
-                foreign.push(candidate.remedy.name().to_owned());
+            if let Some(needed) = candidate.recovery.foreign_platform(setting.1.name()) {
+                foreign.push((candidate.remedy.name().to_owned(), needed));
                 continue;
             }
             let path = StepPath::recovery(candidate.remedy.name(), number);
@@ -154,7 +157,11 @@ impl<'p> Assessment<'p> {
                     Ok(Answer::No) => option
                         .offer
                         .close(run.with_world(None, |world| reason(world, &scope, guard))),
-                    Ok(Answer::Unreadable(why)) | Err(Halt::Failed(why) | Halt::Stuck(why)) => {
+                    Ok(Answer::Unreadable(why))
+                    | Err(
+                        Halt::Failed(StepError { message: why, .. })
+                        | Halt::Stuck(StepError { message: why, .. }),
+                    ) => {
                         option
                             .offer
                             .close(format!("it cannot be told whether {}: {why}", guard.that));
@@ -192,7 +199,7 @@ impl<'p> Assessment<'p> {
 
     /// The safest open one that the flags allow, and that has not been tried on this fault.
     pub fn allowed(&self, run: &Run, taken: &mut Taken) -> Option<String> {
-        let orders = &run.orders;
+        let orders = run.orders();
         let allowed = self.offers().into_iter().filter(|offer| {
             offer.available
                 && orders.allow_recovery.contains(&offer.name)
@@ -232,12 +239,12 @@ impl<'p> Assessment<'p> {
                 name, title, risk, ..
             } = offer;
             match &offer.reason {
-                Some(reason) if run.orders.allow_recovery.contains(name) => {
+                Some(reason) if run.orders().allow_recovery.contains(name) => {
                     lines.push(format!("`{name}` is closed: {reason}"))
                 }
                 Some(_) => {}
                 None => {
-                    let confirm = format!(" --confirm-cluster {}", run.cluster.name);
+                    let confirm = format!(" --confirm-cluster {}", run.cluster().name);
                     let confirm = if *risk == Risk::DataLoss {
                         confirm.as_str()
                     } else {
@@ -249,21 +256,24 @@ impl<'p> Assessment<'p> {
                 }
             }
         }
-        let asked_for = |name: &&String| run.orders.allow_recovery.contains(name);
+        let asked_for = |(name, _): &&(String, _)| run.orders().allow_recovery.contains(name);
         let foreign = self.foreign.iter().filter(asked_for);
-        lines.extend(foreign.map(|name| format!("`{name}` is closed: it needs `platform: kops`")));
-        let is_recovery = run.recorder.state().recovery.is_some();
+        lines
+            .extend(foreign.map(|(name, needed)| {
+                format!("`{name}` is closed: it needs `platform: {needed}`")
+            }));
+        let is_recovery = run.recorder().state().recovery.is_some();
         if is_recovery {
             lines.push("without a flag, that step is tried again; --drop-recovery goes back to the runbook's own".to_owned());
         }
-        let message = joined(lines, "\n  ");
+        let message = failure.error.kind.error(joined(lines, "\n  "));
         match offers.iter().any(|offer| offer.available) {
             _ if is_recovery => Halt::RecoveryFailed(message),
             true => Halt::Waiting(message),
             // This step is the check `target-binary`, which preflight has left to it.
             false
                 if failure.op == Some(MemberOp::Stage)
-                    && run.recorder.state().disrupted.is_empty() =>
+                    && run.recorder().state().disrupted.is_empty() =>
             {
                 Halt::Refused(message)
             }

@@ -1,11 +1,12 @@
 //! A recovery is open only if it can work: it passes a runbook's checks, and suits the diagnosis.
 
 use super::offer::Prospectus;
-use crate::actions::{Question, loss_in_words};
+use crate::actions::loss_in_words;
 use crate::model::text::joined;
 use crate::model::{CheckResult, Effect, Picture, Risk, Task, Verdict};
 use crate::observe::Examination;
 use crate::preflight::{self, Needs, Subject};
+use crate::run::Question;
 use crate::safety::binding::IF_STRANGER;
 
 impl Prospectus<'_> {

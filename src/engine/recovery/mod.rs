@@ -9,17 +9,17 @@ mod watch;
 
 use std::collections::HashSet;
 
-pub use assessment::offers_for;
+pub use assessment::{Assessment, offers_for};
 pub use offer::{Candidate, candidates};
 pub use sequel::{conclude, give_up, give_up_if_outdated};
 pub use watch::{report_cause, report_while_waiting};
 
 use super::decide::Failure;
 use super::{Course, Pilot, opening};
-use crate::actions::{Halt, Question, Recheck, Run, Scope};
+use crate::eval::Scope;
 use crate::journal::{Consent, Event};
 use crate::model::{EtcdName, HostName, Offer, Risk, StepPath};
-use assessment::Assessment;
+use crate::run::{Halt, Question, Recheck, Run};
 
 /// What `--allow-recovery` has been used for in this sitting. A recovery that did not help is not
 /// taken round and round.
@@ -35,8 +35,12 @@ pub async fn after_failure<'p>(
     let Failure { step, error, .. } = failure;
     let assess = async || {
         let assessing = Assessment::make(run, root, failure);
-        let assessed = run.interrupt.run_until_cancelled(assessing).await;
-        assessed.unwrap_or_else(|| Err(Halt::Failed(format!("step `{step}` failed: {error}"))))
+        let assessed = run.interrupt().run_until_cancelled(assessing).await;
+        assessed.unwrap_or_else(|| {
+            Err(Halt::Failed(
+                error.clone().within(format!("step `{step}` failed")),
+            ))
+        })
     };
     let mut assessment = assess().await?;
     if let Some(name) = assessment.allowed(run, taken) {
@@ -49,14 +53,14 @@ pub async fn after_failure<'p>(
         );
     }
     loop {
-        run.recorder.sync()?;
+        run.recorder().sync()?;
         let offers = assessment.offers();
         let asking = run
-            .freshness
+            .freshness()
             .while_a_person_decides(pilot.after_failure(step, error));
-        match run.interrupt.run_until_cancelled(asking).await {
+        match run.interrupt().run_until_cancelled(asking).await {
             Some(Course::Go) => {
-                return opening::resume(run, root, &run.observer.look().await, false).await;
+                return opening::resume(run, root, &run.observer().look().await, false).await;
             }
             Some(Course::Skip { reason }) if step.id() != StepPath::GATE_BEFORE => {
                 return super::pass_over(run, step.clone(), reason);
@@ -102,7 +106,7 @@ fn start(
     let (path, offer, operator) = (
         assessment.path_of(name),
         &chosen.offer,
-        &run.orders.operator,
+        &run.orders().operator,
     );
     // First, so that no kill leaves a recovery under way whose outage is still to be accepted.
     if chosen.candidate.recovery.risk != Risk::None {
@@ -139,7 +143,7 @@ fn start(
         }))?;
     }
     // This puts the verdict on a snapshot into the journal, while the members can still vouch for it.
-    run.freshness.recheck.set(Recheck::Due);
+    run.freshness().recheck.set(Recheck::Due);
     pilot.foresee(&chosen.steps);
     run.record(Event::RecoveryStarted {
         step: path,

@@ -5,13 +5,15 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::actions::{At, Question, Scope, Unresolved, World};
+use crate::engine::forecast::PlannedKind;
 use crate::engine::{Forecast, Planned, Prospect};
+use crate::eval::{At, Scope, World};
 use crate::journal::Entry;
 use crate::model::text::list;
-use crate::model::{Failed, MemberOp, Offer, Risk, StepPath, Then};
+use crate::model::{Failed, Offer, Risk, StepPath, Then};
 use crate::platform::Platform;
 use crate::preflight::{Install, Needs};
+use crate::run::Question;
 use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement, Step};
 use crate::safety::releases;
 
@@ -102,8 +104,7 @@ impl<'p> Candidate<'p> {
         let forecast = Forecast::of(scope, world, platform);
         let loses = recovery.loses.as_ref().map(text).transpose();
         let mut guards = recovery.guards.iter();
-        let objection = (platform.deployment())
-            .and_then(|_| left_to_kops(recovery))
+        let objection = impossible_on(platform, recovery)
             .or_else(|| guards.find_map(|guard| objection(world, scope, guard, lack.as_deref())))
             .or_else(|| lack.clone())
             .or_else(|| forecast.errors.first_message())
@@ -195,16 +196,11 @@ impl<'p> Candidate<'p> {
     }
 }
 
-/// Whatever its guards say, kops has no such commands.
-fn left_to_kops(recovery: &Recovery) -> Option<String> {
+/// Whatever its guards say, a recovery is closed if the platform never does what it needs.
+fn impossible_on(platform: &dyn Platform, recovery: &Recovery) -> Option<String> {
     let steps = recovery.body.steps.iter().flat_map(Step::with_descendants);
     let mut certain = steps.filter(|step| step.when.is_none());
-    let reason = certain.find_map(|step| match step.member_op()? {
-        MemberOp::Install => Some("under kops, the spec and the volume decide which etcd runs"),
-        MemberOp::Join => Some("under kops, no member is added by hand"),
-        MemberOp::Restore => Some("under kops, etcd-manager restores from its backup store"),
-        _ => None,
-    });
+    let reason = certain.find_map(|step| platform.never_performs(step.member_op()?));
     reason.map(str::to_owned)
 }
 
@@ -226,9 +222,9 @@ fn objection(
         .find_map(|host| match world.truth(scope, host, expression) {
             Ok(true) => None,
             Ok(false) => Some(reason(world, scope, guard)),
-            Err(Unresolved { error, .. }) => Some(match lack {
-                Some(lack) if error.to_string().starts_with("`inputs.") => lack.to_owned(),
-                _ => error.to_string(),
+            Err(unresolved) => Some(match lack {
+                Some(lack) if unresolved.lacks("inputs") => lack.to_owned(),
+                _ => unresolved.error.to_string(),
             }),
         })
 }
@@ -264,7 +260,7 @@ fn unfit(world: &World<'_>, Install { etcd, release, .. }: &Install) -> Option<S
 
 fn commands(steps: &[Planned]) -> Vec<String> {
     let mut lines = Vec::new();
-    let is_block = |planned: &Planned| matches!(&*planned.action, "steps" | "rolling" | "turn");
+
     for planned in steps.iter().filter(|p| p.prospect != Prospect::Skipped) {
         let id = planned.step.id();
         let no_return = planned.point_of_no_return.as_ref();
@@ -282,10 +278,10 @@ fn commands(steps: &[Planned]) -> Vec<String> {
                 .or_default()
                 .push(each.task.to_string());
         }
-        let only_looks = matches!(&*planned.action, "assert" | "wait") && planned.title.is_some();
+        let only_looks = planned.kind == PlannedKind::Condition && planned.title.is_some();
         if tasks_of.is_empty() || only_looks {
             let words = planned.title.as_ref().unwrap_or(&planned.action);
-            lines.extend((!is_block(planned)).then(|| format!("{id}: {words}")));
+            lines.extend((planned.kind != PlannedKind::Block).then(|| format!("{id}: {words}")));
         } else {
             lines.extend(
                 tasks_of

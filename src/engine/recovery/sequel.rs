@@ -1,16 +1,21 @@
 //! The ways from a recovery back into the run.
 
 use super::candidates;
-use crate::actions::{At, Halt, Run};
 use crate::engine::decide;
+use crate::eval::At;
 use crate::journal::{Event, RunState};
-use crate::model::{Picture, Risk, Then};
+use crate::model::{ErrorKind, Picture, Risk, Then};
+use crate::run::{Halt, Run};
 use crate::runbook::Action;
 
 /// For one that has succeeded.
 pub fn conclude(run: &Run, handlers: &[At<'_>], then: Then) -> Result<(), Halt> {
-    let event = sequel(&run.recorder.state(), handlers, then);
-    let lost = || Halt::Stuck("the journal's recovery is not one of the failed step's".to_owned());
+    let event = sequel(&run.recorder().state(), handlers, then);
+    let lost = || {
+        Halt::Stuck(
+            ErrorKind::Journal.error("the journal's recovery is not one of the failed step's"),
+        )
+    };
     run.record(event.ok_or_else(lost)?)
 }
 
@@ -41,7 +46,7 @@ fn sequel(state: &RunState, handlers: &[At<'_>], then: Then) -> Option<Event> {
 
 /// Only the step that had failed is tried again, as by `resume`: nobody has asked for more.
 pub fn give_up(run: &Run) -> Result<(), Halt> {
-    let active = run.recorder.state().recovery.clone();
+    let active = run.recorder().state().recovery.clone();
     active.map_or(Ok(()), |active| {
         run.record(Event::RecoveryEnded {
             step: active.path,
@@ -53,15 +58,15 @@ pub fn give_up(run: &Run) -> Result<(), Halt> {
 
 /// Where `at` is about to harm a cluster that is no longer the one its recovery was chosen for.
 pub async fn give_up_if_outdated(run: &Run, at: &At<'_>) -> Result<bool, Halt> {
-    let is_in_flight = || run.recorder.state().has_in_flight_within(&at.path);
+    let is_in_flight = || run.recorder().state().has_in_flight_within(&at.path);
     if !at.path.is_in_recovery() || !at.step.endangers_members() || is_in_flight() {
         return Ok(false);
     }
     let picture = run.look().await?;
     let objection = outdated(
-        &run.recorder.state(),
+        &run.recorder().state(),
         &picture,
-        run.orders.cluster_confirmed,
+        run.orders().cluster_confirmed,
     );
     if let Some(objection) = &objection {
         run.note(&at.path, format!("the recovery is given up: {objection}"))?;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use crate::actions::{Halt, Run};
 use crate::journal::Event;
 use crate::model::{Diagnosis, StepPath};
+use crate::run::{Halt, Run};
 
 /// A wait is diagnosed after this long, and again at this interval.
 const DRAGGING: Duration = Duration::from_secs(20);
@@ -25,7 +25,7 @@ pub fn record_diagnosis(run: &Run, step: &StepPath, diagnosis: Diagnosis) -> Res
 
 /// For a step that could not go ahead, and so has no failure to recover from.
 pub async fn report_cause(run: &Run, step: &StepPath) -> Result<(), Halt> {
-    match run.interrupt.run_until_cancelled(run.examine(None)).await {
+    match run.interrupt().run_until_cancelled(run.examine(None)).await {
         Some(examination) => record_diagnosis(run, step, examination?.diagnosis),
         None => Ok(()),
     }
@@ -41,13 +41,10 @@ pub async fn report_while_waiting(
         let mut reported = Vec::new();
         loop {
             sleep(DRAGGING).await;
-            let waits = run
-                .last_waited
-                .get()
-                .is_some_and(|at| at.elapsed() < DRAGGING / 2);
+            let waits = run.has_waited_within(DRAGGING / 2);
             if !waits
                 || run
-                    .observer
+                    .observer()
                     .look()
                     .await
                     .members()

@@ -11,9 +11,10 @@ use std::os::unix::fs::FileExt;
 
 use futures_util::FutureExt;
 
-pub use self::database::DatabaseFile;
-pub use self::origin::{ORIGIN_FORMAT, origins_in, write_origin};
-pub use self::wal::{BEFORE_METHOD, Refused, WAL_HEAD, ids_in_wal, v2_request_in};
+pub use database::DatabaseFile;
+pub use origin::{ORIGIN_FORMAT, origins_in, write_origin};
+pub use wal::{BEFORE_METHOD, Refused, WAL_HEAD, ids_in_wal, v2_request_in};
+
 use super::{SnapshotError, archive, snapshot};
 use crate::model::{Api, DataMark, Database, SnapshotContents};
 

@@ -11,15 +11,16 @@ use serde::Deserialize;
 use tokio::time::timeout;
 
 #[cfg(any(test, fuzzing))]
-pub use self::tree::fuzz;
-use super::{Client, EtcdError};
+pub use tree::fuzz;
+
+use super::EtcdClient;
 use crate::model::text::one_line;
+use crate::ports::{EtcdError, Rejection};
 
 /// Nobody writes it, so reading it costs nothing but the way through raft.
 const ABSENT_KEY: &str = "/rollwright-health";
 const KEY_NOT_FOUND: u32 = 100;
 const UNAUTHORISED: u32 = 110;
-const SWITCHED_OFF: &str = "its v2 API is switched off";
 
 #[derive(Deserialize)]
 struct Found {
@@ -40,7 +41,7 @@ struct Fault {
     cause: String,
 }
 
-impl Client {
+impl EtcdClient {
     /// The store's index, by a quorum read. It counts changes as a revision does.
     pub(super) async fn v2_index(&self, limit: Duration) -> Result<i64, EtcdError> {
         header(&self.quorum_read(ABSENT_KEY, limit).await?, "X-Etcd-Index")
@@ -91,7 +92,7 @@ fn excuse_absence(response: &Response<Bytes>) -> Result<(), EtcdError> {
         Ok(fault) if fault.code == UNAUTHORISED => Err(EtcdError::Access(
             "etcd's v2 authentication turns us away; let the role `guest` read".to_owned(),
         )),
-        Ok(Fault { message, cause, .. }) => Err(EtcdError::Rejected(one_line(&format!(
+        Ok(Fault { message, cause, .. }) => Err(EtcdError::rejected(one_line(&format!(
             "{message}: {cause}"
         )))),
         Err(_) => Err(refusal(response)),
@@ -99,15 +100,17 @@ fn excuse_absence(response: &Response<Bytes>) -> Result<(), EtcdError> {
 }
 
 fn refusal<T>(response: &Response<T>) -> EtcdError {
-    EtcdError::Rejected(match response.status() {
-        hyper::StatusCode::NOT_FOUND => SWITCHED_OFF.to_owned(),
-        status => format!("it answers HTTP {status}"),
-    })
+    match response.status() {
+        hyper::StatusCode::NOT_FOUND => {
+            EtcdError::Rejected(Rejection::V2IsOff, "its v2 API is switched off".to_owned())
+        }
+        status => EtcdError::rejected(format!("it answers HTTP {status}")),
+    }
 }
 
 fn header<T: std::str::FromStr, B>(response: &Response<B>, name: &str) -> Result<T, EtcdError> {
     let value = response.headers().get(name);
     value
         .and_then(|value| value.to_str().ok()?.parse().ok())
-        .ok_or_else(|| EtcdError::Rejected(format!("its answer has no {name}")))
+        .ok_or_else(|| EtcdError::rejected(format!("its answer has no {name}")))
 }

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::{header, refusal};
+use crate::etcd::EtcdClient;
 use crate::etcd::status::GLANCE;
-use crate::etcd::{Client, EtcdError};
 use crate::model::{Api, MemberId, MemberStatus, RosterEntry};
+use crate::ports::EtcdError;
 
 #[derive(Deserialize)]
 struct Stats {
@@ -35,7 +36,7 @@ struct Listed {
     peer_urls: Vec<String>,
 }
 
-impl Client {
+impl EtcdClient {
     pub(in crate::etcd) async fn v2_status(&self) -> Result<MemberStatus, EtcdError> {
         // The rest is answered even without quorum. Only this read proves health, and makes what
         // the member then says of its leader current.
@@ -83,6 +84,6 @@ impl Client {
             return Err(refusal(&response));
         }
         serde_json::from_slice(response.body())
-            .map_err(|_| EtcdError::Rejected(format!("its {path} is unreadable")))
+            .map_err(|_| EtcdError::rejected(format!("its {path} is unreadable")))
     }
 }

@@ -5,22 +5,14 @@ use hyper::Method;
 use memchr::memmem;
 use tokio::time::timeout;
 
-use super::{SWITCHED_OFF, excuse_absence, header};
+use super::{excuse_absence, header};
+use crate::etcd::EtcdClient;
 use crate::etcd::client::{PROMPT, THOROUGH};
 use crate::etcd::error::root_cause;
-use crate::etcd::{Client, EtcdError};
+use crate::ports::{EtcdError, Rejection, V2Tree};
 
 /// Every key has it once, and no directory. Inside a string, its quotes would be escaped.
 const LEAF: &[u8] = br#""value":"#;
-
-/// A directory at one moment. Keys whose name starts with `_` are hidden from every listing.
-#[derive(Default)]
-pub struct Tree {
-    pub keys: u64,
-    pub index: i64,
-    /// What the member had applied.
-    pub raft_index: u64,
-}
 
 #[derive(Default)]
 struct Leaves {
@@ -38,9 +30,8 @@ impl Leaves {
     }
 }
 
-impl Client {
-    /// Up to date as of this call. `directory` starts with a slash.
-    pub async fn v2_tree(&self, directory: &str) -> Result<Tree, EtcdError> {
+impl EtcdClient {
+    pub async fn v2_tree(&self, directory: &str) -> Result<V2Tree, EtcdError> {
         // As a quorum read, the listing itself would be built on every member.
         self.v2_index(PROMPT).await?;
         let counted = timeout(THOROUGH, self.count_tree(directory)).await;
@@ -52,7 +43,7 @@ impl Client {
     pub async fn keys_left_in_v2(&self) -> Result<Option<u64>, EtcdError> {
         let counted = timeout(THOROUGH, self.count_tree("/")).await;
         match counted.or(Err(EtcdError::TimedOut))? {
-            Err(error) if error.says(SWITCHED_OFF) => Ok(None),
+            Err(error) if error.is(Rejection::V2IsOff) => Ok(None),
             tree => Ok(Some(tree?.keys)),
         }
     }
@@ -64,12 +55,12 @@ impl Client {
         self.v2_index(PROMPT).await.map(drop)
     }
 
-    async fn count_tree(&self, directory: &str) -> Result<Tree, EtcdError> {
+    async fn count_tree(&self, directory: &str) -> Result<V2Tree, EtcdError> {
         let path = format!("/v2/keys{directory}?recursive=true");
         let (_http, response) = self.dialer.send(None, Method::GET, &path).await?;
         if !response.status().is_success() {
             excuse_absence(&self.dialer.gather(response).await?)?;
-            return Ok(Tree::default());
+            return Ok(V2Tree::default());
         }
         let index = header(&response, "X-Etcd-Index")?;
         let raft_index = header(&response, "X-Raft-Index")?;
@@ -78,7 +69,7 @@ impl Client {
             let frame = frame.map_err(|error| EtcdError::Closed(root_cause(&error)))?;
             leaves.push(frame.data_ref().map_or(&[], |data| data));
         }
-        Ok(Tree {
+        Ok(V2Tree {
             keys: leaves.count,
             index,
             raft_index,

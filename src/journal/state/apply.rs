@@ -9,7 +9,7 @@ use crate::journal::{
     Backup, ConsentKind, Entry, Event, Outcome, Record, StepRecord, StepStatus, TaskRecord,
 };
 use crate::model::{
-    Binding, ClusterRecord, EtcdName, MemberRecord, SnapshotRecord, StepPath, Verdict,
+    Binding, ClusterRecord, ErrorKind, EtcdName, MemberRecord, SnapshotRecord, StepPath, Verdict,
 };
 
 impl RunState {
@@ -80,7 +80,13 @@ impl RunState {
                 }
                 self.reopen_failures(at);
             }
-            Event::RunStopped { outcome, message } => {
+            Event::RunStopped {
+                outcome,
+                message,
+                error_kind,
+                ..
+            } => {
+                self.stopped_by = *error_kind;
                 // In the middle of a roll, only a stop that was meant to last counts.
                 for backup in self.backups.values_mut() {
                     backup.is_stale |= *outcome == Outcome::Waiting;
@@ -264,7 +270,7 @@ impl RunState {
             .take()
             .and_then(|left| self.open_step(&left.path).ok());
         if let Some(record) = left {
-            record.status = StepStatus::Failed("it was given up".to_owned());
+            record.status = StepStatus::Failed(ErrorKind::Recovery.error("it was given up"));
         }
     }
 

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use super::recovering::Recovering;
 use super::{Backup, Consent, ConsentKind, Header, Outcome, StepRecord, TaskRecord};
 use crate::model::{
-    Binding, CheckResult, Checkpoint, ClusterRecord, EtcdName, HostName, MemberId, Minor, StepPath,
-    Task, Version,
+    Binding, CheckResult, Checkpoint, ClusterRecord, ErrorKind, EtcdName, HostName, MemberId,
+    Minor, StepPath, Task, Version,
 };
 
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct RunState {
     pub last_seq: u64,
     /// How it last stopped. `None` while it runs, and after a kill.
     pub stopped: Option<(Outcome, String)>,
+    /// The kind of the error with which it last stopped.
+    pub stopped_by: Option<ErrorKind>,
     /// Whether preflight has let it through.
     pub under_way: bool,
     pub steps: IndexMap<StepPath, StepRecord>,
@@ -67,6 +69,7 @@ impl RunState {
             started: at,
             last_seq: 1,
             stopped: None,
+            stopped_by: None,
             under_way: false,
             steps: IndexMap::new(),
             latest: HashMap::new(),
@@ -175,13 +178,8 @@ impl RunState {
     }
 
     pub fn has_accepted_no_return(&self, etcd: &EtcdName, goal: Minor) -> bool {
-        self.consents
-            .iter()
-            .filter(|consent| consent.kind == ConsentKind::PointOfNoReturn)
-            .any(|consent| {
-                let mut words = consent.subject.split(' ');
-                words.next() == Some(&goal.to_string()) && words.any(|name| name == etcd.as_str())
-            })
+        let mut accepted = self.consents.iter().filter_map(Consent::no_return);
+        accepted.any(|it| it.series == goal && it.clusters.contains(etcd))
     }
 
     /// `step` and everything inside it, in the order in which they began.

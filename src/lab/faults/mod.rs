@@ -7,9 +7,9 @@ mod subject;
 
 use std::path::{Path, PathBuf};
 
-use self::subject::Subjects;
 use super::LabError;
 use super::layout::Layout;
+use subject::Subjects;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Fault {

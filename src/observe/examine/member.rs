@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use crate::model::text::{list, one_line};
 use crate::model::time::moment;
-use crate::model::{ClusterView, HostName, MemberFacts, MemberView};
-use crate::observe::survey::{Clock, Contents, Holding, MemberSurvey, Storage};
+use crate::model::{ClusterView, MemberFacts, MemberView};
+use crate::observe::survey::{Clock, MemberSurvey};
 use crate::observe::{Agreement, PeerProbe, Redundancy};
+use crate::ports::{Contents, Holding, Storage};
 use crate::safety::identity;
 
 /// One member among its peers. Each fact is `None` unless it is known, since a wrong `false` would
@@ -39,13 +40,13 @@ impl Examined<'_> {
             "quota": survey.quota,
             "id_shared": view.shares_id(host),
             "foreign_cluster": view.is_foreign(host),
-            "listed": is_listed(view, host),
+            "listed": identity::is_listed(view, host),
             "histories_differ": self.differing_histories().is_some(),
             "histories": self.differing_histories().or(self.divergence()).unwrap_or_default(),
             "peer_url_reachable": self.peer_probe.map_or(Some(true), |it| it.is_reachable.clone().ok()),
             "listed_without_host": listed_without_host(view),
         });
-        super::kops::merged(facts, more)
+        super::merged(facts, more)
     }
 
     fn certificates(&self) -> Option<Vec<Value>> {
@@ -139,26 +140,6 @@ impl Examined<'_> {
     }
 }
 
-/// A member that does not answer cannot tell its id, so it is looked for among the entries that
-/// nobody answers for.
-fn is_listed(view: &ClusterView, host: &HostName) -> Option<bool> {
-    let roster = view.roster()?;
-    // Without quorum the list may be out of date.
-    let absent = view.serving_voters().next().map(|_| false);
-    if let Some(status) = view.member(host)?.status() {
-        let is_there = roster.iter().any(|entry| entry.id == status.id);
-        return is_there.then_some(true).or(absent);
-    }
-    let unclaimed: Vec<_> = identity::unclaimed(view).collect();
-    let silent = view.members.len() - view.answers().count();
-    if unclaimed.is_empty() {
-        absent
-    } else {
-        let has_its_name = unclaimed.iter().any(|entry| entry.name == host.as_str());
-        (has_its_name || unclaimed.len() == silent).then_some(true)
-    }
-}
-
 /// Until every host answers, nobody can say which listed member the cluster file lacks.
 fn listed_without_host(view: &ClusterView) -> Vec<String> {
     let all_answer = view.members.iter().all(|member| member.is_serving());
@@ -170,7 +151,7 @@ fn listed_without_host(view: &ClusterView) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    
     use crate::model::sketch;
 
     #[test]
@@ -181,7 +162,7 @@ mod tests {
                 let roster = sketch::status_of(&mut view, index).roster.as_mut().unwrap();
                 roster.truncate(3 - usize::from(remove));
             }
-            is_listed(&view, &sketch::host(2))
+            crate::safety::identity::is_listed(&view, &sketch::host(2))
         };
         assert_eq!(listed("L h d", false), Some(true));
         assert_eq!(listed("L h d", true), Some(false));

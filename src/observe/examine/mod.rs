@@ -1,8 +1,6 @@
 //! Diagnoses a live cluster: gathers each member's facts and log, and has the catalogue judge them.
 
-mod boot;
 mod fault;
-mod kops;
 mod member;
 
 use std::collections::{BTreeSet, HashMap};
@@ -11,8 +9,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use self::kops::KopsExamination;
-use self::member::Examined;
+use super::hooks::PlatformExamination;
 use super::survey::Logs;
 use super::{Agreement, Observer, Redundancy};
 use crate::diagnosis::{self, Catalogue, LiveMember, Origin, ScannedLog};
@@ -21,11 +18,12 @@ use crate::model::{
     ControlPlaneStatus, Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument,
     Task,
 };
+use member::Examined;
 
 /// For an election to end.
 const SETTLING: Duration = Duration::from_secs(3);
 /// What takes longer is reported as unchecked, since somebody is waiting for the answer.
-const PATIENCE: Duration = Duration::from_secs(8);
+pub const EXAMINE_TIMEOUT: Duration = Duration::from_secs(8);
 const TOO_SLOW: &str =
     "that takes too long for a diagnosis; a run does it before it starts or replaces the member";
 
@@ -37,7 +35,7 @@ pub struct Examination {
     stranded: HashMap<Task, Redundancy>,
     /// For each cluster that does not serve, and whose members have different histories, those.
     at_odds: HashMap<EtcdName, String>,
-    kops: Option<KopsExamination>,
+    platform: Option<Box<dyn PlatformExamination>>,
 }
 
 impl Examination {
@@ -93,25 +91,25 @@ pub async fn examine(
         }
     }
     let mut picture = observer.look_settled(SETTLING).await;
-    let (surveys, agreements, peers, stranded, at_odds, kops) = tokio::join!(
-        observer.survey(&picture, Logs::Read, PATIENCE),
-        observer.agreements(&picture, PATIENCE),
+    let (surveys, agreements, peers, stranded, at_odds, platform) = tokio::join!(
+        observer.survey(&picture, Logs::Read, EXAMINE_TIMEOUT),
+        observer.agreements(&picture, EXAMINE_TIMEOUT),
         observer.probe_peers(&picture),
         stranded_data(observer, &picture),
         histories_at_odds(observer, &picture),
-        KopsExamination::make(observer, &picture),
+        async { observer.hooks()?.examine(observer, &picture).await },
     );
     let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
-    let is_kops = kops.is_some();
-    let unread = |why| gaps.push(format!("what kops knows was not read: {why}"));
-    let mut kops = kops.and_then(|kops| kops.map_err(unread).ok());
-    if let Some(kops) = &mut kops {
+    let (name, has_facts) = (observer.platform.name(), platform.is_some());
+    let unread = |why| gaps.push(format!("what {name} knows was not read: {why}"));
+    let mut platform = platform.and_then(|it| it.map_err(unread).ok());
+    if let Some(platform) = &mut platform {
         logs.extend(
-            kops.look_at_hosts(observer, &picture, &surveys, catalogue)
+            platform
+                .look_at_hosts(observer, &picture, &surveys, catalogue, &mut gaps)
                 .await,
         );
-        gaps.append(&mut kops.gaps);
-        picture.kops = Some(kops.facts.clone());
+        picture.platform = Some(platform.facts());
     }
     let status = StatusDocument::new("", &picture);
     for survey in &surveys {
@@ -143,11 +141,11 @@ pub async fn examine(
             .iter()
             .find(|it| it.host == *host && it.problem.is_empty());
         facts["member"]["control_plane"] = json!(plane.map(|it| it.problems()).unwrap_or_default());
-        if is_kops {
-            let kops = kops.as_ref();
-            facts["member"]["kops"] = json!(kops.and_then(|it| it.of_member(etcd, host)));
-            facts["cluster"]["kops"] = json!(kops.and_then(|it| it.of_cluster(etcd)));
-            facts["kops"] = json!(status.kops);
+        if has_facts {
+            let platform = platform.as_ref();
+            facts["member"][name] = json!(platform.and_then(|it| it.of_member(etcd, host)));
+            facts["cluster"][name] = json!(platform.and_then(|it| it.of_cluster(etcd)));
+            facts[name] = json!(status.platform);
         }
         members.push(LiveMember {
             etcd: etcd.clone(),
@@ -193,7 +191,7 @@ pub async fn examine(
         has_data,
         stranded,
         at_odds,
-        kops,
+        platform,
     }
 }
 
@@ -212,7 +210,7 @@ async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, 
     });
     let each = down.map(async |(etcd, view, host)| {
         let asking = observer.redundancy_of(etcd, view, host, None);
-        let redundancy = tokio::time::timeout(PATIENCE, asking).await;
+        let redundancy = tokio::time::timeout(EXAMINE_TIMEOUT, asking).await;
         let late = |_| Redundancy::Unknown(TOO_SLOW.to_owned());
         (Task::member(host, etcd), redundancy.unwrap_or_else(late))
     });
@@ -222,7 +220,10 @@ async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, 
 async fn histories_at_odds(observer: &Observer, picture: &Picture) -> HashMap<EtcdName, String> {
     let each = picture.etcd.iter().map(async |(etcd, view)| {
         let histories = observer.histories_on_disk(etcd, view, super::Threat::Start);
-        match tokio::time::timeout(PATIENCE, histories).await.ok()? {
+        match tokio::time::timeout(EXAMINE_TIMEOUT, histories)
+            .await
+            .ok()?
+        {
             Redundancy::Unique(histories) => Some((etcd.clone(), histories)),
             Redundancy::Redundant | Redundancy::Unknown(_) => None,
         }
@@ -244,4 +245,12 @@ fn mask(facts: &mut Value, observer: &Observer) {
         }
         _ => {}
     }
+}
+
+/// Adds the keys of `more` to those of `facts`.
+pub fn merged(mut facts: Value, more: Value) -> Value {
+    if let (Value::Object(facts), Value::Object(more)) = (&mut facts, more) {
+        facts.extend(more);
+    }
+    facts
 }

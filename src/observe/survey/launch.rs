@@ -7,9 +7,9 @@ use tokio::time::Instant;
 use super::{Probed, Prober, in_time};
 use crate::cluster::Member;
 use crate::etcd::Settings;
-use crate::model::quote;
 use crate::model::text::one_line;
 use crate::observe::Watched;
+use crate::ports::SeenPath;
 
 pub(super) const NO_DATA_DIR: &str = "the cluster file names no `data_dir`";
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
@@ -35,9 +35,12 @@ impl Watched {
 
     /// Its directory in `/proc`. This is no more work than the presence probe, whose shell it shares.
     pub async fn process(&self) -> Option<String> {
-        let script = self.platform.launch_probe(&self.located().await.ok()?);
-        let reply = self.link.connection().await.ok()?.ask(script).await.ok()?;
-        Some(reply.text(3).strip_suffix("/root")?.to_owned())
+        let (member, connection) = (
+            self.located().await.ok()?,
+            self.link.connection().await.ok()?,
+        );
+        let process = connection.process(self.process_query(&member)).await.ok()?;
+        Some(process.root.strip_suffix("/root")?.to_owned())
     }
 
     /// The host's way to it.
@@ -76,6 +79,13 @@ impl Launch {
         Some(self.locate(&self.settings.get("wal-dir")?.value))
     }
 
+    pub(super) fn seen(&self, path: &str) -> SeenPath {
+        SeenPath {
+            named: path.to_owned(),
+            on_host: self.locate(path),
+        }
+    }
+
     /// The host's way to a file that the member's settings name.
     pub(super) fn locate(&self, path: &str) -> String {
         if path.starts_with('/') {
@@ -87,20 +97,24 @@ impl Launch {
 }
 
 pub(super) async fn read(prober: &Prober, watched: &Watched, member: &Member) -> Probed<Launch> {
-    let script = watched.platform.launch_probe(member);
-    let reply = prober.ask(script).await?;
-    let (arguments, environment) = (reply.text(1), reply.text(2));
+    let process = prober
+        .ask(|host| host.process(watched.process_query(member)))
+        .await?;
+    let [arguments, environment] =
+        [&process.arguments, &process.environment].map(|it| it.iter().map(String::as_str));
     let mut launch = Launch {
-        settings: Settings::new(arguments.lines(), environment.lines()),
-        root: reply.text(3),
-        working_dir: reply.text(4),
+        settings: Settings::new(arguments, environment),
+        root: process.root,
+        working_dir: process.working_dir,
     };
     if let Some(path) = launch.settings.config_file() {
         let unusable = format!("its configuration file {}", one_line(path));
-        let file = quote(&launch.locate(path));
-        let reply = prober.ask(format!("[ -f {file} ] && head -c 1048576 -- {file}"));
-        let reply = reply.await.or(Err(format!("{unusable} cannot be read")))?;
-        let text = String::from_utf8_lossy(reply.parts.first().map_or(&[], Vec::as_slice));
+        let file = launch.locate(path);
+        let bytes = prober
+            .ask(|host| host.read_file(&file, 1 << 20))
+            .await;
+        let bytes = bytes.or(Err(format!("{unusable} cannot be read")))?;
+        let text = String::from_utf8_lossy(&bytes);
         // The parser's complaint would quote the file, which may hold secrets.
         let settings = launch.settings.with_file(&text);
         launch.settings = settings.ok_or(format!("{unusable} cannot be parsed"))?;

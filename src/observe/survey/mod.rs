@@ -2,25 +2,24 @@
 //! survey's deadline.
 
 mod certificates;
-mod clock;
 mod launch;
 mod pairs;
-mod storage;
+mod skew;
 
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout_at};
 
-pub use self::certificates::{CertificateFile, Holding};
-pub use self::clock::Clock;
-pub use self::launch::Launch;
-pub use self::storage::{Contents, Storage};
+pub use launch::Launch;
+pub use skew::Clock;
+
 use super::{Observer, Watched};
+use crate::cluster::Member;
 use crate::model::text::one_line;
-use crate::model::{Api, EtcdName, HostName, MemberOp, MemberView, Picture, Task};
+use crate::model::{Api, EtcdName, HostName, MemberView, Picture, Task};
 use crate::platform::supervised::Configuration;
-use crate::ssh::{Reply, SideShell};
+use crate::ports::{CertificateFile, HostReader, SshError, Storage};
 
 /// A diagnosis reads this much of each log.
 pub const LOG_LINES: usize = 2000;
@@ -53,7 +52,7 @@ pub enum Logs {
 
 /// A shell of the survey's own, so that a disk that hangs holds up no job.
 struct Prober {
-    shell: Probed<SideShell>,
+    reader: Probed<Box<dyn HostReader>>,
     deadline: Instant,
 }
 
@@ -77,7 +76,7 @@ impl Observer {
         let hosts = join_all(one_for_each_host.map(async |watched| {
             let prober = Prober::open(watched, deadline).await;
             // Alone, or the round trips would include the other probes.
-            let clock = clock::read(&prober).await;
+            let clock = skew::read(&prober).await;
             let members = picture.members().filter(|(_, m)| m.host == *watched.host());
             let members = members.filter_map(|(etcd, view)| {
                 let watched = self.member(etcd, &view.host).ok()?;
@@ -94,13 +93,22 @@ impl Observer {
 impl Prober {
     async fn open(watched: &Watched, deadline: Instant) -> Self {
         Self {
-            shell: in_time(deadline, watched.link.side_shell()).await,
+            reader: in_time(deadline, watched.link.side_reader()).await,
             deadline,
         }
     }
 
-    async fn ask(&self, script: String) -> Probed<Reply> {
-        in_time(self.deadline, self.shell.as_ref()?.ask(script)).await
+    async fn ask<'p, T, F: Future<Output = Result<T, SshError>>>(&'p self, question: impl FnOnce(&'p dyn HostReader) -> F) -> Probed<T> {
+        in_time(self.deadline, question(&**self.reader.as_ref()?)).await
+    }
+
+    async fn storage(&self, member: &Member, launch: Option<&Launch>) -> Probed<Storage> {
+        let directory = member
+            .data_dir
+            .clone()
+            .or_else(|| launch.map(Launch::data_dir));
+        let directory = directory.ok_or(launch::NO_DATA_DIR)?;
+        self.ask(|host| host.storage(&directory)).await
     }
 
     async fn member(
@@ -127,7 +135,7 @@ impl Prober {
                 biased;
                 log,
                 async { certificates::read(self, member?, known).await },
-                async { storage::read(self, member?, known).await }
+                async { self.storage(member?, known).await }
             );
             (launch, log, certificates, storage)
         };
@@ -136,11 +144,12 @@ impl Prober {
             watched.client().await.ok()?.quota().await
         };
         let configuration = async {
-            let platform = watched
-                .platform
-                .supervised()
-                .filter(|it| it.performs(MemberOp::Install, etcd))?;
-            Some(in_time(self.deadline, platform.configuration(&watched.link, etcd)).await)
+            let reading = watched.platform.next_configuration(&watched.link, etcd);
+            let late = |_| Some(Err("the host did not answer in time".to_owned()));
+            let read = timeout_at(self.deadline, reading)
+                .await
+                .unwrap_or_else(late)?;
+            Some(read.map_err(|why| one_line(&why)))
         };
         let ((launch, log, certificates, storage), quota, configuration) =
             tokio::join!(on_host, reported_quota, configuration);
@@ -162,9 +171,11 @@ impl Prober {
     }
 
     async fn log(&self, watched: &Watched) -> Probed<String> {
-        let script = watched.platform.log_tail(&watched.declared, LOG_LINES);
-        let reply = self.ask(script.ok_or("the cluster file names no `log`")?);
-        Ok(watched.masker.mask(&reply.await?.text(0)))
+        let source = watched
+            .log_source(LOG_LINES)
+            .ok_or("the cluster file names no `log`")?;
+        let log = self.ask(|host| host.log_tail(source, LOG_LINES));
+        Ok(watched.masker.mask(&log.await?))
     }
 }
 
@@ -176,19 +187,4 @@ async fn in_time<T>(
         Ok(outcome) => outcome.map_err(|error| one_line(&error.to_string())),
         Err(_) => Err("the host did not answer in time".to_owned()),
     }
-}
-
-#[cfg(any(test, fuzzing))]
-pub fn fuzz(bytes: &[u8]) {
-    let (text, epoch) = (
-        &*String::from_utf8_lossy(bytes),
-        jiff::Timestamp::UNIX_EPOCH,
-    );
-    let _ = (
-        storage::free_in(text),
-        pairs::name_in(text),
-        Holding::of_pem(text),
-    );
-    Clock::from_sample(text, epoch, epoch).map(Clock::now);
-    crate::platform::Presence::read(text);
 }

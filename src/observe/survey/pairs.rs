@@ -1,15 +1,12 @@
 //! Whether a member's certificates fit its keys, and would do for its peers. The host's `openssl` is asked,
 //! so that no key leaves the host.
 
-use std::net::IpAddr;
-
 use indexmap::IndexSet;
 
 use super::launch::PATIENCE;
 use super::{Launch, Probed, Prober};
-use crate::model::quote;
-use crate::model::text::one_line;
 use crate::observe::Watched;
+use crate::ports::KeyCheck;
 
 /// The settings that name a certificate and its key.
 const PAIRS: [(&str, &str); 3] = [
@@ -22,48 +19,50 @@ impl Watched {
     /// What does not fit, in words.
     pub async fn misfits(&self, launch: &Launch) -> Probed<Vec<String>> {
         let value = |name: &str| Some(launch.settings.get(name)?.value).filter(|it| !it.is_empty());
-        let file = |name: &str| {
-            let path = value(name)?;
-            Some(format!("{} {}", quote(&path), quote(&launch.locate(&path))))
+        let file = |name: &str| Some(launch.seen(&value(name)?));
+        let pair = |(certificate, key)| {
+            Some(KeyCheck::HasKey {
+                certificate: file(certificate)?,
+                key: file(key)?,
+            })
         };
-        let mut script = include_str!("pairs.sh").to_owned();
-        for (certificate, key) in PAIRS {
-            if let Some((certificate, key)) = file(certificate).zip(file(key)) {
-                script += &format!("has_key {certificate} {key}\n");
-            }
-        }
+        let mut checks: Vec<_> = PAIRS.into_iter().filter_map(pair).collect();
         // Open streams survive a peer certificate that nobody accepts, so only a restart would tell.
         if let Some((serving, ca)) = file("peer-cert-file").zip(file("peer-trusted-ca-file")) {
-            script += &format!("is_accepted {serving} {ca} -purpose sslserver\n");
+            checks.push(KeyCheck::IsServer {
+                certificate: serving.clone(),
+                ca: ca.clone(),
+            });
             if value("peer-client-cert-auth").is_none_or(|on| on != "false") {
-                let dialling = file("peer-client-cert-file").unwrap_or(serving.clone());
-                script += &format!("is_accepted {dialling} {ca} -purpose sslclient\n");
+                let certificate = file("peer-client-cert-file").unwrap_or(serving.clone());
+                checks.push(KeyCheck::IsClient {
+                    certificate,
+                    ca: ca.clone(),
+                });
             }
             // With SRV discovery, peers expect the domain instead.
             let urls =
                 value("initial-advertise-peer-urls").filter(|_| value("discovery-srv").is_none());
-            for (option, name) in urls
+            let names = urls
                 .iter()
                 .flat_map(|urls| urls.split(','))
-                .filter_map(name_in)
-            {
-                script += &format!("is_accepted {serving} {ca} {option} {}\n", quote(name));
-            }
+                .filter_map(name_in);
+            checks.extend(names.map(|name| KeyCheck::HasName {
+                certificate: serving.clone(),
+                ca: ca.clone(),
+                name: name.to_owned(),
+            }));
         }
         let prober = Prober::open(self, tokio::time::Instant::now() + PATIENCE).await;
-        let reply = prober.ask(script).await?;
-        let parts = 1..reply.parts.len();
-        let misfits: IndexSet<_> = parts.map(|part| one_line(&reply.text(part))).collect();
-        Ok(Vec::from_iter(misfits))
+        let misfits = prober
+            .ask(|host| host.check_keys(&checks))
+            .await?;
+        Ok(Vec::from_iter(IndexSet::<_>::from_iter(misfits)))
     }
 }
 
-/// What a peer that dials `url` expects in the certificate, with openssl's option for it.
-pub(super) fn name_in(url: &str) -> Option<(&'static str, &str)> {
+/// The name that a peer that dials `url` expects in the certificate.
+fn name_in(url: &str) -> Option<&str> {
     let (host, _port) = url.trim().strip_prefix("https://")?.rsplit_once(':')?;
-    let host = host.trim_matches(['[', ']']);
-    Some(match host.parse::<IpAddr>() {
-        Ok(_) => ("-verify_ip", host),
-        Err(_) => ("-verify_hostname", host),
-    })
+    Some(host.trim_matches(['[', ']']))
 }

@@ -1,17 +1,18 @@
 //! Tells a host where etcd's release archive is and what its checksum must be, or sends it there.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::operations::Arguments;
 use super::scripts;
 use crate::cluster::{Releases, SystemdSettings};
-use crate::model::Permission;
-use crate::model::Version;
-use crate::ssh::{Destination, Link, SshError};
+use crate::hosts::Link;
+use crate::model::{Permission, Version};
+use crate::ports::{Destination, SshError};
 
 /// The variables of `stage`. `program` is the binary that the host has now.
 pub async fn supply(
-    permit: &impl Permission,
+    permit: &dyn Permission,
     settings: &SystemdSettings,
     link: &Link,
     program: &str,
@@ -40,15 +41,15 @@ pub async fn supply(
             let path = find(directory, release, &archive)?;
             sha256 = Some(sha256.map_or_else(|| listed_sum(&path, &archive), Ok)?);
             let unreadable = |error| format!("cannot read {}: {error}", path.display());
-            let file = tokio::fs::File::open(&path).await.map_err(unreadable)?;
-            let length = file.metadata().await.map_err(unreadable)?.len();
+            let mut file = File::open(&path).map_err(unreadable)?;
+            let length = file.metadata().map_err(unreadable)?.len();
             let to = Destination {
                 path: &format!("{}/{archive}", reply.text(1)),
                 mode: 0o644,
                 sudo: true,
             };
             connection
-                .upload(permit, file, length, &to, &|_| {})
+                .upload(permit, &mut file, length, &to, &|_| {})
                 .await
                 .map_err(said)?;
             String::new()

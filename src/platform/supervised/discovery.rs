@@ -11,10 +11,10 @@ use super::scripts;
 use crate::cluster::{
     self, EtcdCluster, KubeadmSettings, Member, Supervisor, SystemdSettings, Tls,
 };
-use crate::etcd::{Client, Credentials};
+use crate::hosts::Link;
 use crate::model::text::{joined, list};
 use crate::model::{Api, EtcdName, HostName, Masker, quote};
-use crate::ssh::{Connection, Link, SshError};
+use crate::ports::{Connection, SshError};
 
 const TRYING: Duration = Duration::from_secs(4);
 const MAIN: &str = "main";
@@ -46,7 +46,7 @@ pub async fn on_each<'l>(
     join_all(each).await.into_iter().collect()
 }
 
-async fn on_host(host: &HostName, connection: &Arc<Connection>) -> Result<Finding, String> {
+async fn on_host(host: &HostName, connection: &Arc<dyn Connection>) -> Result<Finding, String> {
     let signs = connection.ask(scripts::FIND.to_owned()).await;
     let signs = signs.map_err(|error| error.to_string())?.text(0);
     let has = |sign| signs.lines().any(|line| line == sign);
@@ -68,7 +68,12 @@ async fn on_host(host: &HostName, connection: &Arc<Connection>) -> Result<Findin
     };
     let (mut members, mut rejected) = (Vec::new(), Vec::new());
     for service in services {
-        let read = Configuration::read(connection, &supervisor, service).await;
+        let read = Configuration::read(
+            &**connection,
+            &*crate::registry::service_manager(&supervisor),
+            service,
+        )
+        .await;
         match read.and_then(|it| it.startup()) {
             Ok(startup) => members.push((service, member(connection, service, &startup).await?)),
             Err(why) => rejected.push(why),
@@ -148,7 +153,7 @@ pub fn clusters(
 
 /// The first way in that works. If none does, as when the member is down, the likeliest.
 async fn member(
-    connection: &Arc<Connection>,
+    connection: &Arc<dyn Connection>,
     service: &str,
     startup: &Startup,
 ) -> Result<Member, String> {
@@ -204,7 +209,7 @@ async fn member(
     let ca = ca.ok_or(format!(
         "{service} makes its own certificates, which cannot be verified"
     ))?;
-    let mut pairs = neighbours(connection, &ca)
+    let mut pairs = neighbours(&**connection, &ca)
         .await
         .map_err(|error| error.to_string())?;
     pairs.extend(file("peer-cert-file").zip(file("peer-key-file")));
@@ -233,7 +238,10 @@ async fn member(
 }
 
 /// The client certificates beside the CA's, with their keys.
-async fn neighbours(connection: &Connection, ca: &str) -> Result<Vec<(String, String)>, SshError> {
+async fn neighbours(
+    connection: &dyn Connection,
+    ca: &str,
+) -> Result<Vec<(String, String)>, SshError> {
     let directory = quote(ca.rsplit_once('/').map_or("", |(directory, _)| directory));
     let patterns =
         ["*client*.crt", "*client*.pem", "admin*.pem"].map(|it| format!("{directory}/{it}"));
@@ -252,19 +260,8 @@ async fn neighbours(connection: &Connection, ca: &str) -> Result<Vec<(String, St
         .collect())
 }
 
-async fn answers(connection: &Arc<Connection>, member: &Member) -> Option<()> {
-    let credentials = Credentials::read(
-        connection,
-        member.tls.as_ref()?,
-        &member.address,
-        &Masker::default(),
-    )
-    .await;
-    let client = Client::connect(
-        connection.clone(),
-        member,
-        Some(Arc::new(credentials.ok()?)),
-    )
-    .await;
+async fn answers(connection: &Arc<dyn Connection>, member: &Member) -> Option<()> {
+    let dialer = crate::etcd::dialer(&Masker::default());
+    let client = dialer.connect(connection.clone(), member).await;
     client.ok()?.status().await.ok().map(drop)
 }

@@ -1,37 +1,91 @@
-//! The `systemd` and `kubeadm` platforms. Both know a member by the files that it starts from.
+//! Members that a service manager keeps running, as systemd or the kubelet does. Such a member is
+//! known by the files that it starts from.
 
 mod archive;
 mod configuration;
 pub mod discovery;
-pub mod node;
 mod operations;
-mod scripts;
+pub mod scripts;
+mod systemd;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use configuration::Configuration;
+use async_trait::async_trait;
+
 #[cfg(any(test, fuzzing))]
 pub use configuration::fuzz;
+pub use configuration::{Configuration, Lack, ServiceDefinition, Startup};
 pub use operations::Arguments;
+pub use systemd::Systemd;
 
 use super::commands::Commands;
 use super::{Platform, probes};
 use crate::cluster::{Cluster, Member, Supervisor};
-use crate::model::{EtcdName, HostName, Masker, MemberOp, Script, quote};
-use crate::ssh::Link;
+use crate::hosts::Link;
+use crate::model::{EtcdName, HostName, Masker, MemberOp, Permission, Script, Version};
+use crate::ports::{Connection, SshError};
 use crate::syntax::{EvalError, Facts};
 
+/// What differs between systemd and the kubelet. `service` is a unit's name or a manifest's path.
+#[async_trait(?Send)]
+pub trait ServiceManager: Send + Sync {
+    /// The shell functions that carry out each [`MemberOp`].
+    fn functions(&self) -> String;
+
+    /// What `op` does, in words that the service's name completes.
+    fn describe(&self, op: MemberOp) -> &'static str;
+
+    /// It returns `None` if the host has no such service.
+    async fn definition(
+        &self,
+        host: &dyn Connection,
+        service: &str,
+    ) -> Result<Option<Arc<dyn ServiceDefinition>>, SshError>;
+
+    /// The release of `program`, where its name tells that. Otherwise the script asks the binary.
+    fn release_of(&self, _program: &str) -> Option<Version> {
+        None
+    }
+
+    /// Adds the `variables` with which the host gets `release`, and returns `next` as it must be to run that.
+    async fn supply(
+        &self,
+        permit: &dyn Permission,
+        link: &Link,
+        release: &Version,
+        next: Configuration,
+        variables: &mut Arguments,
+    ) -> Result<Configuration, String>;
+
+    fn log_tail(&self, service: &str, lines: usize) -> String;
+
+    fn log_since(&self, service: &str, cursor: &str) -> String;
+
+    /// For a manager that starts members by polling, this is how long a start usually takes to show.
+    fn polling_delay(&self) -> Option<Duration> {
+        None
+    }
+
+    fn runs_control_plane(&self) -> bool {
+        false
+    }
+}
+
 pub struct Supervised {
-    supervisor: Supervisor,
-    /// The cluster file's own come first.
+    name: &'static str,
+    manager: Box<dyn ServiceManager>,
+    usual_service: &'static str,
+    /// The cluster file's own commands come first.
     own: Commands,
 }
 
 impl Supervised {
-    pub fn new(supervisor: Supervisor, cluster: Arc<Cluster>) -> Self {
+    pub fn new(supervisor: &Supervisor, cluster: Arc<Cluster>) -> Self {
         Self {
-            supervisor,
+            name: supervisor.platform(),
+            manager: crate::registry::service_manager(supervisor),
+            usual_service: supervisor.service_key().1,
             own: Commands(cluster),
         }
     }
@@ -41,35 +95,24 @@ impl Supervised {
     }
 
     fn service<'m>(&self, member: &'m Member) -> &'m str {
-        member
-            .service
-            .as_deref()
-            .unwrap_or(self.supervisor.service_key().1)
+        member.service.as_deref().unwrap_or(self.usual_service)
     }
 
-    /// Whether the cluster file leaves this to the platform.
-    pub fn performs(&self, op: MemberOp, etcd: &EtcdName) -> bool {
-        self.own
-            .0
-            .etcd
-            .get(etcd)
-            .is_some_and(|it| !it.commands.contains_key(&op))
-    }
-
-    pub async fn configuration(
-        &self,
-        link: &Link,
-        etcd: &EtcdName,
-    ) -> Result<Configuration, String> {
+    async fn configuration(&self, link: &Link, etcd: &EtcdName) -> Result<Configuration, String> {
         let member = self
             .member(etcd, &link.host.name)
             .ok_or("it has no such member")?;
         let connection = link.connection().await.map_err(|error| error.to_string())?;
-        Configuration::read(&connection, &self.supervisor, self.service(member)).await
+        Configuration::read(&*connection, &*self.manager, self.service(member)).await
     }
 }
 
+#[async_trait(?Send)]
 impl Platform for Supervised {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
     fn command(
         &self,
         op: MemberOp,
@@ -78,7 +121,7 @@ impl Platform for Supervised {
         arguments: Facts,
         masker: &Masker,
     ) -> Option<Result<Script, EvalError>> {
-        match self.performs(op, etcd) {
+        match self.has_own_script(op, etcd) {
             true => Some(Ok(self.script(op, self.member(etcd, host)?))),
             false => self.own.command(op, etcd, host, arguments, masker),
         }
@@ -88,61 +131,61 @@ impl Platform for Supervised {
         self.own.lack(op, etcd)
     }
 
-    fn supervised(&self) -> Option<&Supervised> {
-        Some(self)
+    fn has_own_script(&self, op: MemberOp, etcd: &EtcdName) -> bool {
+        let cluster = self.own.0.etcd.get(etcd);
+        cluster.is_some_and(|it| !it.commands.contains_key(&op))
     }
 
-    /// The kubelet looks at its directory every 20 s, and first clears the old pod away.
-    fn time_to_appear(&self) -> Duration {
-        match self.supervisor {
-            Supervisor::Systemd(_) => self.own.time_to_appear(),
-            Supervisor::Kubeadm(_) => Duration::from_secs(90),
+    async fn prepare(
+        &self,
+        permit: &dyn Permission,
+        op: MemberOp,
+        member: (&Link, &EtcdName),
+        arguments: &Arguments,
+        script: &mut Script,
+    ) -> Result<Vec<String>, String> {
+        self.fill_in(permit, op, member, arguments, script).await
+    }
+
+    async fn can_raise_revision(&self, link: &Link, etcd: &EtcdName) -> Result<bool, String> {
+        self.has_raising_tool(link, etcd).await
+    }
+
+    async fn next_configuration(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+    ) -> Option<Result<Configuration, String>> {
+        match self.has_own_script(MemberOp::Install, etcd) {
+            true => Some(self.configuration(link, etcd).await),
+            false => None,
         }
     }
 
-    fn has_static_pods(&self) -> bool {
-        matches!(self.supervisor, Supervisor::Kubeadm(_))
+    fn time_to_appear(&self) -> Duration {
+        self.manager
+            .polling_delay()
+            .unwrap_or(self.own.time_to_appear())
+    }
+
+    fn may_start_late(&self) -> bool {
+        self.manager.polling_delay().is_some()
+    }
+
+    fn runs_control_plane(&self) -> bool {
+        self.manager.runs_control_plane()
     }
 
     fn bumps_revision(&self, etcd: &EtcdName) -> bool {
-        self.performs(MemberOp::Restore, etcd) || self.own.bumps_revision(etcd)
+        self.has_own_script(MemberOp::Restore, etcd) || self.own.bumps_revision(etcd)
     }
 
-    fn presence_probe(&self, member: &Member) -> String {
-        self.own.presence_probe(member)
-    }
-
-    fn log_tail(&self, member: &Member, lines: usize) -> Option<String> {
-        probes::log_tail(member, lines).or_else(|| {
-            Some(match self.supervisor {
-                Supervisor::Systemd(_) => format!(
-                    "journalctl --quiet --no-pager --output=cat --lines={lines} --unit={}",
-                    quote(self.service(member))
-                ),
-                Supervisor::Kubeadm(_) => scripts::on_pod(self.service(member), &format!(
-                    "files=$(log_files) || exit\necho \"$files\" | tail -n 4 | \
-                     while read -r file; do tail -n {lines} \"$file\"; done | without_frames | tail -n {lines}"
-                )),
-            })
-        })
+    fn log_script(&self, member: &Member, lines: usize) -> Option<String> {
+        Some(self.manager.log_tail(self.service(member), lines))
     }
 
     fn log_since(&self, member: &Member, cursor: &str) -> Option<String> {
-        let (service, quoted) = (quote(self.service(member)), quote(cursor));
-        probes::log_since(member, cursor).or_else(|| {
-            Some(match self.supervisor {
-                Supervisor::Systemd(_) => {
-                    format!("set -- {service} {quoted}\n{}", scripts::JOURNAL_SINCE)
-                }
-                Supervisor::Kubeadm(_) => scripts::on_pod(
-                    self.service(member),
-                    &format!(
-                        "files=$(log_files) || exit\nfilter=without_frames\n\
-                     set -- \"$(echo \"$files\" | tail -n 1)\" {quoted}\n{}",
-                        probes::LOG_SINCE
-                    ),
-                ),
-            })
-        })
+        probes::log_since(member, cursor)
+            .or_else(|| Some(self.manager.log_since(self.service(member), cursor)))
     }
 }

@@ -4,58 +4,47 @@ use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
 use super::configuration::{Configuration, Startup};
-use super::{Supervised, archive, scripts};
-use crate::cluster::{KubeadmSettings, Member, Supervisor};
+use super::{Supervised, scripts};
+use crate::cluster::Member;
+use crate::hosts::Link;
 use crate::model::text::joined;
 use crate::model::{Api, EtcdName, MemberOp, Permission, Script, Version, quote};
-use crate::ssh::Link;
-use crate::syntax::{Fact, Facts};
+use crate::platform::Platform;
 
 /// Those of [`MemberOp::arguments`], as text.
 pub type Arguments = IndexMap<&'static str, String>;
 
 impl Supervised {
-    /// It runs only after [`Self::prepare`].
+    /// It runs only after [`Self::fill_in`].
     pub(super) fn script(&self, op: MemberOp, member: &Member) -> Script {
         let service = self.service(member);
-        let what = match &self.supervisor {
-            Supervisor::Systemd(_) => match op {
-                MemberOp::Stage => "fetch and verify the release, and keep the present binary of",
-                MemberOp::Install => "swap the binary and rewrite the removed flags of",
-                MemberOp::Stop => "systemctl stop",
-                MemberOp::Start => "systemctl start",
-                MemberOp::Join => "move the data aside, set the member list, and start",
-                MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
-            },
-            Supervisor::Kubeadm(_) => match op {
-                MemberOp::Stage => "see that the host has the new image for",
-                MemberOp::Install => "set the image and rewrite the removed flags in",
-                MemberOp::Stop => "move aside",
-                MemberOp::Start => "put back",
-                MemberOp::Join => "move the data aside, set the member list, and put back",
-                MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
-            },
-        };
+        let what = self.manager.describe(op);
         let text = format!("{}\n{op}", self.functions(service));
         Script::new(text, format!("({what} {service})"))
     }
 
+    fn present_release(&self, startup: &Startup) -> String {
+        let release = self.manager.release_of(&startup.program);
+        release.map(|it| it.to_string()).unwrap_or_default()
+    }
+
     fn functions(&self, service: &str) -> String {
-        let own = match &self.supervisor {
-            Supervisor::Systemd(_) => scripts::UNIT.to_owned(),
-            Supervisor::Kubeadm(_) => [scripts::IMAGES, scripts::POD].concat(),
-        };
+        let own = self.manager.functions();
         format!("service={}\n{}\n{own}", quote(service), scripts::COMMON)
     }
 
     /// Whether the host has a tool that can raise the revision in a restore. This changes nothing.
-    pub async fn can_raise_revision(&self, link: &Link, etcd: &EtcdName) -> Result<bool, String> {
+    pub(super) async fn has_raising_tool(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+    ) -> Result<bool, String> {
         let member = self
             .member(etcd, &link.host.name)
             .ok_or("it has no such member")?;
         let startup = self.configuration(link, etcd).await?.startup()?;
         let variables = [
-            ("present", present_release(&startup)),
+            ("present", self.present_release(&startup)),
             ("program", startup.program),
             ("data_dir", String::new()),
             ("snapshot", String::new()),
@@ -65,21 +54,21 @@ impl Supervised {
             scripts::variables(variables),
             self.functions(self.service(member))
         );
-        let reply = async { link.side_shell().await?.ask(script).await }.await;
+        let reply = async { link.side_reader().await?.ask(script).await?.checked() }.await;
         Ok(reply.map_err(|error| error.to_string())?.text(0) == "yes")
     }
 
     /// Gives `script` what it needs to know of the host, and sends a local archive ahead. Returns the
     /// diff of what it will change, or for `stage` of what `install` will.
-    pub async fn prepare(
+    pub(super) async fn fill_in(
         &self,
-        permit: &impl Permission,
+        permit: &dyn Permission,
         op: MemberOp,
         (link, etcd): (&Link, &EtcdName),
         arguments: &Arguments,
         script: &mut Script,
     ) -> Result<Vec<String>, String> {
-        if !self.performs(op, etcd) || op.arguments().is_empty() {
+        if !self.has_own_script(op, etcd) || op.arguments().is_empty() {
             return Ok(Vec::new());
         }
         let before = self.configuration(link, etcd).await?;
@@ -90,30 +79,9 @@ impl Supervised {
                 .parse()
                 .map_err(|error| format!("{error}"))?;
             let rewritten = before.rewritten_for(release.minor());
-            match &self.supervisor {
-                Supervisor::Systemd(settings) => {
-                    variables.extend(
-                        archive::supply(permit, settings, link, &startup.program, &release).await?,
-                    );
-                    rewritten
-                }
-                Supervisor::Kubeadm(settings) => {
-                    let present = release_in(&startup.program);
-                    let kept = match present.as_ref().is_some_and(|it| *it > release) {
-                        true => image_left_behind(link, &release).await?,
-                        false => None,
-                    };
-                    let image =
-                        kept.map_or_else(|| image_of(settings, &startup.program, &release), Ok)?;
-                    let leaving = present.filter(|it| *it < release);
-                    variables.insert(
-                        "leaving",
-                        leaving.map(|it| it.to_string()).unwrap_or_default(),
-                    );
-                    variables.insert("image", image.clone());
-                    rewritten.with_image(&image)?
-                }
-            }
+            self.manager
+                .supply(permit, link, &release, rewritten, &mut variables)
+                .await?
         } else {
             let member = self
                 .member(etcd, &link.host.name)
@@ -128,7 +96,7 @@ impl Supervised {
                 _ => before.clone(),
             }
         };
-        variables.insert("present", present_release(&startup));
+        variables.insert("present", self.present_release(&startup));
         variables.insert("program", startup.program);
         script.prepend(&(scripts::variables(variables) + &applying(&before, &after)));
         let changes = before.changes_to(&after);
@@ -136,13 +104,6 @@ impl Supervised {
             .map(|it| format!("{}:\n  {}", it.path, joined(it.diff(), "\n  ")))
             .collect())
     }
-}
-
-/// Only an image's name tells it. For a unit, the script asks the binary.
-fn present_release(startup: &Startup) -> String {
-    release_in(&startup.program)
-        .map(|it| it.to_string())
-        .unwrap_or_default()
 }
 
 fn applying(before: &Configuration, after: &Configuration) -> String {
@@ -190,60 +151,4 @@ fn identity(startup: &Startup, member: &Member, members: &str) -> Result<Argumen
         ),
     ]
     .into())
-}
-
-/// The way back needs the very image that ran, which may be the only one that the host can get.
-async fn image_left_behind(link: &Link, release: &Version) -> Result<Option<String>, String> {
-    let script = format!("cat /var/lib/rollwright/images/{release} 2>/dev/null");
-    let reply = async { link.connection().await?.ask(script).await }.await;
-    let image = reply.map_err(|error| error.to_string())?.text(0);
-    Ok(Some(image).filter(|it| !it.is_empty()))
-}
-
-fn repository_and_tag(image: &str) -> (&str, &str) {
-    let named = image.split('@').next().unwrap_or(image);
-    let parts = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
-    parts.unwrap_or((named, ""))
-}
-
-fn release_in(image: &str) -> Option<Version> {
-    repository_and_tag(image).1.split('-').next()?.parse().ok()
-}
-
-/// Kubernetes tags etcd's images with a build number, and the first build is the usual one.
-fn image_of(
-    settings: &KubeadmSettings,
-    present: &str,
-    release: &Version,
-) -> Result<String, String> {
-    let (repository, _) = repository_and_tag(present);
-    match &settings.etcd_image {
-        _ if release_in(present).as_ref() == Some(release) => Ok(present.to_owned()),
-        Some(template) => template
-            .render(&Facts::default().with("version", Fact::data(release)))
-            .map_err(|error| format!("`kubeadm.etcd_image`: {error}")),
-        None => Ok(format!("{repository}:{release}-0")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_new_image_is_from_the_same_repository() {
-        for (present, expected) in [
-            ("k8s.gcr.io/etcd:3.4.13-0", "k8s.gcr.io/etcd:3.5.1-0"),
-            ("mirror:5000/etcd", "mirror:5000/etcd:3.5.1-0"),
-            ("etcd:3.5.16-0@sha256:ab", "etcd:3.5.1-0"),
-            ("etcd:v3.5.1-3", "etcd:v3.5.1-3"),
-        ] {
-            let image = image_of(
-                &KubeadmSettings::default(),
-                present,
-                &"3.5.1".parse().unwrap(),
-            );
-            assert_eq!(image.unwrap(), expected);
-        }
-    }
 }

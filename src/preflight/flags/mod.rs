@@ -5,8 +5,8 @@ mod restart;
 
 use std::net::IpAddr;
 
-use self::changes::{LATE, REFUSED, REMOVED, Stage};
-pub use self::restart::rejoins;
+pub use restart::rejoins;
+
 use super::tally::Tally;
 use super::versions::NO_TARGET;
 use super::{pass, unchecked};
@@ -16,6 +16,7 @@ use crate::model::{Check, CheckResult, Minor, Picture, Verdict, Version};
 use crate::observe::survey::MemberSurvey;
 use crate::platform::supervised::Configuration;
 use crate::safety::releases::NEWEST_KNOWN;
+use changes::{LATE, REFUSED, REMOVED, Stage};
 
 struct Objection {
     verdict: Verdict,

@@ -22,8 +22,9 @@ impl Parser<'_, '_> {
             "local" => self.command(node, place).map(Action::Local),
             "etcd" => self.etcd(node, with, place).map(Action::Etcd),
             "member" => self.member(node, with, place).map(Action::Member),
-            "kops" => self.kops(node, with, place).map(Action::Kops),
-            "kubeadm" => self.kubeadm(node, with, place).map(Action::Kubeadm),
+            _ if let Some(syntax) = crate::registry::step_syntax(key) => {
+                syntax.parse(self, node, with, place).map(Action::Platform)
+            }
             "upload" => self.upload(node, &place.with_host()).map(Action::Upload),
             "assert" => self.assert(node, place),
             "wait" => self.wait(node, place),

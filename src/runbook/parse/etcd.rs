@@ -148,9 +148,7 @@ impl Parser<'_, '_> {
         with: Option<&Node>,
         place: &Place,
     ) -> Option<MemberStep> {
-        let op = self
-            .reader
-            .choice(node, "member operation", &MemberOp::ALL)?;
+        let op = self.reader.variant::<MemberOp>(node, "member operation")?;
         let none = no_arguments(node);
         let with = self.reader.fields(
             with.unwrap_or(&none),
@@ -179,21 +177,11 @@ impl Parser<'_, '_> {
         })
     }
 
-    pub(super) fn optional(
-        &mut self,
-        with: &Fields<'_>,
-        key: &str,
-        place: &Place,
-    ) -> Option<Template> {
+    pub fn optional(&mut self, with: &Fields<'_>, key: &str, place: &Place) -> Option<Template> {
         self.text(with.get(key)?, place)
     }
 
-    pub(super) fn argument<'n>(
-        &mut self,
-        op: &Node,
-        with: &Fields<'n>,
-        key: &str,
-    ) -> Option<&'n Node> {
+    pub fn argument<'n>(&mut self, op: &Node, with: &Fields<'n>, key: &str) -> Option<&'n Node> {
         if with.get(key).is_none() && !with.was_misspelt(key) {
             self.reader.error(
                 &op.span,
@@ -240,7 +228,7 @@ impl Parser<'_, '_> {
     }
 }
 
-pub(super) fn no_arguments(op: &Node) -> Node {
+pub fn no_arguments(op: &Node) -> Node {
     Node {
         span: op.span.clone(),
         content: Content::Map(IndexMap::new()),

@@ -3,23 +3,22 @@
 mod action;
 mod etcd;
 mod include;
-mod kops;
-mod kubeadm;
 mod recovery;
-mod repair;
 mod step;
 mod variables;
 
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use strum::IntoEnumIterator;
+
+pub use etcd::no_arguments;
+pub use variables::Place;
 
 use super::{Input, InputKind, Recovery, Runbook};
-use crate::model::{Check, MemberOp, NodeOp, StepId, StepPath, Version};
-use crate::syntax::{
-    Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template,
-};
-use variables::{Place, Sight};
+use crate::model::{Check, MemberOp, StepId, StepPath, Version};
+use crate::syntax::{Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template};
+use variables::Sight;
 
 const KEYS: &[&str] = &[
     "schema",
@@ -54,9 +53,9 @@ type Operation = (&'static str, Vec<&'static str>);
 pub struct Vocabulary {
     pub actions: Vec<&'static str>,
     /// With their arguments, by the action that has them.
-    pub operations: [(&'static str, Vec<Operation>); 4],
+    pub operations: Vec<(&'static str, Vec<Operation>)>,
     /// With the actions that each goes with; none for all.
-    pub modifiers: Vec<(&'static str, &'static [&'static str])>,
+    pub modifiers: Vec<(&'static str, Vec<&'static str>)>,
 }
 
 impl Vocabulary {
@@ -64,27 +63,17 @@ impl Vocabulary {
         let with = |all: &[(&'static str, &[&'static str])], more: &[&'static str]| {
             Vec::from_iter(all.iter().map(|(name, own)| (*name, [own, more].concat())))
         };
-        let members = MemberOp::ALL.map(|(name, op)| (name, [op.keys(), vec!["cluster"]].concat()));
-        let nodes = NodeOp::ALL.map(|(name, op)| (name, op.arguments()));
+        let members = MemberOp::iter().map(|op| (op.into(), [op.keys(), vec!["cluster"]].concat()));
+        let generic = [
+            ("etcd", with(&etcd::OPERATIONS, &["cluster"])),
+            ("member", members.collect()),
+        ];
+        let of_platforms = crate::registry::step_syntaxes().map(|it| (it.key(), it.operations()));
+        let for_all = step::FOR_ALL.map(|name| (name, Vec::new()));
         Self {
-            actions: step::ACTIONS.to_vec(),
-            operations: [
-                ("etcd", with(&etcd::OPERATIONS, &["cluster"])),
-                ("member", members.to_vec()),
-                ("kubeadm", with(&nodes, &[])),
-                (
-                    "kops",
-                    with(
-                        &[&kops::OPERATIONS[..], &repair::operations()].concat(),
-                        &["release"],
-                    ),
-                ),
-            ],
-            modifiers: step::FOR_ALL
-                .map(|name| (name, &[][..]))
-                .into_iter()
-                .chain(step::FOR_SOME)
-                .collect(),
+            actions: step::ACTIONS.clone(),
+            operations: generic.into_iter().chain(of_platforms).collect(),
+            modifiers: for_all.into_iter().chain(step::FOR_SOME.clone()).collect(),
         }
     }
 }
@@ -97,9 +86,10 @@ struct Family<'r> {
     steps: usize,
 }
 
-struct Parser<'f, 'r> {
+/// Reads one file. The platforms read their own steps with it.
+pub struct Parser<'f, 'r> {
     family: &'f mut Family<'r>,
-    reader: Reader,
+    pub reader: Reader,
     /// `None` for an input whose declaration is faulty, so that its uses raise no more errors.
     inputs: IndexMap<String, Option<InputKind>>,
     has_target: bool,
@@ -249,7 +239,7 @@ impl Parser<'_, '_> {
             .reader
             .fields(node, &["type", "description", "default"])?;
         let kind = self.reader.required(&fields, "type")?;
-        let kind = self.reader.choice(kind, "type", &InputKind::ALL)?;
+        let kind = self.reader.variant::<InputKind>(kind, "type")?;
         let default = fields.get("default").and_then(|node| {
             let computed =
                 matches!(&node.content, Content::Scalar { text, .. } if text.contains("{{"));

@@ -71,7 +71,7 @@ impl Parser<'_, '_> {
         let guards = guards.filter_map(|node| self.requirement(node, place));
         let guards: Vec<Requirement> = guards.collect();
         let risk = self.reader.required(fields, "risk");
-        let risk = risk.and_then(|node| self.reader.choice(node, "risk", &Risk::ALL));
+        let risk = risk.and_then(|node| self.reader.variant::<Risk>(node, "risk"));
         if let (Some(span), Some(Risk::None | Risk::Outage)) = (fields.key("loses"), risk) {
             let help = "write `risk: data-loss`, or remove `loses`";
             self.reader
@@ -101,7 +101,7 @@ impl Parser<'_, '_> {
     }
 
     fn then(&mut self, node: &Node) -> Option<Then> {
-        self.reader.choice(node, "sequel", &Then::ALL)
+        self.reader.variant::<Then>(node, "sequel")
     }
 
     pub fn remedies(&mut self, node: &Node, place: &Place) -> Vec<Remedy> {

@@ -1,5 +1,7 @@
 //! Reads a step's modifiers, and checks that they suit its action.
 
+use std::sync::LazyLock;
+
 use super::Parser;
 use super::include::is_include;
 use super::variables::{Place, Sight};
@@ -10,22 +12,26 @@ use crate::syntax::{Content, Fields, Node, Template};
 
 const MOST_STEPS: usize = 10_000;
 
-pub const ACTIONS: [&str; 14] = [
-    "ssh",
-    "local",
-    "kops",
-    "kubeadm",
-    "etcd",
-    "member",
-    "upload",
-    "assert",
-    "wait",
-    "confirm",
-    "checkpoint",
-    "steps",
-    "rolling",
-    "use",
-];
+pub static ACTIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let of_platforms = crate::registry::step_syntaxes().map(|it| it.key());
+    let others = [
+        "etcd",
+        "member",
+        "upload",
+        "assert",
+        "wait",
+        "confirm",
+        "checkpoint",
+        "steps",
+        "rolling",
+        "use",
+    ];
+    ["ssh", "local"]
+        .into_iter()
+        .chain(of_platforms)
+        .chain(others)
+        .collect()
+});
 pub const FOR_ALL: [&str; 9] = [
     "id",
     "title",
@@ -38,15 +44,25 @@ pub const FOR_ALL: [&str; 9] = [
     "on_failure",
 ];
 const TIMED: &[&str] = &[
-    "ssh", "local", "kops", "kubeadm", "etcd", "member", "upload", "assert", "wait", "steps",
-    "rolling", "use",
+    "ssh", "local", "etcd", "member", "upload", "assert", "wait", "steps", "rolling", "use",
 ];
 /// The other modifiers, each with the actions that it means something to.
-pub const FOR_SOME: [(&str, &[&str]); 9] = [
+pub static FOR_SOME: LazyLock<[(&str, Vec<&str>); 9]> = LazyLock::new(|| {
+    FOR_SOME_GENERIC.map(|(modifier, generic)| {
+        let takes_it = |key: &&str| {
+            generic.contains(key)
+                || crate::registry::step_syntax(key)
+                    .is_some_and(|it| it.modifiers().contains(&modifier))
+        };
+        (modifier, ACTIONS.iter().copied().filter(takes_it).collect())
+    })
+});
+
+const FOR_SOME_GENERIC: [(&str, &[&str]); 9] = [
     ("timeout", TIMED),
     ("retry", TIMED),
-    ("with", &["kops", "kubeadm", "etcd", "member", "use"]),
-    ("run_on", &["ssh", "kubeadm", "assert", "wait"]),
+    ("with", &["etcd", "member", "use"]),
+    ("run_on", &["ssh", "assert", "wait"]),
     (
         "sudo",
         &[
@@ -56,13 +72,13 @@ pub const FOR_SOME: [(&str, &[&str]); 9] = [
     (
         "env",
         &[
-            "ssh", "local", "member", "kubeadm", "assert", "wait", "steps", "rolling",
+            "ssh", "local", "member", "assert", "wait", "steps", "rolling",
         ],
     ),
     ("exit_codes", &["ssh", "local"]),
     (
         "disrupts",
-        &["ssh", "local", "kops", "member", "upload", "steps", "use"],
+        &["ssh", "local", "member", "upload", "steps", "use"],
     ),
     ("reboots", &["ssh", "local"]),
 ];
@@ -98,7 +114,12 @@ impl Parser<'_, '_> {
     }
 
     fn step(&mut self, node: &Node, outer: &Place) -> Option<Step> {
-        let keys = [&FOR_ALL[..], &ACTIONS, &FOR_SOME.map(|(key, _)| key)].concat();
+        let keys = [
+            &FOR_ALL[..],
+            &ACTIONS,
+            &FOR_SOME_GENERIC.map(|(key, _)| key),
+        ]
+        .concat();
         let fields = self.reader.fields(node, &keys)?;
         let id_node = self.reader.required(&fields, "id");
         let id = id_node
@@ -190,17 +211,19 @@ impl Parser<'_, '_> {
 
     fn action_key(&mut self, fields: &Fields<'_>) -> Option<&'static str> {
         let given: Vec<_> = ACTIONS
-            .into_iter()
+            .iter()
+            .copied()
             .filter_map(|key| Some((key, fields.key(key)?)))
             .collect();
         match given[..] {
             [(action, _)] => {
                 for (key, suited) in FOR_SOME
+                    .clone()
                     .iter()
                     .filter(|(_, suited)| !suited.contains(&action))
                 {
                     if let Some(span) = fields.key(key) {
-                        let help = format!("remove it; it goes with {}", list(*suited));
+                        let help = format!("remove it; it goes with {}", list(suited));
                         self.reader.error(
                             span,
                             format!("`{key}` means nothing to `{action}`"),
@@ -218,7 +241,7 @@ impl Parser<'_, '_> {
             [] => self.reader.error(
                 fields.span,
                 "this step has no action",
-                format!("add one of {}", list(ACTIONS)),
+                format!("add one of {}", list(&*ACTIONS)),
             ),
         }
         None
@@ -341,12 +364,11 @@ fn details(fields: &Fields<'_>) -> Vec<(&'static str, String)> {
         if let Some(rolling) = value.as_object_mut().filter(|_| key == "rolling") {
             rolling.shift_remove("steps");
         }
-        let tells_more = key != "kops" || value.is_array();
+        let tells_more = crate::registry::step_syntax(key).is_none() || value.is_array();
         let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
         (tells_more && text != "{}").then_some((key, text))
     };
-    [
-        "kops",
+    let keys = [
         "with",
         "rolling",
         "for_each",
@@ -354,8 +376,10 @@ fn details(fields: &Fields<'_>) -> Vec<(&'static str, String)> {
         "exit_codes",
         "retry",
         "on_failure",
-    ]
-    .into_iter()
-    .filter_map(written)
-    .collect()
+    ];
+    crate::registry::step_syntaxes()
+        .map(|it| it.key())
+        .chain(keys)
+        .filter_map(written)
+        .collect()
 }

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use super::Parser;
 use crate::model::text::suggestion;
-use crate::model::{ClusterFacts, KopsFacts, KopsFault, MemberFacts, StepPath, time};
+use crate::model::{ClusterFacts, MemberFacts, StepPath, time};
+use crate::runbook::platform::FactShapes;
 use crate::runbook::{Condition, InputKind};
 use crate::syntax::{Content, Diagnostic, Node, Shape, Template, parse_count};
 
@@ -74,7 +75,7 @@ fn failed() -> Shape {
         "members",
         "unstartable",
     ])
-    .with("kops", Shape::leaves(KopsFault::FIELDS))
+    .with_platform_facts(|it| it.of_failure)
     .with("host", host().with("reachable", Shape::Any))
     .with("member", member())
     .with("cluster", cluster())
@@ -85,14 +86,12 @@ fn cluster() -> Shape {
     Shape::leaves(ClusterFacts::FIELDS).with("members", member().each())
 }
 
-fn kops() -> Shape {
-    let installed = Shape::leaves(KopsFacts::INSTALLED_FIELDS)
-        .with("volume", Shape::leaves(KopsFacts::VOLUME_FIELDS));
-    let member = Shape::leaves(KopsFacts::MEMBER_FIELDS).with("installed", installed);
-    let etcd = Shape::leaves(KopsFacts::ETCD_FIELDS)
-        .with("store", Shape::leaves(KopsFacts::STORE_FIELDS))
-        .with("members", member.each());
-    Shape::leaves(KopsFacts::FIELDS).with("etcd", etcd.each())
+impl Shape {
+    fn with_platform_facts(self, part: fn(FactShapes) -> Shape) -> Self {
+        let each =
+            crate::registry::step_syntaxes().filter_map(|it| Some((it.key(), part(it.facts()?))));
+        each.fold(self, |all, (key, shape)| all.with(key, shape))
+    }
 }
 
 pub fn always_there() -> Shape {
@@ -124,7 +123,7 @@ pub fn always_there() -> Shape {
     Shape::leaves(["cluster", "observed_at", "etcd_names", "under_kops"])
         .with("ladder", Shape::Withheld(no_ladder))
         .with("etcd", cluster().each())
-        .with("kops", kops())
+        .with_platform_facts(|it| it.live)
         .with("versions", Shape::leaves(["oldest", "newest", "cluster"]))
         .with("point_of_no_return", Shape::leaves(["passed", "accepted"]))
         .with("run", Shape::leaves(["id", "directory"]))

@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use super::canvas::overflow;
 use super::members::{self, Detail};
 use super::{Canvas, room_in, words};
-use crate::manager::Image;
+use crate::kops::manager::Image;
 use crate::model::text::{joined, list};
 use crate::model::{EtcdName, Health, HostName, OnHost, Role, Sample, Setup, Shown};
 use crate::tui::scene::{Member, Members};

@@ -18,10 +18,6 @@ mod words;
 use jiff::Timestamp;
 use ratatui::buffer::Buffer;
 
-use super::text::{Text, badge, paragraph, text};
-use super::theme::Tone;
-use super::{Mode, Pane, Screen};
-use canvas::Canvas;
 pub use canvas::room_in;
 pub use layout::Areas;
 pub use logs::log_window;
@@ -30,6 +26,11 @@ pub use pages::page;
 pub use review::review;
 pub use steps::{selected_step, visible_steps};
 pub use timeline::timeline_rows;
+
+use super::text::{Text, badge, paragraph, text};
+use super::theme::Tone;
+use super::{Mode, Pane, Screen};
+use canvas::Canvas;
 
 const SMALLEST: (u16, u16) = (40, 12);
 

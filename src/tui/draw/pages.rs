@@ -193,7 +193,7 @@ fn about_step(screen: &Screen, run: &RunScene, step: &StepPath) -> Vec<Text> {
         lines.extend(block(Tone::Text, "", remark));
     }
     if let Some(StepStatus::Failed(error)) = run.status(step) {
-        lines.extend(block(Tone::Bad, "", error));
+        lines.extend(block(Tone::Bad, "", &error.to_string()));
     }
 
     // What was really sent takes the place of what was planned.

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use crate::model::time::between;
 use crate::model::{
     ClusterRecord, EtcdName, Health, HostName, Minor, Role, Sample, Setup, Version, Vitals,
+    majority, voters_to_spare,
 };
-use crate::safety::quorum::majority;
 
 /// A reading that is older than this says nothing about now.
 const STALE: Duration = Duration::from_secs(6);
@@ -190,7 +190,7 @@ impl Members {
         match serving.len() {
             0 if voters.saturating_sub(failing.count()) < majority(voters) => Quorum::Lost,
             0 => Quorum::Unknown,
-            serving => Quorum::Spare(serving.saturating_sub(majority(voters))),
+            serving => Quorum::Spare(voters_to_spare(serving, voters)),
         }
     }
 }

@@ -10,14 +10,15 @@ use std::cell::OnceCell;
 
 use jiff::Timestamp;
 
-use crate::engine::Planned;
-use crate::journal::{ConsentKind, Event, Outcome, Progress, Record, StepStatus};
-use crate::model::{EtcdName, HostName, Level, Minor, Sample, Version};
 pub use logs::{Filter, Line, Logs, Place, Source};
 pub use members::{Member, Members, Quorum};
 pub use outline::{Node, Outline};
 pub use run::{Activity, RunScene, Verdict, no_return_place};
 pub use timeline::{Phase, Scale, Timeline};
+
+use crate::engine::Planned;
+use crate::journal::{ConsentKind, Event, Outcome, Progress, Record, StepStatus};
+use crate::model::{EtcdName, HostName, Level, Minor, Sample, Version};
 
 #[derive(Default)]
 pub struct Scene {
@@ -185,11 +186,7 @@ impl Scene {
                 match consent.kind {
                     ConsentKind::Irreversible => return Some(WayBack::Closed),
                     ConsentKind::PointOfNoReturn => {
-                        accepted = consent
-                            .subject
-                            .split(' ')
-                            .next()
-                            .and_then(|goal| goal.parse::<Version>().ok())
+                        accepted = consent.no_return().map(|it| Version::from(it.series))
                     }
                     _ => {}
                 }
@@ -213,16 +210,23 @@ impl Scene {
             return declared_ahead.then_some(WayBack::Open(None));
         };
         let mut way = WayBack::Open(Some(from));
-        for (etcd, members) in &self.members.clusters {
-            let answers = self.members.current_in(etcd, now);
-            let minors = answers.filter_map(|sample| Some(sample.vitals.as_ref()?.version.minor()));
-            let (new, old): (Vec<_>, Vec<_>) = minors.partition(|minor| *minor >= goal);
-            if highest >= goal || new.len() == members.len() {
-                return Some(WayBack::Closed);
-            } else if accepted.is_some() {
-                way = WayBack::Closing;
-            } else if old.is_empty() {
-                way = WayBack::Unknown;
+        for members in self.members.clusters.values() {
+            let series = members.values().map(|it| {
+                Some(
+                    self.members
+                        .current(it, now)?
+                        .vitals
+                        .as_ref()?
+                        .version
+                        .minor(),
+                )
+            });
+            let is_held_back = series.clone().flatten().any(|it| it < goal);
+            match crate::safety::no_return::has_passed(goal, Some(highest), series, is_held_back) {
+                Some(true) => return Some(WayBack::Closed),
+                _ if accepted.is_some() => way = WayBack::Closing,
+                None => way = WayBack::Unknown,
+                Some(false) => {}
             }
         }
         Some(way)

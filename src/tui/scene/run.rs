@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
-use crate::engine::Planned;
+use crate::engine::{Planned, PlannedKind};
 use crate::journal::{ConsentKind, Event, Header, Record, RunState, StepStatus};
 use crate::model::text::bytes;
 use crate::model::{CheckResult, Finding, Offer, StepPath, Task};
@@ -202,7 +202,10 @@ impl RunScene {
             .notes
             .get(step)
             .and_then(|notes| notes.checkpoint.as_deref());
-        reached.or_else(|| self.plan.get(step)?.action.strip_prefix("checkpoint: "))
+        reached.or_else(|| match &self.plan.get(step)?.kind {
+            PlannedKind::Checkpoint(name) => Some(name),
+            _ => None,
+        })
     }
 
     /// The runbook's own words for what a `wait` waits for.

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use ratatui::style::Style;
 
-use crate::syntax::{Diagnostics, Source};
 pub use colour::Depth;
+
+use crate::syntax::{Diagnostics, Source};
 
 const BUNDLED: [(&str, &str); 5] = [
     ("dark", include_str!("../../../themes/dark.yaml")),

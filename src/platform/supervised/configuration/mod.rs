@@ -2,34 +2,41 @@
 //! the member is down.
 
 mod edit;
-mod pod;
 #[cfg(test)]
 mod tests;
 mod unit;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use similar::{ChangeTag, TextDiff};
 
-use crate::cluster::Supervisor;
-use crate::etcd::{self, Assignment, Channel, Setting, Settings};
+pub use unit::Unit;
+
+use super::ServiceManager;
+use crate::etcd::{Assignment, Channel, Setting, Settings, self};
 use crate::model::text::one_line;
 use crate::model::{Minor, quote};
-use crate::ssh::{Connection, SshError};
+use crate::ports::{Connection, SshError};
 
 #[derive(Clone)]
 pub struct Configuration {
-    root: Root,
+    root: Arc<dyn ServiceDefinition>,
     /// By path on the host. `None` is a file that does not exist.
     files: IndexMap<String, Option<String>>,
 }
 
-#[derive(Clone)]
-enum Root {
-    Unit(unit::Unit),
-    /// Where its manifest is now.
-    Pod(String),
+/// The unit or the manifest with which a member's configuration begins.
+pub trait ServiceDefinition: Send + Sync {
+    /// This asks for one file after another, through [`Lack::File`].
+    fn startup(&self, files: &Configuration) -> Result<Startup, Lack>;
+}
+
+impl ServiceDefinition for Unit {
+    fn startup(&self, files: &Configuration) -> Result<Startup, Lack> {
+        Self::startup(self, files)
+    }
 }
 
 pub struct Startup {
@@ -37,10 +44,10 @@ pub struct Startup {
     pub program: String,
     pub settings: Settings,
     /// Directories as the member sees them, and as the host does. The empty one is its working directory.
-    places: Vec<(String, String)>,
+    pub places: Vec<(String, String)>,
 }
 
-enum Lack {
+pub enum Lack {
     File(String),
     Sense(String),
 }
@@ -84,21 +91,25 @@ impl Startup {
 }
 
 impl Configuration {
+    #[cfg(any(test, fuzzing))]
+    pub fn of(root: Arc<dyn ServiceDefinition>, files: &[(&str, &str)]) -> Self {
+        let files = files
+            .iter()
+            .map(|(path, text)| (path.to_string(), Some(text.to_string())));
+        Self {
+            root,
+            files: files.collect(),
+        }
+    }
+
     /// `service` is a unit's name or a manifest's path.
     pub async fn read(
-        connection: &Connection,
-        supervisor: &Supervisor,
+        connection: &dyn Connection,
+        manager: &dyn ServiceManager,
         service: &str,
     ) -> Result<Self, String> {
         let ask = async |script| connection.ask(script).await?.checked();
-        let root = match supervisor {
-            Supervisor::Systemd(_) => ask(unit::Unit::probe(service))
-                .await
-                .map(|it| unit::Unit::new(&it.text(0)).map(Root::Unit)),
-            Supervisor::Kubeadm(_) => ask(pod::probe(service))
-                .await
-                .map(|it| Some(Root::Pod(it.text(0)))),
-        };
+        let root = manager.definition(connection, service).await;
         let root = root.map_err(|error| error.to_string())?;
         let mut read = Self {
             root: root.ok_or(format!("systemd has no unit {service}"))?,
@@ -133,11 +144,7 @@ impl Configuration {
     }
 
     fn try_startup(&self) -> Result<Startup, Lack> {
-        let mut startup = match &self.root {
-            Root::Unit(unit) => unit.startup(self)?,
-            Root::Pod(path) => pod::startup(self.required(path)?)
-                .ok_or_else(|| Lack::Sense(format!("{path} is not a pod that runs `etcd`")))?,
-        };
+        let mut startup = self.root.startup(self)?;
         if let Some(path) = startup.settings.config_file() {
             let unusable = |why| Lack::Sense(format!("its configuration file {path} {why}"));
             let on_host = startup
@@ -155,7 +162,7 @@ impl Configuration {
         known.ok_or_else(|| Lack::File(path.to_owned()))
     }
 
-    fn required(&self, path: &str) -> Result<&str, Lack> {
+    pub fn required(&self, path: &str) -> Result<&str, Lack> {
         self.file(path)?
             .ok_or_else(|| Lack::Sense(format!("{path} does not exist")))
     }
@@ -288,14 +295,13 @@ impl FileChange<'_> {
 }
 
 #[cfg(any(test, fuzzing))]
-pub fn fuzz(bytes: &[u8]) {
+pub fn fuzz(bytes: &[u8], other: Arc<dyn ServiceDefinition>) {
     let text = String::from_utf8_lossy(bytes).into_owned();
     super::archive::sum_in(&text, "etcd.tar.gz");
-    let unit =
-        unit::Unit::new("Host=a.example\nId=etcd@a.service\nFragmentPath=/u").map(Root::Unit);
-    for root in unit.into_iter().chain([Root::Pod("/u".to_owned())]) {
-        let files = IndexMap::from([("/u".to_owned(), Some(text.clone()))]);
-        let before = Configuration { root, files };
+    let unit = Unit::new("Host=a.example\nId=etcd@a.service\nFragmentPath=/u");
+    let unit = unit.map(|it| Arc::new(it) as Arc<dyn ServiceDefinition>);
+    for root in unit.into_iter().chain([other]) {
+        let before = Configuration::of(root, &[("/u", &text)]);
         let after = before.rewritten_for(Minor(3, 7));
         before.changes_to(&after).for_each(|it| drop(it.diff()));
         let _ = (

@@ -19,7 +19,7 @@ fn unit(files: &[(&str, &str)]) -> Configuration {
         ((*path).to_owned(), Some(format!("{section}{text}")))
     };
     Configuration {
-        root: Root::Unit(unit::Unit::new(&shown).unwrap()),
+        root: Arc::new(unit::Unit::new(&shown).unwrap()),
         files: files.iter().map(text).collect(),
     }
 }
@@ -105,29 +105,6 @@ fn what_needs_a_decision_or_does_not_read_back_is_left_alone() {
             .changes_to(&before.rewritten_for(Minor(3, 4)))
             .count(),
         0
-    );
-}
-
-#[test]
-fn a_pod_gets_its_image_and_a_new_flag_on_a_line_of_its_own() {
-    let manifest = "spec:\n  containers:\n  - command:\n    - etcd\n    - --name=a\n    - --data-dir=/data/a\n    image: r:5/etcd:3.4\n    \
-        volumeMounts: [{name: d, mountPath: /data}]\n  volumes: [{name: d, hostPath: {path: /mnt}}]\n";
-    let before = Configuration {
-        root: Root::Pod("/m".to_owned()),
-        files: [("/m".to_owned(), Some(manifest.to_owned()))].into(),
-    };
-    assert_eq!(before.startup().unwrap().data_dir().unwrap(), "/mnt/a");
-    let after = before.with_image("r:5/etcd:3.5").unwrap();
-    let after = after
-        .with_setting("initial-cluster-state", "existing")
-        .unwrap();
-    assert_eq!(
-        before.changes_to(&after).next().unwrap().diff(),
-        [
-            "+ - --initial-cluster-state=existing",
-            "- image: r:5/etcd:3.4",
-            "+ image: r:5/etcd:3.5"
-        ]
     );
 }
 

@@ -1,0 +1,65 @@
+//! Closes a run for good, without going on with it.
+
+use futures_util::future::join_all;
+
+use crate::hosts::{Lock, LockError};
+use crate::journal::{Event, Recorder};
+use crate::observe::Observer;
+use crate::run::Halt;
+
+const IF_HELD: &str = "if the run held the lock there, the next one needs --take-over";
+
+/// This refuses while anything of the run is alive on a host. It returns the warnings.
+pub async fn abandon(
+    recorder: &Recorder,
+    observer: &Observer,
+    lock: &Lock,
+) -> Result<Vec<String>, Halt> {
+    let on_all = async |dry| {
+        let each = observer
+            .fleet()
+            .links()
+            .map(|link| lock.abandon_on(link, dry));
+        join_all(each).await.into_iter().filter_map(Result::err)
+    };
+    let is_denial = |error: &LockError| matches!(error, LockError::Denied { .. });
+    if let Some(alive) = on_all(true).await.find(is_denial) {
+        return Err(alive.into());
+    }
+    let disrupted = Vec::from_iter(
+        recorder
+            .state()
+            .disrupted
+            .iter()
+            .map(|(_, host)| host.clone()),
+    );
+    // The journal is closed first, because without its files on the hosts a resumed run could tell nothing.
+    recorder.record(Event::abandoned(format!(
+        "abandoned by {}",
+        lock.owner().operator
+    )))?;
+    recorder.sync()?;
+    let mut warnings = Vec::from_iter(
+        on_all(false)
+            .await
+            .map(|error| format!("{error}; {IF_HELD}")),
+    );
+    if let Some(store_lock) = observer.platform().store_lock(lock.owner())
+        && let Err(error) = async { store_lock?.abandon().await }.await
+    {
+        warnings.push(format!("{error}; {IF_HELD}"));
+    }
+    if !disrupted.is_empty() {
+        let picture = observer.look().await;
+        let down = picture
+            .members_on(&disrupted)
+            .filter(|(_, it)| !it.is_running());
+        warnings.extend(down.map(|(etcd, it)| {
+            format!(
+                "this run took down {etcd} on {}, which is not running; start it",
+                it.host
+            )
+        }));
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,104 @@
+//! The engine's questions, put to the person at the screen.
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use indexmap::IndexSet;
+use tokio::sync::oneshot;
+
+use super::Handle;
+use crate::engine::{Course, Forecast, Pilot, Planned};
+use crate::model::{StepError, StepPath};
+use crate::run::{Operator, Question};
+use crate::tui::{Decision, Stage};
+
+pub struct ScreenPilot {
+    handle: Handle,
+    reviews: bool,
+}
+
+/// An interrupt drops a question, which must then leave the screen.
+struct Withdrawal<'a>(&'a Handle);
+
+impl Drop for Withdrawal<'_> {
+    fn drop(&mut self) {
+        self.0.change(|screen| screen.withdraw());
+    }
+}
+
+impl Handle {
+    pub fn pilot(&self, reviews: bool) -> ScreenPilot {
+        ScreenPilot {
+            handle: self.clone(),
+            reviews,
+        }
+    }
+
+    /// Whether the operator's last answer was to stop.
+    pub fn has_declined(&self) -> bool {
+        self.state().declined
+    }
+
+    async fn ask(&self, decision: Decision) -> Course {
+        let (answer, answered) = oneshot::channel();
+        {
+            let mut state = self.state();
+            (state.answer, state.changed) = (Some(answer), true);
+            state.screen.ask(decision);
+        }
+        self.ring();
+        let _withdrawal = Withdrawal(self);
+        answered.await.unwrap_or(Course::Stop)
+    }
+}
+
+impl Operator for Handle {
+    fn agrees<'a>(&'a self, question: &'a Question) -> LocalBoxFuture<'a, bool> {
+        let decision = Decision::Consent {
+            kind: question.kind,
+            what: question.what.clone(),
+        };
+        self.ask(decision)
+            .map(|course| course == Course::Go)
+            .boxed_local()
+    }
+}
+
+impl Pilot for ScreenPilot {
+    fn review<'a>(&'a self, forecast: &'a Forecast) -> LocalBoxFuture<'a, bool> {
+        let target = forecast.needs.target.as_ref();
+        self.handle
+            .change(|screen| screen.scene.plan(&forecast.steps, target));
+        let outages: IndexSet<_> = forecast.outages.iter().map(|q| q.what.clone()).collect();
+        let decision = Decision::Review {
+            outages: outages.into_iter().collect(),
+        };
+        async { !self.reviews || self.handle.ask(decision).await == Course::Go }.boxed_local()
+    }
+
+    fn before_step<'a>(&'a self, step: &'a StepPath) -> LocalBoxFuture<'a, Course> {
+        if self.handle.state().screen.stage() != Some(&Stage::Pausing) {
+            return async { Course::Go }.boxed_local();
+        }
+        let before = step.clone();
+        self.handle.ask(Decision::Paused { before }).boxed_local()
+    }
+
+    fn after_failure<'a>(
+        &'a self,
+        step: &'a StepPath,
+        error: &'a StepError,
+    ) -> LocalBoxFuture<'a, Course> {
+        let (step, error) = (step.clone(), error.to_string());
+        self.handle
+            .ask(Decision::Failed { step, error })
+            .boxed_local()
+    }
+
+    fn is_watching(&self) -> bool {
+        true
+    }
+
+    fn foresee(&self, steps: &[Planned]) {
+        self.handle.change(|screen| screen.scene.extend_plan(steps));
+    }
+}

@@ -1,0 +1,74 @@
+//! Adds what only kops and the masters' disks can tell to what the members answer.
+
+mod boot;
+mod examination;
+mod fault;
+mod histories;
+pub mod managed;
+mod setup;
+mod setups;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+pub use examination::KopsExamination;
+pub use fault::KopsFault;
+pub use histories::History;
+pub use setups::Setups;
+
+use super::KopsPlugin;
+use super::facts::{Installation, KopsFacts};
+use super::platform::Deployment;
+use crate::model::{EtcdName, HostName, Picture, PlatformFacts};
+use crate::observe::{Observer, ObserverHooks, PlatformExamination, SampleSource};
+
+#[async_trait(?Send)]
+impl ObserverHooks for KopsPlugin {
+    async fn facts(
+        &self,
+        observer: &Observer,
+        picture: &Picture,
+    ) -> Option<Result<Arc<dyn PlatformFacts>, String>> {
+        let facts = observer.kops_facts(picture).await?;
+        Some(facts.map(|facts| Arc::new(facts) as Arc<dyn PlatformFacts>))
+    }
+
+    async fn examine(
+        &self,
+        observer: &Observer,
+        picture: &Picture,
+    ) -> Option<Result<Box<dyn PlatformExamination>, String>> {
+        let examination = KopsExamination::make(observer, picture).await?;
+        Some(examination.map(|it| Box::new(it) as Box<dyn PlatformExamination>))
+    }
+
+    fn sample_source<'a>(&self, observer: &'a Observer) -> Option<Box<dyn SampleSource + 'a>> {
+        Some(Box::new(Setups::of(observer)?))
+    }
+}
+
+impl Observer {
+    pub(in crate::kops) fn deployment(&self) -> Option<&Deployment> {
+        Deployment::of(self.platform())
+    }
+
+    /// Reads the member's installation as its host shows it now.
+    pub(in crate::kops) async fn installation(
+        &self,
+        etcd: &EtcdName,
+        host: &HostName,
+    ) -> Result<Installation, String> {
+        let deployment = self.deployment().ok_or("the platform is not kops")?;
+        deployment.installation(self.fleet(), etcd, host).await
+    }
+
+    /// It returns `None` on another platform.
+    pub(in crate::kops) async fn kops_facts(
+        &self,
+        picture: &Picture,
+    ) -> Option<Result<KopsFacts, String>> {
+        let facts = self.deployment()?.facts(self.fleet(), picture).await;
+        Some(facts.map_err(|error| self.masker().mask(&error.to_string())))
+    }
+}

@@ -1,0 +1,158 @@
+//! Members that are static pods of the kubelet.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::pod::EtcdManifest;
+use super::scripts;
+use crate::cluster::KubeadmSettings;
+use crate::hosts::Link;
+use crate::model::{MemberOp, Permission, Version, quote};
+use crate::platform::LOG_SINCE;
+use crate::platform::supervised::{Arguments, Configuration, ServiceDefinition, ServiceManager};
+use crate::ports::{Connection, SshError};
+use crate::syntax::{Fact, Facts};
+
+pub struct StaticPods(pub KubeadmSettings);
+
+#[async_trait(?Send)]
+impl ServiceManager for StaticPods {
+    fn functions(&self) -> String {
+        [scripts::IMAGES, scripts::POD].concat()
+    }
+
+    fn describe(&self, op: MemberOp) -> &'static str {
+        match op {
+            MemberOp::Stage => "see that the host has the new image for",
+            MemberOp::Install => "set the image and rewrite the removed flags in",
+            MemberOp::Stop => "move aside",
+            MemberOp::Start => "put back",
+            MemberOp::Join => "move the data aside, set the member list, and put back",
+            MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
+        }
+    }
+
+    async fn definition(
+        &self,
+        host: &dyn Connection,
+        service: &str,
+    ) -> Result<Option<Arc<dyn ServiceDefinition>>, SshError> {
+        let found = host
+            .ask(scripts::on_pod(service, "find_manifest"))
+            .await?
+            .checked()?;
+        Ok(Some(Arc::new(EtcdManifest(found.text(0)))))
+    }
+
+    fn release_of(&self, image: &str) -> Option<Version> {
+        release_in(image)
+    }
+
+    async fn supply(
+        &self,
+        _: &dyn Permission,
+        link: &Link,
+        release: &Version,
+        next: Configuration,
+        variables: &mut Arguments,
+    ) -> Result<Configuration, String> {
+        let running = next.startup()?.program;
+        let present = release_in(&running);
+        let kept = match present.as_ref().is_some_and(|it| it > release) {
+            true => image_left_behind(link, release).await?,
+            false => None,
+        };
+        let image = kept.map_or_else(|| image_of(&self.0, &running, release), Ok)?;
+        let leaving = present.filter(|it| it < release).map(|it| it.to_string());
+        variables.extend([
+            ("leaving", leaving.unwrap_or_default()),
+            ("image", image.clone()),
+        ]);
+        next.with_image(&image)
+    }
+
+    fn log_tail(&self, service: &str, lines: usize) -> String {
+        let script = format!(
+            "files=$(log_files) || exit\necho \"$files\" | tail -n 4 | \
+             while read -r file; do tail -n {lines} \"$file\"; done | without_frames | tail -n {lines}"
+        );
+        scripts::on_pod(service, &script)
+    }
+
+    fn log_since(&self, service: &str, cursor: &str) -> String {
+        let script = format!(
+            "files=$(log_files) || exit\nfilter=without_frames\n\
+             set -- \"$(echo \"$files\" | tail -n 1)\" {}\n{LOG_SINCE}",
+            quote(cursor)
+        );
+        scripts::on_pod(service, &script)
+    }
+
+    /// The kubelet looks at its directory every 20 s, and first clears the old pod away. It can also
+    /// wait for minutes on an API server that needs this very member.
+    fn polling_delay(&self) -> Option<Duration> {
+        Some(Duration::from_secs(90))
+    }
+
+    fn runs_control_plane(&self) -> bool {
+        true
+    }
+}
+
+/// The way back needs the very image that ran, which may be the only one that the host can get.
+async fn image_left_behind(link: &Link, release: &Version) -> Result<Option<String>, String> {
+    let script = format!("cat /var/lib/rollwright/images/{release} 2>/dev/null");
+    let reply = async { link.connection().await?.ask(script).await }.await;
+    let image = reply.map_err(|error| error.to_string())?.text(0);
+    Ok(Some(image).filter(|it| !it.is_empty()))
+}
+
+fn repository_and_tag(image: &str) -> (&str, &str) {
+    let named = image.split('@').next().unwrap_or(image);
+    let parts = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
+    parts.unwrap_or((named, ""))
+}
+
+fn release_in(image: &str) -> Option<Version> {
+    repository_and_tag(image).1.split('-').next()?.parse().ok()
+}
+
+/// Kubernetes tags etcd's images with a build number, and the first build is the usual one.
+fn image_of(
+    settings: &KubeadmSettings,
+    present: &str,
+    release: &Version,
+) -> Result<String, String> {
+    let (repository, _) = repository_and_tag(present);
+    match &settings.etcd_image {
+        _ if release_in(present).as_ref() == Some(release) => Ok(present.to_owned()),
+        Some(template) => template
+            .render(&Facts::default().with("version", Fact::data(release)))
+            .map_err(|error| format!("`kubeadm.etcd_image`: {error}")),
+        None => Ok(format!("{repository}:{release}-0")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_new_image_is_from_the_same_repository() {
+        for (present, expected) in [
+            ("k8s.gcr.io/etcd:3.4.13-0", "k8s.gcr.io/etcd:3.5.1-0"),
+            ("mirror:5000/etcd", "mirror:5000/etcd:3.5.1-0"),
+            ("etcd:3.5.16-0@sha256:ab", "etcd:3.5.1-0"),
+            ("etcd:v3.5.1-3", "etcd:v3.5.1-3"),
+        ] {
+            let image = image_of(
+                &KubeadmSettings::default(),
+                present,
+                &"3.5.1".parse().unwrap(),
+            );
+            assert_eq!(image.unwrap(), expected);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! `kubeadm`: one script on each host, which does what is left and checks its effect.
+
+use async_trait::async_trait;
+
+use super::checks::Upgrade;
+use super::syntax::KubeadmStep;
+use super::{KubeadmPlugin, NodeOp, node};
+use crate::actions::{Command, Guard, Purpose, Site, control_plane, tasks};
+use crate::cluster::Supervisor;
+use crate::engine::{Planned, PlannedCommand, StepRunner, Walker};
+use crate::eval::{At, Unresolved, World};
+use crate::journal::TaskResult;
+use crate::model::{ErrorKind, HostName, Script, StepError, Task, Version};
+use crate::platform::supervised::Arguments;
+use crate::run::{Awaited, Halt, Run};
+
+pub struct NodeTask {
+    pub script: Script,
+    pub release: Option<Version>,
+    pub arguments: Arguments,
+}
+
+pub fn task(
+    world: &World<'_>,
+    at: &At<'_>,
+    host: &HostName,
+    step: &KubeadmStep,
+    purpose: Purpose,
+) -> Result<NodeTask, Unresolved> {
+    let Some(Supervisor::Kubeadm(settings)) = &world.cluster.supervisor else {
+        let problem = "this step needs `platform: kubeadm` in the cluster file";
+        return Err(Unresolved::invalid(&at.step.span, problem));
+    };
+    let exact = |text: &str| match text.parse::<Version>() {
+        Ok(release) if release.patch().is_some() => Ok(release),
+        _ => Err(format!("`{text}` is not an exact release, such as 1.22.17")),
+    };
+    let (mut arguments, mut release) = (Arguments::new(), None);
+    for (name, template) in &step.arguments {
+        let text = match *name {
+            "version" => world
+                .parsed(&at.scope, Some(host), template, exact)
+                .map(|it| release.insert(it).to_string()),
+            _ => world.text(&at.scope, Some(host), template),
+        };
+        arguments.insert(
+            name,
+            match text {
+                Err(error) if error.is_unreadable() && purpose == Purpose::Show => {
+                    template.written().to_owned()
+                }
+                text => text?,
+            },
+        );
+    }
+    let is_first = world.cluster.control_plane().first() == Some(host);
+    let script = node::script(step.op, settings, arguments.clone(), is_first);
+    Ok(NodeTask {
+        script: world.with_environment(&at.scope, Some(host), script, None)?,
+        release,
+        arguments,
+    })
+}
+
+async fn perform(run: &Run, at: &At<'_>, step: &KubeadmStep) -> Result<(), Halt> {
+    let guard = &Guard::of(run, at);
+    tasks::run_all(run, at, &at.tasks(), async |own| {
+        let Some(host) = &own.host else {
+            return Ok(TaskResult::default());
+        };
+        let script = async || {
+            Ok(run
+                .resolve(|world| task(world, at, host, step, Purpose::Run))
+                .await?
+                .script)
+        };
+        let command = Command {
+            run,
+            at,
+            task: own,
+            site: Site::Host,
+            guard,
+        };
+        // Each is safe to repeat.
+        let mut result = command.execute(script, async || Ok(Some(false))).await?;
+        result.lift_notes();
+        if step.op == NodeOp::Upgrade && result.error.is_none() {
+            result.error = await_start(run, at, host).await?;
+        }
+        Ok(result)
+    })
+    .await
+}
+
+/// The kubelet's pauses between that many starts add up to over a minute.
+const MOST_STARTS: u32 = 4;
+
+/// This follows `kubeadm: upgrade`, inside a roll or not. It gives the step's error, if there is one.
+async fn await_start(run: &Run, at: &At<'_>, host: &HostName) -> Result<Option<StepError>, Halt> {
+    let mut first_starts = None;
+    let started = run.try_until(
+        &at.path,
+        at.scope.limit(control_plane::STARTING),
+        async || {
+            let planes = control_plane::look(run, std::slice::from_ref(host)).await?;
+            let objection = planes
+                .iter()
+                .find_map(crate::safety::control_plane::unready);
+            let ailing = planes
+                .iter()
+                .flat_map(|it| &it.components)
+                .filter(|it| !it.ready);
+            let starts = ailing.filter_map(|it| it.starts).max();
+            first_starts = first_starts.or(starts);
+            Ok(match starts.zip(first_starts) {
+                Some((now, first)) if now >= first + MOST_STARTS => Awaited::Ready(objection),
+                _ => control_plane::slowed(run, objection)
+                    .await?
+                    .map_or(Awaited::Ready(None), Awaited::Pending),
+            })
+        },
+    );
+    let fault = started.await?.unwrap_or_else(Some);
+    Ok(fault.map(|why| {
+        ErrorKind::Platform
+            .error(format!("kubeadm exited 0, but {why}"))
+            .with_hint("`rollwright diagnose --cluster` reads its log")
+    }))
+}
+
+#[async_trait(?Send)]
+impl StepRunner for KubeadmPlugin {
+    async fn perform(&self, run: &Run, at: &At<'_>) -> Result<(), Halt> {
+        let foreign = || Halt::Failed(ErrorKind::Runbook.error("this is no `kubeadm` step"));
+        perform(run, at, at.step.of_platform().ok_or_else(foreign)?).await
+    }
+
+    fn forecast(&self, walker: &mut Walker<'_>, at: &At<'_>, planned: &mut Planned) {
+        let Some(step) = at.step.of_platform::<KubeadmStep>() else {
+            return;
+        };
+        let world = walker.world;
+        for host in &at.scope.hosts {
+            let Some(task) = walker.settle(task(&world, at, host, step, Purpose::Show)) else {
+                continue;
+            };
+            if let Some(release) = task.release.filter(|_| step.op == NodeOp::Upgrade) {
+                let empty = Script::new(String::new(), String::new());
+                let environment = world.with_environment(&at.scope, Some(host), empty, None);
+                let needs = &mut walker.forecast.needs.of_platforms;
+                let mut hops = needs.take::<Upgrade>().unwrap_or_default().hops;
+                hops.extend((!hops.contains(&release)).then_some(release));
+                needs.insert(Upgrade {
+                    hops,
+                    options: task.arguments,
+                    environment: environment.map(|it| it.program()).unwrap_or_default(),
+                });
+            }
+            planned.commands.push(PlannedCommand {
+                task: Task::on(Some(host)),
+                command: task.script.shown,
+                env: walker.environment(at, Some(host)),
+            });
+        }
+    }
+}

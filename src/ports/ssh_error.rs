@@ -1,0 +1,54 @@
+//! What can go wrong on the way to a host, each with the operator's next move.
+
+use super::Machine;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SshError {
+    #[error("{0}")]
+    Unreachable(String),
+    #[error("its host key has changed")]
+    HostKeyChanged,
+    #[error("its host key is not known")]
+    HostKeyUnknown,
+    #[error("the host key of {} is not verified yet ({why})", machine.instance)]
+    HostKeyUnverified { machine: Box<Machine>, why: String },
+    #[error("the login was refused ({0})")]
+    Denied(String),
+    #[error("`sudo -n` failed: {0}")]
+    Sudo(String),
+    #[error("the connection was lost: {0}")]
+    Lost(String),
+    /// The host answered, but could not do what was asked.
+    #[error("{0}")]
+    Remote(String),
+    #[error("{0}")]
+    Local(String),
+}
+
+impl SshError {
+    /// Whether trying again may help.
+    pub fn is_passing(&self) -> bool {
+        // A host that is booting refuses logins for a while.
+        matches!(
+            self,
+            Self::Unreachable(_) | Self::Lost(_) | Self::Denied(_) | Self::HostKeyUnverified { .. }
+        )
+    }
+
+    /// `ssh` is the command with which the operator reaches this host.
+    pub fn advice(&self, ssh: &str) -> String {
+        match self {
+            Self::Unreachable(_) | Self::Lost(_) => {
+                format!("check the address, the network and sshd; `{ssh}` must work")
+            }
+            Self::HostKeyChanged => "someone may be intercepting the connection. If the host was \
+                really replaced, remove its old key with `ssh-keygen -R` and add the new one to known_hosts"
+                .to_owned(),
+            Self::HostKeyUnknown | Self::HostKeyUnverified { .. } => format!("run `{ssh}` once, check the fingerprint and accept it"),
+            Self::Denied(_) => format!("load your key with `ssh-add`; `{ssh}` must work without a prompt"),
+            Self::Sudo(_) => "allow this user sudo without a password, or take `sudo` out".to_owned(),
+            Self::Remote(_) => "put that right on the host".to_owned(),
+            Self::Local(_) => "put that right on this machine".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The picture of a moment ago. One step often ends with a look and the next begins with one, and
+//! on a distant link each costs a round trip.
+
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::model::Picture;
+use crate::ports::clock;
+
+/// Less than any wait pauses for, so none sees a picture twice.
+const KEPT_FOR: Duration = Duration::from_millis(20);
+/// A slower look holds answers of different ages.
+const SLOWEST: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct Recent {
+    picture: RefCell<Option<(Picture, Instant)>>,
+    is_acting: Cell<bool>,
+}
+
+impl Recent {
+    /// Only a picture in which every member serves is kept, and none from a step's first effect to its end.
+    pub async fn or(&self, look: impl Future<Output = Picture>) -> Picture {
+        let kept = self.picture.borrow().clone();
+        if let Some((picture, _)) = kept.filter(|(_, at)| at.elapsed() < KEPT_FOR) {
+            return picture;
+        }
+        let began = Instant::now();
+        let picture = look.await;
+        let is_calm = picture.members().all(|(_, member)| member.is_serving());
+        let is_worth_keeping = is_calm && !self.is_acting.get() && began.elapsed() < SLOWEST;
+        self.picture
+            .replace(is_worth_keeping.then(|| (picture.clone(), Instant::now())));
+        picture
+    }
+
+    pub fn effect_begins(&self) {
+        self.is_acting.set(true);
+        self.picture.take();
+    }
+
+    pub fn step_has_ended(&self) {
+        self.is_acting.set(false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ClusterView;
+
+    #[tokio::test(start_paused = true)]
+    async fn no_picture_outlasts_an_effect_or_a_pause() {
+        let (recent, looks) = (Recent::default(), Cell::new(0));
+        let looks_after_another = async || {
+            let etcd = [(
+                crate::model::EtcdName::new("main"),
+                ClusterView {
+                    members: Vec::new(),
+                },
+            )]
+            .into();
+            let look = async {
+                looks.set(looks.get() + 1);
+                Picture {
+                    at: clock::now(),
+                    etcd,
+                    platform: None,
+                }
+            };
+            recent.or(look).await;
+            looks.get()
+        };
+        assert_eq!(
+            [looks_after_another().await, looks_after_another().await],
+            [1, 1]
+        );
+        recent.effect_begins();
+        assert_eq!(
+            [looks_after_another().await, looks_after_another().await],
+            [2, 3]
+        );
+        recent.step_has_ended();
+        assert_eq!(
+            [looks_after_another().await, looks_after_another().await],
+            [4, 4]
+        );
+        tokio::time::advance(KEPT_FOR).await;
+        assert_eq!(looks_after_another().await, 5);
+    }
+}

@@ -1,0 +1,137 @@
+//! The schemas of runbooks and recoveries. Their words come from the parser's own tables.
+
+use serde_json::{Value, json};
+use strum::VariantNames;
+
+use super::{choice, condition, either, list, named, one_or_more, record, switch, text};
+use crate::model::{Check, Risk, Then};
+use crate::runbook::{InputKind, Vocabulary};
+
+pub fn runbook() -> Value {
+    with_steps(record([
+        ("schema! name! title description", text()),
+        ("inputs", inputs()),
+        ("target", record([("etcd kubernetes via", text())])),
+        ("requires mends", checks()),
+        ("steps!", steps()),
+        ("recoveries", named(recovery("", ""))),
+    ]))
+}
+
+pub fn recovery_file() -> Value {
+    with_steps(recovery("schema! name!", "inputs"))
+}
+
+fn recovery(more_text: &str, inputs_key: &str) -> Value {
+    record([
+        (more_text, text()),
+        (inputs_key, inputs()),
+        ("title description loses", text()),
+        ("when", one_or_more(requirement())),
+        ("risk!", choice(Risk::VARIANTS.to_vec())),
+        ("then", then()),
+        ("requires mends", checks()),
+        ("steps!", steps()),
+    ])
+}
+
+fn checks() -> Value {
+    one_or_more(choice(Check::VARIANTS.to_vec()))
+}
+
+fn then() -> Value {
+    choice(Then::VARIANTS.to_vec())
+}
+
+fn inputs() -> Value {
+    named(record([
+        ("type!", choice(InputKind::VARIANTS.to_vec())),
+        ("description", text()),
+        ("default", one_or_more(text())),
+    ]))
+}
+
+fn requirement() -> Value {
+    either(
+        condition(),
+        record([("that!", condition()), ("message", text())]),
+    )
+}
+
+fn steps() -> Value {
+    list(either(
+        json!({"$ref": "#/definitions/step"}),
+        record([("include!", text())]),
+    ))
+}
+
+fn with_steps(mut schema: Value) -> Value {
+    let Vocabulary {
+        actions,
+        operations,
+        modifiers,
+    } = Vocabulary::new();
+    let mut step = record([("id!", text())]);
+    let mut rules = Vec::new();
+    for key in actions.iter().chain(modifiers.iter().map(|(key, _)| key)) {
+        step["properties"][key] = value_of(key);
+    }
+    let has = |key: &&str| json!({"required": [key]});
+    for (key, suited) in modifiers.iter().filter(|(_, suited)| !suited.is_empty()) {
+        rules.push(
+            json!({"if": has(key), "then": {"anyOf": Vec::from_iter(suited.iter().map(has))}}),
+        );
+    }
+    for (action, own) in &operations {
+        let names = choice(own.iter().map(|(name, _)| *name));
+        step["properties"][action] =
+            if crate::registry::step_syntax(action).is_some_and(|it| it.takes_words()) {
+                either(names, list(text()))
+            } else {
+                names
+            };
+        for (name, arguments) in own {
+            let with = record([(&*arguments.join(" "), one_or_more(text()))]);
+            let is_it = json!({"required": [action], "properties": {*action: {"const": name}}});
+            rules.push(json!({"if": is_it, "then": {"properties": {"with": with}}}));
+        }
+    }
+    step["oneOf"] = actions.iter().map(has).collect();
+    step["allOf"] = rules.into();
+    schema["definitions"] = json!({"step": step});
+    schema
+}
+
+fn value_of(key: &str) -> Value {
+    let arguments = || named(one_or_more(text()));
+    match key {
+        "hosts" | "run_on" | "exit_codes" => one_or_more(text()),
+        "when" | "done_when" => condition(),
+        "for_each" => either(text(), list(json!({}))),
+        "sudo" | "disrupts" | "reboots" => switch(),
+        "env" => named(text()),
+        "with" => json!({"type": "object"}),
+        "retry" => record([("attempts! delay", text())]),
+        "on_failure" => one_or_more(either(
+            text(),
+            record([("use!", text()), ("with", arguments()), ("then", then())]),
+        )),
+        "upload" => record([("to! from content mode", text())]),
+        "assert" => requirement(),
+        "wait" => either(
+            condition(),
+            record([("until", condition()), ("for", text())]),
+        ),
+        "steps" => steps(),
+        "rolling" => record([
+            ("steps!", steps()),
+            ("batch", text()),
+            ("skip_when", condition()),
+            (
+                "gate",
+                record([("until", condition()), ("for timeout", text())]),
+            ),
+        ]),
+        _ => text(),
+    }
+}
