@@ -9,7 +9,10 @@ use super::marks;
 use crate::eval::{At, Scope};
 use crate::journal::{ConsentKind, Event};
 use crate::model::text::joined;
-use crate::model::{Binding, Check, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle, Phase, Picture, Reading, Risk, StepPath};
+use crate::model::{
+    Binding, Check, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle, Phase, Picture,
+    Reading, Risk, StepPath,
+};
 use crate::ports::Hashing;
 use crate::run::{Halt, Run};
 use crate::runbook::has_effect;

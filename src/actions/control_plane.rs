@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use crate::model::text::joined;
 use crate::model::{ControlPlaneStatus, HostName, StepPath};
 use crate::run::{Awaited, Halt, Run};
-use crate::safety::control_plane::{Demand, self};
+use crate::safety::control_plane::{self, Demand};
 
 pub const STARTING: Duration = Duration::from_secs(300);
 /// Each look starts several programs on the host.

@@ -12,7 +12,9 @@ use crate::hosts::{Hold, LockError};
 use crate::journal::{Captured, OutputLog};
 use crate::model::text::list;
 use crate::model::time::brief;
-use crate::model::{ErrorKind, Exit, HostName, JobId, JobTicket, Permission, Script, StepError, StepPath, Stream};
+use crate::model::{
+    ErrorKind, Exit, HostName, JobId, JobTicket, Permission, Script, StepError, StepPath, Stream,
+};
 use crate::ports::{JobCommand, JobRef, JobState, LocalCommand, SshError};
 use crate::run::{Awaited, Halt, Run};
 use crate::safety::lock::Denial;

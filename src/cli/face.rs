@@ -12,7 +12,7 @@ use crate::engine::{Pilot, Unattended};
 use crate::frontend::ci;
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{print, tell};
-use crate::frontend::screen::{Display, self};
+use crate::frontend::screen::{self, Display};
 use crate::frontend::terminal::Terminal;
 use crate::hosts::Fleet;
 use crate::journal::{Listener, Outcome, Recorder, SampleFile};

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::args::{ListArgs, PlanArgs, ShowArgs, StatusArgs};
 use super::check::{Preflight, Staging};
-use super::load::{Procedure, Site, self};
+use super::load::{self, Procedure, Site};
 use super::saved_plan::SavedPlan;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::{answer, tell};
@@ -12,7 +12,7 @@ use crate::library::Kind;
 use crate::model::text::printable;
 use crate::model::{Masker, StatusDocument};
 use crate::preflight;
-use crate::report::{Plan, RunbookSummary, self};
+use crate::report::{self, Plan, RunbookSummary};
 
 /// Exits 4 where `run` would be refused at the start, after showing all that it can.
 pub async fn plan(args: PlanArgs) -> Result<(), Failure> {

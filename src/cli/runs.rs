@@ -1,14 +1,14 @@
 //! `runs` and `abandon`.
 
 use super::args::{AbandonArgs, RunsArgs};
+use super::load::{self, Site};
 use super::sitting;
-use super::load::{Site, self};
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{answer, print, tell};
 use crate::hosts::Lock;
 use crate::journal::Recorder;
 use crate::model::Masker;
-use crate::report::{RunSummary, self};
+use crate::report::{self, RunSummary};
 
 pub fn list(args: &RunsArgs) -> Result<(), Failure> {
     let dirs = load::store(&args.state)?.runs();

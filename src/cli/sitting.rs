@@ -5,21 +5,21 @@ use std::rc::Rc;
 
 use super::args::SittingArgs;
 use super::face::{Face, Onlooker};
-use super::load::{Procedure, self};
-use crate::process;
-use crate::engine::{Ending, Sitting, self};
+use super::load::{self, Procedure};
+use crate::engine::{self, Ending, Sitting};
+use crate::frontend::ci::{self, Pipeline};
 use crate::frontend::debug_log;
-use crate::frontend::ci::{Pipeline, self};
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::tell;
 use crate::frontend::screen::look;
 use crate::frontend::signals::Signals;
 use crate::hosts::{Fleet, Lock};
 use crate::journal::{Record, Recorder, RunDir};
-use crate::library::{LazyCatalogue, self};
+use crate::library::{self, LazyCatalogue};
 use crate::model::text::joined;
 use crate::observe::Observer;
-use crate::report::{Dialect, EventFile, self};
+use crate::process;
+use crate::report::{self, Dialect, EventFile};
 use crate::run::{Halt, Orders, Run, RunParts};
 use crate::safety::lock::Owner;
 use crate::tui::Look;
@@ -201,6 +201,7 @@ impl<'a> Preparations<'a> {
             outcome,
             mut message,
             warnings,
+            ..
         } = engine::close(&run, result, hurry).await;
         tracing::info!(%outcome, message, "the sitting has ended");
         let last_line = report::ending(&run.recorder().state(), outcome, jiff::Timestamp::now());

@@ -1,17 +1,19 @@
 //! What was seen of a live member, and the conditions that hazards put to it.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
-use crate::kops::KopsFacts;
 use crate::model::text::one_line;
 use crate::model::{ClusterFacts, EtcdName, HostName, MemberFacts};
+use crate::registry::step_syntaxes;
 use crate::syntax::{EvalError, Fact, Facts, Shape, Template};
 
 pub struct LiveMember {
     pub etcd: EtcdName,
     pub host: HostName,
-    /// With the fields of [`shape`]. `null` marks what could not be read, and on other platforms
-    /// there is no `kops` at all.
+    /// With the fields of [`shape`]. `null` marks what could not be read. A platform has
+    /// facts under its name only on its own clusters.
     pub facts: Value,
 }
 
@@ -39,57 +41,32 @@ const CERTIFICATE: [&str; 5] = [
     "not_yet_valid",
 ];
 
-const KOPS_MEMBER: [&str; 6] = [
-    "replaceable",
-    "launched",
-    "never_started",
-    "lacks_state_version",
-    "tls_dropped",
-    "has_data",
-];
-const KOPS_CLUSTER: [&str; 8] = [
-    "half_replaced",
-    "volumes_empty",
-    "copies_told",
-    "quarantined",
-    "stale_leases",
-    "legacy_ran_again",
-    "original_uid",
-    "legacy_uid",
-];
-const RESTORE: [&str; 8] = [
-    "unreadable",
-    "queued",
-    "backup",
-    "version",
-    "begun",
-    "backup_exists",
-    "shipped",
-    "lacking",
-];
-
 /// The variables of a hazard's conditions.
 pub fn shape() -> Shape {
     let member = Shape::leaves(MemberFacts::FIELDS.into_iter().chain(EXAMINED))
         .with("certificates", Shape::leaves(CERTIFICATE).each());
     let cluster = Shape::leaves(ClusterFacts::FIELDS)
         .with("members", Shape::leaves(MemberFacts::FIELDS).each());
-    let installed = Shape::leaves(KopsFacts::INSTALLED_FIELDS)
-        .with("volume", Shape::leaves(KopsFacts::VOLUME_FIELDS));
-    let of_member = Shape::leaves(KopsFacts::MEMBER_FIELDS.into_iter().chain(KOPS_MEMBER))
-        .with("installed", installed);
-    let of_cluster = Shape::leaves(KopsFacts::ETCD_FIELDS.into_iter().chain(KOPS_CLUSTER))
-        .with("store", Shape::leaves(KopsFacts::STORE_FIELDS))
-        .with("members", Shape::Any)
-        .with("restore", Shape::leaves(RESTORE));
-    Shape::fields([
-        ("member", member.with("kops", of_member)),
-        ("cluster", cluster.with("kops", of_cluster)),
-        (
-            "kops",
-            Shape::leaves(KopsFacts::FIELDS).with("etcd", Shape::Any),
-        ),
-    ])
+    let (mut member, mut cluster, mut platforms) = (member, cluster, Vec::new());
+    for (name, shapes) in step_syntaxes().filter_map(|it| Some((it.key(), it.facts()?))) {
+        member = member.with(name, shapes.of_examined_member);
+        cluster = cluster.with(name, shapes.of_examined_cluster);
+        platforms.push((name, shapes.of_examination));
+    }
+    Shape::fields(
+        [("member", member), ("cluster", cluster)]
+            .into_iter()
+            .chain(platforms),
+    )
+}
+
+/// The names under which platforms add facts of their own.
+fn platform_names() -> impl Iterator<Item = &'static str> {
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let with_facts = step_syntaxes().filter(|it| it.facts().is_some());
+        with_facts.map(|it| it.key()).collect()
+    });
+    NAMES.iter().copied()
 }
 
 impl LiveMember {
@@ -103,10 +80,12 @@ impl LiveMember {
         etcd == Some(&self.etcd) && host == Some(&self.host)
     }
 
-    /// A condition on kops says nothing of another platform, not even that it is unchecked.
+    /// A condition on one platform says nothing of another, not even that it is unchecked.
     pub(super) fn is_concerned_by(&self, condition: &Template) -> bool {
-        let paths: [&[&str]; 3] = [&["kops"], &["member", "kops"], &["cluster", "kops"]];
-        self.facts.get("kops").is_some() || !paths.iter().any(|path| condition.mentions(path))
+        platform_names().all(|name| {
+            let paths: [&[&str]; 3] = [&[name], &["member", name], &["cluster", name]];
+            self.facts.get(name).is_some() || !paths.iter().any(|path| condition.mentions(path))
+        })
     }
 
     pub(super) fn ask(&self, condition: &Template) -> Result<bool, EvalError> {
@@ -119,9 +98,9 @@ impl LiveMember {
     }
 
     fn variables(&self) -> Facts {
-        Facts::default()
-            .with("member", Fact::observed(&self.facts["member"]))
-            .with("cluster", Fact::observed(&self.facts["cluster"]))
-            .with("kops", Fact::observed(&self.facts["kops"]))
+        let names = ["member", "cluster"].into_iter().chain(platform_names());
+        names.fold(Facts::default(), |facts, name| {
+            facts.with(name, Fact::observed(&self.facts[name]))
+        })
     }
 }

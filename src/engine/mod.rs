@@ -24,7 +24,7 @@ pub use pilot::{Course, Pilot, Unattended};
 pub use platform::StepRunner;
 pub use recovery::offers_for;
 
-use crate::actions::{binding, condition, proof, restarts, self};
+use crate::actions::{self, binding, condition, proof, restarts};
 use crate::eval::{At, Scope};
 use crate::journal::{Event, Outcome};
 use crate::model::text::{joined, list};
@@ -38,6 +38,8 @@ use decide::Next;
 pub struct Ending {
     pub outcome: Outcome,
     pub message: String,
+    #[cfg_attr(not(test), expect(dead_code, reason = "people read the message"))]
+    pub error_kind: Option<ErrorKind>,
     /// What the operator must know besides.
     pub warnings: Vec<String>,
 }
@@ -334,10 +336,11 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
                 .to_owned(),
         );
     }
+    let error_kind = error.as_ref().map(|it| it.kind);
     let recorded = run.recorder().record(Event::RunStopped {
         outcome,
         message: message.clone(),
-        error_kind: error.as_ref().map(|it| it.kind),
+        error_kind,
         hint: error.and_then(|it| it.hint),
     });
     if let Err(error) = recorded.and_then(|()| run.recorder().sync()) {
@@ -350,6 +353,7 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
     Ending {
         outcome,
         message,
+        error_kind,
         warnings,
     }
 }

@@ -10,7 +10,9 @@ use crate::eval::{Scope, World};
 use crate::hosts::{Acquired, LockError};
 use crate::journal::{ConsentKind, Event, Record};
 use crate::model::text::list;
-use crate::model::{ClusterRecord, ErrorKind, HostName, Obstacle, Picture, Reading, StepPath, Verdict, majority};
+use crate::model::{
+    ClusterRecord, ErrorKind, HostName, Obstacle, Picture, Reading, StepPath, Verdict, majority,
+};
 use crate::ports::clock;
 use crate::run::{Halt, Question, Recheck, Run};
 use crate::safety::drift;

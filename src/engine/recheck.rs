@@ -1,7 +1,7 @@
 //! Preflight and snapshots go stale while a run stands still. Both are renewed before it goes on.
 
+use super::decide::{self, GateAt, Next, Side};
 use super::{Forecast, checks};
-use super::decide::{GateAt, Next, Side, self};
 use crate::actions;
 use crate::eval::{At, Scope, World};
 use crate::journal::RunState;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::decide::{GateAt, Roll, Side};
 use super::enter;
+use crate::actions::proof::{self, Due};
 use crate::actions::{Guard, Soak, USUAL_DURATION, condition, control_plane, restarts};
-use crate::actions::proof::{Due, self};
 use crate::eval::At;
 use crate::journal::{Entry, Event, RunState};
 use crate::model::text::joined;
@@ -14,8 +14,8 @@ use crate::model::{ErrorKind, EtcdName, HostName, Picture, StepPath, Version, ti
 use crate::run::{Awaited, Halt, Run};
 use crate::runbook::Step;
 use crate::safety::control_plane::Demand;
+use crate::safety::gate::{self, Expectation};
 use crate::safety::order;
-use crate::safety::gate::{Expectation, self};
 
 const DEFAULT_GATE_LIMIT: Duration = Duration::from_secs(300);
 

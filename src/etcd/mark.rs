@@ -17,7 +17,7 @@ const PAGE: i64 = 64;
 const LARGEST_ANSWER: usize = SAMPLED_KEYS * (16 << 20);
 
 /// `revisions` are those at which the key was created and last changed.
-pub(super) fn checksum(key: &[u8], revisions: [i64; 2], value: &[u8]) -> u32 {
+pub fn checksum(key: &[u8], revisions: [i64; 2], value: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(key);
     hasher.update(revisions.map(i64::to_be_bytes).as_flattened());
@@ -26,7 +26,7 @@ pub(super) fn checksum(key: &[u8], revisions: [i64; 2], value: &[u8]) -> u32 {
 }
 
 /// `checksums` are in the order of their keys.
-pub(super) fn sample(checksums: impl Iterator<Item = u32>) -> u32 {
+pub fn sample(checksums: impl Iterator<Item = u32>) -> u32 {
     let bytes: Vec<_> = checksums
         .take(SAMPLED_KEYS)
         .flat_map(u32::to_be_bytes)

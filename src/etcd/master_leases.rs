@@ -5,8 +5,8 @@ use etcd_client::{Compare, CompareOp, GetOptions, KeyValue, Txn, TxnOp};
 
 use super::EtcdClient;
 use super::client::{PROMPT, within};
-use crate::model::text::one_line;
 use crate::model::Api;
+use crate::model::text::one_line;
 use crate::ports::{EtcdError, UnleasedKey};
 
 const PREFIX: &str = "/registry/masterleases/";

@@ -25,6 +25,8 @@ pub mod trial;
 mod v2;
 
 pub use certificates::read_certificates;
+#[cfg(test)]
+pub use mark::{checksum, sample};
 pub use port::dialer;
 pub use settings::{Channel, Setting, Settings};
 pub use snapshot::{Saved, SnapshotError, save_snapshot, try_snapshot};

@@ -1,6 +1,6 @@
 //! Questions to the person at the terminal.
 
-use std::io::{Write, self};
+use std::io::{self, Write};
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;

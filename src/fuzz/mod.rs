@@ -7,7 +7,7 @@ mod tests;
 
 use std::path::Path;
 
-use crate::{etcd, journal, platform, ssh, kops};
+use crate::{etcd, journal, kops, platform, ssh};
 
 struct Target {
     name: &'static str,

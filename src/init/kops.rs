@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::platform::Platform;
+use super::access::{self, USUAL_USERS};
 use super::existing;
-use super::access::{USUAL_USERS, self};
 use super::file::{Draft, UNWRITTEN};
 use crate::cluster::{KopsSettings, SpecTemplate, SshSettings, Terraform};
 use crate::frontend::exit::Failure;
@@ -14,6 +13,7 @@ use crate::kops::commands::{Instance, Kops, KopsError, Role};
 use crate::kops::platform::Deployment;
 use crate::model::HostName;
 use crate::model::text::list;
+use crate::platform::Platform;
 use crate::syntax::Source;
 
 #[derive(Debug, Args)]

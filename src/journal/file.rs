@@ -1,7 +1,7 @@
 //! The journal on disk: one checksummed line of JSON for each record, only ever appended.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, self};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::{Event, Header, Record, RunState};

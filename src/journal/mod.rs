@@ -17,6 +17,8 @@ pub use backup::Backup;
 pub use consent::{Consent, ConsentKind, NoReturn};
 pub use event::{Entry, Event, Header, Outcome, Record, TaskResult, UsedLibrary, UsedRunbook};
 pub use file::JournalError;
+#[cfg(test)]
+pub use file::{encode, fold};
 pub use history::SampleFile;
 pub use output::{Captured, OutputLog, job_id};
 pub use recorder::{Listener, Progress, Recorder};

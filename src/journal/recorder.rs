@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, Ref, RefCell};
 use std::fs;
-use std::io::{ErrorKind, self};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
 use super::disk::JournalFile;
 use super::event::TaskResult;
+use super::file::{self, JournalError, io_error};
 use super::{Event, Record, RunDir, RunState};
-use super::file::{JournalError, io_error, self};
 use crate::model::{Masker, StepPath, Stream, Task};
 use crate::ports::{JournalStorage, clock};
 

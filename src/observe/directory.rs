@@ -11,7 +11,10 @@ use super::survey::Probed;
 use super::{Observer, Watched};
 use crate::etcd::files::DatabaseFile;
 use crate::model::text::one_line;
-use crate::model::{ClusterView, DataDirectory, DataMark, EtcdName, HostName, MemberView, Obstacle, Permission, Reading, RunId};
+use crate::model::{
+    ClusterView, DataDirectory, DataMark, EtcdName, HostName, MemberView, Obstacle, Permission,
+    Reading, RunId,
+};
 use crate::ports::{Connection, SshError};
 use crate::safety::binding::Evidence;
 

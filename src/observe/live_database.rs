@@ -5,8 +5,8 @@ use std::io;
 use super::Watched;
 use super::survey::Probed;
 use crate::etcd::files::DatabaseFile;
-use crate::model::text::one_line;
 use crate::model::Database;
+use crate::model::text::one_line;
 
 const ATTEMPTS: usize = 5;
 

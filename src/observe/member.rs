@@ -5,13 +5,18 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::cluster::{Member, self};
+use crate::cluster::{self, Member};
 use crate::hosts::Link;
 use crate::model::text::one_line;
-use crate::model::{EtcdName, HostName, Masker, MemberOp, MemberStatus, MemberView, Obstacle, Permission, Reading, Script};
+use crate::model::{
+    EtcdName, HostName, Masker, MemberOp, MemberStatus, MemberView, Obstacle, Permission, Reading,
+    Script,
+};
 use crate::platform::Platform;
 use crate::platform::supervised::Arguments;
-use crate::ports::{Client, EtcdError, JobCommand, LogSource, MemberDialer, Presence, ProcessQuery, SshError};
+use crate::ports::{
+    Client, EtcdError, JobCommand, LogSource, MemberDialer, Presence, ProcessQuery, SshError,
+};
 
 const CONNECTING: Duration = Duration::from_secs(3);
 const LOCATING: Duration = Duration::from_secs(4);

@@ -1,14 +1,14 @@
 //! Reads the snapshots that a run may restore, each only once.
 
 use std::fs::File;
-use std::io::{Write, self};
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Observer;
 use crate::etcd::SnapshotError;
-use crate::etcd::files::{TAIL_BYTES, self};
+use crate::etcd::files::{self, TAIL_BYTES};
 use crate::model::{Api, HostName, SnapshotContents, SnapshotOrigin};
 
 const CHUNK: u64 = 4 << 20;

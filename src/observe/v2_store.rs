@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::Watched;
 use super::survey::Probed;
-use crate::model::text::one_line;
 use crate::model::Minor;
+use crate::model::text::one_line;
 use crate::ports::V2Disk;
 
 const SEARCHING: Duration = Duration::from_secs(60);

@@ -19,7 +19,10 @@ use crate::eval::{Unresolved, World};
 use crate::hosts::Lock;
 use crate::journal::{Event, Recorder};
 use crate::library::LazyCatalogue;
-use crate::model::{Binding, Check, CheckResult, ClusterRecord, EtcdName, HostName, Masker, MemberState, Picture, RunId, StepPath, Verdict};
+use crate::model::{
+    Binding, Check, CheckResult, ClusterRecord, EtcdName, HostName, Masker, MemberState, Picture,
+    RunId, StepPath, Verdict,
+};
 use crate::observe::{Memory, Observer, Snapshots};
 use crate::platform::Platform;
 use crate::ports::{LocalCommands, clock};

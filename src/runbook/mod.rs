@@ -19,7 +19,10 @@ pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
 pub use parse::{Parser, Place, Resolver, Vocabulary, no_arguments};
 pub use platform::{FactShapes, PlatformStep, StepSyntax, StepTraits};
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
-pub use step::{Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry, Rolling, Step, TrialRestore, Upload, UploadFrom, Use};
+pub use step::{
+    Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry,
+    Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
+};
 
 use crate::model::{Check, StepId, StepPath};
 use crate::syntax::{Source, Template};

@@ -50,6 +50,10 @@ pub struct StepTraits {
 pub struct FactShapes {
     pub live: Shape,
     pub of_failure: Shape,
+    /// A hazard's conditions see these three under `member`, under `cluster`, and at the top.
+    pub of_examined_member: Shape,
+    pub of_examined_cluster: Shape,
+    pub of_examination: Shape,
 }
 
 pub trait StepSyntax {

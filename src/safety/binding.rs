@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Api, Binding, ClusterId, ClusterView, DataDirectory, DataMark, HostName, MemberId, MemberStatus, majority};
+use crate::model::{
+    Api, Binding, ClusterId, ClusterView, DataDirectory, DataMark, HostName, MemberId,
+    MemberStatus, majority,
+};
 
 pub const IF_STRANGER: &str = "check that the hosts' names and addresses lead where they should. If this is the \
      cluster that you mean, as after a restore by hand, pass --waive same-cluster";

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Change, ClusterView, DataDirectory, DataMark, Database, HostName, KeyRevision, majority};
+use crate::model::{
+    Change, ClusterView, DataDirectory, DataMark, Database, HostName, KeyRevision, majority,
+};
 
 /// What has become of a stopped member's change on a member that serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

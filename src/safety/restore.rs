@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::model::text::list;
-use crate::model::{Api, Binding, ClusterView, DataDirectory, Database, EtcdName, HostName, PendingRestore};
+use crate::model::{
+    Api, Binding, ClusterView, DataDirectory, Database, EtcdName, HostName, PendingRestore,
+};
 
 pub const IF_UNRAISED: &str = "restore with an etcdutl of 3.4.27, 3.5.10 or later, and `--bump-revision {{ bump }} --mark-compacted`. \
      If you pass --waive restore-revision instead, restart every client afterwards, API servers first";

@@ -9,8 +9,8 @@ use tokio::time::timeout;
 
 use super::connection::SshConnection;
 use super::shell::{lost, shell_command, silent};
-use crate::model::text::one_line;
 use crate::model::quote;
+use crate::model::text::one_line;
 use crate::ports::{Destination, SshError};
 
 const SILENCE: Duration = Duration::from_secs(30);

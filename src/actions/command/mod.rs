@@ -7,7 +7,7 @@ mod reboot;
 use std::time::Duration;
 
 use super::{Guard, tasks};
-use crate::actions::job::{Ending, Launch, self};
+use crate::actions::job::{self, Ending, Launch};
 use crate::eval::At;
 use crate::journal::{Captured, Event, OutputLog, Progress, TaskRecord, TaskResult, job_id};
 use crate::model::time::brief;

@@ -2,7 +2,6 @@
 
 use std::io::{self, Cursor, Read};
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -50,13 +49,8 @@ pub fn decoded<'r>(input: impl Read + 'r) -> Result<impl Read + 'r, NotALog> {
     if BINARY.iter().any(|magic| head.starts_with(magic)) {
         return Err(NotALog::Binary);
     }
-    let unmarked = match head[..] {
-        [1..128, 0, 1..128, 0, ..] => Some(UTF_16LE),
-        [0, 1..128, 0, 1..128, ..] => Some(UTF_16BE),
-        _ => None,
-    };
+
     Ok(DecodeReaderBytesBuilder::new()
-        .encoding(unmarked)
         .utf8_passthru(true)
         .strip_bom(true)
         .build(input))

@@ -104,7 +104,9 @@ const FORMS: [Form; 20] = [
     ("UTF-16 with a BOM", |text| {
         utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)
     }),
-    ("UTF-16 without", |text| utf16(text, u16::to_be_bytes)),
+    ("UTF-16, big-endian", |text| {
+        utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)
+    }),
     ("invalid UTF-8", |text| {
         let lines = text
             .lines()

@@ -2,10 +2,10 @@
 
 use super::*;
 use crate::kops::commands::{Setting, Spec, SpecEdit};
+use crate::kops::facts::{KopsEtcd, KopsFacts, KopsMember, StoreFacts, Volume};
 use crate::kops::manager::{Assets, Image};
 use crate::kops::platform::Rolled;
 use crate::model::*;
-use crate::kops::facts::{KopsFacts, Volume, KopsMember, StoreFacts, KopsEtcd};
 
 /// Three masters of one age. `kops` is the release that built them, under Manager.
 fn cluster(kubernetes: &str, kops: Option<&str>, etcd: &str) -> KopsFacts {

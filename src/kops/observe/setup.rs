@@ -54,11 +54,11 @@ fn bare(version: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::StateFile;
-    use crate::model::EtcdName;
     use super::*;
     use crate::kops::Volume;
+    use crate::model::EtcdName;
     use crate::model::Sample;
+    use crate::model::StateFile;
     use crate::model::sketch;
 
     fn installed(provider: Provider) -> Installation {

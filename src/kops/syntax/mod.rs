@@ -15,6 +15,36 @@ use crate::model::Effect;
 use crate::runbook::{FactShapes, Parser, Place, PlatformStep, StepSyntax, StepTraits};
 use crate::syntax::{Shape, Template};
 
+/// Only an examination reads the facts in these three lists.
+const EXAMINED_MEMBER: [&str; 6] = [
+    "replaceable",
+    "launched",
+    "never_started",
+    "lacks_state_version",
+    "tls_dropped",
+    "has_data",
+];
+const EXAMINED_CLUSTER: [&str; 8] = [
+    "half_replaced",
+    "volumes_empty",
+    "copies_told",
+    "quarantined",
+    "stale_leases",
+    "legacy_ran_again",
+    "original_uid",
+    "legacy_uid",
+];
+const RESTORE: [&str; 8] = [
+    "unreadable",
+    "queued",
+    "backup",
+    "version",
+    "begun",
+    "backup_exists",
+    "shipped",
+    "lacking",
+];
+
 impl StepSyntax for KopsPlugin {
     fn key(&self) -> &'static str {
         NAME
@@ -47,13 +77,24 @@ impl StepSyntax for KopsPlugin {
     fn facts(&self) -> Option<FactShapes> {
         let installed = Shape::leaves(KopsFacts::INSTALLED_FIELDS)
             .with("volume", Shape::leaves(KopsFacts::VOLUME_FIELDS));
-        let member = Shape::leaves(KopsFacts::MEMBER_FIELDS).with("installed", installed);
+        let member = Shape::leaves(KopsFacts::MEMBER_FIELDS).with("installed", installed.clone());
         let etcd = Shape::leaves(KopsFacts::ETCD_FIELDS)
             .with("store", Shape::leaves(KopsFacts::STORE_FIELDS))
             .with("members", member.each());
         Some(FactShapes {
             live: Shape::leaves(KopsFacts::FIELDS).with("etcd", etcd.each()),
             of_failure: Shape::leaves(KopsFault::FIELDS),
+            of_examined_member: Shape::leaves(
+                KopsFacts::MEMBER_FIELDS.into_iter().chain(EXAMINED_MEMBER),
+            )
+            .with("installed", installed),
+            of_examined_cluster: Shape::leaves(
+                KopsFacts::ETCD_FIELDS.into_iter().chain(EXAMINED_CLUSTER),
+            )
+            .with("store", Shape::leaves(KopsFacts::STORE_FIELDS))
+            .with("members", Shape::Any)
+            .with("restore", Shape::leaves(RESTORE)),
+            of_examination: Shape::leaves(KopsFacts::FIELDS).with("etcd", Shape::Any),
         })
     }
 }

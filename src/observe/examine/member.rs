@@ -151,7 +151,7 @@ fn listed_without_host(view: &ClusterView) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    
+
     use crate::model::sketch;
 
     #[test]

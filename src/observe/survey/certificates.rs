@@ -31,10 +31,7 @@ pub(super) async fn read(
         .chain(patterns)
         .collect();
     let mut files: Vec<CertificateFile> = Vec::new();
-    for file in prober
-        .ask(|host| host.certificates(&queries))
-        .await?
-    {
+    for file in prober.ask(|host| host.certificates(&queries)).await? {
         // A container's file may share its path with another of the host's.
         let dates = |file: &CertificateFile| {
             Vec::from_iter(file.validities().iter().map(|validity| validity.not_after))

@@ -110,9 +110,7 @@ pub(super) async fn read(prober: &Prober, watched: &Watched, member: &Member) ->
     if let Some(path) = launch.settings.config_file() {
         let unusable = format!("its configuration file {}", one_line(path));
         let file = launch.locate(path);
-        let bytes = prober
-            .ask(|host| host.read_file(&file, 1 << 20))
-            .await;
+        let bytes = prober.ask(|host| host.read_file(&file, 1 << 20)).await;
         let bytes = bytes.or(Err(format!("{unusable} cannot be read")))?;
         let text = String::from_utf8_lossy(&bytes);
         // The parser's complaint would quote the file, which may hold secrets.

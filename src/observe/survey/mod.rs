@@ -98,7 +98,10 @@ impl Prober {
         }
     }
 
-    async fn ask<'p, T, F: Future<Output = Result<T, SshError>>>(&'p self, question: impl FnOnce(&'p dyn HostReader) -> F) -> Probed<T> {
+    async fn ask<'p, T, F: Future<Output = Result<T, SshError>>>(
+        &'p self,
+        question: impl FnOnce(&'p dyn HostReader) -> F,
+    ) -> Probed<T> {
         in_time(self.deadline, question(&**self.reader.as_ref()?)).await
     }
 

@@ -54,9 +54,7 @@ impl Watched {
             }));
         }
         let prober = Prober::open(self, tokio::time::Instant::now() + PATIENCE).await;
-        let misfits = prober
-            .ask(|host| host.check_keys(&checks))
-            .await?;
+        let misfits = prober.ask(|host| host.check_keys(&checks)).await?;
         Ok(Vec::from_iter(IndexSet::<_>::from_iter(misfits)))
     }
 }

@@ -17,7 +17,9 @@ pub use variables::Place;
 
 use super::{Input, InputKind, Recovery, Runbook};
 use crate::model::{Check, MemberOp, StepId, StepPath, Version};
-use crate::syntax::{Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template};
+use crate::syntax::{
+    Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template,
+};
 use variables::Sight;
 
 const KEYS: &[&str] = &[

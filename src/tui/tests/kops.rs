@@ -8,7 +8,7 @@ use super::fixture::{Story, path};
 use super::{SMALL, after};
 use crate::engine::Planned;
 use crate::journal::Progress;
-use crate::model::{Health, HostName, OnHost, Provider, Sample, Setup, StateFile, QueuedRestore};
+use crate::model::{Health, HostName, OnHost, Provider, QueuedRestore, Sample, Setup, StateFile};
 
 const MASTER: &str = "control-plane-eu-central-1";
 

@@ -15,7 +15,7 @@ use similar::{ChangeTag, TextDiff};
 pub use unit::Unit;
 
 use super::ServiceManager;
-use crate::etcd::{Assignment, Channel, Setting, Settings, self};
+use crate::etcd::{self, Assignment, Channel, Setting, Settings};
 use crate::model::text::one_line;
 use crate::model::{Minor, quote};
 use crate::ports::{Connection, SshError};

@@ -1,0 +1,227 @@
+//! A simulated operator, who resumes a run and does what its messages ask for. This operator never
+//! waives a check, and tells the truth about whether a command has run.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use serde_json::json;
+use tokio::time::sleep;
+
+use super::faults::When;
+use super::invocation::{Arguments, RunHandle, Simulation};
+use super::workloads::{CARELESS_RESTART, Workload};
+use crate::engine::{Ending, Unattended};
+use crate::journal::{ConsentKind, Outcome};
+use crate::model::ErrorKind;
+use crate::run::{Operator, Orders, Question};
+
+const INVOCATIONS_UNDER_FAULTS: usize = 3;
+const INVOCATIONS_AFTERWARDS: usize = 7;
+/// Every fault with a time of its own has run out after this long.
+const LONGEST_FAULT: Duration = Duration::from_secs(260);
+
+/// How an operator behaves.
+#[derive(Clone, Copy, Debug)]
+pub struct Habits {
+    /// The operator answers at a terminal after this long, and otherwise passes flags.
+    pub answers_after: Option<Duration>,
+    /// The first invocation is given no consent.
+    pub hesitates: bool,
+    pub pause: Duration,
+}
+
+impl Habits {
+    pub const PLAIN: Self = Self {
+        answers_after: None,
+        hesitates: false,
+        pause: Duration::from_secs(20),
+    };
+
+    pub fn random(rng: &mut fastrand::Rng) -> Self {
+        let mut seconds = |all: [u64; 3]| Duration::from_secs(all[rng.usize(..3)]);
+        Self {
+            answers_after: Some(seconds([2, 2, 40])),
+            pause: seconds([1, 30, 400]),
+            hesitates: rng.u8(..6) == 0,
+        }
+        .with_flags(rng.bool())
+    }
+
+    fn with_flags(self, passes_flags: bool) -> Self {
+        Self {
+            answers_after: self.answers_after.filter(|_| !passes_flags),
+            ..self
+        }
+    }
+}
+
+/// It agrees to these kinds of question after a while, and to no others.
+pub struct Terminal(pub Duration, pub Vec<ConsentKind>);
+
+impl Terminal {
+    pub fn nobody() -> Box<Self> {
+        Box::new(Self(Duration::ZERO, Vec::new()))
+    }
+}
+
+impl Operator for Terminal {
+    fn agrees<'a>(&'a self, question: &'a Question) -> LocalBoxFuture<'a, bool> {
+        sleep(self.0)
+            .map(|()| self.1.contains(&question.kind))
+            .boxed_local()
+    }
+}
+
+impl Simulation {
+    fn arguments(
+        &self,
+        workload: &Workload,
+        habits: Habits,
+        is_willing: bool,
+    ) -> Arguments<'static> {
+        let allows_outage = is_willing && (workload.has_outage || self.world.get().size.hosts == 1);
+        let mut kinds = vec![
+            ConsentKind::Confirm,
+            ConsentKind::Irreversible,
+            ConsentKind::PointOfNoReturn,
+        ];
+        kinds.extend(allows_outage.then_some(ConsentKind::Outage));
+        let orders = Orders {
+            yes: is_willing && habits.answers_after.is_none(),
+            allow_outage: allows_outage && habits.answers_after.is_none(),
+            allow_recovery: workload
+                .recoveries
+                .iter()
+                .map(|it| (*it).to_owned())
+                .collect(),
+            cluster_confirmed: workload.recoveries.contains(&"restore-cluster"),
+            ..Orders::default()
+        };
+        let operator = match habits.answers_after.filter(|_| is_willing) {
+            Some(delay) => Box::new(Terminal(delay, kinds)),
+            None => Terminal::nobody(),
+        };
+        Arguments {
+            orders,
+            take_over: false,
+            operator,
+            pilot: &Unattended,
+            listener: None,
+        }
+    }
+
+    /// Invokes the run until it is closed, or until the operator gives up. It returns the last ending.
+    pub async fn see_through(
+        &self,
+        run: &RunHandle,
+        workload: &Workload,
+        habits: Habits,
+    ) -> Option<Ending> {
+        let (mut last, mut calm_invocations) = (None::<Ending>, 0);
+        for number in 0.. {
+            let mut arguments = self.arguments(workload, habits, number > 0 || !habits.hesitates);
+            self.react(&mut arguments, run, last.as_ref(), calm_invocations);
+            last = self.invoke(run, arguments).await;
+            let said = last
+                .as_ref()
+                .map(|it| format!("{}: {}", it.outcome, it.message));
+            self.world.get().note(format!(
+                "the invocation has ended: {}",
+                said.as_deref().unwrap_or("killed")
+            ));
+            let has_faults =
+                !self.world.get().faults.is_empty() || !self.world.get().struck.is_empty();
+            let is_final = last
+                .as_ref()
+                .is_some_and(|it| it.outcome == workload.outcome && !has_faults);
+            if is_final
+                || !self.state_of(run).is_resumable()
+                || calm_invocations == INVOCATIONS_AFTERWARDS
+            {
+                break;
+            }
+            self.world
+                .get()
+                .strike_due(|when| when == When::WhileItStandsStill);
+            sleep(habits.pause).await;
+            if number + 1 >= INVOCATIONS_UNDER_FAULTS {
+                calm_invocations += 1;
+                self.put_right(calm_invocations).await;
+            }
+        }
+        last
+    }
+
+    async fn put_right(&self, calm_invocations: usize) {
+        if calm_invocations == 1 {
+            self.world.get().stop_faults();
+            sleep(LONGEST_FAULT).await;
+        } else if calm_invocations >= 3 {
+            self.world.get().start_members_with_data();
+            sleep(super::causes::SETTLING).await;
+        }
+    }
+
+    fn react(
+        &self,
+        arguments: &mut Arguments<'_>,
+        run: &RunHandle,
+        last: Option<&Ending>,
+        calm_invocations: usize,
+    ) {
+        let (orders, kind) = (&mut arguments.orders, last.and_then(|it| it.error_kind));
+        if kind == Some(ErrorKind::UnknownOutcome) {
+            for start in self.world.get().journals[run.journal].ledger.unfinished() {
+                let name = format!(
+                    "{}@{}",
+                    start.step.id(),
+                    start.task.host.as_ref().map_or("", |it| it.as_str())
+                );
+                if start.has_effect {
+                    &mut orders.it_ran
+                } else {
+                    &mut orders.run_again
+                }
+                .push(name);
+            }
+        }
+        arguments.take_over = kind == Some(ErrorKind::Lock) && calm_invocations > 0;
+        // A plain `resume` tries the failed step again, and one with a recovery does not.
+        if calm_invocations % 2 == 1 {
+            orders.allow_recovery.clear();
+        } else if calm_invocations > 0 {
+            orders
+                .allow_recovery
+                .extend(["start-member", "start-after-boot", "promote-member"].map(str::to_owned));
+        }
+        orders.drop_recovery =
+            calm_invocations >= 5 && last.is_some_and(|it| it.outcome == Outcome::RecoveryFailed);
+    }
+
+    /// A second operator starts a run of their own, and takes the lock over if it looks dead.
+    pub async fn rival(&self) {
+        let begins = self.world.get().rival_begins.clone();
+        begins.cancelled().await;
+        let mut run = self.prepare(CARELESS_RESTART, &json!({}));
+        run.is_rival = true;
+        for take_over in [false, true] {
+            let arguments = Arguments {
+                orders: Orders::default(),
+                take_over,
+                operator: Terminal::nobody(),
+                pilot: &Unattended,
+                listener: None,
+            };
+            let ending = self.invoke(&run, arguments).await;
+            self.world.get().note(format!(
+                "the second operator hears: {:?}",
+                ending.as_ref().map(|it| &it.message)
+            ));
+            if ending.is_none_or(|it| it.error_kind != Some(ErrorKind::Lock)) {
+                break;
+            }
+            sleep(Duration::from_secs(18)).await;
+        }
+    }
+}

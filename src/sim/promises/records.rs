@@ -1,0 +1,249 @@
+//! What the journal says, beside what has really happened.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{Promise, UNKNOWABLE};
+use crate::journal::{ConsentKind, Event, Record};
+use crate::model::{EtcdName, JobId, Offer, SnapshotRecord, StepPath, Task, Version};
+use crate::sim::commands::{Command, Service};
+use crate::sim::data::Head;
+use crate::sim::machine::ProcessId;
+use crate::sim::world::{ETCD_NAMES, Site, World};
+
+/// All that is known of one run, over all of its invocations.
+#[derive(Default)]
+pub struct Ledger {
+    pub starts: Vec<Start>,
+    pub consents: Vec<(ConsentKind, ProcessId)>,
+    pub recoveries: Vec<String>,
+    pub(super) is_checked: bool,
+    /// Where most hosts led when the run first looked.
+    pub(super) site: Option<Site>,
+    /// The history that each etcd cluster must still have when the run is done.
+    pub(super) owed: BTreeMap<usize, Head>,
+    pub(super) backups: BTreeMap<usize, Head>,
+    pub(super) first_stop: Option<(ProcessId, Duration)>,
+    pub(super) has_changed_members: bool,
+}
+
+/// A command that the journal has announced.
+pub struct Start {
+    pub step: StepPath,
+    pub task: Task,
+    pub command: String,
+    /// Its host has started it, and a reboot may have ended it before its effect.
+    pub has_run: bool,
+    pub has_effect: bool,
+    pub job: JobId,
+    pub(super) process: ProcessId,
+    /// Running it a second time does no more than running it once.
+    converges: bool,
+    /// These are the ends of its two records in the journal.
+    announced_at: usize,
+    finished_at: Option<usize>,
+}
+
+impl Ledger {
+    pub fn forget_after(&mut self, length: usize) {
+        self.starts
+            .retain(|it| it.announced_at <= length || it.has_run);
+        for start in &mut self.starts {
+            start.finished_at.take_if(|at| *at > length);
+        }
+    }
+
+    pub(super) fn start(&self, job: &JobId) -> Option<&Start> {
+        self.starts.iter().rfind(|it| it.job == *job)
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = &Start> {
+        let is_latest = |start: &&Start| {
+            self.starts
+                .iter()
+                .rfind(|it| (&it.step, &it.task) == (&start.step, &start.task))
+                .is_some_and(|it| it.job == start.job)
+        };
+        self.starts
+            .iter()
+            .filter(|it| it.finished_at.is_none())
+            .filter(is_latest)
+    }
+
+    pub(super) fn has_consent(&self, kind: ConsentKind) -> bool {
+        self.consents.iter().any(|(it, _)| *it == kind)
+    }
+}
+
+fn number_of(etcd: &EtcdName) -> usize {
+    ETCD_NAMES
+        .iter()
+        .position(|it| *it == etcd.as_str())
+        .unwrap_or_default()
+}
+
+impl World {
+    pub(super) fn ledger(&self, process: ProcessId) -> &Ledger {
+        &self.journals[self.processes[process.0].journal].ledger
+    }
+
+    /// The record has just been appended to the journal.
+    pub fn witness_record(&mut self, process: ProcessId, record: &Record) {
+        let journal = self.journal_of(process);
+        let (length, ledger) = (journal.bytes.len(), &mut journal.ledger);
+        match &record.event {
+            Event::Checked { results } => ledger.is_checked |= results.len() > 1,
+            Event::Accepted(consent) => ledger.consents.push((consent.kind, process)),
+            Event::RecoveryStarted { recovery, .. } => ledger.recoveries.push(recovery.clone()),
+            Event::Bound { .. } if ledger.site.is_none() => self.witness_beginning(process),
+            Event::TaskStarted {
+                step,
+                task,
+                command,
+                job: Some(ticket),
+            } => ledger.starts.push(Start {
+                step: step.clone(),
+                task: task.clone(),
+                command: command.clone(),
+                has_run: false,
+                has_effect: false,
+                job: ticket.id.clone(),
+                process,
+                converges: matches!(
+                    Command::parse(command),
+                    Some(Command::Member(_, Service::Stop | Service::Start))
+                ),
+                announced_at: length,
+                finished_at: None,
+            }),
+            Event::TaskFinished { step, task, result } => {
+                let mut is_assumed = None;
+                for start in ledger
+                    .starts
+                    .iter_mut()
+                    .filter(|it| (&it.step, &it.task, it.finished_at) == (step, task, None))
+                {
+                    start.finished_at = Some(length);
+                    is_assumed =
+                        Some(is_assumed != Some(false) && !start.has_run && !start.converges);
+                }
+                let has_rebooted_anyway = result.note.as_deref() == Some("rebooted, and back");
+                if is_assumed == Some(true) && result.error.is_none() && !has_rebooted_anyway {
+                    self.breach(
+                        Promise::SurvivesKills,
+                        format!("`{step}` on {task} counts as done, and has never run"),
+                    );
+                }
+            }
+            Event::SnapshotSaved { etcd, snapshot, .. } => {
+                self.judge_backup(process, number_of(etcd), snapshot)
+            }
+            Event::RecoveriesOffered { offers, .. } => offers
+                .iter()
+                .filter(|it| it.available)
+                .for_each(|it| self.judge_offer(it)),
+            _ => {}
+        }
+    }
+
+    fn witness_beginning(&mut self, process: ProcessId) {
+        let astray = self
+            .links
+            .iter()
+            .filter(|it| it.leads_to.site == Site::Staging)
+            .count();
+        let site = if 2 * astray > self.links.len() && !self.processes[process.0].is_rival {
+            Site::Staging
+        } else {
+            Site::Production
+        };
+        let began = self.processes[process.0].began;
+        let owed = (0..self.size.etcds).map(|etcd| {
+            let head = self.leader(site.etcd(etcd)).and_then(|it| self.head(it));
+            (etcd, self.writes.as_of(head, began))
+        });
+        let owed = owed.collect();
+        let ledger = &mut self.journal_of(process).ledger;
+        (ledger.site, ledger.owed) = (Some(site), owed);
+    }
+
+    fn judge_backup(&mut self, process: ProcessId, etcd: usize, snapshot: &SnapshotRecord) {
+        let file = std::fs::read(&snapshot.path).unwrap_or_default();
+        let Some(head) = self.unpack(&file).map(|it| it.state.head) else {
+            return self.breach(
+                Promise::ProtectsData,
+                "a damaged snapshot counts as a backup".to_owned(),
+            );
+        };
+        self.journal_of(process).ledger.backups.insert(etcd, head);
+    }
+
+    fn judge_offer(&mut self, offer: &Offer) {
+        let restores = offer.commands.iter().any(|it| it.contains(" restore "));
+        for line in offer.commands.iter().filter(|_| !restores) {
+            let command = line
+                .find("service ")
+                .and_then(|at| Command::parse(&line[at..]));
+            // Making the offers can take as long as the slowest probe of a host.
+            let time = self.now.saturating_sub(6 * UNKNOWABLE);
+            if let Some(Command::Member(etcd, Service::Install(release))) = command
+                && self.is_closed(Site::Production.etcd(etcd), Version::minor(&release), time)
+                && self.was_knowable(time)
+                && self
+                    .seats(Site::Production.etcd(etcd))
+                    .all(|it| self.is_in_sight(it.host))
+            {
+                self.breach(
+                    Promise::KnowsNoReturn,
+                    format!("`{}` offers to go back to {release}", offer.name),
+                );
+            }
+        }
+    }
+
+    pub fn witness_launch(&mut self, process: ProcessId, job: &JobId, command: &Command) {
+        let journal = self.journal_of(process);
+        let is_durable = journal
+            .ledger
+            .start(job)
+            .is_some_and(|it| it.announced_at <= journal.synced);
+        if !is_durable && !matches!(command, Command::FindTools | Command::TrialRestore { .. }) {
+            self.breach(
+                Promise::SurvivesKills,
+                format!("{command:?} is sent before the journal on disk says so"),
+            );
+        }
+    }
+
+    pub fn witness_claim(&mut self, process: ProcessId, job: &JobId) {
+        let may_repeat = self.processes[process.0].settles_doubt;
+        let starts = &mut self.journal_of(process).ledger.starts;
+        let Some(index) = starts.iter().rposition(|it| it.job == *job) else {
+            return;
+        };
+        let is_repeated = starts.iter().any(|it| {
+            (&it.step, &it.task) == (&starts[index].step, &starts[index].task)
+                && it.has_run
+                && it.finished_at.is_none()
+        });
+        let start = &mut starts[index];
+        start.has_run = true;
+        if is_repeated && !start.converges && !may_repeat {
+            let what = format!("`{}` runs a second time on {}", start.step, start.task);
+            self.breach(Promise::SurvivesKills, what);
+        }
+    }
+
+    pub fn witness_effect(&mut self, process: ProcessId, job: &JobId) {
+        let starts = self.journal_of(process).ledger.starts.iter_mut();
+        starts
+            .filter(|it| it.job == *job)
+            .for_each(|it| it.has_effect = true);
+    }
+
+    /// Whether the first operator can ask that host anything.
+    pub(super) fn is_in_sight(&self, host: crate::sim::world::HostId) -> bool {
+        let mut links = self.links.iter().filter(|it| it.leads_to == host);
+        links.any(|it| it.dropped_until.max(it.frozen_until) <= self.now)
+    }
+}

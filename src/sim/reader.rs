@@ -1,0 +1,228 @@
+//! Implements [`HostReader`] for a simulated host.
+
+use async_trait::async_trait;
+use jiff::SignedDuration;
+
+use super::bolt;
+use super::connection::SimulatedConnection;
+use super::host::{CERTIFICATE, DAY};
+use super::world::{Seat, World};
+use crate::model::Minor;
+use crate::model::text::joined;
+use crate::ports::{
+    CertificateFile, CertificateQuery, Contents, DatabasePages, DirectoryListing, Holding,
+    HostReader, HostTime, KeyCheck, LogSource, Presence, ProcessInfo, ProcessQuery, Reply,
+    SshError, Storage, V2Disk, Validity,
+};
+
+impl SimulatedConnection {
+    /// The member to whose files `path` leads.
+    pub fn seat_at(&self, path: &str) -> Seat {
+        self.session.host.seat(path.contains("/events").into())
+    }
+
+    pub fn seat_on(&self, port: u16) -> Seat {
+        self.session.host.seat(usize::from(port - 2379) / 2)
+    }
+
+    fn file(&self, world: &World, path: &str) -> Option<Vec<u8>> {
+        match path.ends_with("/member/snap/db") {
+            true => world.data(self.seat_at(path)).map(bolt::database),
+            false => world.host(self.session.host).files.get(path).cloned(),
+        }
+    }
+}
+
+fn missing() -> SshError {
+    SshError::Remote("No such file or directory".to_owned())
+}
+
+#[async_trait]
+impl HostReader for SimulatedConnection {
+    fn is_open(&self) -> bool {
+        self.is_usable()
+    }
+
+    async fn ask(&self, script: String) -> Result<Reply, SshError> {
+        self.lack(script).await
+    }
+
+    async fn ping(&self) -> Result<(), SshError> {
+        self.read(|_| ()).await
+    }
+
+    async fn time(&self) -> Result<HostTime, SshError> {
+        self.read(|world| HostTime {
+            shown: world.timestamp(),
+            is_coarse: false,
+        })
+        .await
+    }
+
+    async fn presence(&self, query: ProcessQuery<'_>) -> Result<Presence, SshError> {
+        self.read(|world| {
+            let process = world.process(self.seat_on(query.member.port));
+            let pid = process.map(|it| it.pid.to_string());
+            Presence {
+                listener: pid
+                    .clone()
+                    .filter(|_| process.is_some_and(|it| it.is_listening)),
+                process: process.map(|_| "/usr/bin/etcd".to_owned()),
+                pid,
+            }
+        })
+        .await
+    }
+
+    async fn process(&self, query: ProcessQuery<'_>) -> Result<ProcessInfo, SshError> {
+        let seat = self.seat_on(query.member.port);
+        self.read(|world| {
+            let process = world
+                .process(seat)
+                .ok_or(SshError::Remote("it has no process".to_owned()))?;
+            let mut arguments = vec![
+                format!("--name={}", seat.host.name()),
+                format!(
+                    "--data-dir={}",
+                    query.member.data_dir.as_deref().unwrap_or_default()
+                ),
+                format!("--initial-advertise-peer-urls={}", seat.peer_url()),
+                format!(
+                    "--initial-cluster={}",
+                    world.service(seat).bootstrap.members
+                ),
+                format!("--cert-file={CERTIFICATE}"),
+            ];
+            arguments.extend(
+                process
+                    .has_removed_flag
+                    .then(|| "--logger=capnslog".to_owned()),
+            );
+            let [root, working_dir] =
+                ["root", "cwd"].map(|it| format!("/proc/{}/{it}", process.pid));
+            Ok(ProcessInfo {
+                arguments,
+                environment: Vec::new(),
+                root,
+                working_dir,
+            })
+        })
+        .await?
+    }
+
+    async fn log_tail(&self, source: LogSource, lines: usize) -> Result<String, SshError> {
+        match source {
+            LogSource::Script(script) => self.lack(script).await,
+            LogSource::File(path) => {
+                self.read(|world| {
+                    let log = &world.service(self.seat_at(&path)).log;
+                    joined(log.iter().skip(log.len().saturating_sub(lines)), "\n")
+                })
+                .await
+            }
+        }
+    }
+
+    async fn file_size(&self, path: &str) -> Result<Option<u64>, SshError> {
+        self.read(|world| self.file(world, path).map(|it| it.len() as u64))
+            .await
+    }
+
+    async fn read_file(&self, path: &str, most: u64) -> Result<Vec<u8>, SshError> {
+        self.read_range(path, 0, most).await
+    }
+
+    async fn read_range(&self, path: &str, offset: u64, most: u64) -> Result<Vec<u8>, SshError> {
+        let file = self
+            .read(|world| self.file(world, path))
+            .await?
+            .ok_or_else(missing)?;
+        let rest = file.get(offset as usize..).unwrap_or_default();
+        Ok(rest[..rest.len().min(most as usize)].to_vec())
+    }
+
+    async fn data_directory(&self, path: &str, note: &str) -> Result<DirectoryListing, SshError> {
+        self.read(|world| {
+            let data = world.data(self.seat_at(path));
+            DirectoryListing {
+                is_empty: data.is_none(),
+                ids: data
+                    .filter(|it| !it.has_damaged_log)
+                    .map(|it| (it.cluster, it.member)),
+                log_inode: data.map(|it| it.inode.to_string()),
+                database_bytes: data.map(|it| bolt::database(it).len() as u64),
+                restored_at: self
+                    .file(world, note)
+                    .and_then(|it| String::from_utf8(it).ok()?.parse().ok()),
+            }
+        })
+        .await
+    }
+
+    async fn database_pages(&self, file: &str) -> Result<DatabasePages, SshError> {
+        let head = self.read_range(file, 0, u64::MAX).await?;
+        Ok(DatabasePages {
+            length: head.len() as u64,
+            head,
+            roots: Vec::new(),
+        })
+    }
+
+    async fn storage(&self, data_dir: &str) -> Result<Storage, SshError> {
+        self.read(|world| Storage {
+            contents: Some(
+                world
+                    .data(self.seat_at(data_dir))
+                    .map_or(Contents::Empty, |_| Contents::WriteAheadLog),
+            ),
+            mode: Some(0o700),
+            free: Some(if world.host(self.session.host).disk_is_full {
+                0
+            } else {
+                50 << 30
+            }),
+            raft_snapshot: Some(0),
+        })
+        .await
+    }
+
+    async fn certificates(
+        &self,
+        queries: &[CertificateQuery],
+    ) -> Result<Vec<CertificateFile>, SshError> {
+        self.read(|world| {
+            let certificate = world.host(self.session.host).certificate;
+            let not_after =
+                world.timestamp() - world.now + SignedDuration::from_secs(certificate.expires);
+            let file = |query| CertificateFile {
+                path: CERTIFICATE.to_owned(),
+                holding: Holding::Certificates(vec![Validity {
+                    not_before: not_after - SignedDuration::from_secs(1000 * DAY),
+                    not_after,
+                    fingerprint: certificate.serial.to_string(),
+                }]),
+                is_needed: matches!(query, &CertificateQuery::Needed(_)),
+            };
+            queries.iter().map(file).collect()
+        })
+        .await
+    }
+
+    async fn check_keys(&self, _: &[KeyCheck]) -> Result<Vec<String>, SshError> {
+        self.read(|_| Vec::new()).await
+    }
+
+    async fn v2_disk(&self, snap_dir: &str, _: &str, _: Minor) -> Result<V2Disk, SshError> {
+        self.read(|world| {
+            let state = &world
+                .data(self.seat_at(snap_dir))
+                .ok_or_else(missing)?
+                .state;
+            Ok(V2Disk {
+                has_keys: false,
+                has_requests: state.index < state.v2_requests_until,
+            })
+        })
+        .await?
+    }
+}

@@ -1,0 +1,49 @@
+//! A run that is killed after any record of its journal can be resumed to its end.
+
+use std::time::Duration;
+
+use super::{assert_none, complaint, setting, side_by_side};
+use crate::journal::Outcome;
+use crate::sim::case::Case;
+use crate::sim::faults::{Fault, Planned, When};
+use crate::sim::machine::Tail;
+use crate::sim::workloads;
+use crate::sim::world::Size;
+
+#[test]
+fn every_workload_resumes_from_every_prefix_of_its_journal() {
+    let stride: usize = setting("SIMULATE_STRIDE").unwrap_or(61);
+    let mut calm = Vec::from_iter(
+        workloads::all()
+            .iter()
+            .flat_map(|it| it.sizes().into_iter().map(|size| Case::calm(it, size))),
+    );
+    calm.retain(|it| matches!(it.workload.outcome, Outcome::Succeeded | Outcome::Recovered));
+    calm.retain(|it| stride == 1 || it.size == Size { hosts: 3, etcds: 1 });
+    let lengths = side_by_side(calm.len(), |number| calm[number].run().records);
+    let prefixes = calm
+        .iter()
+        .zip(lengths)
+        .flat_map(|(case, records)| (1..=records).map(move |it| (case, it)));
+    let prefixes = Vec::from_iter(prefixes.step_by(stride));
+    println!("{} prefixes of {} journals", prefixes.len(), calm.len());
+    assert_none(side_by_side(prefixes.len(), |number| {
+        let (calm, record) = prefixes[number];
+        let kill = Planned {
+            when: When::AfterRecord(record, Duration::ZERO),
+            fault: Fault::Kill(Tail::Kept),
+        };
+        let case = Case {
+            faults: vec![kill],
+            ..calm.clone()
+        };
+        let report = case.run();
+        assert_eq!(report.struck.len(), 1, "{case} was not killed");
+        if setting::<String>("SIMULATE_STORY")
+            .is_some_and(|it| format!("{case} at {record}.").contains(&it))
+        {
+            println!("{}", report.story());
+        }
+        complaint(&case, &report).map(|it| format!("{it} (after record {record})"))
+    }));
+}

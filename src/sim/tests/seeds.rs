@@ -1,0 +1,89 @@
+//! Seeded cases under faults.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{LazyLock, Mutex};
+
+use super::{assert_none, complaint, setting, side_by_side};
+use crate::sim::case::Case;
+use crate::sim::workloads::{self, Workload};
+use crate::sim::world::Size;
+
+fn case_of(seed: u64) -> Case {
+    static WORKLOADS: LazyLock<Vec<Workload>> = LazyLock::new(workloads::all);
+    static RECORDS: LazyLock<Mutex<HashMap<(&str, Size), usize>>> = LazyLock::new(Mutex::default);
+    Case::of_seed(seed, &WORKLOADS, |workload, size| {
+        let known = RECORDS.lock().unwrap().get(&(workload.name, size)).copied();
+        let records = known.unwrap_or_else(|| Case::calm(workload, size).run().records);
+        RECORDS
+            .lock()
+            .unwrap()
+            .insert((workload.name, size), records);
+        records
+    })
+}
+
+#[test]
+fn no_promise_is_broken_under_faults() {
+    let (first, count) = (
+        setting("SIMULATE_FIRST").unwrap_or(0),
+        setting("SIMULATE_COUNT").unwrap_or(40),
+    );
+    let results = side_by_side(count, |number| {
+        let case = case_of(first + number as u64);
+        let report = case.run();
+        if count == 1 {
+            println!("{case:#?}\n{}", report.story());
+        }
+        (
+            complaint(&case, &report),
+            report.outcome,
+            report.struck,
+            report.recoveries,
+        )
+    });
+    let mut counts = BTreeMap::<String, usize>::new();
+    for (_, outcome, struck, recoveries) in &results {
+        let outcome = format!(
+            "ended: {}",
+            outcome.map_or("killed once it was closed".to_owned(), |it| it.to_string())
+        );
+        let (faults, recoveries) = (
+            struck.iter().map(|it| format!("fault: {it:?}")),
+            recoveries.iter().map(|it| format!("recovery: {it}")),
+        );
+        faults
+            .chain(recoveries)
+            .chain([outcome])
+            .for_each(|it| *counts.entry(it).or_default() += 1);
+    }
+    counts
+        .iter()
+        .for_each(|(what, count)| println!("{count:8} {what}"));
+    assert_none(results.into_iter().map(|(complaint, ..)| complaint));
+}
+
+#[test]
+fn a_seed_replays_to_the_same_journal() {
+    // A record's checksum covers the name of the working directory, which is another each time.
+    let journal = |case: &Case| {
+        Vec::from_iter(
+            case.run()
+                .journal
+                .lines()
+                .map(|it| it.split(",\"crc\":").next().unwrap().to_owned()),
+        )
+    };
+    assert_none(side_by_side(
+        setting("SIMULATE_REPLAYS").unwrap_or(5),
+        |seed| {
+            let case = case_of(seed as u64);
+            let (first, second) = (journal(&case), journal(&case));
+            assert!(first.len() > 1);
+            let differing = first
+                .iter()
+                .zip(&second)
+                .find(|(first, second)| first != second);
+            (first != second).then(|| format!("{case} differs: {differing:?}"))
+        },
+    ));
+}

@@ -1,0 +1,264 @@
+//! What is run: each bundled etcd runbook, in the situations that lead to each of its recoveries.
+
+use serde_json::{Value, json};
+
+use super::causes::{Cause, SNAPSHOT};
+use super::world::Size;
+use crate::journal::Outcome;
+
+pub const SECRET: &str = "hunter2-hunter2";
+
+/// Its author has thought of no gate and no check, so only the engine stands in its way.
+pub const CARELESS_RESTART: &str = "
+schema: 1
+name: careless-restart
+steps:
+  - id: each
+    for_each: groups['control-plane']
+    hosts: item
+    steps:
+      - { id: linger, wait: { for: 12s } }
+      - { id: stop, member: stop }
+      - { id: start, member: start }
+";
+
+const CARELESS_OUTAGE: &str = "
+schema: 1
+name: careless-outage
+steps:
+  - { id: stop, member: stop }
+  - { id: start, member: start }
+";
+
+const WITH_SECRET: &str = "
+schema: 1
+name: with-secret
+inputs:
+  token: { type: secret }
+steps:
+  - { id: tell, ssh: 'echo {{ inputs.token }}' }
+";
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub name: &'static str,
+    /// This is the name of a bundled runbook, or the text of another.
+    pub runbook: &'static str,
+    pub release: &'static str,
+    pub causes: Vec<Cause>,
+    pub inputs: Value,
+    /// The operator allows these, and without further faults the run takes the last of them.
+    pub recoveries: Vec<&'static str>,
+    pub has_outage: bool,
+    /// How it ends without further faults.
+    pub outcome: Outcome,
+    fits: fn(Size) -> bool,
+}
+
+fn several(size: Size) -> bool {
+    size.hosts > 1
+}
+
+fn running(name: &'static str, runbook: &'static str, inputs: Value) -> Workload {
+    Workload {
+        name,
+        runbook,
+        release: "3.4.13",
+        causes: Vec::new(),
+        inputs,
+        recoveries: Vec::new(),
+        has_outage: false,
+        outcome: Outcome::Succeeded,
+        fits: |_| true,
+    }
+}
+
+impl Workload {
+    fn after(mut self, cause: Cause) -> Self {
+        self.causes.push(cause);
+        self
+    }
+
+    fn taking(self, recoveries: &[&'static str]) -> Self {
+        Self {
+            recoveries: recoveries.to_vec(),
+            ..self
+        }
+    }
+
+    fn on(self, release: &'static str) -> Self {
+        Self { release, ..self }
+    }
+
+    fn ending(self, outcome: Outcome) -> Self {
+        Self { outcome, ..self }
+    }
+
+    fn only(self, fits: fn(Size) -> bool) -> Self {
+        Self { fits, ..self }
+    }
+
+    fn with_outage(self) -> Self {
+        Self {
+            has_outage: true,
+            ..self
+        }
+    }
+
+    pub fn sizes(&self) -> Vec<Size> {
+        let all =
+            [(1, 1), (3, 1), (5, 1), (1, 2), (3, 2)].map(|(hosts, etcds)| Size { hosts, etcds });
+        all.into_iter().filter(|it| (self.fits)(*it)).collect()
+    }
+}
+
+pub fn all() -> Vec<Workload> {
+    use Cause::*;
+    use Outcome::{Failed, Recovered, Refused};
+    let upgrade = |name| {
+        running(
+            name,
+            "etcd-3.4-to-3.5",
+            json!({"to": "3.5.16", "soak": "2s"}),
+        )
+    };
+    let renew = |name, inputs| running(name, "etcd-renew-certificates", inputs);
+    let replace = |name| {
+        running(
+            name,
+            "etcd-replace-member",
+            json!({"host": "c", "etcd": "main"}),
+        )
+        .only(several)
+    };
+    let restore = |name| {
+        running(
+            name,
+            "etcd-restore",
+            json!({"snapshot": SNAPSHOT, "etcd": "main"}),
+        )
+        .with_outage()
+    };
+    let reboot = |name| {
+        running(
+            name,
+            "rolling-reboot",
+            json!({"command": "reboot", "soak": "2s", "catch_up": "40s", "patience": "3m"}),
+        )
+    };
+    let recover = |name| running(name, "recover", json!({})).only(several);
+    let files = json!({"files": ["peer.crt"], "directory": "/etc/etcd", "command": "openssl x509 -days 9", "soak": "2s"});
+    let members = |size: Size| size == Size { hosts: 3, etcds: 1 };
+    vec![
+        upgrade("upgrade"),
+        running("hop", "etcd-hop", json!({"to": "3.5.16"})),
+        running(
+            "ladder",
+            "etcd-upgrade",
+            json!({"to": "3.5.16", "via": ["3.4.13"], "soak": "0s"}),
+        )
+        .on("3.3.15"),
+        upgrade("upgrade goes back")
+            .after(BadBinary)
+            .taking(&["previous-binary"])
+            .ending(Recovered)
+            .only(several),
+        upgrade("upgrade replaces a member")
+            .after(BadBinaryAfterNoReturn)
+            .taking(&["previous-binary", "replace-member"])
+            .only(several),
+        upgrade("upgrade restores")
+            .after(BadBinaryAfterNoReturn)
+            .taking(&["restore-cluster"])
+            .ending(Recovered)
+            .only(|it| it.etcds == 1),
+        upgrade("upgrade meets a removed flag")
+            .after(RemovedFlag)
+            .ending(Refused),
+        upgrade("upgrade meets diverged data")
+            .after(DivergedData)
+            .ending(Refused)
+            .only(several),
+        upgrade("upgrade meets an expired certificate")
+            .after(ExpiredPeerCertificate)
+            .ending(Refused),
+        running("backup", "etcd-backup", json!({})),
+        running("backup with a member down", "etcd-backup", json!({}))
+            .after(MemberDown)
+            .only(several),
+        running("defrag", "etcd-defrag", json!({})),
+        running(
+            "defrag of a full database",
+            "etcd-defrag",
+            json!({"compact": true}),
+        )
+        .after(Nospace),
+        running("flush", "etcd-flush-v2-log", json!({}))
+            .on("3.5.16")
+            .after(V2RequestsInLog),
+        renew(
+            "renew",
+            json!({"command": "openssl x509 -days 400", "soak": "2s"}),
+        ),
+        renew("renew goes back", files)
+            .taking(&["previous-certificates"])
+            .ending(Recovered),
+        replace("replace"),
+        replace("replace a wiped member").after(WipedData),
+        replace("replace a diverged member").after(DivergedData),
+        running(
+            "replace the only copy",
+            "etcd-replace-member",
+            json!({"host": "a", "etcd": "main"}),
+        )
+        .after(FoundedAnew)
+        .ending(Outcome::Waiting)
+        .only(members),
+        restore("restore").after(Snapshot),
+        restore("restore after a loss")
+            .after(LostQuorumWiped)
+            .only(several),
+        restore("restore from staging")
+            .after(SnapshotOfStaging)
+            .ending(Refused),
+        reboot("reboot"),
+        reboot("reboot starts the members")
+            .after(NoStartAtBoot)
+            .taking(&["start-after-boot"]),
+        recover("recover a refused downgrade")
+            .after(RefusedDowngrade)
+            .taking(&["new-binary"]),
+        recover("recover a stopped member")
+            .after(MemberDown)
+            .taking(&["start-member"]),
+        recover("recover quorum")
+            .after(LostQuorum)
+            .taking(&["start-member"]),
+        recover("recover a learner")
+            .after(LearnerLeftBehind)
+            .taking(&["promote-member"]),
+        recover("recover room")
+            .after(Nospace)
+            .taking(&["clear-nospace"])
+            .only(|_| true),
+        recover("recover a wiped member")
+            .after(WipedData)
+            .taking(&["replace-member"]),
+        running(
+            "recover lost data",
+            "recover",
+            json!({"snapshot": SNAPSHOT, "etcd": "main"}),
+        )
+        .after(LostQuorumWiped)
+        .taking(&["restore-cluster"])
+        .only(several),
+        recover("recover beside an empty cluster")
+            .after(FoundedAnew)
+            .ending(Failed),
+        running("careless restart", CARELESS_RESTART, json!({})),
+        running("careless outage", CARELESS_OUTAGE, json!({}))
+            .ending(Refused)
+            .only(several),
+        running("secret", WITH_SECRET, json!({"token": SECRET})),
+    ]
+}
