@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::cluster::{Cluster, Supervisor};
 use crate::engine::StepRunner;
 use crate::kops::KopsPlugin;
-use crate::kops::platform::Deployment;
+use crate::kops::platform::KopsPlatform;
 use crate::kubeadm::{KubeadmPlugin, StaticPods};
 use crate::observe::ObserverHooks;
 use crate::platform::supervised::ServiceManager;
@@ -57,7 +57,7 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
     let Some(settings) = cluster.kops.clone() else {
         return platform::open(cluster).await;
     };
-    let found = Deployment::discover(settings, &mut cluster).await;
+    let found = KopsPlatform::discover(settings, &mut cluster).await;
     let found = found.map_err(|error| OpenError::Program(cluster.platform(), error.to_string()))?;
     Ok((Arc::new(cluster), Arc::new(found)))
 }

@@ -6,12 +6,12 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::marks;
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::journal::{ConsentKind, Event};
 use crate::model::text::joined;
 use crate::model::{
-    Binding, Check, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle, Phase, Picture,
-    Reading, Risk, StepPath,
+    Binding, Check, ClusterState, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle,
+    Phase, Reading, Risk, StepPath,
 };
 use crate::ports::Hashing;
 use crate::run::{Halt, Run};
@@ -39,7 +39,7 @@ pub(super) fn swaps_history(run: &Run, scope: &Scope<'_>) -> bool {
     loses_data || steps.any(|step| step.effect() == Effect::Restores || step.traits().swaps_history)
 }
 
-fn tolerance(at: &At<'_>, effect: Effect) -> Tolerance {
+fn tolerance(at: &StepContext<'_>, effect: Effect) -> Tolerance {
     let runbook = at.scope.runbook;
     let is_repair = at.path.is_in_recovery()
         || runbook.has_effect(Effect::Rejoins)
@@ -82,7 +82,7 @@ pub fn pin(run: &Run) -> Result<(), Halt> {
 }
 
 /// Binds the run to whatever the hosts lead to now. Strangers among them stay strangers.
-pub async fn bind(run: &Run, picture: &Picture) -> Result<(), Halt> {
+pub async fn bind(run: &Run, picture: &ClusterState) -> Result<(), Halt> {
     let each = picture
         .etcd
         .iter()
@@ -109,7 +109,7 @@ pub(super) async fn bind_cluster(
     run.rebind(etcd, |binding| {
         let restore = binding.restore.take();
         *binding = Binding {
-            is_waived: run.orders().waive.contains(&Check::SameCluster),
+            is_waived: run.options().waive.contains(&Check::SameCluster),
             ..binding.successor()
         };
         learn(binding, &evidence);
@@ -131,7 +131,7 @@ pub(super) async fn bind_cluster(
 pub async fn confirm_after_pause(
     run: &Run,
     root: &Scope<'_>,
-    picture: &Picture,
+    picture: &ClusterState,
 ) -> Result<(), Halt> {
     for (etcd, view) in &picture.etcd {
         let readings = run.observer().read_disks(etcd, view).await;
@@ -140,7 +140,7 @@ pub async fn confirm_after_pause(
         if objections.is_empty() && (!root.runbook.only_looks() || root.failed.is_some()) {
             objections = marks::renew(run, root, &StepPath::default(), etcd, &[]).await?;
         }
-        if !objections.is_empty() && run.orders().waive.contains(&Check::SameCluster) {
+        if !objections.is_empty() && run.options().waive.contains(&Check::SameCluster) {
             run.refuse_unless_waived(
                 Check::SameCluster,
                 format!("{etcd}: {}", joined(&objections, "; ")),
@@ -184,9 +184,9 @@ fn remember(run: &Run, etcd: &EtcdName, evidence: &Evidence<'_>) -> Result<(), H
 /// This comes before every effect.
 pub(super) async fn confirm(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     effect: Effect,
-    picture: &Picture,
+    picture: &ClusterState,
 ) -> Result<(), Halt> {
     let tolerance = tolerance(at, effect);
     for (etcd, view) in &picture.etcd {
@@ -206,7 +206,7 @@ pub(super) async fn confirm(
     Ok(())
 }
 
-fn has_oddities(run: &Run, picture: &Picture) -> bool {
+fn has_oddities(run: &Run, picture: &ClusterState) -> bool {
     picture.etcd.iter().any(|(etcd, view)| {
         let binding = run.binding(etcd);
         let mut hosts = view.answers().map(|(host, _)| host);
@@ -219,7 +219,7 @@ fn has_oddities(run: &Run, picture: &Picture) -> bool {
 /// The same without a look, for as long as every member is the process that it was a moment ago.
 pub(super) async fn confirm_unless_unchanged(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     effect: Effect,
 ) -> Result<(), Halt> {
     let is_recent = run
@@ -239,9 +239,9 @@ pub(super) async fn confirm_unless_unchanged(
 /// shows whose it is.
 pub(super) async fn confirm_targets(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     impact: &Impact,
-    picture: &Picture,
+    picture: &ClusterState,
 ) -> Result<(), Halt> {
     // The refusal must come before the first member stops, and not halfway through a repair.
     let replaces_data = impact.effect.replaces_data()

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::binding::swaps_history;
 use super::proof::{Due, see};
 use super::{marks, restarts, restore};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::model::text::{joined, list};
 use crate::model::{
     Binding, Check, ClusterView, Effect, ErrorKind, EtcdName, Phase, StepPath, Task,
@@ -17,10 +17,10 @@ use crate::runbook::Runbook;
 use crate::safety::identity;
 
 /// A member that runs gets this long to serve, at the end of a run.
-const SETTLING: Duration = Duration::from_secs(60);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A recovery has succeeded only once the data has been seen.
-pub async fn after_recovery(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+pub async fn after_recovery(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     if run.platform().manages_members() {
         // It may have put another history in place, with the operator's consent.
         return match swaps_history(run, &at.scope) {
@@ -49,7 +49,7 @@ fn has_own_commands(runbook: &Runbook) -> bool {
 
 /// A run is done only once every member that it took down has been seen with the data. This gives
 /// the warnings for those that the runbook itself has left down.
-pub async fn conclude(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
+pub async fn conclude(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Halt> {
     let is_touched = |binding: &Binding| {
         binding.awaits_proof()
             || binding
@@ -108,7 +108,7 @@ async fn fail_on_emptied_disks(run: &Run) -> Result<(), Halt> {
     Ok(())
 }
 
-async fn after_declared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
+async fn after_declared(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Halt> {
     for etcd in run.cluster().etcd.keys() {
         restore::insist(run, at, etcd).await?;
     }
@@ -118,7 +118,7 @@ async fn after_declared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
         StepPath::default(),
     );
     restarts::await_probation(run, &step).await?;
-    let limit = SETTLING.max(run.platform().time_to_appear());
+    let limit = SETTLE_TIMEOUT.max(run.platform().time_to_appear());
     let seen = run.try_until(&step, limit, async || {
         let picture = run.look().await?;
         let unread = see(run, &at.scope, &step, &picture, Due::Also(&hosts)).await?;
@@ -147,7 +147,7 @@ async fn after_declared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
 
 /// A command can restart a member although its author has not said so. So the members that served
 /// when the run began must still hold their data at its end.
-async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
+async fn after_undeclared(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Halt> {
     let step = StepPath::default();
     let settled = run.try_until(&step, run.platform().time_to_appear(), async || {
         let picture = run.look().await?;
@@ -166,7 +166,7 @@ async fn after_undeclared(run: &Run, at: &At<'_>) -> Result<Vec<String>, Halt> {
     Ok(Vec::from_iter(warning))
 }
 
-async fn hold_to_marks(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+async fn hold_to_marks(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     for etcd in run.cluster().etcd.keys() {
         let objections = marks::renew(run, &at.scope, &StepPath::default(), etcd, &[]).await?;
         if !objections.is_empty() {

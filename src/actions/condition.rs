@@ -6,14 +6,14 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::job;
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::model::{ErrorKind, Exit, HostName, StepError};
 use crate::run::{Halt, Run};
 use crate::runbook::Condition;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
 /// For a condition that is asked once, and not waited for.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const UNREADABLE_ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A condition's command is a question by its author's word. The guard's own waits ask such
 /// questions, so it cannot stand before them. Only this file can make the value.
@@ -31,7 +31,7 @@ pub enum Answer {
 
 pub async fn ask(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     host: Option<&HostName>,
     condition: &Condition,
     patience: Duration,
@@ -43,14 +43,14 @@ pub async fn ask(
     };
     if let Condition::Expression(_) = condition {
         let truth = run
-            .try_resolve(patience, |world| world.truth(scope, host, template))
+            .try_resolve(patience, |context| context.truth(scope, host, template))
             .await?;
         return truth.map_or_else(unreadable, |truth| {
             Ok(if truth { Answer::Yes } else { Answer::No })
         });
     }
     let script = match run
-        .try_resolve(patience, |world| world.script(scope, host, template))
+        .try_resolve(patience, |context| context.script(scope, host, template))
         .await?
     {
         Ok(script) => script,
@@ -62,7 +62,7 @@ pub async fn ask(
             let runs_on = job::executing_host(run, at, host).await?;
             job::probe(
                 run,
-                job::Warrant::Condition(&AsksCondition(())),
+                job::Authorisation::Condition(&AsksCondition(())),
                 &at.path,
                 &runs_on,
                 script,
@@ -84,7 +84,7 @@ pub async fn ask(
 /// The answer for each of `hosts`, in order. One that does not depend on the host is asked once.
 pub async fn ask_each(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     hosts: &[HostName],
     condition: &Condition,
     patience: Duration,
@@ -112,7 +112,7 @@ pub async fn ask_each(
 
 pub async fn ask_all(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     hosts: &[HostName],
     condition: &Condition,
     patience: Duration,
@@ -139,12 +139,12 @@ pub fn spares_the_work(answer: Answer, condition: &Condition) -> Result<bool, Ha
 
 pub async fn already_holds(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     hosts: &[HostName],
     condition: &Condition,
 ) -> Result<bool, Halt> {
     spares_the_work(
-        ask_all(run, at, hosts, condition, PATIENCE).await?,
+        ask_all(run, at, hosts, condition, UNREADABLE_ANSWER_TIMEOUT).await?,
         condition,
     )
 }
@@ -152,11 +152,11 @@ pub async fn already_holds(
 /// Why a step that has done its work is not done: an exit status of 0 proves little.
 pub async fn unfinished(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     hosts: &[HostName],
     done_when: &Condition,
 ) -> Result<Option<StepError>, Halt> {
-    let why = match ask_all(run, at, hosts, done_when, PATIENCE).await? {
+    let why = match ask_all(run, at, hosts, done_when, UNREADABLE_ANSWER_TIMEOUT).await? {
         Answer::Yes => None,
         Answer::No => Some(format!(
             "it ran, but its `done_when` does not hold: {done_when}"

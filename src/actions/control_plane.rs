@@ -8,11 +8,11 @@ use futures_util::future::join_all;
 use crate::model::text::joined;
 use crate::model::{ControlPlaneStatus, HostName, StepPath};
 use crate::run::{Awaited, Halt, Run};
-use crate::safety::control_plane::{self, Demand};
+use crate::safety::control_plane::{self, Readiness};
 
-pub const STARTING: Duration = Duration::from_secs(300);
+pub const START_TIMEOUT: Duration = Duration::from_secs(300);
 /// Each look starts several programs on the host.
-const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub async fn look(run: &Run, hosts: &[HostName]) -> Result<Vec<ControlPlaneStatus>, Halt> {
     let planes = run.cluster().control_plane();
@@ -24,7 +24,7 @@ pub async fn look(run: &Run, hosts: &[HostName]) -> Result<Vec<ControlPlaneStatu
 
 pub async fn slowed(run: &Run, objection: Option<String>) -> Result<Option<String>, Halt> {
     if objection.is_some() {
-        run.interruptible(tokio::time::sleep(BETWEEN_LOOKS)).await?;
+        run.interruptible(tokio::time::sleep(POLL_INTERVAL)).await?;
     }
     Ok(objection)
 }
@@ -34,7 +34,7 @@ pub async fn before_turn(
     run: &Run,
     hosts: &[HostName],
     done: &[HostName],
-    demand: Demand,
+    demand: Readiness,
 ) -> Result<Option<String>, Halt> {
     let all = run.cluster().control_plane();
     if !run.platform().runs_control_plane() || !hosts.iter().any(|host| all.contains(host)) {
@@ -57,7 +57,7 @@ pub async fn before_turn(
 pub async fn after_turn(
     run: &Run,
     hosts: &[HostName],
-    demand: Demand,
+    demand: Readiness,
 ) -> Result<Option<String>, Halt> {
     if !run.platform().runs_control_plane() {
         return Ok(None);
@@ -79,7 +79,7 @@ pub async fn after_turn(
 pub async fn await_steady(run: &Run) -> Result<(), Halt> {
     let hosts = run.cluster().control_plane();
     let whole_run = StepPath::default();
-    let steady = run.until(&whole_run, STARTING, async || {
+    let steady = run.until(&whole_run, START_TIMEOUT, async || {
         let planes = look(run, &hosts).await?;
         let objection = planes.iter().find_map(control_plane::unsteady);
         Ok::<_, Halt>(Awaited::unless(slowed(run, objection).await?))

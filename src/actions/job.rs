@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use super::Guard;
 use super::condition::AsksCondition;
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::hosts::{Hold, LockError};
 use crate::journal::{Captured, OutputLog};
 use crate::model::text::list;
@@ -21,18 +21,18 @@ use crate::safety::lock::Denial;
 use crate::syntax::Template;
 
 /// How long a host may be out of reach while a command of ours may be running there.
-pub const RECONNECTING: Duration = Duration::from_secs(120);
+pub const RECONNECT_TIMEOUT: Duration = Duration::from_secs(120);
 /// The same before anything has been started.
-const CONNECTING: Duration = Duration::from_secs(20);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// The host's own watchdog ends a job at its limit; this is for when even that is gone.
-const OVERDUE: Duration = Duration::from_secs(60);
+const WATCHDOG_GRACE_PERIOD: Duration = Duration::from_secs(60);
 
 const MOST_VOID_LAUNCHES: u32 = 20;
 
 pub enum Ending {
     Exited(Exit),
     NotRun(String),
-    /// An earlier sitting's launch arrived after we had taken the lock, and did nothing.
+    /// An earlier invocation's launch arrived after we had taken the lock, and did nothing.
     Superseded,
     Rebooted {
         claimed: bool,
@@ -42,7 +42,7 @@ pub enum Ending {
 
 /// Why a command may run.
 #[derive(Clone, Copy)]
-pub enum Warrant<'a> {
+pub enum Authorisation<'a> {
     Guard(&'a Guard<'a>),
     Condition(&'a AsksCondition),
 }
@@ -50,18 +50,22 @@ pub enum Warrant<'a> {
 pub struct Launch<'a> {
     pub sudo: bool,
     pub limit: Duration,
-    pub warrant: Warrant<'a>,
+    pub authorisation: Authorisation<'a>,
     /// How long to keep reconnecting.
     pub patience: Duration,
 }
 
 /// `run_on`, or else the host itself. Another healthy host is preferred to the one being worked on.
-pub async fn executing_host(run: &Run, at: &At<'_>, host: &HostName) -> Result<HostName, Halt> {
+pub async fn executing_host(
+    run: &Run,
+    at: &StepContext<'_>,
+    host: &HostName,
+) -> Result<HostName, Halt> {
     let Some(run_on) = &at.step.run_on else {
         return Ok(host.clone());
     };
     let mut candidates = run
-        .resolve(|world| world.hosts(&at.scope, Some(host), run_on))
+        .resolve(|context| context.hosts(&at.scope, Some(host), run_on))
         .await?;
     candidates.sort_by_key(|candidate| candidate == host);
     let picture = run.look().await?;
@@ -95,11 +99,11 @@ async fn try_hold(run: &Run, host: &HostName) -> Result<Result<Hold, SshError>, 
 
 /// The lock on a host that is about to be worked on.
 pub async fn hold(run: &Run, step: &StepPath, host: &HostName) -> Result<Hold, Halt> {
-    let held = run.try_until(step, CONNECTING, async || {
+    let held = run.try_until(step, CONNECT_TIMEOUT, async || {
         let hold = try_hold(run, host).await?;
         Ok(hold.map_or_else(|error| out_of_reach(host, &error), Awaited::Ready))
     });
-    let late = |why| format!("after {}, {why}", brief(CONNECTING));
+    let late = |why| format!("after {}, {why}", brief(CONNECT_TIMEOUT));
     held.await?
         .map_err(|why| Halt::Failed(ErrorKind::Unreachable.error(late(why))))
 }
@@ -152,14 +156,14 @@ pub async fn follow(
                         sudo: launch.sudo,
                         limit: launch.limit,
                     };
-                    match launch.warrant {
-                        Warrant::Guard(guard) => {
+                    match launch.authorisation {
+                        Authorisation::Guard(guard) => {
                             let permit = guard.permit_on(&hold).await?;
                             guard.hang_up();
                             began = Instant::now();
                             hold.launch(&permit, job, command).await
                         }
-                        Warrant::Condition(asks) => hold.launch(asks, job, command).await,
+                        Authorisation::Condition(asks) => hold.launch(asks, job, command).await,
                     }
                 }
                 Ok(hold) => hold.poll(job).await,
@@ -192,7 +196,7 @@ pub async fn follow(
             }
             JobState::Unclaimed => (unlaunched, void_launches) = (true, void_launches + 1),
             JobState::Behind => {}
-            JobState::Running if began.elapsed() > launch.limit + OVERDUE => {
+            JobState::Running if began.elapsed() > launch.limit + WATCHDOG_GRACE_PERIOD => {
                 return Err(Halt::Stuck(ErrorKind::Timeout.error(format!(
                     "the command on {host} cannot be ended after {}; end it there",
                     brief(launch.limit)
@@ -227,7 +231,7 @@ async fn fenced(run: &Run, host: &HostName) -> Result<Ending, Halt> {
     }
 }
 
-/// A local command that has outlived the earlier sitting may still be about to act.
+/// A local command that has outlived the earlier invocation may still be about to act.
 pub async fn await_earlier(
     run: &Run,
     step: &StepPath,
@@ -235,7 +239,7 @@ pub async fn await_earlier(
     limit: Duration,
 ) -> Result<(), Halt> {
     let ended = run.try_until(step, limit, async || {
-        let why = "the earlier sitting's command is still running";
+        let why = "the earlier invocation's command is still running";
         Ok(Awaited::unless(
             run.local().is_running(trace).then(|| why.to_owned()),
         ))
@@ -250,7 +254,7 @@ pub type Probed = Result<(Exit, Captured), String>;
 /// Runs a command that leaves nothing behind. It is not journaled, and may be repeated at will.
 pub async fn probe(
     run: &Run,
-    warrant: Warrant<'_>,
+    authorisation: Authorisation<'_>,
     step: &StepPath,
     host: &HostName,
     script: Script,
@@ -266,8 +270,8 @@ pub async fn probe(
     let launch = Launch {
         sudo,
         limit,
-        warrant,
-        patience: CONNECTING,
+        authorisation,
+        patience: CONNECT_TIMEOUT,
     };
     let mut log = OutputLog::unstored(run.masker());
     let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, &mut |_, _| {});

@@ -6,24 +6,24 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::binding::{follows_manager, refuse, swaps_history};
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::model::{
-    Binding, Check, ClusterView, DataMark, EtcdName, HostName, Impact, MemberStatus, MemberView,
-    Picture, StepPath,
+    Binding, Check, ClusterState, ClusterView, DataMark, EtcdName, HostName, Impact, MemberStatus,
+    MemberView, StepPath,
 };
 use crate::ports::{EtcdError, Hashing};
 use crate::run::{Awaited, Halt, Run};
 
 /// A turn's gate marks the data, and its first step follows sooner than this.
 const MARKED_FOR: Duration = Duration::from_secs(2);
-const READ_PATIENCE: Duration = Duration::from_secs(15);
+const READ_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Marks the data right before members go down, so that it can be looked for when they are back.
 pub(super) async fn before_disruption(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     impact: &Impact,
-    picture: &Picture,
+    picture: &ClusterState,
 ) -> Result<(), Halt> {
     let is_recent = run
         .freshness()
@@ -64,7 +64,7 @@ pub(super) async fn renew(
     etcd: &EtcdName,
     hashed: &[HostName],
 ) -> Result<Vec<String>, Halt> {
-    let tried = run.try_until(step, READ_PATIENCE, async || {
+    let tried = run.try_until(step, READ_TIMEOUT, async || {
         match run.look().await?.etcd.get(etcd) {
             Some(view) => try_marks(run, scope, etcd, view, hashed).await,
             None => Ok(Awaited::Ready(Vec::new())),
@@ -143,7 +143,7 @@ async fn read_member(
     status: &MemberStatus,
     hashing: Hashing,
 ) -> Result<Result<(Option<DataMark>, Option<String>), String>, EtcdError> {
-    let (watched, bound) = (run.observer().member(etcd, host)?, binding.member(host));
+    let (handle, bound) = (run.observer().member(etcd, host)?, binding.member(host));
     if let Some((restore, restored)) = binding
         .restore
         .as_ref()
@@ -151,7 +151,7 @@ async fn read_member(
     {
         let is_unvouched = restored.is_done && restored.cluster_id.is_none();
         if is_unvouched {
-            return Ok(watched
+            return Ok(handle
                 .serves_snapshot(restore, status)
                 .await?
                 .map(|_| (None, None)));
@@ -165,16 +165,13 @@ async fn read_member(
     let held = async {
         match &bound.data {
             Some(mark) if !follows_manager(run) => {
-                watched.continues(mark, status, Hashing::Skip).await
+                handle.continues(mark, status, Hashing::Skip).await
             }
             _ => Ok(Ok(String::new())),
         }
     };
-    let (held, now, process) = tokio::join!(
-        held,
-        watched.data_now(status, hashing),
-        watched.process_id()
-    );
+    let (held, now, process) =
+        tokio::join!(held, handle.data_now(status, hashing), handle.process_id());
     let (held, now) = (held?, now?);
     let uid = bound
         .data

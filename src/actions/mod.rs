@@ -17,20 +17,20 @@ pub mod tasks;
 mod upload;
 mod wait;
 
-pub use command::{Command, Site};
+pub use command::{Command, RunsOn};
 pub use etcd::refresh_backups;
 pub use guard::{Guard, USUAL_DURATION, loss_in_words};
 pub use member::{Purpose, member_script};
 pub use upload::beside_runbook;
 pub use wait::Soak;
 
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::ConsentKind;
 use crate::run::{Halt, Question, Run};
 use crate::runbook::Action;
 
 /// Does what is left of a step that has no steps inside it.
-pub async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+pub async fn perform(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     match &at.step.action {
         Action::Ssh(command) => command::ssh(run, at, command).await,
         Action::Local(command) => command::local(run, at, command).await,
@@ -43,7 +43,7 @@ pub async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         Action::Checkpoint(name) => etcd::checkpoint(run, at, name).await,
         Action::Confirm(question) => {
             let what = run
-                .resolve(|world| world.text(&at.scope, None, question))
+                .resolve(|context| context.text(&at.scope, None, question))
                 .await?;
             run.consent(Question::about_step(ConsentKind::Confirm, &at.path, what))
                 .await

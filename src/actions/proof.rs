@@ -3,12 +3,12 @@
 
 use super::binding::{follows_manager, swaps_history};
 use super::restore;
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::model::{
-    Binding, Check, DataMark, Effect, ErrorKind, EtcdName, HostName, MemberStatus, Phase, Picture,
-    StepPath, Task,
+    Binding, Check, ClusterState, DataMark, Effect, ErrorKind, EtcdName, HostName, MemberStatus,
+    Phase, StepPath, Task,
 };
-use crate::observe::{Continuity, Watched};
+use crate::observe::{Continuity, MemberHandle};
 use crate::ports::{EtcdError, Hashing};
 use crate::run::{Halt, Run};
 use crate::safety::continuity;
@@ -90,7 +90,11 @@ pub enum Due<'a> {
     Also(&'a [HostName]),
 }
 
-pub(super) async fn see_returned(run: &Run, at: &At<'_>, picture: &Picture) -> Result<(), Halt> {
+pub(super) async fn see_returned(
+    run: &Run,
+    at: &StepContext<'_>,
+    picture: &ClusterState,
+) -> Result<(), Halt> {
     see(run, &at.scope, &at.path, picture, Due::Returned)
         .await
         .map(drop)
@@ -101,7 +105,7 @@ pub async fn see(
     run: &Run,
     scope: &Scope<'_>,
     step: &StepPath,
-    picture: &Picture,
+    picture: &ClusterState,
     due: Due<'_>,
 ) -> Result<Option<String>, Halt> {
     let mut missing = None;
@@ -111,7 +115,7 @@ pub async fn see(
             .answers()
             .filter(|(_, status)| status.serving() && binding.restore.is_none())
         {
-            let (bound, watched) = (binding.member(host), run.observer().member(etcd, host)?);
+            let (bound, handle) = (binding.member(host), run.observer().member(etcd, host)?);
             let is_named = matches!(due, Due::Also(hosts) if hosts.contains(host));
             // A recovery may have come to bring that data back.
             let is_being_repaired = bound.has_lost_data && step.is_in_recovery();
@@ -119,13 +123,13 @@ pub async fn see(
                 continue;
             }
             if is_named
-                || watched
+                || handle
                     .process_id()
                     .await
                     .is_none_or(|now| Some(now) != bound.process)
                     && bound.process.is_some()
             {
-                missing = missing.or(prove(run, scope, step, watched, status).await?);
+                missing = missing.or(prove(run, scope, step, handle, status).await?);
             }
         }
     }
@@ -136,14 +140,14 @@ async fn prove(
     run: &Run,
     scope: &Scope<'_>,
     step: &StepPath,
-    watched: &Watched,
+    handle: &MemberHandle,
     status: &MemberStatus,
 ) -> Result<Option<String>, Halt> {
-    let (etcd, host) = (watched.etcd(), watched.host());
+    let (etcd, host) = (handle.etcd(), handle.host());
     let (binding, who) = (run.binding(etcd), Task::member(host, etcd));
     let (found, process) = tokio::join!(
-        compare(run, scope, &binding, watched, status),
-        watched.process_id()
+        compare(run, scope, &binding, handle, status),
+        handle.process_id()
     );
     let evidence = match found {
         Ok(Ok(evidence)) => evidence,
@@ -178,15 +182,15 @@ async fn compare(
     run: &Run,
     scope: &Scope<'_>,
     binding: &Binding,
-    watched: &Watched,
+    handle: &MemberHandle,
     status: &MemberStatus,
 ) -> Result<Continuity, EtcdError> {
-    let bound = binding.member(watched.host());
+    let bound = binding.member(handle.host());
     let is_full = |mark: &&DataMark| mark.keys.is_some() || mark.kube_system_uid.is_some();
     let others = binding
         .members
         .iter()
-        .filter(|(host, it)| *host != watched.host() && it.other_cluster.is_none());
+        .filter(|(host, it)| *host != handle.host() && it.other_cluster.is_none());
     // A member that was down or new has no full mark of its own, and must hold what the others held.
     let full = bound
         .data
@@ -197,7 +201,7 @@ async fn compare(
     if follows_manager(run) {
         return Ok(match full.filter(|_| !swaps_history(run, scope)) {
             Some(mark) => {
-                continuity::after_copying(mark, &watched.data_now(status, Hashing::Skip).await?)
+                continuity::after_copying(mark, &handle.data_now(status, Hashing::Skip).await?)
                     .map(held)
             }
             None => Ok("etcd-manager has put its data in place".to_owned()),
@@ -222,13 +226,13 @@ async fn compare(
         } else {
             Hashing::Skip
         };
-        let found = match watched.had(mark, status, hashing).await? {
+        let found = match handle.had(mark, status, hashing).await? {
             Some(found) => found,
             // Clients may have made the first keys anew, and at the same revisions.
             None if bound.has_lost_data && mark.keys.is_some() => {
-                continuity::after_loss(mark, &watched.data_now(status, Hashing::Skip).await?)
+                continuity::after_loss(mark, &handle.data_now(status, Hashing::Skip).await?)
             }
-            None => watched.after_compaction(mark, status).await?,
+            None => handle.after_compaction(mark, status).await?,
         };
         match found {
             Ok(evidence) => proof = Some(held(evidence)),
@@ -244,7 +248,7 @@ async fn compare(
 }
 
 /// After a step outside a turn, or one that has started members.
-pub async fn after_step(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+pub async fn after_step(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     let effect = at.step.effect();
     let may_have_returned = match effect {
         Effect::Starts | Effect::Rejoins => true,

@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Event, TaskResult};
 use crate::model::text::list;
 use crate::model::time::between;
-use crate::model::{Binding, Check, ErrorKind, HostName, Phase, Picture, StepPath, Task};
-use crate::observe::Watched;
+use crate::model::{Binding, Check, ClusterState, ErrorKind, HostName, Phase, StepPath, Task};
+use crate::observe::MemberHandle;
 use crate::ports::clock;
 use crate::run::{Awaited, Halt, Run};
 
 const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
 const LONGEST_PROBATION: Duration = Duration::from_secs(300);
 /// A member that is well serves again sooner than this.
-const ELECTION: Duration = Duration::from_secs(10);
+const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
 const ADVICE: &str = "find out from its log why it stopped, and put that right. Then `resume` goes on, once the member has stayed up for longer than before";
 
 /// A recovery has come because of a fault.
@@ -39,9 +39,9 @@ pub async fn take_back_from_manager(run: &Run) -> Result<(), Halt> {
             continue;
         }
         let processes = join_all(view.members.iter().map(async |member| {
-            let watched = run.observer().member(etcd, &member.host).ok();
-            let watched = watched.filter(|_| member.status().is_some());
-            let process = OptionFuture::from(watched.map(Watched::process_id)).await;
+            let handle = run.observer().member(etcd, &member.host).ok();
+            let handle = handle.filter(|_| member.status().is_some());
+            let process = OptionFuture::from(handle.map(MemberHandle::process_id)).await;
             (&member.host, process.flatten())
         }));
         let processes = processes.await;
@@ -57,7 +57,7 @@ pub async fn take_back_from_manager(run: &Run) -> Result<(), Halt> {
 
 /// Journals the members that are another process than at the last look, and gives those of them
 /// that the operator has not waived.
-async fn notice(run: &Run, step: &StepPath, picture: &Picture) -> Result<Vec<Task>, Halt> {
+async fn notice(run: &Run, step: &StepPath, picture: &ClusterState) -> Result<Vec<Task>, Halt> {
     let answering = picture
         .members()
         .filter(|(_, member)| is_watching(run, step) && member.status().is_some());
@@ -93,7 +93,7 @@ async fn notice(run: &Run, step: &StepPath, picture: &Picture) -> Result<Vec<Tas
         })?;
         members.push(Task::member(host, etcd));
     }
-    if !members.is_empty() && run.orders().waive.contains(&Check::Restarts) {
+    if !members.is_empty() && run.options().waive.contains(&Check::Restarts) {
         run.refuse_unless_waived(Check::Restarts, in_words(&members), ADVICE)?;
         members.clear();
     }
@@ -121,7 +121,7 @@ pub async fn await_probation(run: &Run, step: &StepPath) -> Result<(), Halt> {
         })
         .max_by_key(|(ends, _)| *ends)
     };
-    let is_due = is_watching(run, step) && !run.orders().waive.contains(&Check::Restarts);
+    let is_due = is_watching(run, step) && !run.options().waive.contains(&Check::Restarts);
     let Some((ends, _)) = on_probation().filter(|_| is_due) else {
         return Ok(());
     };
@@ -141,8 +141,8 @@ pub async fn await_probation(run: &Run, step: &StepPath) -> Result<(), Halt> {
 /// This comes before another member is taken down.
 pub(super) async fn refuse_after_any(
     run: &Run,
-    at: &At<'_>,
-    picture: &Picture,
+    at: &StepContext<'_>,
+    picture: &ClusterState,
 ) -> Result<(), Halt> {
     match notice(run, &at.path, picture).await? {
         none if none.is_empty() => await_probation(run, &at.path).await,
@@ -158,7 +158,7 @@ pub async fn refuse_before_no_return(run: &Run, in_hand: &[HostName]) -> Result<
     if !run.recorder().state().bindings.values().any(is_back) || !is_watching(run, step) {
         return Ok(());
     }
-    let all_serve = run.try_until(step, ELECTION, async || {
+    let all_serve = run.try_until(step, ELECTION_TIMEOUT, async || {
         let mut picture = run.look().await?;
         let dead = list(
             dead_among(run, &picture)
@@ -184,7 +184,7 @@ pub async fn refuse_before_no_return(run: &Run, in_hand: &[HostName]) -> Result<
 }
 
 /// Those that the run has seen back, that are still on the member list, and that are out of service.
-fn dead_among<'a>(run: &'a Run, picture: &'a Picture) -> impl Iterator<Item = Task> + 'a {
+fn dead_among<'a>(run: &'a Run, picture: &'a ClusterState) -> impl Iterator<Item = Task> + 'a {
     picture.etcd.iter().flat_map(move |(etcd, view)| {
         let (binding, has_quorum) = (run.binding(etcd), view.serving_voters().next().is_some());
         let dead = view.members.iter().filter(move |member| {
@@ -201,7 +201,11 @@ fn dead_among<'a>(run: &'a Run, picture: &'a Picture) -> impl Iterator<Item = Ta
 }
 
 /// A gate fails instead, on the members that restarted, so that recoveries are offered for them.
-pub async fn fail_after_any(run: &Run, step: &StepPath, picture: &Picture) -> Result<(), Halt> {
+pub async fn fail_after_any(
+    run: &Run,
+    step: &StepPath,
+    picture: &ClusterState,
+) -> Result<(), Halt> {
     let members = notice(run, step, picture).await?;
     let is_gate = [StepPath::GATE_BEFORE, StepPath::GATE_AFTER].contains(&step.id());
     for task in members.iter().filter(|_| is_gate) {

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use indexmap::IndexSet;
 
 use super::condition;
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Event, TaskRecord, TaskResult};
 use crate::model::{StepError, Task};
 use crate::run::{Halt, Run};
@@ -15,7 +15,7 @@ use crate::run::{Halt, Run};
 /// or have none, go one after another and stop at the first that fails.
 pub async fn run_all(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     tasks: &[Task],
     work: impl AsyncFn(&Task) -> Result<TaskResult, Halt>,
 ) -> Result<(), Halt> {
@@ -47,7 +47,7 @@ pub async fn run_all(
 
 async fn run_one(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     task: &Task,
     work: &impl AsyncFn(&Task) -> Result<TaskResult, Halt>,
 ) -> Result<(), Halt> {
@@ -79,7 +79,7 @@ async fn run_one(
 
 async fn attempt(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     task: &Task,
     in_flight: bool,
     work: &impl AsyncFn(&Task) -> Result<TaskResult, Halt>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Guard, job, tasks};
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::journal::{Progress, TaskResult};
 use crate::library::Library;
 use crate::model::text::bytes;
@@ -22,18 +22,18 @@ pub enum Payload {
     Text(String),
 }
 
-pub async fn perform(run: &Run, at: &At<'_>, upload: &Upload) -> Result<(), Halt> {
+pub async fn perform(run: &Run, at: &StepContext<'_>, upload: &Upload) -> Result<(), Halt> {
     let guard = Guard::of(run, at);
     tasks::run_all(run, at, &at.tasks(), async |task| {
         let (scope, Some(host)) = (&at.scope, &task.host) else {
             return Ok(TaskResult::default());
         };
         let path = run
-            .resolve(|world| world.text(scope, Some(host), &upload.to))
+            .resolve(|context| context.text(scope, Some(host), &upload.to))
             .await?;
         let payload = match &upload.from {
             UploadFrom::Content(text) => Payload::Text(
-                run.resolve(|world| world.secret_text(scope, Some(host), text))
+                run.resolve(|context| context.secret_text(scope, Some(host), text))
                     .await?,
             ),
             UploadFrom::File(name) => Payload::File(locate(run, at, host, name).await?),
@@ -67,10 +67,15 @@ pub fn beside_runbook(scope: &Scope<'_>, name: &str) -> PathBuf {
     runbook.parent().unwrap_or(runbook).join(name)
 }
 
-async fn locate(run: &Run, at: &At<'_>, host: &HostName, name: &Template) -> Result<PathBuf, Halt> {
+async fn locate(
+    run: &Run,
+    at: &StepContext<'_>,
+    host: &HostName,
+    name: &Template,
+) -> Result<PathBuf, Halt> {
     let runbook = Path::new(&at.scope.runbook.source.name);
     let text = run
-        .resolve(|world| world.text(&at.scope, Some(host), name))
+        .resolve(|context| context.text(&at.scope, Some(host), name))
         .await?;
     let path = run.working_dir().join(beside_runbook(&at.scope, &text));
     let is_computed_in_full = name.written().starts_with("{{") && Path::new(&text).is_absolute();
@@ -86,7 +91,7 @@ async fn locate(run: &Run, at: &At<'_>, host: &HostName, name: &Template) -> Res
 /// Starts over when the link drops.
 pub async fn send(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     host: &HostName,
     payload: &Payload,
     to: &Destination<'_>,
@@ -94,7 +99,7 @@ pub async fn send(
     limit: Duration,
 ) -> Result<u64, Halt> {
     let step = &at.path;
-    let sending = run.until(step, job::RECONNECTING.min(limit), async || {
+    let sending = run.until(step, job::RECONNECT_TIMEOUT.min(limit), async || {
         let (mut source, total): (Box<dyn std::io::Read>, _) = match payload {
             Payload::Text(text) => (Box::new(text.as_bytes()), text.len() as u64),
             Payload::File(path) => {

@@ -5,9 +5,9 @@ use std::time::Duration;
 use indexmap::IndexSet;
 use tokio::time::Instant;
 
-use super::condition::{self, Answer, PATIENCE};
+use super::condition::{self, Answer, UNREADABLE_ANSWER_TIMEOUT};
 use super::tasks;
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Progress, TaskResult};
 use crate::model::ErrorKind;
 use crate::model::time::brief;
@@ -50,16 +50,16 @@ impl Soak {
 
 pub async fn assert(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     that: &Condition,
     message: Option<&Template>,
 ) -> Result<(), Halt> {
     tasks::run_all(run, at, &at.tasks(), async |task| {
         let host = task.host.as_ref();
-        let answer = condition::ask(run, at, host, that, PATIENCE).await?;
+        let answer = condition::ask(run, at, host, that, UNREADABLE_ANSWER_TIMEOUT).await?;
         let objection = match message.filter(|_| answer == Answer::No) {
             Some(message) => Some(
-                run.resolve(|world| world.text(&at.scope, host, message))
+                run.resolve(|context| context.text(&at.scope, host, message))
                     .await?,
             ),
             None => answer.objection(that),
@@ -74,11 +74,13 @@ pub async fn assert(
 
 pub async fn wait(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     until: Option<&Condition>,
     hold: Option<&Template>,
 ) -> Result<(), Halt> {
-    let hold = run.resolve(|world| world.duration(&at.scope, hold)).await?;
+    let hold = run
+        .resolve(|context| context.duration(&at.scope, hold))
+        .await?;
     let mut soak = Soak::new(hold);
     let limit = at.scope.limit(DEFAULT_LIMIT + soak.duration());
     run.until(&at.path, limit, async || match until {
@@ -102,7 +104,7 @@ pub async fn wait(
 }
 
 /// So that a person who watches can see how far the condition is from holding.
-async fn show_values(run: &Run, at: &At<'_>, expression: &Template) -> Result<(), Halt> {
+async fn show_values(run: &Run, at: &StepContext<'_>, expression: &Template) -> Result<(), Halt> {
     let changing = expression
         .variables()
         .filter(|names| names.first() != Some(&"inputs"));
@@ -110,8 +112,9 @@ async fn show_values(run: &Run, at: &At<'_>, expression: &Template) -> Result<()
     let mut values = Vec::new();
     for name in names {
         if let Ok(shown) = Template::text(&format!("{name} = {{{{ {name} }}}}"), &expression.span) {
-            let value =
-                run.try_resolve(Duration::ZERO, |world| world.text(&at.scope, None, &shown));
+            let value = run.try_resolve(Duration::ZERO, |context| {
+                context.text(&at.scope, None, &shown)
+            });
             values.extend(value.await?.ok());
         }
     }

@@ -93,7 +93,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "FILE")]
     pub cluster: PathBuf,
     #[command(flatten)]
-    pub sitting: SittingArgs,
+    pub invocation: InvocationArgs,
 }
 
 #[derive(Debug, Args)]
@@ -102,7 +102,7 @@ pub struct RecoverArgs {
     #[arg(long, value_name = "FILE")]
     pub cluster: PathBuf,
     #[command(flatten)]
-    pub sitting: SittingArgs,
+    pub invocation: InvocationArgs,
 }
 
 #[derive(Debug, Args)]
@@ -122,11 +122,11 @@ pub struct ResumeArgs {
     #[arg(long)]
     pub drop_recovery: bool,
     #[command(flatten)]
-    pub sitting: SittingArgs,
+    pub invocation: InvocationArgs,
 }
 
 #[derive(Debug, Default, Args)]
-pub struct SittingArgs {
+pub struct InvocationArgs {
     /// Give an input its value; also ROLLWRIGHT_INPUT_<NAME>
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
@@ -348,7 +348,7 @@ fn deadline(text: &str, now: &ZonedDateTime) -> Result<Timestamp, &'static str> 
     moment.ok_or("write it like 03:30, 2027-01-09T03:30Z or 90m")
 }
 
-pub fn is_attended(args: &SittingArgs) -> bool {
+pub fn is_attended(args: &InvocationArgs) -> bool {
     !args.headless && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 

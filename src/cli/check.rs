@@ -1,18 +1,18 @@
 //! `check`: preflight alone. `plan` begins the same way.
 
-use super::args::{CheckArgs, SittingArgs};
-use super::load::{self, Procedure};
-use crate::actions::condition::PATIENCE;
+use super::args::{CheckArgs, InvocationArgs};
+use super::load::{self, BoundRunbook};
+use crate::actions::condition::UNREADABLE_ANSWER_TIMEOUT;
 use crate::engine::Forecast;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::answer;
-use crate::model::{Check, CheckResult, Permission, Picture};
-use crate::observe::{Memory, Snapshots};
+use crate::model::{Check, CheckResult, ClusterState, Permission};
+use crate::observe::{EarlierObservations, Snapshots};
 use crate::preflight::{self, Subject, Waivers};
 use crate::report::Checks;
 
 pub struct Preflight {
-    pub picture: Picture,
+    pub picture: ClusterState,
     pub forecast: Forecast,
     pub checks: Vec<CheckResult>,
 }
@@ -32,24 +32,24 @@ impl Permission for AskedToStage {}
 impl Preflight {
     /// Takes no lock. Unlike a run, it goes on past a host that cannot be reached.
     pub async fn of(
-        procedure: &Procedure,
-        args: &SittingArgs,
+        bound: &BoundRunbook,
+        args: &InvocationArgs,
         staging: Staging,
     ) -> Result<Self, Failure> {
-        let (fleet, observer) = procedure.site.links(&procedure.masker)?;
-        fleet.connect().await;
+        let (pool, observer) = bound.loaded.links(&bound.masker)?;
+        pool.connect().await;
         let picture = observer
-            .complete(observer.look_settled(PATIENCE).await)
+            .complete(observer.look_settled(UNREADABLE_ANSWER_TIMEOUT).await)
             .await;
-        let mut forecast = procedure.forecast(Some(&picture));
+        let mut forecast = bound.forecast(Some(&picture));
         std::mem::take(&mut forecast.errors).into_result(Some(()))?;
         let needs = &forecast.needs;
         let mut checks = vec![preflight::reachability(observer.hosts(), needs).await];
         let subject = Subject {
             observer: &observer,
-            platform: &*procedure.site.platform,
+            platform: &*bound.loaded.platform,
             snapshots: &Snapshots::new(load::snapshot_dir(args).unwrap_or_default(), ".".into()),
-            memory: Memory::default(),
+            memory: EarlierObservations::default(),
         };
         checks.extend(preflight::cluster_checks(needs, &picture, &subject).await);
         if staging == Staging::Try && needs.installs.iter().any(|install| install.stage.is_some()) {
@@ -60,7 +60,7 @@ impl Preflight {
                     &needs.installs,
                     |_| true,
                     &observer,
-                    &procedure.masker,
+                    &bound.masker,
                 )
                 .await,
             );
@@ -72,7 +72,7 @@ impl Preflight {
                 flags: &args.waive,
                 earlier: &[],
             },
-            &procedure.masker,
+            &bound.masker,
         );
         Ok(Self {
             picture,
@@ -83,18 +83,18 @@ impl Preflight {
 }
 
 pub async fn check(args: CheckArgs) -> Result<(), Failure> {
-    let procedure = Procedure::read(&args.run).await?;
+    let bound = BoundRunbook::read(&args.run).await?;
     let staging = if args.stage {
         Staging::Try
     } else {
         Staging::Leave
     };
-    let checks = Preflight::of(&procedure, &args.run.sitting, staging)
+    let checks = Preflight::of(&bound, &args.run.invocation, staging)
         .await?
         .checks;
     let report = Checks {
-        runbook: &procedure.runbook.name,
-        cluster: &procedure.site.cluster.name,
+        runbook: &bound.runbook.name,
+        cluster: &bound.loaded.cluster.name,
         blocked: preflight::refusal(&checks).is_some(),
         checks: &checks,
     };

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::args::{RunArgs, SittingArgs, StateDir};
+use super::args::{InvocationArgs, RunArgs, StateDir};
 use super::run;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::print;
@@ -41,7 +41,7 @@ pub async fn demo(args: DemoArgs) -> Result<(), Failure> {
     print(format!(
         "Upgrading to {NEW_RELEASE} while a client writes to each member.\n"
     ))?;
-    let sitting = SittingArgs {
+    let invocation = InvocationArgs {
         set: vec![
             ("to".to_owned(), NEW_RELEASE.to_owned()),
             ("soak".to_owned(), args.soak),
@@ -53,13 +53,13 @@ pub async fn demo(args: DemoArgs) -> Result<(), Failure> {
             state_dir: Some(lab.dir().join("state")),
         },
         snapshot_dir: Some(lab.dir().join("snapshots")),
-        ..SittingArgs::default()
+        ..InvocationArgs::default()
     };
     match run::run(
         RunArgs {
             runbook: "etcd-3.4-to-3.5".to_owned(),
             cluster: lab.cluster_file().to_owned(),
-            sitting,
+            invocation,
         },
         None,
     )

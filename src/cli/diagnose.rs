@@ -9,23 +9,23 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::args::{RunArgs, SittingArgs};
+use super::args::{InvocationArgs, RunArgs};
 use super::library::LibraryArgs;
-use super::load::Procedure;
+use super::load::BoundRunbook;
 use crate::diagnosis::{self, Catalogue, Origin, ScannedLog};
-use crate::eval::World;
+use crate::eval::EvalContext;
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{Format, answer, print};
 use crate::library::{self, Files, Kind, Libraries};
 use crate::model::text::printable;
 use crate::model::{Finding, quote};
-use crate::observe::{self, Memory, Snapshots};
+use crate::observe::{self, EarlierObservations, Snapshots};
 use crate::preflight::Subject;
 use crate::runbook::Recovery;
 use crate::{engine, report};
 
 const STANDARD_INPUT: &str = "-";
-const CONNECTING: Duration = Duration::from_secs(4);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Debug, Args)]
 pub struct DiagnoseArgs {
@@ -97,26 +97,26 @@ async fn examine(
     logs: Vec<ScannedLog>,
     format: &Format,
 ) -> Result<(), Failure> {
-    let procedure = Procedure::read(&RunArgs {
+    let bound = BoundRunbook::read(&RunArgs {
         runbook: library::RECOVER.to_owned(),
         cluster: file.to_owned(),
-        sitting: SittingArgs {
+        invocation: InvocationArgs {
             headless: true,
-            ..SittingArgs::default()
+            ..InvocationArgs::default()
         },
     })
     .await?;
-    let Procedure { site, masker, .. } = &procedure;
-    let (fleet, observer) = site.links(masker)?;
+    let BoundRunbook { loaded, masker, .. } = &bound;
+    let (pool, observer) = loaded.links(masker)?;
     // A host that swallows the attempts is not worth their whole timeout.
-    fleet.connect_within(CONNECTING).await;
+    pool.connect_within(CONNECT_TIMEOUT).await;
     let examining = async {
         let planes = observer.control_planes(observe::LOG_LINES).await;
         observe::examine(&observer, catalogue, logs, &planes).await
     };
-    let (examination, unreachable) = tokio::join!(examining, fleet.unreachable());
-    let world = World {
-        cluster: &site.cluster,
+    let (examination, unreachable) = tokio::join!(examining, pool.unreachable());
+    let context = EvalContext {
+        cluster: &loaded.cluster,
         masker,
         state: None,
         picture: Some(&examination.picture),
@@ -125,22 +125,22 @@ async fn examine(
     };
     let subject = Subject {
         observer: &observer,
-        platform: &*site.platform,
+        platform: &*loaded.platform,
         snapshots: &Snapshots::new(PathBuf::new(), PathBuf::new()),
-        memory: Memory::default(),
+        memory: EarlierObservations::default(),
     };
     let mut assessed = HashMap::new();
     for finding in &examination.diagnosis.findings {
         let place = (finding.etcd.clone(), finding.host.clone());
         if !finding.recoveries.is_empty() && !assessed.contains_key(&place) {
             let offers =
-                engine::offers_for((&world, &subject), &procedure.root(), &examination, finding)
+                engine::offers_for((&context, &subject), &bound.root(), &examination, finding)
                     .await;
             assessed.insert(place, offers);
         }
     }
     let is_foreign = |name: &str| {
-        bundled(name).is_some_and(|it| it.foreign_platform(site.platform.name()).is_some())
+        bundled(name).is_some_and(|it| it.foreign_platform(loaded.platform.name()).is_some())
     };
     let offers = |finding: &Finding| {
         let place = (finding.etcd.clone(), finding.host.clone());

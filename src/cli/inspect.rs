@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::args::{ListArgs, PlanArgs, ShowArgs, StatusArgs};
 use super::check::{Preflight, Staging};
-use super::load::{self, Procedure, Site};
+use super::load::{self, BoundRunbook, LoadedCluster};
 use super::saved_plan::SavedPlan;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::{answer, tell};
@@ -16,16 +16,16 @@ use crate::report::{self, Plan, RunbookSummary};
 
 /// Exits 4 where `run` would be refused at the start, after showing all that it can.
 pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
-    let procedure = Procedure::read(&args.run).await?;
+    let bound = BoundRunbook::read(&args.run).await?;
     let Preflight {
         picture,
         forecast,
         checks,
-    } = Preflight::of(&procedure, &args.run.sitting, Staging::Leave).await?;
-    let status = &StatusDocument::new(&procedure.site.cluster.name, &picture);
+    } = Preflight::of(&bound, &args.run.invocation, Staging::Leave).await?;
+    let status = &StatusDocument::new(&bound.loaded.cluster.name, &picture);
     let plan = Plan {
-        runbook: &procedure.runbook.name,
-        inputs: &procedure.inputs.values,
+        runbook: &bound.runbook.name,
+        inputs: &bound.inputs.values,
         status,
         checks: &checks,
         steps: &forecast.steps,
@@ -33,14 +33,14 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
     answer(&args.format, &plan, || plan.to_string())?;
     match (preflight::refusal(&checks), &args.out) {
         (Some(refusal), _) => Err(Failure::new(Exit::Refused, refusal)),
-        (None, Some(path)) => SavedPlan::of(&procedure, &picture).write(&plan, path),
+        (None, Some(path)) => SavedPlan::of(&bound, &picture).write(&plan, path),
         (None, None) => Ok(()),
     }
 }
 
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
-    let site = Site::read(&args.cluster).await?;
-    let (_, observer) = site.links(&Masker::default())?;
+    let loaded = LoadedCluster::read(&args.cluster).await?;
+    let (_, observer) = loaded.links(&Masker::default())?;
     let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
     let (mut picture, control_plane) = tokio::join!(observer.look(), observer.control_planes(0));
     match observer.platform_facts(&picture).await {
@@ -50,7 +50,7 @@ pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     }
     let document = StatusDocument {
         control_plane,
-        ..StatusDocument::new(&site.cluster.name, &picture)
+        ..StatusDocument::new(&loaded.cluster.name, &picture)
     };
     answer(&args.format, &document, || report::status(&document))?;
     if let Some(fix) = reachability.fix {

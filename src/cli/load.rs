@@ -8,25 +8,25 @@ use std::sync::Arc;
 use etcetera::BaseStrategy;
 use indexmap::IndexMap;
 
-use super::args::{RunArgs, SittingArgs, StateDir};
+use super::args::{InvocationArgs, RunArgs, StateDir};
 use crate::cluster::{Cluster, directory_of};
 use crate::engine::Forecast;
-use crate::eval::{Scope, World};
+use crate::eval::{EvalContext, Scope};
 use crate::frontend::exit::Failure;
 use crate::frontend::terminal;
-use crate::hosts::Fleet;
+use crate::hosts::SshPool;
 use crate::journal::{Header, Store, UsedLibrary, UsedRunbook};
 use crate::kops::commands::terraform::Plan;
 use crate::library::{Fetching, Files, Journaled, Libraries, RECOVER};
 use crate::model::text::{list, suggestion};
-use crate::model::{Masker, Picture, StepPath};
+use crate::model::{ClusterState, Masker, StepPath};
 use crate::observe::Observer;
 use crate::platform::{OpenError, Platform};
 use crate::runbook::{Action, Input, Inputs, Runbook, Step, Supplied, read_values};
 use crate::syntax::{Diagnostic, Diagnostics, Source};
 
 /// A cluster file, read.
-pub struct Site {
+pub struct LoadedCluster {
     pub source: Arc<Source>,
     pub directory: PathBuf,
     pub cluster: Arc<Cluster>,
@@ -34,18 +34,18 @@ pub struct Site {
 }
 
 /// A runbook with its inputs, fit for its cluster.
-pub struct Procedure {
+pub struct BoundRunbook {
     pub runbook: Runbook,
     pub used: Vec<UsedRunbook>,
     pub libraries: Vec<UsedLibrary>,
     pub inputs: Rc<Inputs>,
-    pub site: Site,
+    pub loaded: LoadedCluster,
     pub masker: Masker,
     /// Those of the libraries, and then those named by `--hazards`.
     pub hazards: Vec<PathBuf>,
 }
 
-impl Site {
+impl LoadedCluster {
     pub async fn read(path: &Path) -> Result<Self, Diagnostics> {
         let (source, directory) = (Source::read(path)?, directory_of(path));
         Self::open(Cluster::parse(&source, &directory)?, source, directory).await
@@ -127,16 +127,16 @@ impl Site {
     }
 
     /// No host is contacted until one of them is used.
-    pub fn links(&self, masker: &Masker) -> Result<(Fleet, Observer), Failure> {
-        let fleet = crate::platform::ssh_pool(&self.cluster, self.platform.directory())?;
+    pub fn links(&self, masker: &Masker) -> Result<(SshPool, Observer), Failure> {
+        let pool = crate::platform::ssh_pool(&self.cluster, self.platform.directory())?;
         let observer = Observer::new(
             &self.cluster,
-            &fleet,
+            &pool,
             &self.platform,
             masker,
             &crate::etcd::dialer,
         )?;
-        Ok((fleet, observer))
+        Ok((pool, observer))
     }
 }
 
@@ -149,9 +149,9 @@ pub fn runbook(
     Ok((runbook, files.used))
 }
 
-impl Procedure {
+impl BoundRunbook {
     pub async fn read(args: &RunArgs) -> Result<Self, Diagnostics> {
-        let flags = &args.sitting.libraries;
+        let flags = &args.invocation.libraries;
         let libraries = match args.runbook.as_str() {
             RECOVER => flags.open_for_hazards(Fetching::Never).await,
             _ => flags.open().await?,
@@ -159,16 +159,16 @@ impl Procedure {
         Self::assemble(
             runbook(&libraries, &args.runbook),
             &libraries,
-            Site::read(&args.cluster).await,
+            LoadedCluster::read(&args.cluster).await,
             None,
-            &args.sitting,
+            &args.invocation,
         )
     }
 
     pub async fn of_run(
         header: &Header,
         own_file: Option<&Path>,
-        args: &SittingArgs,
+        args: &InvocationArgs,
     ) -> Result<Self, Diagnostics> {
         let runbook = Runbook::parse(&header.runbook, &mut Journaled(&header.used));
         let runbook = runbook.map(|runbook| (runbook, header.used.clone()));
@@ -186,7 +186,7 @@ impl Procedure {
         Self::assemble(
             runbook,
             &args.libraries.open_for_hazards(fetching).await,
-            Site::of_run(header, own_file).await,
+            LoadedCluster::of_run(header, own_file).await,
             Some(header),
             args,
         )
@@ -195,12 +195,12 @@ impl Procedure {
     fn assemble(
         runbook: Result<(Runbook, Vec<UsedRunbook>), Diagnostics>,
         libraries: &Libraries,
-        site: Result<Site, Diagnostics>,
+        loaded: Result<LoadedCluster, Diagnostics>,
         resumed: Option<&Header>,
-        args: &SittingArgs,
+        args: &InvocationArgs,
     ) -> Result<Self, Diagnostics> {
         let mut errors = Diagnostics::default();
-        let (runbook, site) = (errors.absorb(runbook), errors.absorb(site));
+        let (runbook, loaded) = (errors.absorb(runbook), errors.absorb(loaded));
         let files: Vec<_> = args
             .values
             .iter()
@@ -222,7 +222,7 @@ impl Procedure {
                     environment: &|name| std::env::var(name).ok(),
                 };
                 // Nobody is asked for a run that is known not to start.
-                let attended = Cell::new(super::args::is_attended(args) && site.is_some());
+                let attended = Cell::new(super::args::is_attended(args) && loaded.is_some());
                 let ask = |name: &str, input: &Input| {
                     let value = attended
                         .get()
@@ -240,10 +240,10 @@ impl Procedure {
         if let Some((runbook, _)) = &runbook {
             errors.absorb(check_flags(runbook, args));
         }
-        let procedure = runbook
-            .zip(site)
+        let bound = runbook
+            .zip(loaded)
             .zip(inputs)
-            .map(|(((runbook, used), site), inputs)| {
+            .map(|(((runbook, used), loaded), inputs)| {
                 let masker = Masker::default();
                 inputs
                     .exposed_secrets()
@@ -254,36 +254,36 @@ impl Procedure {
                     runbook,
                     used,
                     inputs: Rc::new(inputs),
-                    site,
+                    loaded,
                     masker,
                     hazards: libraries.hazards().chain(args.hazards.clone()).collect(),
                 }
             });
-        if let Some(procedure) = &procedure {
-            errors.absorb(procedure.forecast(None).errors.into_result(Some(())));
+        if let Some(bound) = &bound {
+            errors.absorb(bound.forecast(None).errors.into_result(Some(())));
         }
-        errors.into_result(procedure)
+        errors.into_result(bound)
     }
 
     pub fn root(&self) -> Scope<'_> {
-        Scope::root(&self.runbook, self.inputs.clone(), &self.site.cluster)
+        Scope::root(&self.runbook, self.inputs.clone(), &self.loaded.cluster)
     }
 
-    pub fn forecast(&self, picture: Option<&Picture>) -> Forecast {
-        let world = World {
-            cluster: &self.site.cluster,
+    pub fn forecast(&self, picture: Option<&ClusterState>) -> Forecast {
+        let context = EvalContext {
+            cluster: &self.loaded.cluster,
             masker: &self.masker,
             state: None,
             picture,
             unreachable: None,
             is_forecast: true,
         };
-        Forecast::of(&self.root(), &world, &*self.site.platform)
+        Forecast::of(&self.root(), &context, &*self.loaded.platform)
     }
 }
 
 /// A misspelt `--until` would otherwise let the run go all the way.
-fn check_flags(runbook: &Runbook, args: &SittingArgs) -> Result<(), Diagnostics> {
+fn check_flags(runbook: &Runbook, args: &InvocationArgs) -> Result<(), Diagnostics> {
     let mut errors = Diagnostics::default();
     let checkpoints = runbook.checkpoints();
     if let Some(name) = args
@@ -347,7 +347,7 @@ fn state_dir(args: &StateDir) -> Result<PathBuf, Failure> {
     )
 }
 
-pub fn snapshot_dir(args: &SittingArgs) -> Result<PathBuf, Failure> {
+pub fn snapshot_dir(args: &InvocationArgs) -> Result<PathBuf, Failure> {
     directory(
         args.snapshot_dir.as_ref(),
         "--snapshot-dir",

@@ -5,8 +5,9 @@ mod check;
 #[cfg(feature = "lab")]
 mod demo;
 mod diagnose;
-mod face;
+mod frontend;
 mod inspect;
+mod invocation;
 #[cfg(feature = "lab")]
 mod lab;
 #[cfg(feature = "lab")]
@@ -22,7 +23,6 @@ mod run;
 mod runs;
 mod saved_plan;
 mod shell_help;
-mod sitting;
 #[cfg(feature = "lab")]
 mod test;
 #[cfg(test)]

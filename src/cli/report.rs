@@ -8,7 +8,7 @@ use super::args::StateDir;
 use super::load;
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{Format, answer, create, print};
-use crate::frontend::past::Past;
+use crate::frontend::past::RecordedRun;
 use crate::model::text::printable;
 
 #[derive(Debug, Args)]
@@ -26,7 +26,7 @@ pub struct ReportArgs {
 
 pub fn report(args: &ReportArgs) -> Result<(), Failure> {
     let store = load::store(&args.state)?;
-    let past = Past::read(match &args.run {
+    let past = RecordedRun::read(match &args.run {
         Some(reference) => store.find(reference)?,
         None => store.latest()?,
     })?;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::args::{RecoverArgs, ResumeArgs, RunArgs, SittingArgs};
-use super::face::Onlooker;
-use super::load::{self, Procedure};
+use super::args::{InvocationArgs, RecoverArgs, ResumeArgs, RunArgs};
+use super::frontend::ScenarioHooks;
+use super::invocation::{self, InvocationSetup};
+use super::load::{self, BoundRunbook};
 use super::saved_plan::SavedPlan;
-use super::sitting::{self, Preparations};
 use crate::frontend::exit::Failure;
 use crate::frontend::output::tell;
 use crate::journal::{Event, Header, Outcome, Recorder, Store};
@@ -14,52 +14,50 @@ use crate::library;
 use crate::model::{Masker, RunId};
 
 pub async fn run(args: RunArgs, plan: Option<&Path>) -> Result<(), Failure> {
-    let procedure = Procedure::read(&args).await?;
-    let plan = plan
-        .map(|path| SavedPlan::read(path, &procedure))
-        .transpose()?;
-    begin(&procedure, &args.sitting, plan, None).await
+    let bound = BoundRunbook::read(&args).await?;
+    let plan = plan.map(|path| SavedPlan::read(path, &bound)).transpose()?;
+    begin(&bound, &args.invocation, plan, None).await
 }
 
 pub async fn begin(
-    procedure: &Procedure,
-    args: &SittingArgs,
+    bound: &BoundRunbook,
+    args: &InvocationArgs,
     plan: Option<SavedPlan>,
-    onlooker: Option<Onlooker<'_>>,
+    hooks: Option<ScenarioHooks<'_>>,
 ) -> Result<(), Failure> {
-    let mut preparations = Preparations::new(procedure, args)?;
-    preparations.orders.basis = plan.as_ref().map(|it| it.cluster.clone());
-    let working_dir = onlooker
+    let mut setup = InvocationSetup::new(bound, args)?;
+    setup.options.basis = plan.as_ref().map(|it| it.cluster.clone());
+    let working_dir = hooks
         .as_ref()
         .map_or_else(std::env::current_dir, |it| Ok(it.working_dir.to_owned()));
-    preparations.onlooker = onlooker;
-    let Procedure {
+    setup.hooks = hooks;
+    let BoundRunbook {
         runbook,
         used,
         inputs,
-        site,
+        loaded,
         masker,
         ..
-    } = procedure;
+    } = bound;
     let stamp = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
     let header = Header {
         format: Header::FORMAT,
         rollwright: env!("CARGO_PKG_VERSION").to_owned(),
         run: RunId::new(format!("{stamp}-{:06x}", fastrand::u32(..1 << 24))),
-        operator: sitting::operator(),
+        operator: invocation::operator(),
         runbook_name: runbook.name.clone(),
-        cluster_name: site.cluster.name.clone(),
+        cluster_name: loaded.cluster.name.clone(),
         inputs: inputs.values.clone(),
         working_dir: working_dir.unwrap_or_default(),
         snapshot_dir: args
             .snapshot_dir
             .is_some()
-            .then(|| preparations.orders.snapshot_dir.clone()),
-        cluster_dir: site.directory.clone(),
+            .then(|| setup.options.snapshot_dir.clone()),
+        cluster_dir: loaded.directory.clone(),
         runbook: runbook.source.clone(),
         used: used.clone(),
-        cluster: site.source.clone(),
-        libraries: procedure.libraries.clone(),
+        cluster: loaded.source.clone(),
+        libraries: bound.libraries.clone(),
         plan: plan.map(|it| serde_json::json!(it)),
     };
     let store = load::store(&args.state)?;
@@ -68,16 +66,21 @@ pub async fn begin(
     }
     let (dir, first) = store.create(header)?;
     let recorder = Recorder::open(dir, masker.clone())?;
-    preparations.sit(procedure, recorder, Some(first)).await
+    setup.invoke(bound, recorder, Some(first)).await
 }
 
-pub async fn recover(RecoverArgs { cluster, sitting }: RecoverArgs) -> Result<(), Failure> {
+pub async fn recover(
+    RecoverArgs {
+        cluster,
+        invocation,
+    }: RecoverArgs,
+) -> Result<(), Failure> {
     let runbook = library::RECOVER.to_owned();
     run(
         RunArgs {
             runbook,
             cluster,
-            sitting,
+            invocation,
         },
         None,
     )
@@ -106,7 +109,7 @@ fn close_idle_repairs(store: &Store, successor: &Header) {
 }
 
 pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
-    let dir = load::store(&args.sitting.state)?.choose(args.run.as_deref())?;
+    let dir = load::store(&args.invocation.state)?.choose(args.run.as_deref())?;
     let state = dir.read()?;
     match &state.stopped {
         Some((Outcome::Succeeded, _)) => {
@@ -133,29 +136,25 @@ pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
         .snapshot_dir
         .clone()
         .filter(|dir| dir.parent().is_some_and(|parent| parent.is_dir()));
-    args.sitting.snapshot_dir = args.sitting.snapshot_dir.or(began_with);
-    let procedure =
-        Procedure::of_run(&state.header, args.cluster.as_deref(), &args.sitting).await?;
+    args.invocation.snapshot_dir = args.invocation.snapshot_dir.or(began_with);
+    let bound =
+        BoundRunbook::of_run(&state.header, args.cluster.as_deref(), &args.invocation).await?;
     for (flag, names) in [("--it-ran", &args.it_ran), ("--run-again", &args.run_again)] {
         for name in names {
-            load::check_step(
-                &procedure.runbook,
-                flag,
-                name.split('@').next().unwrap_or(name),
-            )?;
+            load::check_step(&bound.runbook, flag, name.split('@').next().unwrap_or(name))?;
         }
     }
-    let mut preparations = Preparations::new(&procedure, &args.sitting)?;
-    (preparations.orders.it_ran, preparations.orders.run_again) = (args.it_ran, args.run_again);
+    let mut setup = InvocationSetup::new(&bound, &args.invocation)?;
+    (setup.options.it_ran, setup.options.run_again) = (args.it_ran, args.run_again);
     // Until a step has begun, the plan is all that has been approved.
     if let Some(basis) = state.header.plan.clone().filter(|_| !state.under_way) {
         let unusable =
             |error| Failure::bad_input(format!("the run's saved plan cannot be read: {error}"));
         let plan: SavedPlan = serde_json::from_value(basis).map_err(unusable)?;
-        preparations.orders.basis = Some(plan.held_against(&procedure)?.cluster);
+        setup.options.basis = Some(plan.held_against(&bound)?.cluster);
     }
-    preparations.orders.drop_recovery = args.drop_recovery;
-    preparations.own_cluster_file = args.cluster;
-    let recorder = Recorder::open(dir, procedure.masker.clone())?;
-    preparations.sit(&procedure, recorder, None).await
+    setup.options.drop_recovery = args.drop_recovery;
+    setup.own_cluster_file = args.cluster;
+    let recorder = Recorder::open(dir, bound.masker.clone())?;
+    setup.invoke(&bound, recorder, None).await
 }

@@ -1,8 +1,8 @@
 //! `runs` and `abandon`.
 
 use super::args::{AbandonArgs, RunsArgs};
-use super::load::{self, Site};
-use super::sitting;
+use super::invocation;
+use super::load::{self, LoadedCluster};
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{answer, print, tell};
 use crate::hosts::Lock;
@@ -37,9 +37,9 @@ pub async fn abandon(args: AbandonArgs) -> Result<(), Failure> {
     if !state.is_resumable() {
         return print(format!("Run {} is already closed.", state.header.run));
     }
-    let site = Site::of_run(&state.header, args.cluster.as_deref()).await?;
-    let (fleet, observer) = site.links(&masker)?;
-    let lock = Lock::new(fleet.clone(), sitting::owner(&recorder), false);
+    let loaded = LoadedCluster::of_run(&state.header, args.cluster.as_deref()).await?;
+    let (pool, observer) = loaded.links(&masker)?;
+    let lock = Lock::new(pool.clone(), invocation::owner(&recorder), false);
     for warning in crate::engine::abandon(&recorder, &observer, &lock).await? {
         tell("warning", &warning);
     }

@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::load::Procedure;
+use super::load::BoundRunbook;
 use crate::frontend::exit::{Exit, Failure};
-use crate::model::Picture;
+use crate::model::ClusterState;
 use crate::report::Plan;
 use crate::safety::drift::Basis;
 use crate::syntax::Source;
@@ -40,13 +40,13 @@ pub struct SavedPlan {
 }
 
 impl SavedPlan {
-    pub fn of(procedure: &Procedure, picture: &Picture) -> Self {
-        let [runbook_sha256, cluster_file_sha256] = digests(procedure);
+    pub fn of(bound: &BoundRunbook, picture: &ClusterState) -> Self {
+        let [runbook_sha256, cluster_file_sha256] = digests(bound);
         Self {
             format: FORMAT,
             runbook_sha256,
             cluster_file_sha256,
-            inputs: procedure.inputs.values.clone(),
+            inputs: bound.inputs.values.clone(),
             cluster: Basis::of(picture),
         }
     }
@@ -60,7 +60,7 @@ impl SavedPlan {
         })
     }
 
-    pub fn read(path: &Path, procedure: &Procedure) -> Result<Self, Failure> {
+    pub fn read(path: &Path, bound: &BoundRunbook) -> Result<Self, Failure> {
         let unusable = |why: String| {
             Failure::bad_input(format!(
                 "--plan {}: {why}; make one with `rollwright plan --out`",
@@ -78,12 +78,12 @@ impl SavedPlan {
             basis.ok_or_else(|| unusable(format!("it is no saved plan of format {FORMAT}")))?;
         let saved: Self =
             serde_json::from_value(basis).map_err(|error| unusable(error.to_string()))?;
-        saved.held_against(procedure)
+        saved.held_against(bound)
     }
 
     /// Refuses what can be told without the hosts.
-    pub fn held_against(self, procedure: &Procedure) -> Result<Self, Failure> {
-        let [runbook, cluster_file] = digests(procedure);
+    pub fn held_against(self, bound: &BoundRunbook) -> Result<Self, Failure> {
+        let [runbook, cluster_file] = digests(bound);
         let mut changes = Vec::from_iter(
             (runbook != self.runbook_sha256)
                 .then(|| "the runbook, or one that it uses, is another".to_owned()),
@@ -92,7 +92,7 @@ impl SavedPlan {
             (cluster_file != self.cluster_file_sha256)
                 .then(|| "the cluster file is another".to_owned()),
         );
-        for (name, now) in &procedure.inputs.values {
+        for (name, now) in &bound.inputs.values {
             let then = self.inputs.get(name).filter(|then| *then != now);
             changes
                 .extend(then.map(|then| format!("the input `{name}` was {then} and is now {now}")));
@@ -101,11 +101,11 @@ impl SavedPlan {
     }
 }
 
-fn digests(procedure: &Procedure) -> [String; 2] {
-    let used = procedure.used.iter().map(|it| it.source.text.as_str());
-    let texts: Vec<_> = [procedure.runbook.source.text.as_str()]
+fn digests(bound: &BoundRunbook) -> [String; 2] {
+    let used = bound.used.iter().map(|it| it.source.text.as_str());
+    let texts: Vec<_> = [bound.runbook.source.text.as_str()]
         .into_iter()
         .chain(used)
         .collect();
-    [&texts.join("\0"), &procedure.site.source.text].map(|text| hex::encode(Sha256::digest(text)))
+    [&texts.join("\0"), &bound.loaded.source.text].map(|text| hex::encode(Sha256::digest(text)))
 }

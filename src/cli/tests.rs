@@ -47,7 +47,7 @@ fn every_command_in_the_manual_exists_with_its_flags_and_inputs() {
             _ => continue,
         };
         let (runbook, _) = load::runbook(&Libraries::default(), &args.runbook).unwrap();
-        for (name, value) in &args.sitting.set {
+        for (name, value) in &args.invocation.set {
             assert!(
                 runbook
                     .inputs

@@ -1,7 +1,7 @@
 //! The screen without a live run: `status --watch` and `replay`.
 
 use super::args::{ReplayArgs, StatusArgs};
-use super::load::{self, Site};
+use super::load::{self, LoadedCluster};
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::screen::{self, Display, look};
 use crate::frontend::signals::Signals;
@@ -9,22 +9,22 @@ use crate::model::Masker;
 use crate::tui::Screen;
 
 pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
-    let (site, look) = (
-        Site::read(&args.cluster).await?,
+    let (loaded, look) = (
+        LoadedCluster::read(&args.cluster).await?,
         look::choose(&args.screen)?,
     );
     need_terminal("--watch", "leave it out to print the members once")?;
-    let (fleet, signals) = (
-        crate::platform::ssh_pool(&site.cluster, site.platform.directory())?,
+    let (pool, signals) = (
+        crate::platform::ssh_pool(&loaded.cluster, loaded.platform.directory())?,
         Signals::listen()?,
     );
     let display = Display::open(
-        Screen::of_cluster(screen::scene_of(&site.cluster), look),
+        Screen::of_cluster(screen::scene_of(&loaded.cluster), look),
         false,
     )?;
     let _observing = screen::observe(
         &display.handle,
-        (&site.cluster, &site.platform, &fleet),
+        (&loaded.cluster, &loaded.platform, &pool),
         &Masker::default(),
         None,
     )?;

@@ -8,9 +8,9 @@ use super::catalogue::{Catalogue, Rank, Scope, Sign};
 use super::live::LiveMember;
 use super::log::Severity;
 use super::rank::{Case, Subject, Weight, ranked};
-use super::scan::{Course, Kind, ScannedLog, Streak, Track};
+use super::scan::{Kind, ScannedLog, Streak, Track, Trend};
 use crate::model::text::{list, one_line};
-use crate::model::{Diagnosis, Finding, Sighting, TellingLine};
+use crate::model::{Diagnosis, Finding, NotableLine, Sighting};
 use crate::syntax::EvalError;
 
 const MOST_TELLING: usize = 8;
@@ -18,7 +18,7 @@ const MOST_TELLING: usize = 8;
 /// A log whose origin names the etcd cluster and host of one of `members` is judged by that
 /// member's facts. Any other log has to speak for itself.
 pub fn diagnose(catalogue: &Catalogue, logs: &[ScannedLog], members: &[LiveMember]) -> Diagnosis {
-    let mut court = Court {
+    let mut court = Evaluator {
         catalogue,
         cases: IndexMap::new(),
         unread: IndexMap::new(),
@@ -61,14 +61,14 @@ pub fn diagnose(catalogue: &Catalogue, logs: &[ScannedLog], members: &[LiveMembe
     }
 }
 
-struct Court<'c> {
+struct Evaluator<'c> {
     catalogue: &'c Catalogue,
     cases: IndexMap<Subject, Case>,
     /// Why a condition could not be judged, with the members concerned.
     unread: IndexMap<String, IndexSet<String>>,
 }
 
-impl Court<'_> {
+impl Evaluator<'_> {
     fn hear_facts(&mut self, member: &LiveMember) {
         for id in 0..self.catalogue.sign_count() {
             let (hazard, sign) = self.catalogue.sign(id);
@@ -97,7 +97,7 @@ impl Court<'_> {
         let mut streaks: Vec<_> = track.streaks(catalogue).collect();
         streaks.retain(|(id, _, course)| {
             let (_, sign) = catalogue.sign(*id);
-            (member.is_none() || *course != Course::Excerpted)
+            (member.is_none() || *course != Trend::Excerpted)
                 && (sign.with.is_empty() || log.has_any(&sign.with))
                 && !log.has_any(&sign.without)
                 && self.holds(sign, member)
@@ -120,11 +120,9 @@ impl Court<'_> {
                     || ruled_out.is_some_and(|condition| member.ask(condition) == Ok(true))
             };
             let weight = match (member, course) {
-                (Some(member), _) if course == Course::Over || is_refuted(member) => {
-                    Weight::Refuted
-                }
-                (_, Course::Over) => Weight::Healed,
-                (_, Course::Excerpted) => Weight::Possible,
+                (Some(member), _) if course == Trend::Over || is_refuted(member) => Weight::Refuted,
+                (_, Trend::Over) => Weight::Healed,
+                (_, Trend::Excerpted) => Weight::Possible,
                 _ => weight_of(sign),
             };
             if weight < Weight::Possible && (sign.hint || hazard.rank == Rank::Fallback) {
@@ -204,7 +202,7 @@ fn telling_lines<'l>(
     catalogue: &Catalogue,
     logs: impl Iterator<Item = (&'l ScannedLog, u64)>,
     findings: &[Finding],
-) -> Vec<TellingLine> {
+) -> Vec<NotableLine> {
     let mut kinds = Vec::new();
     for (log, first_line) in logs {
         let stands = |sign| log.tracks.iter().any(|t| t.ends_with(catalogue, sign));
@@ -216,7 +214,7 @@ fn telling_lines<'l>(
         kinds.extend(log.telling.kinds.iter().filter(tells).map(|k| (log, k)));
     }
     kinds.sort_by_key(|(_, kind)| Reverse((kind.severity, kind.last.number)));
-    let lines = kinds.into_iter().map(|(log, kind)| TellingLine {
+    let lines = kinds.into_iter().map(|(log, kind)| NotableLine {
         log: one_line(&log.origin.name),
         line: kind.last.number,
         times: kind.times,

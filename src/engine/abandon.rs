@@ -17,7 +17,7 @@ pub async fn abandon(
 ) -> Result<Vec<String>, Halt> {
     let on_all = async |dry| {
         let each = observer
-            .fleet()
+            .pool()
             .links()
             .map(|link| lock.abandon_on(link, dry));
         join_all(each).await.into_iter().filter_map(Result::err)

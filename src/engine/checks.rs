@@ -1,7 +1,7 @@
 //! Makes preflight's checks within a run, journals them, and refuses the run if one blocks.
 
 use crate::actions::{Guard, condition};
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::journal::Event;
 use crate::model::{CheckResult, StepPath};
 use crate::preflight::{self, Install, Needs, Subject, Waivers};
@@ -21,10 +21,14 @@ pub async fn check_cluster(run: &Run, needs: &Needs) -> Result<(), Halt> {
     let mut picture = run.look().await?;
     if preflight::passing_fault(needs, &picture).is_some() {
         let _ = run
-            .try_until(&StepPath::default(), condition::PATIENCE, async || {
-                picture = run.look().await?;
-                Ok(Awaited::unless(preflight::passing_fault(needs, &picture)))
-            })
+            .try_until(
+                &StepPath::default(),
+                condition::UNREADABLE_ANSWER_TIMEOUT,
+                async || {
+                    picture = run.look().await?;
+                    Ok(Awaited::unless(preflight::passing_fault(needs, &picture)))
+                },
+            )
             .await?;
     }
     let subject = subject(run);
@@ -55,7 +59,7 @@ async fn approve_snapshots(run: &Run, needs: &Needs) -> Result<(), Halt> {
 /// the release cannot be had. This downloads, so it waits until the plan has been accepted.
 pub async fn stage_in_time(run: &Run, root: &Scope<'_>, needs: &Needs) -> Result<(), Halt> {
     let is_due = |install: &Install| install.stage.is_some() && !install.staged_in_time;
-    let first = At::each(&root.runbook.steps, &root.base, root).next();
+    let first = StepContext::each(&root.runbook.steps, &root.base, root).next();
     let Some(at) = first.filter(|_| needs.installs.iter().any(is_due)) else {
         return Ok(());
     };
@@ -76,7 +80,7 @@ pub async fn stage_in_time(run: &Run, root: &Scope<'_>, needs: &Needs) -> Result
 
 pub fn apply_waivers(run: &Run, results: &mut [CheckResult], needs: &Needs) {
     let waivers = Waivers {
-        flags: &run.orders().waive,
+        flags: &run.options().waive,
         earlier: &run.recorder().state().waivers,
     };
     preflight::judge(results, needs, waivers, run.masker());

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::recovery::{Candidate, candidates};
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::journal::{RunState, StepRecord, StepStatus};
 use crate::model::{HostName, MemberOp, StepError, StepPath, Then};
 use crate::run::Stopping;
@@ -14,18 +14,18 @@ use crate::runbook::{Action, Rolling, Step};
 #[derive(Debug)]
 pub enum Next<'p> {
     /// Work out a `for_each` list.
-    EnterLoop(At<'p>),
+    EnterLoop(StepContext<'p>),
     /// Work out a step's hosts and conditions.
-    Enter(At<'p>),
-    Perform(At<'p>),
+    Enter(StepContext<'p>),
+    Perform(StepContext<'p>),
     ChooseTurn(Roll<'p>),
-    Gate(GateAt<'p>),
+    Gate(GateContext<'p>),
     /// All the steps inside this one are done.
-    Close(At<'p>),
+    Close(StepContext<'p>),
     /// The same for a turn or a loop, which have nothing to verify.
     End(StepPath),
     Retry {
-        at: At<'p>,
+        at: StepContext<'p>,
         attempt: u32,
         afresh: Vec<StepPath>,
     },
@@ -33,7 +33,7 @@ pub enum Next<'p> {
     /// A recovery has succeeded.
     Recovered {
         then: Then,
-        handlers: Vec<At<'p>>,
+        handlers: Vec<StepContext<'p>>,
     },
     Finished,
 }
@@ -44,20 +44,20 @@ pub struct Failure<'p> {
     pub error: StepError,
     pub op: Option<MemberOp>,
     /// The steps with `on_failure` around the runbook's failed step, innermost first.
-    pub handlers: Vec<At<'p>>,
+    pub handlers: Vec<StepContext<'p>>,
 }
 
 #[derive(Debug)]
 pub struct Roll<'p> {
-    pub at: At<'p>,
+    pub at: StepContext<'p>,
     pub rolling: &'p Rolling,
     pub remaining: Vec<HostName>,
 }
 
 #[derive(Debug)]
-pub struct GateAt<'p> {
+pub struct GateContext<'p> {
     /// Its step is the `rolling` one; its path and scope are those of the gate, in its turn.
-    pub at: At<'p>,
+    pub at: StepContext<'p>,
     pub rolling: &'p Rolling,
     pub side: Side,
 }
@@ -99,7 +99,7 @@ pub fn current_root<'p>(root: &Scope<'p>, state: &RunState) -> Scope<'p> {
     of_recovery().unwrap_or_else(|| root.clone())
 }
 
-fn chosen<'p>(handlers: &[At<'p>], state: &RunState) -> Option<Candidate<'p>> {
+fn chosen<'p>(handlers: &[StepContext<'p>], state: &RunState) -> Option<Candidate<'p>> {
     let name = &state.recovery.as_ref()?.name;
     candidates(handlers)
         .into_iter()
@@ -107,7 +107,11 @@ fn chosen<'p>(handlers: &[At<'p>], state: &RunState) -> Option<Candidate<'p>> {
 }
 
 /// The runbook's step stays failed for as long as a recovery is under way.
-fn recovering<'p>(root: &Scope<'p>, handlers: &[At<'p>], state: &RunState) -> Option<Next<'p>> {
+fn recovering<'p>(
+    root: &Scope<'p>,
+    handlers: &[StepContext<'p>],
+    state: &RunState,
+) -> Option<Next<'p>> {
     let active = state.recovery.as_ref()?;
     let chosen = chosen(handlers, state)?;
     let (record, handlers) = (state.steps.get(&active.path)?, handlers.to_vec());
@@ -130,7 +134,7 @@ fn recovering<'p>(root: &Scope<'p>, handlers: &[At<'p>], state: &RunState) -> Op
     )
 }
 
-fn failed<'p>(at: &At<'p>, error: &StepError) -> Next<'p> {
+fn failed<'p>(at: &StepContext<'p>, error: &StepError) -> Next<'p> {
     Next::Failed(Failure {
         step: at.path.clone(),
         error: error.clone(),
@@ -140,7 +144,7 @@ fn failed<'p>(at: &At<'p>, error: &StepError) -> Next<'p> {
 }
 
 /// A roll redoes the turn that failed, and a block all of its steps.
-pub fn redone(at: &At<'_>, record: &StepRecord, failed: &StepPath) -> Vec<StepPath> {
+pub fn redone(at: &StepContext<'_>, record: &StepRecord, failed: &StepPath) -> Vec<StepPath> {
     let is_redone = |child: &&StepPath| {
         !matches!(at.step.action, Action::Rolling(_)) || failed.is_within(child)
     };
@@ -155,13 +159,13 @@ fn block<'p>(
 ) -> Flow<'p> {
     let settled = state.settled_in(parent, steps.len(), |index| parent.child(&steps[index].id));
     let rest = &steps[settled..];
-    At::each(rest, parent, scope).try_for_each(|at| match at.step.for_each {
+    StepContext::each(rest, parent, scope).try_for_each(|at| match at.step.for_each {
         Some(_) => looped(at, state),
         None => step(at, state),
     })
 }
 
-fn looped<'p>(at: At<'p>, state: &RunState) -> Flow<'p> {
+fn looped<'p>(at: StepContext<'p>, state: &RunState) -> Flow<'p> {
     let Some(record) = state.steps.get(&at.path) else {
         return Break(Next::EnterLoop(at));
     };
@@ -176,7 +180,7 @@ fn looped<'p>(at: At<'p>, state: &RunState) -> Flow<'p> {
     Break(Next::End(at.path))
 }
 
-fn step<'p>(at: At<'p>, state: &RunState) -> Flow<'p> {
+fn step<'p>(at: StepContext<'p>, state: &RunState) -> Flow<'p> {
     let Some(record) = state.steps.get(&at.path) else {
         return Break(Next::Enter(at));
     };
@@ -201,14 +205,14 @@ fn step<'p>(at: At<'p>, state: &RunState) -> Flow<'p> {
     }
 }
 
-fn inside<'p>(at: &At<'p>, record: &StepRecord, state: &RunState) -> Next<'p> {
+fn inside<'p>(at: &StepContext<'p>, record: &StepRecord, state: &RunState) -> Next<'p> {
     if let StepStatus::Failed(error) = &record.status {
         return failed(at, error);
     }
     let inner = || at.inner_scope(&record.entry, record.attempt_began);
     let flow = match &at.step.action {
         Action::Rolling(rolling) => roll(
-            At {
+            StepContext {
                 scope: inner(),
                 ..at.clone()
             },
@@ -223,7 +227,12 @@ fn inside<'p>(at: &At<'p>, record: &StepRecord, state: &RunState) -> Next<'p> {
         .unwrap_or_else(|| Next::Close(at.clone()))
 }
 
-fn roll<'p>(at: At<'p>, rolling: &'p Rolling, record: &StepRecord, state: &RunState) -> Flow<'p> {
+fn roll<'p>(
+    at: StepContext<'p>,
+    rolling: &'p Rolling,
+    record: &StepRecord,
+    state: &RunState,
+) -> Flow<'p> {
     let mut remaining = record.entry.hosts.clone();
     for (path, turn) in record
         .children
@@ -236,7 +245,7 @@ fn roll<'p>(at: At<'p>, rolling: &'p Rolling, record: &StepRecord, state: &RunSt
         }
         let scope = at.scope.admitting(path, &turn.entry.hosts);
         let gate = |side, id| {
-            let at = At {
+            let at = StepContext {
                 step: at.step,
                 path: path.child(id),
                 scope: scope.clone(),
@@ -245,7 +254,7 @@ fn roll<'p>(at: At<'p>, rolling: &'p Rolling, record: &StepRecord, state: &RunSt
             match state.steps.get(&at.path).map(|gate| &gate.status) {
                 Some(StepStatus::Done | StepStatus::Skipped) => Continue(()),
                 Some(StepStatus::Failed(error)) => Break(failed(&at, error)),
-                _ => Break(Next::Gate(GateAt { at, rolling, side })),
+                _ => Break(Next::Gate(GateContext { at, rolling, side })),
             }
         };
         gate(Side::Before, StepPath::GATE_BEFORE)?;
@@ -265,14 +274,14 @@ fn roll<'p>(at: At<'p>, rolling: &'p Rolling, record: &StepRecord, state: &RunSt
 }
 
 impl<'p> Next<'p> {
-    pub fn at(&self) -> Option<&At<'p>> {
+    pub fn at(&self) -> Option<&StepContext<'p>> {
         match self {
             Self::EnterLoop(at)
             | Self::Enter(at)
             | Self::Perform(at)
             | Self::Close(at)
             | Self::Retry { at, .. } => Some(at),
-            Self::ChooseTurn(Roll { at, .. }) | Self::Gate(GateAt { at, .. }) => Some(at),
+            Self::ChooseTurn(Roll { at, .. }) | Self::Gate(GateContext { at, .. }) => Some(at),
             Self::End(_) | Self::Failed(_) | Self::Recovered { .. } | Self::Finished => None,
         }
     }
@@ -292,7 +301,7 @@ impl<'p> Next<'p> {
     pub fn stopping(&self, state: &RunState) -> Stopping {
         let admitted = self.at().and_then(|at| at.scope.admitted.as_ref());
         match self {
-            Self::Gate(GateAt {
+            Self::Gate(GateContext {
                 side: Side::After, ..
             }) => Stopping::AtOnce,
             Self::Perform(at) if at.step.is_disruptive() && state.has_commands_within(&at.path) => {

@@ -1,9 +1,9 @@
 //! Settles what a step is going to be, or that it is skipped, and journals that once.
 
 use super::checks;
-use crate::actions::condition::{self, Answer, PATIENCE};
+use crate::actions::condition::{self, Answer, UNREADABLE_ANSWER_TIMEOUT};
 use crate::actions::{Guard, control_plane, restarts};
-use crate::eval::{At, Unresolved, World};
+use crate::eval::{EvalContext, StepContext, Unresolved};
 use crate::journal::{ConsentKind, Entry, Event};
 use crate::model::{ErrorKind, HostName};
 use crate::ports::clock;
@@ -11,10 +11,14 @@ use crate::preflight::Needs;
 use crate::run::{Halt, Question, Recheck, Run};
 use crate::runbook::Action;
 
-pub async fn enter_loop(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+pub async fn enter_loop(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     let items = at.step.for_each.as_ref();
     let items = run
-        .resolve(|world| items.map(|items| world.items(&at.scope, items)).transpose())
+        .resolve(|context| {
+            items
+                .map(|items| context.items(&at.scope, items))
+                .transpose()
+        })
         .await?;
     run.record(Event::StepStarted {
         step: at.path.clone(),
@@ -25,13 +29,13 @@ pub async fn enter_loop(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     })
 }
 
-pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+pub async fn enter(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     refuse_if_late(at)?;
     let (step, path) = (at.step, at.path.clone());
     let hosts = match select(run, at).await? {
         Ok(hosts) => hosts,
         Err(reason) => {
-            let title = run.with_world(None, |world| title(world, at));
+            let title = run.with_context(None, |context| title(context, at));
             return run.record(Event::StepSkipped {
                 step: path,
                 reason,
@@ -42,7 +46,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
             });
         }
     };
-    let entry = run.resolve(|world| entry(world, at, &hosts)).await?;
+    let entry = run.resolve(|context| entry(context, at, &hosts)).await?;
     let at = &at.entered(&entry);
     if let Some(reason) = &step.outage {
         run.consent(Question::declared_outage(&path, reason))
@@ -64,13 +68,13 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
         }
         let inner = at.inner_scope(&entry, clock::now());
         let target = run
-            .resolve(|world| world.version(&inner, None, None))
+            .resolve(|context| context.version(&inner, None, None))
             .await?;
         let picture = match used.runbook.via {
             Some(_) => Some(run.look().await?),
             None => None,
         };
-        let ladder = run.with_world(picture.as_ref(), |world| world.ladder(&inner));
+        let ladder = run.with_context(picture.as_ref(), |context| context.ladder(&inner));
         let needs = Needs {
             // A recovery was checked when it was offered, and has come because of a fault.
             repairs: path.is_in_recovery().then(Vec::new),
@@ -96,7 +100,7 @@ pub async fn enter(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     run.record(Event::StepStarted { step: path, entry })
 }
 
-pub fn refuse_if_late(at: &At<'_>) -> Result<(), Halt> {
+pub fn refuse_if_late(at: &StepContext<'_>) -> Result<(), Halt> {
     match at.scope.ends {
         Some(ends) if ends <= clock::now() && !at.step.starts_member() => Err(Halt::Failed(
             ErrorKind::Timeout.error("the `timeout` of a step around it has run out"),
@@ -105,9 +109,9 @@ pub fn refuse_if_late(at: &At<'_>) -> Result<(), Halt> {
     }
 }
 
-pub fn hosts(world: &World<'_>, at: &At<'_>) -> Result<Vec<HostName>, Unresolved> {
+pub fn hosts(context: &EvalContext<'_>, at: &StepContext<'_>) -> Result<Vec<HostName>, Unresolved> {
     match &at.step.hosts {
-        Some(templates) => world.hosts(&at.scope, None, templates),
+        Some(templates) => context.hosts(&at.scope, None, templates),
         None if at.scope.hosts.is_empty() && (at.step.is_per_host() || at.step.is_disruptive()) => {
             Err(Unresolved::invalid(
                 &at.step.span,
@@ -119,38 +123,42 @@ pub fn hosts(world: &World<'_>, at: &At<'_>) -> Result<Vec<HostName>, Unresolved
 }
 
 /// A title is never worth failing for.
-pub fn title(world: &World<'_>, at: &At<'_>) -> Option<String> {
+pub fn title(context: &EvalContext<'_>, at: &StepContext<'_>) -> Option<String> {
     let title = at.step.title.as_ref()?;
     Some(
-        world
+        context
             .text(&at.scope, None, title)
             .unwrap_or_else(|_| title.written().to_owned()),
     )
 }
 
-pub fn entry(world: &World<'_>, at: &At<'_>, hosts: &[HostName]) -> Result<Entry, Unresolved> {
-    let at = &At {
+pub fn entry(
+    context: &EvalContext<'_>,
+    at: &StepContext<'_>,
+    hosts: &[HostName],
+) -> Result<Entry, Unresolved> {
+    let at = &StepContext {
         scope: at.scope.with_hosts(hosts),
         ..at.clone()
     };
     let (step, scope) = (at.step, &at.scope);
-    let timeout = world.duration(scope, step.timeout.as_ref())?;
+    let timeout = context.duration(scope, step.timeout.as_ref())?;
     Ok(Entry {
-        title: title(world, at),
+        title: title(context, at),
         hosts: hosts.to_vec(),
         items: None,
         inputs: match &step.action {
-            Action::Use(used) => world.passed_inputs(scope, used)?,
+            Action::Use(used) => context.passed_inputs(scope, used)?,
             _ => Default::default(),
         },
-        attempts: world.count(scope, step.retry.as_ref().map(|retry| &retry.attempts))?,
+        attempts: context.count(scope, step.retry.as_ref().map(|retry| &retry.attempts))?,
         timeout_ms: timeout.and_then(|timeout| timeout.as_millis().try_into().ok()),
     })
 }
 
 /// The hosts that have work to do, or the reason why the step is skipped.
-async fn select(run: &Run, at: &At<'_>) -> Result<Result<Vec<HostName>, String>, Halt> {
-    let mut hosts = run.resolve(|world| hosts(world, at)).await?;
+async fn select(run: &Run, at: &StepContext<'_>) -> Result<Result<Vec<HostName>, String>, Halt> {
+    let mut hosts = run.resolve(|context| hosts(context, at)).await?;
     if hosts.is_empty() && at.step.hosts.is_some() {
         return Ok(Err("it has no hosts".to_owned()));
     }
@@ -160,7 +168,7 @@ async fn select(run: &Run, at: &At<'_>) -> Result<Result<Vec<HostName>, String>,
         ..Entry::default()
     });
     if let Some(when) = &at.step.when {
-        let answers = condition::ask_each(run, at, &hosts, when, PATIENCE).await?;
+        let answers = condition::ask_each(run, at, &hosts, when, UNREADABLE_ANSWER_TIMEOUT).await?;
         if let Some(Answer::Unreadable(reason)) = answers.iter().max() {
             return Err(Halt::Failed(
                 ErrorKind::Condition.error(format!("its `when` cannot be decided: {reason}")),
@@ -172,7 +180,8 @@ async fn select(run: &Run, at: &At<'_>) -> Result<Result<Vec<HostName>, String>,
         hosts = keep(hosts, answers.iter().map(|answer| *answer == Answer::Yes));
     }
     if let Some(done_when) = &at.step.done_when {
-        let answers = condition::ask_each(run, at, &hosts, done_when, PATIENCE).await?;
+        let answers =
+            condition::ask_each(run, at, &hosts, done_when, UNREADABLE_ANSWER_TIMEOUT).await?;
         let done = answers
             .into_iter()
             .map(|answer| condition::spares_the_work(answer, done_when));

@@ -7,25 +7,25 @@ mod decide;
 mod enter;
 mod forecast;
 mod opening;
-mod pilot;
 mod platform;
 mod recheck;
 mod recovery;
 mod reopen;
 mod rolling;
+mod run_control;
 
 use std::time::Duration;
 
 pub use abandon::abandon;
 pub use checks::check_cluster;
 pub use forecast::{Forecast, Planned, PlannedCommand, PlannedKind, Prospect, Walker};
-pub use opening::Sitting;
-pub use pilot::{Course, Pilot, Unattended};
+pub use opening::Invocation;
 pub use platform::StepRunner;
 pub use recovery::offers_for;
+pub use run_control::{OperatorChoice, RunControl, Unattended};
 
 use crate::actions::{self, binding, condition, proof, restarts};
-use crate::eval::{At, Scope};
+use crate::eval::{Scope, StepContext};
 use crate::journal::{Event, Outcome};
 use crate::model::text::{joined, list};
 use crate::model::{ErrorKind, HostName, StepError, StepPath, Then};
@@ -33,7 +33,7 @@ use crate::run::{Halt, Recheck, Run, Stopping};
 use crate::runbook::Action;
 use decide::Next;
 
-/// How a sitting ended.
+/// How an invocation ended.
 #[derive(Debug)]
 pub struct Ending {
     pub outcome: Outcome,
@@ -48,14 +48,14 @@ pub struct Ending {
 pub async fn execute(
     run: &Run,
     root: &Scope<'_>,
-    sitting: Sitting,
-    pilot: &dyn Pilot,
+    invocation: Invocation,
+    run_control: &dyn RunControl,
 ) -> Result<Vec<String>, Halt> {
     binding::pin(run)?;
     run.interruptible(opening::connect(run, root)).await??;
-    Box::pin(opening::begin(run, root, sitting, pilot)).await?;
+    Box::pin(opening::begin(run, root, invocation, run_control)).await?;
     let first = decide::next(root, &run.recorder().state());
-    if run.orders().drop_recovery && matches!(first, Next::Failed(_) | Next::End(_)) {
+    if run.options().drop_recovery && matches!(first, Next::Failed(_) | Next::End(_)) {
         recovery::give_up(run)?;
     }
     let mut taken = recovery::Taken::new();
@@ -86,7 +86,7 @@ pub async fn execute(
                 conclude(run, &path, Ok(()))?;
             }
             Next::Failed(failure) => {
-                recovery::after_failure(run, root, pilot, &failure, &mut taken).await?
+                recovery::after_failure(run, root, run_control, &failure, &mut taken).await?
             }
             Next::Recovered {
                 then: Then::Stop, ..
@@ -102,7 +102,8 @@ pub async fn execute(
                 recovery::conclude(run, &handlers, then)?;
                 run.freshness().recheck.set(Recheck::Due);
             }
-            Next::EnterLoop(at) | Next::Enter(at) if !cleared(run, pilot, &at.path).await? => {}
+            Next::EnterLoop(at) | Next::Enter(at)
+                if !cleared(run, run_control, &at.path).await? => {}
             Next::Enter(at) | Next::Perform(at)
                 if recovery::give_up_if_outdated(run, &at).await? => {}
             next => {
@@ -122,8 +123,8 @@ pub async fn execute(
 }
 
 /// The place for what the engine itself does after a runbook's or a recovery's last step.
-fn at_the_end<'p>(root: &Scope<'p>) -> Option<At<'p>> {
-    At::each(&root.runbook.steps, &root.base, root).last()
+fn at_the_end<'p>(root: &Scope<'p>) -> Option<StepContext<'p>> {
+    StepContext::each(&root.runbook.steps, &root.base, root).last()
 }
 
 async fn advance(run: &Run, next: Next<'_>) -> Result<(), Halt> {
@@ -146,7 +147,7 @@ async fn advance(run: &Run, next: Next<'_>) -> Result<(), Halt> {
                 .as_ref()
                 .and_then(|retry| retry.delay.as_ref());
             let delay = run
-                .resolve(|world| world.duration(&at.scope, delay))
+                .resolve(|context| context.duration(&at.scope, delay))
                 .await?;
             run.pause(
                 &at.path,
@@ -165,7 +166,7 @@ async fn advance(run: &Run, next: Next<'_>) -> Result<(), Halt> {
 }
 
 /// Whether the step is to be taken now.
-async fn cleared(run: &Run, pilot: &dyn Pilot, step: &StepPath) -> Result<bool, Halt> {
+async fn cleared(run: &Run, run_control: &dyn RunControl, step: &StepPath) -> Result<bool, Halt> {
     if run.interrupt().is_cancelled() {
         // Only what brings a member back is still being done, and nobody may hold that up.
         return Ok(true);
@@ -174,12 +175,12 @@ async fn cleared(run: &Run, pilot: &dyn Pilot, step: &StepPath) -> Result<bool, 
         .interrupt()
         .run_until_cancelled(
             run.freshness()
-                .while_a_person_decides(pilot.before_step(step)),
+                .while_a_person_decides(run_control.before_step(step)),
         )
         .await
     {
-        Some(Course::Go) => return Ok(true),
-        Some(Course::Skip { reason }) => pass_over(run, step.clone(), reason)?,
+        Some(OperatorChoice::Go) => return Ok(true),
+        Some(OperatorChoice::Skip { reason }) => pass_over(run, step.clone(), reason)?,
         _ => run.interrupt().cancel(),
     }
     Ok(false)
@@ -189,11 +190,11 @@ fn pass_over(run: &Run, step: StepPath, reason: String) -> Result<(), Halt> {
     run.record(Event::StepPassedOver {
         step,
         reason,
-        operator: run.orders().operator.clone(),
+        operator: run.options().operator.clone(),
     })
 }
 
-async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+async fn perform(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     match &at.step.action {
         Action::Platform(step) => {
             let unknown =
@@ -213,7 +214,7 @@ async fn perform(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     proof::after_step(run, at).await
 }
 
-async fn close_block(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+async fn close_block(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     // Its checks only warned on its account, so the steps after it get them again in earnest.
     if matches!(&at.step.action, Action::Use(used) if !used.runbook.mends.is_empty()) {
         run.freshness().recheck.set(Recheck::Due);
@@ -222,7 +223,7 @@ async fn close_block(run: &Run, at: &At<'_>) -> Result<(), Halt> {
     proof::after_step(run, at).await
 }
 
-async fn verify(run: &Run, at: &At<'_>) -> Result<(), Halt> {
+async fn verify(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     let Some(done_when) = &at.step.done_when else {
         return Ok(());
     };
@@ -251,7 +252,7 @@ fn unstarted(step: &StepPath, result: Result<(), Halt>) -> Result<(), Halt> {
 }
 
 fn stop_at_checkpoint(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
-    let Some(name) = &run.orders().until else {
+    let Some(name) = &run.options().until else {
         return Ok(());
     };
     let passed = decide::has_passed(
@@ -345,7 +346,7 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
     });
     if let Err(error) = recorded.and_then(|()| run.recorder().sync()) {
         warnings.push(format!(
-            "the end of this sitting is not in the journal: {error}"
+            "the end of this invocation is not in the journal: {error}"
         ));
     } else if !run.recorder().state().is_resumable() {
         let _ = tokio::time::timeout(patience, run.lock().forget_run()).await;

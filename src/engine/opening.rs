@@ -1,24 +1,25 @@
-//! What comes before the first step of a sitting: reach the hosts, lock them, and look.
+//! What comes before the first step of an invocation: reach the hosts, lock them, and look.
 
 use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::{Forecast, Pilot, checks, decide, recheck, reopen};
+use super::{Forecast, RunControl, checks, decide, recheck, reopen};
 use crate::actions::binding;
-use crate::eval::{Scope, World};
+use crate::eval::{EvalContext, Scope};
 use crate::hosts::{Acquired, LockError};
 use crate::journal::{ConsentKind, Event, Record};
 use crate::model::text::list;
 use crate::model::{
-    ClusterRecord, ErrorKind, HostName, Obstacle, Picture, Reading, StepPath, Verdict, majority,
+    ClusterRecord, ClusterState, ErrorKind, HostName, Obstacle, Reading, StepPath, Verdict,
+    majority,
 };
 use crate::ports::clock;
 use crate::run::{Halt, Question, Recheck, Run};
 use crate::safety::drift;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sitting {
+pub enum Invocation {
     First,
     Resumed,
 }
@@ -44,24 +45,24 @@ pub async fn connect(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
 pub async fn begin(
     run: &Run,
     root: &Scope<'_>,
-    sitting: Sitting,
-    pilot: &dyn Pilot,
+    invocation: Invocation,
+    run_control: &dyn RunControl,
 ) -> Result<(), Halt> {
     let (locked, ()) = tokio::join!(lock(run), run.observer().dial());
     locked?;
     let picture = first_look(run).await?;
-    match sitting {
-        Sitting::First => binding::bind(run, &picture).await?,
-        Sitting::Resumed => {
+    match invocation {
+        Invocation::First => binding::bind(run, &picture).await?,
+        Invocation::Resumed => {
             if run.recorder().state().under_way {
                 run.freshness().recheck.set(Recheck::Due);
             }
-            resume(run, root, &picture, keeps_failure(run, root, pilot)).await?
+            resume(run, root, &picture, keeps_failure(run, root, run_control)).await?
         }
     }
     let picture = run.observer().complete(run.journal_changes(picture)?).await;
     if let Some(why) = run
-        .orders()
+        .options()
         .basis
         .as_ref()
         .and_then(|it| it.objection(&picture))
@@ -81,7 +82,7 @@ pub async fn begin(
         .interrupt()
         .run_until_cancelled(
             run.freshness()
-                .while_a_person_decides(pilot.review(&forecast)),
+                .while_a_person_decides(run_control.review(&forecast)),
         )
         .await;
     if !reviewed.ok_or(Halt::Interrupted)? {
@@ -91,7 +92,7 @@ pub async fn begin(
     }
     for outage in forecast.outages {
         // A flag given now is journaled now, but one that is still owed holds up no repair.
-        let owed_later = run.recorder().state().under_way && !run.orders().allow_outage;
+        let owed_later = run.recorder().state().under_way && !run.options().allow_outage;
         if !owed_later {
             run.consent(outage).await?;
         }
@@ -105,13 +106,13 @@ pub async fn begin(
     Ok(())
 }
 
-fn forecast(run: &Run, root: &Scope<'_>, picture: Option<&Picture>) -> Forecast {
-    run.with_world(picture, |world| {
+fn forecast(run: &Run, root: &Scope<'_>, picture: Option<&ClusterState>) -> Forecast {
+    run.with_context(picture, |context| {
         Forecast::of(
             root,
-            &World {
+            &EvalContext {
                 state: None,
-                ..*world
+                ..*context
             },
             run.platform(),
         )
@@ -168,7 +169,7 @@ async fn lock(run: &Run) -> Result<(), Halt> {
     let Some(what) = shortfall.filter(|_| !run.holds_store_lock()) else {
         return Ok(());
     };
-    // Asked anew in each sitting.
+    // Asked anew in each invocation.
     let subject = run.recorder().state().last_seq.to_string();
     match run
         .consent(Question {
@@ -185,9 +186,9 @@ async fn lock(run: &Run) -> Result<(), Halt> {
 }
 
 /// Gives a member that is slow to answer for the first time a moment more.
-async fn first_look(run: &Run) -> Result<Picture, Halt> {
+async fn first_look(run: &Run) -> Result<ClusterState, Halt> {
     let mut picture = run.recent().or(run.observer().look()).await;
-    let slow = |picture: &Picture| {
+    let slow = |picture: &ClusterState| {
         picture.members().any(|(_, member)| {
             matches!(
                 member.reading,
@@ -211,29 +212,29 @@ async fn first_look(run: &Run) -> Result<Picture, Halt> {
 }
 
 /// Whoever comes to choose a recovery has not asked for the failed command to run again.
-fn keeps_failure(run: &Run, root: &Scope<'_>, pilot: &dyn Pilot) -> bool {
-    let (state, orders) = (run.recorder().state(), run.orders());
+fn keeps_failure(run: &Run, root: &Scope<'_>, run_control: &dyn RunControl) -> bool {
+    let (state, options) = (run.recorder().state(), run.options());
     let decide::Next::Failed(failure) = decide::next(root, &state) else {
         return false;
     };
     let failed_recovery = state.recovery.as_ref().map(|recovery| &recovery.name);
     let chosen = match failed_recovery {
         Some(name) => {
-            orders.drop_recovery
-                || !orders.allow_recovery.is_empty() && !orders.allow_recovery.contains(name)
+            options.drop_recovery
+                || !options.allow_recovery.is_empty() && !options.allow_recovery.contains(name)
         }
-        None => !orders.allow_recovery.is_empty(),
+        None => !options.allow_recovery.is_empty(),
     };
     // Examining changes nothing, and may find that all is well by now.
     let only_examines = root.runbook.is_repair() && failed_recovery.is_none();
-    !failure.handlers.is_empty() && !only_examines && (chosen || pilot.is_watching())
+    !failure.handlers.is_empty() && !only_examines && (chosen || run_control.is_watching())
 }
 
 /// A refusal comes before anything is reopened, so that a failure keeps its recoveries.
 pub async fn resume(
     run: &Run,
     root: &Scope<'_>,
-    picture: &Picture,
+    picture: &ClusterState,
     keeps_failure: bool,
 ) -> Result<(), Halt> {
     let then = run.recorder().state().observed.clone().unwrap_or_default();
@@ -243,7 +244,7 @@ pub async fn resume(
     let mut reopened = ahead.clone();
     reopened.reopen_failures(at);
     let event = Event::RunResumed {
-        operator: run.orders().operator.clone(),
+        operator: run.options().operator.clone(),
         changes: drift::changes(&then, &ClusterRecord::outline(picture)),
         reopened: match keeps_failure {
             true => Vec::new(),

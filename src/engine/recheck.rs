@@ -1,11 +1,11 @@
 //! Preflight and snapshots go stale while a run stands still. Both are renewed before it goes on.
 
-use super::decide::{self, GateAt, Next, Side};
+use super::decide::{self, GateContext, Next, Side};
 use super::{Forecast, checks};
 use crate::actions;
-use crate::eval::{At, Scope, World};
+use crate::eval::{EvalContext, Scope, StepContext};
 use crate::journal::RunState;
-use crate::model::{Effect, Picture, StepPath, Verdict};
+use crate::model::{ClusterState, Effect, StepPath, Verdict};
 use crate::run::{Halt, Recheck, Run};
 use crate::runbook::{Action, EtcdOp, Step, TrialRestore};
 
@@ -44,7 +44,7 @@ pub async fn before(run: &Run, root: &Scope<'_>, next: &Next<'_>) -> Result<(), 
 }
 
 /// Steps that only look or wait may be what lets the run's own changes settle.
-fn changing_step<'n, 'p>(next: &'n Next<'p>) -> Option<&'n At<'p>> {
+fn changing_step<'n, 'p>(next: &'n Next<'p>) -> Option<&'n StepContext<'p>> {
     let changes = |step: &Step| {
         step.effect() != Effect::None
             || step.outage.is_some()
@@ -55,7 +55,7 @@ fn changing_step<'n, 'p>(next: &'n Next<'p>) -> Option<&'n At<'p>> {
         Next::Enter(_)
         | Next::Perform(_)
         | Next::ChooseTurn(_)
-        | Next::Gate(GateAt {
+        | Next::Gate(GateContext {
             side: Side::Before, ..
         }) => next.at().filter(|at| changes(at.step)),
         _ => None,
@@ -82,12 +82,12 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
         mut needs,
         cautions,
         ..
-    } = run.with_world(Some(&picture), |world| {
+    } = run.with_context(Some(&picture), |context| {
         Forecast::of_rest(
             &scope,
-            &World {
+            &EvalContext {
                 state: Some(state),
-                ..*world
+                ..*context
             },
             run.platform(),
         )
@@ -127,7 +127,7 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
 }
 
 /// The turn or the `disrupts` block around the step, or else the step itself.
-fn unit_of(at: &At<'_>) -> StepPath {
+fn unit_of(at: &StepContext<'_>) -> StepPath {
     at.scope
         .admitted
         .as_ref()
@@ -137,7 +137,7 @@ fn unit_of(at: &At<'_>) -> StepPath {
 
 /// Whether what a check could find now is none of the run's own doing. A recovery was checked when
 /// it was offered, and has come because of a fault.
-fn is_calm(state: &RunState, at: &At<'_>, picture: &Picture) -> bool {
+fn is_calm(state: &RunState, at: &StepContext<'_>, picture: &ClusterState) -> bool {
     let (unit, is_roll) = (
         unit_of(at),
         at.scope.admitted.is_none() && matches!(at.step.action, Action::Rolling(_)),
@@ -153,7 +153,7 @@ fn is_calm(state: &RunState, at: &At<'_>, picture: &Picture) -> bool {
         && has_all_back(state, picture)
 }
 
-fn has_all_back(state: &RunState, picture: &Picture) -> bool {
+fn has_all_back(state: &RunState, picture: &ClusterState) -> bool {
     let is_restoring = state
         .bindings
         .values()

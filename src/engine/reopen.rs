@@ -7,7 +7,7 @@ use super::decide::Next;
 use super::rolling::installed;
 use crate::eval::Scope;
 use crate::journal::{RunState, StepStatus};
-use crate::model::{MemberOp, MemberView, Picture, StepPath, Task};
+use crate::model::{ClusterState, MemberOp, MemberView, StepPath, Task};
 use crate::runbook::{Action, Step};
 
 /// `next` is what the run would do if nothing had changed.
@@ -15,7 +15,7 @@ pub fn reopened(
     next: &Next<'_>,
     root: &Scope<'_>,
     state: &RunState,
-    picture: &Picture,
+    picture: &ClusterState,
 ) -> Vec<StepPath> {
     let Some(at) = next.at() else {
         return Vec::new();
@@ -103,7 +103,7 @@ impl<'a> Restart<'a> {
         })
     }
 
-    fn undone(&self, current: &StepPath, in_turn: bool, picture: &Picture) -> Vec<StepPath> {
+    fn undone(&self, current: &StepPath, in_turn: bool, picture: &ClusterState) -> Vec<StepPath> {
         let path = |step: &Step| self.block.child(&step.id);
         let [stop, .., start] = self.steps else {
             return Vec::new();

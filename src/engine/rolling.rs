@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::decide::{GateAt, Roll, Side};
+use super::decide::{GateContext, Roll, Side};
 use super::enter;
 use crate::actions::proof::{self, Due};
 use crate::actions::{Guard, Soak, USUAL_DURATION, condition, control_plane, restarts};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Entry, Event, RunState};
 use crate::model::text::joined;
-use crate::model::{ErrorKind, EtcdName, HostName, Picture, StepPath, Version, time};
+use crate::model::{ClusterState, ErrorKind, EtcdName, HostName, StepPath, Version, time};
 use crate::run::{Awaited, Halt, Run};
 use crate::runbook::Step;
-use crate::safety::control_plane::Demand;
+use crate::safety::control_plane::Readiness;
 use crate::safety::gate::{self, Expectation};
 use crate::safety::order;
 
@@ -29,7 +29,7 @@ pub async fn choose_turn(
 ) -> Result<(), Halt> {
     enter::refuse_if_late(at)?;
     let batch = run
-        .resolve(|world| world.count(&at.scope, rolling.batch.as_ref()))
+        .resolve(|context| context.count(&at.scope, rolling.batch.as_ref()))
         .await?
         .unwrap_or(1);
     let mut hosts = order::next_turn(
@@ -48,7 +48,14 @@ pub async fn choose_turn(
         )
     };
     if let Some(skip_when) = &rolling.skip_when {
-        let answers = condition::ask_each(run, at, &hosts, skip_when, condition::PATIENCE).await?;
+        let answers = condition::ask_each(
+            run,
+            at,
+            &hosts,
+            skip_when,
+            condition::UNREADABLE_ANSWER_TIMEOUT,
+        )
+        .await?;
         for (host, answer) in std::mem::take(&mut hosts).into_iter().zip(answers) {
             if !condition::spares_the_work(answer, skip_when)? {
                 hosts.push(host);
@@ -89,8 +96,8 @@ pub async fn choose_turn(
 }
 
 /// During an election, or while the leader's link reconnects, the leader would pass for a follower.
-async fn leaders_known(run: &Run, step: &StepPath) -> Result<Picture, Halt> {
-    let settled = run.try_until(step, condition::PATIENCE, async || {
+async fn leaders_known(run: &Run, step: &StepPath) -> Result<ClusterState, Halt> {
+    let settled = run.try_until(step, condition::UNREADABLE_ANSWER_TIMEOUT, async || {
         let picture = run.look().await?;
         let leaderless = picture
             .etcd
@@ -109,8 +116,8 @@ async fn leaders_known(run: &Run, step: &StepPath) -> Result<Picture, Halt> {
     }
 }
 
-pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
-    let GateAt { at, rolling, side } = gate;
+pub async fn pass_gate(run: &Run, gate: &GateContext<'_>) -> Result<(), Halt> {
+    let GateContext { at, rolling, side } = gate;
     if !run.recorder().state().steps.contains_key(&at.path) {
         let entry = Entry {
             hosts: at.scope.hosts.clone(),
@@ -122,7 +129,7 @@ pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
         })?;
     }
     let duration = async |template: &Option<_>| {
-        run.resolve(|world| world.duration(&at.scope, template.as_ref()))
+        run.resolve(|context| context.duration(&at.scope, template.as_ref()))
             .await
     };
     let soak = Soak::new(duration(&rolling.gate.soak).await?);
@@ -136,7 +143,12 @@ pub async fn pass_gate(run: &Run, gate: &GateAt<'_>) -> Result<(), Halt> {
     }
 }
 
-async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -> Result<(), Halt> {
+async fn before(
+    run: &Run,
+    gate: &GateContext<'_>,
+    soak: Duration,
+    limit: Duration,
+) -> Result<(), Halt> {
     let at = &gate.at;
     let (done, longest_turn) = earlier_turns(&run.recorder().state(), &at.path.parent().parent());
     let mut guard = Guard::of(run, at);
@@ -166,15 +178,15 @@ async fn before(run: &Run, gate: &GateAt<'_>, soak: Duration, limit: Duration) -
 }
 
 /// A roll that only restarts etcd may have come to repair what keeps the control plane down.
-fn demand(gate: &GateAt<'_>) -> Demand {
+fn demand(gate: &GateContext<'_>) -> Readiness {
     let mut steps = gate.rolling.steps.iter().flat_map(Step::with_descendants);
     match steps.any(|step| step.traits().changes_node) {
-        true => Demand::Whole,
-        false => Demand::AsBefore,
+        true => Readiness::Whole,
+        false => Readiness::AsBefore,
     }
 }
 
-/// The hosts that have had their turn, and how long the longest took in one sitting.
+/// The hosts that have had their turn, and how long the longest took in one invocation.
 fn earlier_turns(state: &RunState, roll: &StepPath) -> (Vec<HostName>, Option<Duration>) {
     let turns = state
         .steps
@@ -198,16 +210,21 @@ fn earlier_turns(state: &RunState, roll: &StepPath) -> (Vec<HostName>, Option<Du
 }
 
 /// What the turn's steps say that they may take.
-fn stated_duration(run: &Run, at: &At<'_>) -> Duration {
-    run.with_world(None, |world| {
+fn stated_duration(run: &Run, at: &StepContext<'_>) -> Duration {
+    run.with_context(None, |context| {
         at.onwards
             .iter()
-            .filter_map(|step| world.duration(&at.scope, step.timeout.as_ref()).ok()?)
+            .filter_map(|step| context.duration(&at.scope, step.timeout.as_ref()).ok()?)
             .sum()
     })
 }
 
-async fn after(run: &Run, gate: &GateAt<'_>, mut soak: Soak, limit: Duration) -> Result<(), Halt> {
+async fn after(
+    run: &Run,
+    gate: &GateContext<'_>,
+    mut soak: Soak,
+    limit: Duration,
+) -> Result<(), Halt> {
     let (at, hosts) = (&gate.at, &gate.at.scope.hosts);
     let turn = at.path.parent();
     let mut expected = Expectation {
@@ -277,7 +294,7 @@ pub fn installed(state: &RunState, turn: &StepPath) -> HashMap<EtcdName, Version
         .collect()
 }
 
-fn started(run: &Run, gate: &GateAt<'_>, turn: &StepPath) -> Vec<(EtcdName, HostName)> {
+fn started(run: &Run, gate: &GateContext<'_>, turn: &StepPath) -> Vec<(EtcdName, HostName)> {
     let starts = gate
         .rolling
         .steps

@@ -6,7 +6,7 @@ use etcd_client::{AlarmAction, AlarmOptions, AlarmType, CompactionOptions, Membe
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::EtcdClient;
-use super::client::{PROMPT, THOROUGH, within};
+use super::client::{CALL_TIMEOUT, SCAN_TIMEOUT, within};
 use crate::model::MemberId;
 use crate::ports::EtcdError;
 
@@ -24,7 +24,7 @@ impl EtcdClient {
 
     pub async fn compact(&self, revision: i64) -> Result<(), EtcdError> {
         within(
-            THOROUGH,
+            SCAN_TIMEOUT,
             self.grpc("history to compact")?
                 .compact(revision, Some(CompactionOptions::new().with_physical())),
         )
@@ -52,7 +52,7 @@ impl EtcdClient {
             let mut options = AlarmOptions::new();
             options.with_member(member.0);
             within(
-                PROMPT,
+                CALL_TIMEOUT,
                 self.grpc("alarms")?
                     .alarm(AlarmAction::Deactivate, *alarm, Some(options)),
             )
@@ -64,7 +64,7 @@ impl EtcdClient {
     pub async fn add_member(&self, peer_url: &str, learner: bool) -> Result<(), EtcdError> {
         let options = learner.then(|| MemberAddOptions::new().with_is_learner());
         within(
-            PROMPT,
+            CALL_TIMEOUT,
             self.grpc(MEMBERSHIP)?.member_add([peer_url], options),
         )
         .await
@@ -72,13 +72,13 @@ impl EtcdClient {
     }
 
     pub async fn promote_member(&self, id: MemberId) -> Result<(), EtcdError> {
-        within(PROMPT, self.grpc("learners")?.member_promote(id.0))
+        within(CALL_TIMEOUT, self.grpc("learners")?.member_promote(id.0))
             .await
             .map(drop)
     }
 
     pub async fn remove_member(&self, id: MemberId) -> Result<(), EtcdError> {
-        within(PROMPT, self.grpc(MEMBERSHIP)?.member_remove(id.0))
+        within(CALL_TIMEOUT, self.grpc(MEMBERSHIP)?.member_remove(id.0))
             .await
             .map(drop)
     }

@@ -16,9 +16,9 @@ use crate::ports::{Auth, Connection, EtcdError, Rejection};
 
 /// For a call that goes through raft. A write that is in flight at a leader change may never be
 /// answered, so waiting longer gains nothing.
-pub(super) const PROMPT: Duration = Duration::from_secs(8);
+pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 /// For a call that reads the whole database.
-pub(super) const THOROUGH: Duration = Duration::from_secs(120);
+pub(super) const SCAN_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
 pub struct EtcdClient {
@@ -81,7 +81,7 @@ impl EtcdClient {
     }
 
     pub async fn served_certificate(&self) -> Result<Option<String>, EtcdError> {
-        tokio::time::timeout(PROMPT, self.dialer.served_certificate())
+        tokio::time::timeout(CALL_TIMEOUT, self.dialer.served_certificate())
             .await
             .or(Err(EtcdError::TimedOut))?
     }
@@ -111,10 +111,10 @@ impl EtcdClient {
 
     pub async fn revision(&self) -> Result<i64, EtcdError> {
         if self.api() == Api::V2 {
-            return self.v2_index(PROMPT).await;
+            return self.v2_index(CALL_TIMEOUT).await;
         }
         let response = within(
-            PROMPT,
+            CALL_TIMEOUT,
             self.grpc("revisions")?
                 .get("health", Some(GetOptions::new().with_count_only())),
         )
@@ -132,20 +132,24 @@ impl EtcdClient {
             "" => options.with_all_keys(),
             _ => options.with_prefix(),
         };
-        let response = within(THOROUGH, self.grpc("revisions")?.get(prefix, Some(options))).await?;
+        let response = within(
+            SCAN_TIMEOUT,
+            self.grpc("revisions")?.get(prefix, Some(options)),
+        )
+        .await?;
         Ok(response.count().try_into().unwrap_or(0))
     }
 
     pub(super) async fn value(&self, key: &str) -> Result<Option<Vec<u8>>, EtcdError> {
         let Some(mut grpc) = self.grpc.clone() else {
-            return self.v2_value(key, PROMPT).await;
+            return self.v2_value(key, CALL_TIMEOUT).await;
         };
-        let response = within(PROMPT, grpc.get(key, None)).await?;
+        let response = within(CALL_TIMEOUT, grpc.get(key, None)).await?;
         Ok(response.kvs().first().map(|entry| entry.value().to_vec()))
     }
 
     pub async fn hash(&self, revision: i64) -> Result<(KeyHash, i64), EtcdError> {
-        let response = within(THOROUGH, self.grpc("hashes")?.hash_kv(revision)).await?;
+        let response = within(SCAN_TIMEOUT, self.grpc("hashes")?.hash_kv(revision)).await?;
         let hash = KeyHash {
             value: response.hash(),
             compacted: response.compact_version(),
@@ -158,7 +162,7 @@ impl EtcdClient {
 
     pub async fn raised_alarms(&self) -> Result<Vec<(MemberId, AlarmType)>, EtcdError> {
         let response = within(
-            PROMPT,
+            CALL_TIMEOUT,
             self.grpc("alarms")?
                 .alarm(AlarmAction::Get, AlarmType::None, None),
         )
@@ -174,7 +178,7 @@ impl EtcdClient {
     /// to read; a login without a name shows it to all, and fails before it reaches raft.
     pub async fn auth(&self) -> Result<Auth, EtcdError> {
         let mut grpc = self.grpc("v3 authentication")?;
-        let release = within(PROMPT, grpc.status()).await?.version().parse();
+        let release = within(CALL_TIMEOUT, grpc.status()).await?.version().parse();
         // Before 3.2 that login fails either way, and a certificate is no user.
         if release.is_ok_and(|release: Version| release.minor() < Minor(3, 2)) {
             return match self.revision().await {
@@ -183,7 +187,12 @@ impl EtcdClient {
             };
         }
         let mut auth = grpc.auth_client();
-        match within(PROMPT, auth.authenticate(String::new(), String::new())).await {
+        match within(
+            CALL_TIMEOUT,
+            auth.authenticate(String::new(), String::new()),
+        )
+        .await
+        {
             Err(error) if error.is(Rejection::AuthIsOff) => Ok(Auth::Disabled),
             Err(error) if error.is(Rejection::LoginFailed) => Ok(Auth::Enabled),
             Err(error) => Err(error),

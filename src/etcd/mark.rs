@@ -3,7 +3,7 @@
 use etcd_client::{GetOptions, KeyValue};
 
 use super::EtcdClient;
-use super::client::{PROMPT, THOROUGH, within};
+use super::client::{CALL_TIMEOUT, SCAN_TIMEOUT, within};
 use super::kubernetes::{KUBE_SYSTEM, uid};
 use crate::model::{Api, DataMark, KeyRevision};
 use crate::ports::{EtcdError, Hashing};
@@ -66,8 +66,8 @@ impl EtcdClient {
             hash.ok().map(|(hash, _)| hash)
         };
         let (keys, namespace, hash) = tokio::join!(
-            within(THOROUGH, for_keys.get("", Some(first_keys))),
-            within(THOROUGH, for_uid.get(KUBE_SYSTEM, Some(at))),
+            within(SCAN_TIMEOUT, for_keys.get("", Some(first_keys))),
+            within(SCAN_TIMEOUT, for_uid.get(KUBE_SYSTEM, Some(at))),
             hash
         );
         let (keys, namespace) = (keys?, namespace?);
@@ -93,7 +93,7 @@ impl EtcdClient {
         let at = GetOptions::new()
             .with_serializable()
             .with_revision(revision);
-        let found = within(PROMPT, self.reader()?.get(key, Some(at))).await?;
+        let found = within(CALL_TIMEOUT, self.reader()?.get(key, Some(at))).await?;
         Ok(found.kvs().first().map(key_revision))
     }
 
@@ -105,7 +105,7 @@ impl EtcdClient {
             .with_min_mod_revision(after + 1)
             .with_max_mod_revision(until)
             .with_limit(1);
-        let found = within(THOROUGH, self.reader()?.get("", Some(wanted))).await?;
+        let found = within(SCAN_TIMEOUT, self.reader()?.get("", Some(wanted))).await?;
         Ok(!found.kvs().is_empty())
     }
 
@@ -119,7 +119,7 @@ impl EtcdClient {
             .with_revision(revision)
             .with_from_key()
             .with_limit(PAGE);
-        let found = within(THOROUGH, self.reader()?.get(key, Some(page))).await?;
+        let found = within(SCAN_TIMEOUT, self.reader()?.get(key, Some(page))).await?;
         Ok(found.kvs().iter().map(key_revision).collect())
     }
 

@@ -4,7 +4,7 @@
 use etcd_client::{Compare, CompareOp, GetOptions, KeyValue, Txn, TxnOp};
 
 use super::EtcdClient;
-use super::client::{PROMPT, within};
+use super::client::{CALL_TIMEOUT, within};
 use crate::model::Api;
 use crate::model::text::one_line;
 use crate::ports::{EtcdError, UnleasedKey};
@@ -17,7 +17,7 @@ impl EtcdClient {
             return Ok(Vec::new());
         }
         let (mut grpc, all) = (self.grpc("leases")?, GetOptions::new().with_prefix());
-        let keys = within(PROMPT, grpc.get(PREFIX, Some(all)))
+        let keys = within(CALL_TIMEOUT, grpc.get(PREFIX, Some(all)))
             .await?
             .take_kvs();
         let unleased = keys.into_iter().filter(|key| key.lease() == 0);
@@ -35,7 +35,7 @@ impl EtcdClient {
         let deletion = Txn::new()
             .when([Compare::mod_revision(name, CompareOp::Equal, seen)])
             .and_then([TxnOp::delete(name, None)]);
-        let response = within(PROMPT, self.grpc("leases")?.txn(deletion)).await?;
+        let response = within(CALL_TIMEOUT, self.grpc("leases")?.txn(deletion)).await?;
         Ok(response.succeeded())
     }
 }

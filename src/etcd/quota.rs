@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::EtcdClient;
 use crate::model::Api;
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const METRICS_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl EtcdClient {
     /// From its metrics, which tell it whether a flag, a variable, a file or the default set it.
@@ -14,7 +14,7 @@ impl EtcdClient {
             return None;
         }
         let mut http = None;
-        let metrics = tokio::time::timeout(PATIENCE, self.dialer.get(&mut http, "/metrics"));
+        let metrics = tokio::time::timeout(METRICS_TIMEOUT, self.dialer.get(&mut http, "/metrics"));
         let metrics = metrics.await.ok()?.ok()?;
         let bytes: f64 = String::from_utf8_lossy(&metrics)
             .lines()

@@ -15,7 +15,7 @@ use crate::model::{ErrorKind, HostName, RestoreCheck, SnapshotRecord, StepError}
 use crate::ports::{Client, EtcdError, SnapshotChunk};
 
 const TRAILER: usize = 32;
-const SILENCE: Duration = Duration::from_secs(20);
+const CHUNK_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Saved {
     pub bytes: u64,
@@ -114,9 +114,9 @@ impl EtcdClient {
     pub async fn snapshot(
         &self,
     ) -> Result<BoxStream<'static, Result<SnapshotChunk, EtcdError>>, EtcdError> {
-        let messages = within(SILENCE, self.grpc("snapshot call")?.snapshot()).await?;
+        let messages = within(CHUNK_TIMEOUT, self.grpc("snapshot call")?.snapshot()).await?;
         let chunks = futures_util::stream::try_unfold(messages, |mut messages| async {
-            let message = within(SILENCE, messages.message()).await?;
+            let message = within(CHUNK_TIMEOUT, messages.message()).await?;
             let chunk = message.map(|it| SnapshotChunk {
                 bytes: it.blob().to_vec(),
                 remaining: it.remaining_bytes(),

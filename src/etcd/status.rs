@@ -11,7 +11,7 @@ use crate::model::{Api, ClusterId, MemberId, MemberStatus, Minor, RosterEntry, V
 use crate::ports::EtcdError;
 
 /// Short, because the guard judges by the slowest answer and asks again anyway.
-pub(super) const GLANCE: Duration = Duration::from_secs(2);
+pub(super) const STATUS_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 pub(super) struct Versions {
@@ -49,14 +49,14 @@ impl EtcdClient {
         let [for_status, for_read, for_roster] = &mut clients;
         // Status and the member list are answered even without quorum. Only this read proves health.
         let read = within(
-            GLANCE,
+            STATUS_TIMEOUT,
             for_read.get("health", Some(GetOptions::new().with_count_only())),
         );
-        let status = within(GLANCE, for_status.status());
+        let status = within(STATUS_TIMEOUT, for_status.status());
         let (status, read, roster, versions) = tokio::join!(
             status,
             read,
-            within(GLANCE, for_roster.member_list()),
+            within(STATUS_TIMEOUT, for_roster.member_list()),
             self.versions()
         );
         let status = status?;
@@ -131,13 +131,13 @@ impl EtcdClient {
                 .get(&mut *self.http.lock().await, "/version")
                 .await
         };
-        let body = tokio::time::timeout(GLANCE, ask).await;
+        let body = tokio::time::timeout(STATUS_TIMEOUT, ask).await;
         serde_json::from_slice(&body.or(Err(EtcdError::TimedOut))??)
             .map_err(|_| unreadable_version())
     }
 
     async fn alarms_through_raft(&self) -> Option<Vec<String>> {
-        let alarms = tokio::time::timeout(GLANCE, self.clone().raised_alarms())
+        let alarms = tokio::time::timeout(STATUS_TIMEOUT, self.clone().raised_alarms())
             .await
             .ok()?
             .ok()?;

@@ -2,19 +2,19 @@
 
 use serde_json::json;
 
+use super::context::EvalContext;
 use super::scope::Scope;
-use super::world::World;
 use crate::cluster::Member;
 use crate::journal::{StepRecord, StepStatus, TaskResult};
 use crate::model::{
-    ClusterFacts, ClusterView, HostName, MASK, MemberFacts, MemberState, MemberView, Minor,
-    Picture, StepId, StepPath,
+    ClusterFacts, ClusterState, ClusterView, HostName, MASK, MemberFacts, MemberState, MemberView,
+    Minor, StepId, StepPath,
 };
 use crate::runbook::Runbook;
 use crate::safety::no_return;
 use crate::syntax::{Fact, Facts, Template};
 
-impl World<'_> {
+impl EvalContext<'_> {
     /// Only the variables that `template` names are worked out.
     pub(super) fn facts(
         &self,
@@ -74,7 +74,8 @@ impl World<'_> {
         host: Option<&HostName>,
         template: &Template,
     ) -> Option<Fact> {
-        let live = |read: &dyn Fn(&Picture) -> Fact| self.picture.map_or(Fact::Unreadable, read);
+        let live =
+            |read: &dyn Fn(&ClusterState) -> Fact| self.picture.map_or(Fact::Unreadable, read);
         Some(match name {
             "inputs" => inputs(scope),
             "item" => scope.item.as_ref().map_or(Fact::Unreadable, Fact::data),
@@ -189,7 +190,7 @@ impl World<'_> {
     }
 
     /// Of the way to the runbook's target or, without one, to the newest minor that is running.
-    fn point_of_no_return(&self, scope: &Scope<'_>, picture: &Picture) -> Fact {
+    fn point_of_no_return(&self, scope: &Scope<'_>, picture: &ClusterState) -> Fact {
         let target = self
             .version(scope, None, None)
             .ok()
@@ -268,7 +269,7 @@ fn runbooks<'s>(scope: &'s Scope<'_>) -> impl Iterator<Item = (&'s Runbook, &'s 
     outer.chain([(scope.runbook, &scope.base)])
 }
 
-pub fn newest_minor(picture: &Picture) -> Option<Minor> {
+pub fn newest_minor(picture: &ClusterState) -> Option<Minor> {
     picture
         .members()
         .filter_map(|(_, member)| Some(member.status()?.version.minor()))
@@ -289,7 +290,7 @@ fn inputs(scope: &Scope<'_>) -> Fact {
     }))
 }
 
-fn etcd(picture: &Picture) -> Fact {
+fn etcd(picture: &ClusterState) -> Fact {
     Fact::named(
         picture
             .etcd

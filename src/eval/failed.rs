@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
+use super::context::EvalContext;
 use super::facts::{cluster, member, versions};
-use super::world::World;
 use crate::model::Failed;
 use crate::syntax::Fact;
 
-impl World<'_> {
+impl EvalContext<'_> {
     pub(super) fn failed(&self, failed: &Failed) -> Fact {
         let view = self
             .picture

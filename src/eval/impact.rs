@@ -1,16 +1,16 @@
 //! Works out which members a step stops, changes or overwrites. It is pure, so that `plan` and a
 //! run cannot disagree.
 
+use super::context::{EvalContext, Unresolved};
 use super::facts::newest_minor;
-use super::scope::At;
-use super::world::{Unresolved, World};
+use super::scope::StepContext;
 use crate::model::{Effect, EtcdName, Impact, MemberId, MemberOp, Minor, Version};
 use crate::runbook::{Action, EtcdOp, MemberStep, Step};
 use crate::safety::identity;
 use crate::syntax::Template;
 
 /// The step's effect at its place in a run.
-pub fn effect(at: &At<'_>) -> Effect {
+pub fn effect(at: &StepContext<'_>) -> Effect {
     let (step, scope) = (at.step, &at.scope);
     let traits = step.traits();
     if traits.is_covered_by_turn && scope.admitted.is_some() && !step.disrupts {
@@ -22,14 +22,14 @@ pub fn effect(at: &At<'_>) -> Effect {
     }
 }
 
-pub fn impact(world: &World<'_>, at: &At<'_>) -> Result<Impact, Unresolved> {
+pub fn impact(context: &EvalContext<'_>, at: &StepContext<'_>) -> Result<Impact, Unresolved> {
     let (effect, scope) = (effect(at), &at.scope);
     let clusters = match named_cluster(&at.step.action).filter(|_| !at.step.disrupts) {
-        Some(name) => world.etcd_clusters(scope, &at.step.span, Some(name))?,
-        None => world.cluster.etcd.keys().cloned().collect(),
+        Some(name) => context.etcd_clusters(scope, &at.step.span, Some(name))?,
+        None => context.cluster.etcd.keys().cloned().collect(),
     };
     let install = next_install(at.onwards);
-    let release = install.and_then(|it| version(world, at, it.arguments.get("version")));
+    let release = install.and_then(|it| version(context, at, it.arguments.get("version")));
     let is_rebuilt = scope.outage.is_some() && scope.runbook.has_effect(Effect::Restores);
     // Only an install that is certain to follow is a reason not to stop a member.
     let comes_next = effect == Effect::Installs
@@ -38,8 +38,8 @@ pub fn impact(world: &World<'_>, at: &At<'_>) -> Result<Impact, Unresolved> {
         effect,
         hosts: scope.hosts.clone(),
         turn: scope.admitted.as_ref().map(|(_, hosts)| hosts.clone()),
-        member: removed_member(world, at, &clusters),
-        goal: goal(world, at, install, release.as_ref()),
+        member: removed_member(context, at, &clusters),
+        goal: goal(context, at, install, release.as_ref()),
         release: release.filter(|_| comes_next && !is_rebuilt),
         clusters,
     })
@@ -67,8 +67,12 @@ fn is_certain_install(step: &Step) -> bool {
 }
 
 /// What the step says, or else the runbook's target, if that can be told yet.
-fn version(world: &World<'_>, at: &At<'_>, given: Option<&Template>) -> Option<Version> {
-    world
+fn version(
+    context: &EvalContext<'_>,
+    at: &StepContext<'_>,
+    given: Option<&Template>,
+) -> Option<Version> {
+    context
         .version(&at.scope, at.scope.hosts.first(), given)
         .ok()
         .flatten()
@@ -77,14 +81,14 @@ fn version(world: &World<'_>, at: &At<'_>, given: Option<&Template>) -> Option<V
 /// The series that is going to be installed, or else the runbook's target, or else the newest that
 /// any member runs.
 fn goal(
-    world: &World<'_>,
-    at: &At<'_>,
+    context: &EvalContext<'_>,
+    at: &StepContext<'_>,
     install: Option<&MemberStep>,
     release: Option<&Version>,
 ) -> Option<Minor> {
     let scope = &at.scope;
     // In an outage etcd-manager restores onto what was armed, whatever the members ran.
-    let is_restored_by_manager = world.cluster.is_managed() && scope.outage.is_some();
+    let is_restored_by_manager = context.cluster.is_managed() && scope.outage.is_some();
     // The gate before the turn has asked, unless the release was not known there.
     let is_late = |version: &Template| version.mentions(&["item"]) || version.mentions(&["steps"]);
     let was_asked_at_the_gate = effect(at) == Effect::Installs
@@ -93,23 +97,27 @@ fn goal(
     if is_restored_by_manager || was_asked_at_the_gate {
         return None;
     }
-    let release = release.cloned().or_else(|| version(world, at, None));
+    let release = release.cloned().or_else(|| version(context, at, None));
     release
         .map(|it| it.minor())
-        .or_else(|| newest_minor(world.picture?))
+        .or_else(|| newest_minor(context.picture?))
 }
 
-fn removed_member(world: &World<'_>, at: &At<'_>, clusters: &[EtcdName]) -> Option<MemberId> {
+fn removed_member(
+    context: &EvalContext<'_>,
+    at: &StepContext<'_>,
+    clusters: &[EtcdName],
+) -> Option<MemberId> {
     let Action::Etcd(step) = &at.step.action else {
         return None;
     };
     let EtcdOp::MemberRemove { member } = &step.op else {
         return None;
     };
-    let view = world.picture?.etcd.get(clusters.first()?)?;
+    let view = context.picture?.etcd.get(clusters.first()?)?;
     let entry = match member {
         Some(name) => {
-            identity::entry_named(view.roster()?, &world.text(&at.scope, None, name).ok()?)
+            identity::entry_named(view.roster()?, &context.text(&at.scope, None, name).ok()?)
         }
         None => identity::entry_to_change(view, at.scope.only_host()?),
     };

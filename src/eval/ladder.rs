@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
+use super::context::{EvalContext, Unresolved};
 use super::scope::Scope;
-use super::world::{Unresolved, World};
 use crate::model::Version;
 use crate::runbook::InputKind;
 use crate::safety::ladder::Ladder;
 use crate::syntax::Fact;
 
-impl World<'_> {
+impl EvalContext<'_> {
     /// As far as the members that answer tell.
     pub fn ladder(&self, scope: &Scope<'_>) -> Result<Option<Ladder>, Unresolved> {
         let (Some(template), Some(target)) = (&scope.runbook.via, self.version(scope, None, None)?)

@@ -1,5 +1,5 @@
 //! What a step inherits from the steps around it. Built afresh from the journal, so a resumed
-//! run sees exactly what the first sitting saw.
+//! run sees exactly what the first invocation saw.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -38,7 +38,7 @@ pub struct Scope<'p> {
 
 /// A step at one place in a run.
 #[derive(Clone, Debug)]
-pub struct At<'p> {
+pub struct StepContext<'p> {
     pub step: &'p Step,
     pub path: StepPath,
     pub scope: Scope<'p>,
@@ -131,7 +131,7 @@ impl<'p> Scope<'p> {
     }
 }
 
-impl<'p> At<'p> {
+impl<'p> StepContext<'p> {
     /// The same step with its own modifiers in force.
     pub fn entered(&self, entry: &Entry) -> Self {
         let (step, mut scope) = (self.step, self.scope.with_hosts(&entry.hosts));

@@ -14,13 +14,13 @@ use crate::model::{StepPath, Stream};
 use crate::report::{Account, Redactor, junit};
 
 /// A run, read back from its directory.
-pub struct Past {
+pub struct RecordedRun {
     pub dir: RunDir,
     records: Vec<Record>,
     pub state: RunState,
 }
 
-impl Past {
+impl RecordedRun {
     pub fn read(dir: RunDir) -> Result<Self, Failure> {
         Ok(Self {
             records: dir.history()?.records,

@@ -61,7 +61,7 @@ impl Terminal {
         let _ = write!(
             io::stderr(),
             "\n{}\nType `{word}` to go on, or anything else to stop here: ",
-            printable(&question.what)
+            printable(&question.in_full())
         );
         let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await;
         if had_bars {

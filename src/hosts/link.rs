@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio::time::Instant;
 
-use super::Directory;
+use super::HostResolver;
 use crate::cluster::{Host, SshSettings};
 use crate::model::quote;
 use crate::ports::{Connection, Connector, HostReader, Machine, Reply, SshError};
@@ -34,7 +34,7 @@ pub struct Link {
     settings: SshSettings,
     attempt: Mutex<Option<Attempt>>,
     connector: Arc<dyn Connector>,
-    directory: Option<Arc<dyn Directory>>,
+    directory: Option<Arc<dyn HostResolver>>,
 }
 
 impl Link {
@@ -42,7 +42,7 @@ impl Link {
         host: &Host,
         settings: &SshSettings,
         connector: Arc<dyn Connector>,
-        directory: Option<Arc<dyn Directory>>,
+        directory: Option<Arc<dyn HostResolver>>,
     ) -> Self {
         Self {
             host: host.clone(),

@@ -7,5 +7,5 @@ mod resolver;
 
 pub use link::Link;
 pub use lock::{Acquired, Hold, Lock, LockError};
-pub use pool::Fleet;
-pub use resolver::Directory;
+pub use pool::SshPool;
+pub use resolver::HostResolver;

@@ -6,19 +6,19 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 
-use super::{Directory, Link};
+use super::{HostResolver, Link};
 use crate::cluster::{CONTROL_PLANE, Cluster, Host};
 use crate::model::HostName;
 use crate::ports::{Connector, SshError};
 
 #[derive(Clone)]
-pub struct Fleet(Arc<IndexMap<HostName, Arc<Link>>>);
+pub struct SshPool(Arc<IndexMap<HostName, Arc<Link>>>);
 
-impl Fleet {
+impl SshPool {
     pub fn new(
         cluster: &Cluster,
         connector: &Arc<dyn Connector>,
-        directory: Option<Arc<dyn Directory>>,
+        directory: Option<Arc<dyn HostResolver>>,
     ) -> Self {
         let link = |host: &Host| {
             let link = Link::new(host, &cluster.ssh, connector.clone(), directory.clone());

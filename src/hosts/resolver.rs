@@ -5,7 +5,7 @@ use futures_util::future::BoxFuture;
 use crate::model::HostName;
 use crate::ports::{Machine, SshError};
 
-pub trait Directory: Send + Sync {
+pub trait HostResolver: Send + Sync {
     /// `again` says that the last answer did not work out.
     fn find<'a>(
         &'a self,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::cluster::{Cluster, Host, SshSettings};
-use crate::hosts::Directory;
+use crate::hosts::HostResolver;
 use crate::model::{HostName, Masker, MemberView};
 use crate::observe::Observer;
 use crate::ports::SshError;
@@ -21,7 +21,7 @@ pub async fn log_in(
     name: &HostName,
     address: &str,
     ssh: SshSettings,
-    directory: Option<Arc<dyn Directory>>,
+    directory: Option<Arc<dyn HostResolver>>,
 ) -> Result<(), Refusal> {
     let host = Host {
         name: name.clone(),
@@ -38,9 +38,9 @@ pub async fn log_in(
         kops: None,
         supervisor: None,
     };
-    let fleet =
+    let pool =
         crate::platform::ssh_pool(&cluster, directory).map_err(|error| (error, String::new()))?;
-    match fleet.connect().await.pop() {
+    match pool.connect().await.pop() {
         None | Some((_, SshError::Sudo(_) | SshError::Remote(_))) => Ok(()),
         Some((link, error)) => Err((error.clone(), link.advice(&error))),
     }
@@ -95,9 +95,9 @@ pub async fn try_out(cluster: Cluster) -> Vec<String> {
 async fn survey(cluster: Cluster) -> Result<Vec<String>, String> {
     let opened = crate::registry::open(cluster).await;
     let (cluster, platform) = opened.map_err(|error| error.to_string())?;
-    let fleet = crate::platform::ssh_pool(&cluster, platform.directory())
+    let pool = crate::platform::ssh_pool(&cluster, platform.directory())
         .map_err(|error| error.to_string())?;
-    let failed = fleet.connect().await;
+    let failed = pool.connect().await;
     let mut lines = Vec::new();
     if failed.len() == cluster.hosts.len()
         && let Some(hop) = cluster.ssh.jump.iter().flat_map(|it| it.split(',')).next()
@@ -118,7 +118,7 @@ async fn survey(cluster: Cluster) -> Result<Vec<String>, String> {
     }
     let observer = Observer::new(
         &cluster,
-        &fleet,
+        &pool,
         &platform,
         &Masker::default(),
         &crate::etcd::dialer,

@@ -25,7 +25,7 @@ pub async fn describe(
     mut ssh: SshSettings,
 ) -> Result<(String, Vec<String>), Failure> {
     let unwritten = |why: String| Failure::bad_input(format!("{why}\nNothing was written."));
-    let fleet = |ssh: &SshSettings| {
+    let pool = |ssh: &SshSettings| {
         let mut lines = place.head("new", "commands", ssh)?;
         lines.push("hosts:".to_owned());
         lines.extend(
@@ -37,7 +37,7 @@ pub async fn describe(
         Ok::<_, Failure>(crate::platform::ssh_pool(&cluster, None)?)
     };
     ssh.sudo = false;
-    let mut hosts = fleet(&ssh)?;
+    let mut hosts = pool(&ssh)?;
     hosts.connect().await;
     for link in hosts.links() {
         ssh.sudo |= !link
@@ -46,7 +46,7 @@ pub async fn describe(
             .is_ok_and(|it| it.info().logs_in_as_root);
     }
     if ssh.sudo {
-        hosts = fleet(&ssh)?;
+        hosts = pool(&ssh)?;
     }
     let findings = discovery::on_each(hosts.links()).await.map_err(unwritten)?;
     let supervisor = findings.iter().find_map(|it| it.supervisor.clone());

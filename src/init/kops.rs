@@ -10,7 +10,7 @@ use super::file::{Draft, UNWRITTEN};
 use crate::cluster::{KopsSettings, SpecTemplate, SshSettings, Terraform};
 use crate::frontend::exit::Failure;
 use crate::kops::commands::{Instance, Kops, KopsError, Role};
-use crate::kops::platform::Deployment;
+use crate::kops::platform::KopsPlatform;
 use crate::model::HostName;
 use crate::model::text::list;
 use crate::platform::Platform;
@@ -92,7 +92,7 @@ pub async fn complete(draft: &mut Draft) -> Result<Vec<String>, Failure> {
     let Some(settings) = cluster.kops.clone() else {
         return Ok(Vec::new());
     };
-    let platform = &Deployment::discover(settings, &mut cluster)
+    let platform = &KopsPlatform::discover(settings, &mut cluster)
         .await
         .map_err(unanswered)?;
     let instances = platform.inventory.instances().await.map_err(unanswered)?;
@@ -147,7 +147,7 @@ pub async fn complete(draft: &mut Draft) -> Result<Vec<String>, Failure> {
 }
 
 async fn bastion(
-    deployment: &Deployment,
+    deployment: &KopsPlatform,
     instances: &[Instance],
 ) -> Result<Option<Bastion>, KopsError> {
     let releases = &deployment.releases;

@@ -182,7 +182,7 @@ pub struct Header {
     pub cluster_name: String,
     pub inputs: IndexMap<String, Value>,
     pub working_dir: PathBuf,
-    /// Where its snapshots go, unless a later sitting says otherwise.
+    /// Where its snapshots go, unless a later invocation says otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot_dir: Option<PathBuf>,
     pub cluster_dir: PathBuf,
@@ -225,9 +225,8 @@ impl Header {
 pub struct UsedRunbook {
     pub by: String,
     pub reference: String,
-    /// A runbook and a recovery may have one name. Older journals do not say.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub is_recovery: Option<bool>,
+    /// A runbook and a recovery may have one name.
+    pub is_recovery: bool,
     pub source: Arc<Source>,
 }
 

@@ -20,7 +20,7 @@ const OUTPUT_TAIL: u64 = 16 << 10;
 pub struct History {
     /// Never empty: the first is the run's start.
     pub records: Vec<Record>,
-    /// Oldest first. Only a sitting with a screen takes any.
+    /// Oldest first. Only an invocation with a screen takes any.
     pub samples: Vec<Sample>,
 }
 

@@ -45,7 +45,7 @@ struct StreamLog {
     path: Option<std::path::PathBuf>,
     file: Option<File>,
     partial: Vec<u8>,
-    /// Lines that an earlier sitting has stored and shown. A job is always read from its start.
+    /// Lines that an earlier invocation has stored and shown. A job is always read from its start.
     known_lines: usize,
 }
 

@@ -16,7 +16,7 @@ pub struct Recovering {
     /// A member that was out of service came back while the recovery stood still. What was
     /// chosen for a broken cluster must not be done to that one.
     pub revived: Option<HostName>,
-    /// Whether it was chosen in this sitting.
+    /// Whether it was chosen in this invocation.
     pub is_current: bool,
     unwell: HashSet<(EtcdName, HostName)>,
     stands_still: bool,

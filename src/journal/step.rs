@@ -12,7 +12,7 @@ pub struct StepRecord {
     pub status: StepStatus,
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
-    /// Within this sitting, from 1.
+    /// Within this invocation, from 1.
     pub attempt: u32,
     pub attempt_began: Timestamp,
     pub tasks: IndexMap<Task, TaskRecord>,

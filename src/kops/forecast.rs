@@ -4,11 +4,11 @@ use super::checks::KopsNeeds;
 use super::commands::{Call, Kops, Spec, Target, terraform};
 use super::facts::KopsFacts;
 use super::platform::change::Way;
-use super::platform::{Deployment, Rolled, Transition};
+use super::platform::{KopsPlatform, Rolled, Transition};
 use super::steps::{WRONG_PLATFORM, arguments, repair};
 use super::syntax::{KopsOp, KopsStep};
 use crate::engine::{Planned, PlannedCommand, Walker};
-use crate::eval::{At, Unresolved};
+use crate::eval::{StepContext, Unresolved};
 use crate::model::text::list;
 use crate::model::{HostName, Task};
 use crate::run::Question;
@@ -30,8 +30,8 @@ struct SoFar {
 impl Projection {
     fn of(walker: &Walker<'_>) -> Option<Self> {
         Some(Self {
-            facts: KopsFacts::clone(KopsFacts::among(&walker.world.picture?.platform)?),
-            spec: Deployment::of(walker.platform)?
+            facts: KopsFacts::clone(KopsFacts::among(&walker.context.picture?.platform)?),
+            spec: KopsPlatform::of(walker.platform)?
                 .last_specs()?
                 .written
                 .clone(),
@@ -41,13 +41,13 @@ impl Projection {
 }
 
 impl Walker<'_> {
-    pub(super) fn kops(&mut self, at: &At<'_>, step: &KopsStep, planned: &mut Planned) {
-        let Some(deployment) = Deployment::of(self.platform) else {
+    pub(super) fn kops(&mut self, at: &StepContext<'_>, step: &KopsStep, planned: &mut Planned) {
+        let Some(deployment) = KopsPlatform::of(self.platform) else {
             self.settle::<()>(Err(Unresolved::invalid(&at.step.span, WRONG_PLATFORM)));
             return;
         };
         if let KopsOp::Repair(it) = &step.op {
-            self.settle(repair::Arguments::of(&self.world, at, it));
+            self.settle(repair::Arguments::of(&self.context, at, it));
             self.disturbed = true;
             return;
         }
@@ -73,26 +73,26 @@ impl Walker<'_> {
 
     fn foresee(
         &mut self,
-        at: &At<'_>,
-        (step, deployment): (&KopsStep, &Deployment),
+        at: &StepContext<'_>,
+        (step, deployment): (&KopsStep, &KopsPlatform),
         so_far: &mut SoFar,
         planned: &mut Planned,
         lines: &mut Vec<String>,
     ) -> Result<(), String> {
-        let (world, scope) = (self.world, &at.scope);
-        let choice = self.settle(arguments::choice(&world, scope, step));
+        let (context, scope) = (self.context, &at.scope);
+        let choice = self.settle(arguments::choice(&context, scope, step));
         let (edit, words) = match &step.op {
             KopsOp::Edit(edit) => (
-                Some(self.settle(arguments::edit(&world, scope, edit))),
+                Some(self.settle(arguments::edit(&context, scope, edit))),
                 None,
             ),
-            KopsOp::Raw(words) => (None, self.settle(arguments::raw(&world, at, words))),
+            KopsOp::Raw(words) => (None, self.settle(arguments::raw(&context, at, words))),
             _ => (None, None),
         };
         let needs_api = match &step.op {
             KopsOp::RollControlPlane { manner, .. } | KopsOp::RollNodes { manner, .. } => {
-                self.settle(world.switch(scope, manner.force.as_ref()));
-                self.settle(world.switch(scope, manner.cloudonly.as_ref())) == Some(false)
+                self.settle(context.switch(scope, manner.force.as_ref()));
+                self.settle(context.switch(scope, manner.cloudonly.as_ref())) == Some(false)
             }
             _ => false,
         };
@@ -174,7 +174,7 @@ impl Walker<'_> {
     }
 }
 
-fn update_commands(deployment: &Deployment, kops: &Kops, step: &KopsStep) -> Vec<String> {
+fn update_commands(deployment: &KopsPlatform, kops: &Kops, step: &KopsStep) -> Vec<String> {
     let update = |target| kops.script(&Call::Update(target, arguments::extent(&step.op)));
     let scripts = match &deployment.settings.terraform {
         None => vec![update(Target::Cloud)],

@@ -7,13 +7,18 @@ use serde_json::Value;
 use crate::model::text::one_line;
 use crate::ports::Reply;
 
+/// It is `null` if the kubelet could not parse it either. JSON may have tabs, which YAML refuses.
+pub(super) fn pod_in(text: &str) -> Value {
+    serde_json::from_str(text)
+        .or_else(|_| serde_yaml::from_str(text))
+        .unwrap_or_default()
+}
+
 /// Each such pod's name, with its files.
 pub fn twins_among(reply: &Reply) -> Vec<(String, Vec<String>)> {
     let mut pods: IndexMap<_, Vec<_>> = IndexMap::new();
     for index in (1..reply.parts.len()).step_by(2) {
-        let text = reply.text(index + 1);
-        let pod = serde_json::from_str(&text).or_else(|_| serde_yaml::from_str(&text));
-        let pod: Value = pod.unwrap_or_default();
+        let pod = pod_in(&reply.text(index + 1));
         if let Some(name) = pod["metadata"]["name"]
             .as_str()
             .filter(|_| pod["kind"] == "Pod")

@@ -2,6 +2,7 @@
 
 mod add_ons;
 mod checks;
+mod components;
 mod files;
 pub mod health;
 mod manifests;

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use futures_util::future::{BoxFuture, join_all};
 use tokio::time::sleep;
 
+use super::components::Manifests;
 use super::{AddOns, ControlPlane, KubeadmPlugin, NodeFiles, node};
 use crate::cluster::KubeadmSettings;
 use crate::model::text::one_line;
@@ -18,14 +19,30 @@ use crate::platform::supervised::Arguments;
 use crate::ports::{Reply, SshError};
 
 /// A large cluster has many objects to list.
-const SURVEYING: Duration = Duration::from_secs(120);
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(120);
 /// Four requests of 3 s each may go unanswered.
-const ASKING: Duration = Duration::from_secs(30);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Observer {
+    pub(super) async fn manifests(&self, host: &HostName) -> Probed<Manifests> {
+        let reply = self
+            .ask_host(host, Manifests::probe(), PROBE_TIMEOUT)
+            .await?;
+        match reply.succeeded {
+            true => Ok(Manifests::read(&reply)),
+            false => Err("the manifests of its static pods cannot be read".to_owned()),
+        }
+    }
+
     async fn ask_node(&self, host: &HostName, script: String, limit: Duration) -> Probed<Reply> {
+        let variables = self.manifests(host).await?.variables();
+        self.ask_host(host, format!("{variables}\n{script}"), limit)
+            .await
+    }
+
+    async fn ask_host(&self, host: &HostName, script: String, limit: Duration) -> Probed<Reply> {
         let asking = async {
-            let shell = self.fleet().link(host)?.patient_reader(limit).await?;
+            let shell = self.pool().link(host)?.patient_reader(limit).await?;
             shell.ask(script).await
         };
         let late = SshError::Lost("the host did not answer in time".to_owned());
@@ -69,7 +86,7 @@ impl Observer {
             .ask_and_read(
                 host,
                 node::health_probe(log_lines),
-                ASKING,
+                PROBE_TIMEOUT,
                 super::health::read,
             )
             .await;
@@ -87,8 +104,10 @@ impl Observer {
     }
 
     pub(super) async fn survey_kubernetes(&self) -> Vec<(HostName, Probed<ControlPlane>)> {
-        let planes = self.fleet().voting_hosts().into_iter().map(async |host| {
-            let reply = self.ask_node(&host, node::survey_probe(), SURVEYING).await;
+        let planes = self.pool().voting_hosts().into_iter().map(async |host| {
+            let reply = self
+                .ask_node(&host, node::survey_probe(), SURVEY_TIMEOUT)
+                .await;
             (host, reply.map(|it| ControlPlane::read(&it)))
         });
         join_all(planes).await
@@ -97,9 +116,9 @@ impl Observer {
     /// They are the same on every API server, so the first that answers tells them.
     pub(super) async fn add_ons(&self) -> Probed<AddOns> {
         let mut read = Err("the cluster file has no control plane".to_owned());
-        for host in self.fleet().voting_hosts() {
+        for host in self.pool().voting_hosts() {
             read = self
-                .ask_and_read(&host, node::add_ons_probe(), SURVEYING, AddOns::read)
+                .ask_and_read(&host, node::add_ons_probe(), SURVEY_TIMEOUT, AddOns::read)
                 .await
                 .flatten();
             if read.is_ok() {
@@ -118,7 +137,7 @@ impl Observer {
         self.ask_and_read(
             host,
             node::files_probe(options, environment),
-            SURVEYING,
+            SURVEY_TIMEOUT,
             NodeFiles::read,
         )
         .await
@@ -131,7 +150,7 @@ impl Observer {
     ) -> Probed<Vec<(String, Vec<String>)>> {
         let own = self.members_on(host).find_map(|it| it.service());
         let script = node::manifests_probe(own.unwrap_or(KubeadmSettings::MANIFEST));
-        self.ask_and_read(host, script, ASKING, super::twins_among)
+        self.ask_and_read(host, script, PROBE_TIMEOUT, super::twins_among)
             .await
     }
 }
@@ -181,7 +200,7 @@ impl PlaneProblems<'_> {
 
 impl SampleSource for PlaneProblems<'_> {
     fn follow(&self) -> BoxFuture<'_, ()> {
-        let hosts = self.observer.fleet().voting_hosts().into_iter();
+        let hosts = self.observer.pool().voting_hosts().into_iter();
         let all = join_all(hosts.map(|host| self.follow_host(host)));
         Box::pin(async move {
             all.await;

@@ -3,16 +3,17 @@
 use serde_json::Value;
 
 use crate::etcd::Settings;
-use crate::platform::supervised::{Configuration, Lack, ServiceDefinition, Startup};
+use crate::platform::supervised::{Configuration, ConfigurationError, ServiceDefinition, Startup};
 
 /// It holds the manifest's path, which is another while the member is stopped.
 pub struct EtcdManifest(pub String);
 
 impl ServiceDefinition for EtcdManifest {
-    fn startup(&self, files: &Configuration) -> Result<Startup, Lack> {
+    fn startup(&self, files: &Configuration) -> Result<Startup, ConfigurationError> {
         let Self(path) = self;
-        startup(files.required(path)?)
-            .ok_or_else(|| Lack::Sense(format!("{path} is not a pod that runs `etcd`")))
+        startup(files.required(path)?).ok_or_else(|| {
+            ConfigurationError::Sense(format!("{path} is not a pod that runs `etcd`"))
+        })
     }
 }
 

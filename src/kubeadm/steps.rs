@@ -3,12 +3,14 @@
 use async_trait::async_trait;
 
 use super::checks::Upgrade;
+use super::components::Manifests;
 use super::syntax::KubeadmStep;
 use super::{KubeadmPlugin, NodeOp, node};
-use crate::actions::{Command, Guard, Purpose, Site, control_plane, tasks};
+use crate::actions::job;
+use crate::actions::{Command, Guard, Purpose, RunsOn, control_plane, tasks};
 use crate::cluster::Supervisor;
 use crate::engine::{Planned, PlannedCommand, StepRunner, Walker};
-use crate::eval::{At, Unresolved, World};
+use crate::eval::{EvalContext, StepContext, Unresolved};
 use crate::journal::TaskResult;
 use crate::model::{ErrorKind, HostName, Script, StepError, Task, Version};
 use crate::platform::supervised::Arguments;
@@ -21,13 +23,13 @@ pub struct NodeTask {
 }
 
 pub fn task(
-    world: &World<'_>,
-    at: &At<'_>,
+    context: &EvalContext<'_>,
+    at: &StepContext<'_>,
     host: &HostName,
     step: &KubeadmStep,
     purpose: Purpose,
 ) -> Result<NodeTask, Unresolved> {
-    let Some(Supervisor::Kubeadm(settings)) = &world.cluster.supervisor else {
+    let Some(Supervisor::Kubeadm(settings)) = &context.cluster.supervisor else {
         let problem = "this step needs `platform: kubeadm` in the cluster file";
         return Err(Unresolved::invalid(&at.step.span, problem));
     };
@@ -38,10 +40,10 @@ pub fn task(
     let (mut arguments, mut release) = (Arguments::new(), None);
     for (name, template) in &step.arguments {
         let text = match *name {
-            "version" => world
+            "version" => context
                 .parsed(&at.scope, Some(host), template, exact)
                 .map(|it| release.insert(it).to_string()),
-            _ => world.text(&at.scope, Some(host), template),
+            _ => context.text(&at.scope, Some(host), template),
         };
         arguments.insert(
             name,
@@ -53,54 +55,98 @@ pub fn task(
             },
         );
     }
-    let is_first = world.cluster.control_plane().first() == Some(host);
+    let is_first = context.cluster.control_plane().first() == Some(host);
     let script = node::script(step.op, settings, arguments.clone(), is_first);
     Ok(NodeTask {
-        script: world.with_environment(&at.scope, Some(host), script, None)?,
+        script: context.with_environment(&at.scope, Some(host), script, None)?,
         release,
         arguments,
     })
 }
 
-async fn perform(run: &Run, at: &At<'_>, step: &KubeadmStep) -> Result<(), Halt> {
+async fn perform(run: &Run, at: &StepContext<'_>, step: &KubeadmStep) -> Result<(), Halt> {
     let guard = &Guard::of(run, at);
     tasks::run_all(run, at, &at.tasks(), async |own| {
         let Some(host) = &own.host else {
             return Ok(TaskResult::default());
         };
         let script = async || {
-            Ok(run
-                .resolve(|world| task(world, at, host, step, Purpose::Run))
+            let mut script = run
+                .resolve(|context| task(context, at, host, step, Purpose::Run))
                 .await?
-                .script)
+                .script;
+            script.prepend(&manifests(run, at, host).await?.variables());
+            Ok(script)
         };
         let command = Command {
             run,
             at,
             task: own,
-            site: Site::Host,
+            site: RunsOn::Host,
             guard,
         };
         // Each is safe to repeat.
         let mut result = command.execute(script, async || Ok(Some(false))).await?;
         result.lift_notes();
         if step.op == NodeOp::Upgrade && result.error.is_none() {
-            result.error = await_start(run, at, host).await?;
+            result.error = match not_upgraded(run, at, host, step).await? {
+                None => await_start(run, at, host).await?,
+                error => error,
+            };
         }
         Ok(result)
     })
     .await
 }
 
+async fn manifests(run: &Run, at: &StepContext<'_>, host: &HostName) -> Result<Manifests, Halt> {
+    run.until(&at.path, job::RECONNECT_TIMEOUT, async || {
+        let read = run.observer().manifests(host).await;
+        Ok(read.map_or_else(
+            |why| Awaited::Pending(format!("{host}: {why}")),
+            Awaited::Ready,
+        ))
+    })
+    .await
+}
+
+/// kubeadm can exit 0 after it has put the old manifests back.
+async fn not_upgraded(
+    run: &Run,
+    at: &StepContext<'_>,
+    host: &HostName,
+    step: &KubeadmStep,
+) -> Result<Option<StepError>, Halt> {
+    let wanted = run
+        .resolve(|context| task(context, at, host, step, Purpose::Run))
+        .await?
+        .release;
+    let (manifests, wanted) = (
+        manifests(run, at, host).await?,
+        wanted.map(|it| it.to_string()).unwrap_or_default(),
+    );
+    Ok(
+        (manifests.is_control_plane() && manifests.release() != Some(&wanted)).then(|| {
+            ErrorKind::Platform.error(format!(
+                "kubeadm exited 0, but not all of the control plane is on {wanted}"
+            ))
+        }),
+    )
+}
+
 /// The kubelet's pauses between that many starts add up to over a minute.
 const MOST_STARTS: u32 = 4;
 
 /// This follows `kubeadm: upgrade`, inside a roll or not. It gives the step's error, if there is one.
-async fn await_start(run: &Run, at: &At<'_>, host: &HostName) -> Result<Option<StepError>, Halt> {
+async fn await_start(
+    run: &Run,
+    at: &StepContext<'_>,
+    host: &HostName,
+) -> Result<Option<StepError>, Halt> {
     let mut first_starts = None;
     let started = run.try_until(
         &at.path,
-        at.scope.limit(control_plane::STARTING),
+        at.scope.limit(control_plane::START_TIMEOUT),
         async || {
             let planes = control_plane::look(run, std::slice::from_ref(host)).await?;
             let objection = planes
@@ -130,23 +176,23 @@ async fn await_start(run: &Run, at: &At<'_>, host: &HostName) -> Result<Option<S
 
 #[async_trait(?Send)]
 impl StepRunner for KubeadmPlugin {
-    async fn perform(&self, run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    async fn perform(&self, run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
         let foreign = || Halt::Failed(ErrorKind::Runbook.error("this is no `kubeadm` step"));
         perform(run, at, at.step.of_platform().ok_or_else(foreign)?).await
     }
 
-    fn forecast(&self, walker: &mut Walker<'_>, at: &At<'_>, planned: &mut Planned) {
+    fn forecast(&self, walker: &mut Walker<'_>, at: &StepContext<'_>, planned: &mut Planned) {
         let Some(step) = at.step.of_platform::<KubeadmStep>() else {
             return;
         };
-        let world = walker.world;
+        let context = walker.context;
         for host in &at.scope.hosts {
-            let Some(task) = walker.settle(task(&world, at, host, step, Purpose::Show)) else {
+            let Some(task) = walker.settle(task(&context, at, host, step, Purpose::Show)) else {
                 continue;
             };
             if let Some(release) = task.release.filter(|_| step.op == NodeOp::Upgrade) {
                 let empty = Script::new(String::new(), String::new());
-                let environment = world.with_environment(&at.scope, Some(host), empty, None);
+                let environment = context.with_environment(&at.scope, Some(host), empty, None);
                 let needs = &mut walker.forecast.needs.of_platforms;
                 let mut hops = needs.take::<Upgrade>().unwrap_or_default().hops;
                 hops.extend((!hops.contains(&release)).then_some(release));

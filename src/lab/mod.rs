@@ -36,7 +36,7 @@ pub(crate) use keeper::keep;
 pub(crate) use layout::Layout;
 pub(crate) use options::LabOptions;
 pub(crate) use releases::{NEW_RELEASE, OLD_RELEASE, fetch_release};
-pub use scenario_lab::Stage;
+pub use scenario_lab::ScenarioLab;
 pub(crate) use writers::{WriteReport, Writers};
 
 use network::Subnet;

@@ -11,20 +11,20 @@ use crate::model::text::joined;
 use crate::model::{ErrorKind, Script, quote};
 use crate::process;
 use crate::report::junit::Verdict;
-use crate::scenario::{Deed, Fault, LabKind, Scenario};
+use crate::scenario::{Fault, FaultAction, LabKind, Scenario};
 
 /// A first kubeadm lab downloads and builds for minutes.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
-const DIAGNOSING: Duration = Duration::from_secs(180);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const DIAGNOSIS_TIMEOUT: Duration = Duration::from_secs(180);
 
 /// The lab ends with its directory, however the scenario does.
-pub struct Stage {
+pub struct ScenarioLab {
     kind: LabKind,
     scratch: TempDir,
     program: String,
 }
 
-impl Stage {
+impl ScenarioLab {
     pub async fn up(scenario: &Scenario) -> Result<Self, Verdict> {
         let broken = |error: std::io::Error| {
             Verdict::Failed(ErrorKind::Local.error(error).within("no lab can be made"))
@@ -98,7 +98,8 @@ impl Stage {
     /// The exit status, and standard output if that is 0.
     async fn answer(&self, script: &str) -> Result<(Option<i32>, String), String> {
         let text = format!("{}\n{script}", self.prelude());
-        let answer = process::capture(&["sh".to_owned(), "-c".to_owned(), text], PATIENCE).await;
+        let answer =
+            process::capture(&["sh".to_owned(), "-c".to_owned(), text], COMMAND_TIMEOUT).await;
         let answer = answer.map_err(|error| error.to_string())?;
         Ok(match answer.code {
             Some(0) => (answer.code, answer.stdout),
@@ -122,10 +123,10 @@ impl Stage {
 
     pub async fn inflict(&self, fault: &Fault) -> Result<(), String> {
         let host = fault.host.as_deref().map(quote);
-        let script = match (&fault.deed, self.kind) {
-            (Deed::Diagnosed(cause), _) => return self.await_diagnosis(cause).await,
-            (Deed::Local(command), _) => command.clone(),
-            (Deed::Cause(words), _) => {
+        let script = match (&fault.action, self.kind) {
+            (FaultAction::Diagnosed(cause), _) => return self.await_diagnosis(cause).await,
+            (FaultAction::Local(command), _) => command.clone(),
+            (FaultAction::Cause(words), _) => {
                 let host = host.map(|it| format!(" --host {it}")).unwrap_or_default();
                 format!(
                     "{} {}{host}",
@@ -133,12 +134,12 @@ impl Stage {
                     Script::of_words(words).shown
                 )
             }
-            (Deed::Ssh(command), LabKind::Loopback) => format!(
+            (FaultAction::Ssh(command), LabKind::Loopback) => format!(
                 "ssh -F lab/ssh_config -- {} {}",
                 host.unwrap_or_default(),
                 quote(command)
             ),
-            (Deed::Ssh(command), _) => format!(
+            (FaultAction::Ssh(command), _) => format!(
                 "{} {} -- {}",
                 self.lab("ssh"),
                 host.unwrap_or_default(),
@@ -149,7 +150,7 @@ impl Stage {
     }
 
     async fn await_diagnosis(&self, cause: &str) -> Result<(), String> {
-        let deadline = Instant::now() + DIAGNOSING;
+        let deadline = Instant::now() + DIAGNOSIS_TIMEOUT;
         loop {
             let printed = self
                 .shell("rollwright diagnose --json --cluster lab/cluster.yaml")

@@ -15,7 +15,7 @@ const WRITE_LIMIT: Duration = Duration::from_millis(500);
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
 const READ_LIMIT: Duration = Duration::from_secs(10);
 /// How long a member may take to serve reads, before the writes and after them.
-const PATIENCE: Duration = Duration::from_secs(30);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 const KEYS_PER_PAGE: i64 = 10_000;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -128,7 +128,7 @@ async fn write_steadily(
 }
 
 async fn stored_keys(endpoint: &Endpoint, prefix: &str) -> Result<HashSet<Vec<u8>>, EndpointError> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + WRITE_TIMEOUT;
     loop {
         let prefix = prefix.to_owned();
         match endpoint

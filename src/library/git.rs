@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::model::text::one_line;
 use crate::process;
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const GIT_TIMEOUT: Duration = Duration::from_secs(300);
 /// The files must be the same on every machine, and no hook may run.
 const SETTINGS: [&str; 5] = [
     "core.autocrlf=false",
@@ -33,7 +33,7 @@ pub async fn fetch(url: &str, wanted: &str, scratch: &Path) -> Result<String, St
                 .chain(arguments.iter().copied()),
         );
         let words: Vec<_> = words.into_iter().map(str::to_owned).collect();
-        match process::capture(&words, PATIENCE).await {
+        match process::capture(&words, GIT_TIMEOUT).await {
             Ok(answer) if answer.code == Some(0) => Ok(answer.stdout.trim().to_owned()),
             Ok(answer) => Err(one_line(answer.stderr.trim())),
             Err(error) => Err(format!("git: {error}")),

@@ -34,7 +34,7 @@ impl<'a> Files<'a> {
         self.used.extend(found.clone().map(|source| UsedRunbook {
             by: from.name.clone(),
             reference: reference.to_owned(),
-            is_recovery: Some(kind == Kind::Recovery),
+            is_recovery: kind == Kind::Recovery,
             source,
         }));
         Ok(found)
@@ -68,7 +68,7 @@ impl Journaled<'_> {
         let found = self.0.iter().find(|used| {
             used.by == from.name
                 && used.reference == reference
-                && used.is_recovery != Some(kind == Kind::Runbook)
+                && used.is_recovery == (kind == Kind::Recovery)
         });
         let missing = || Diagnostic::new(format!("the journal holds no runbook `{reference}`"));
         found.map(|used| used.source.clone()).ok_or_else(missing)

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::ids::{ClusterId, EtcdName, HostName, MemberId};
-use super::{Api, MemberState, Minor, Picture, Version};
+use super::{Api, ClusterState, MemberState, Minor, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -86,7 +86,7 @@ pub enum RestoreCheck {
 
 impl ClusterRecord {
     /// Who is there and in which state. It leaves out what changes with every write.
-    pub fn outline(picture: &Picture) -> IndexMap<EtcdName, Self> {
+    pub fn outline(picture: &ClusterState) -> IndexMap<EtcdName, Self> {
         let record = |view: &super::ClusterView| Self {
             cluster_id: view.cluster_id(),
             cluster_version: view.cluster_version(),

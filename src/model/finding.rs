@@ -12,7 +12,7 @@ pub struct Diagnosis {
     /// What logs show, but live facts show to be over.
     pub healed: Vec<Finding>,
     /// Lines that no finding accounts for, gravest first. Empty once a cause is known.
-    pub telling_lines: Vec<TellingLine>,
+    pub telling_lines: Vec<NotableLine>,
     /// What could not be read, and so was not judged.
     pub unchecked: Vec<String>,
 }
@@ -63,7 +63,7 @@ pub struct Sighting {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TellingLine {
+pub struct NotableLine {
     pub log: String,
     pub line: u64,
     /// How many lines are the same but for their numbers.

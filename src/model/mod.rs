@@ -3,6 +3,7 @@
 mod binding;
 mod check;
 mod checkpoint;
+mod cluster_state;
 mod control_plane;
 mod data;
 mod error;
@@ -15,7 +16,6 @@ mod log_entry;
 mod mask;
 mod member_op;
 mod path;
-mod picture;
 mod platform_facts;
 mod provider;
 mod recovery;
@@ -33,13 +33,19 @@ pub use check::{Check, CheckResult, Verdict};
 pub use checkpoint::{
     Checkpoint, ClusterRecord, KeyCount, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
 };
+#[cfg(test)]
+pub use cluster_state::sketch;
+pub use cluster_state::{
+    Api, ClusterState, ClusterView, MemberState, MemberStatus, MemberView, Obstacle, Reading,
+    RosterEntry,
+};
 pub use control_plane::{API_SERVER, ComponentStatus, ControlPlaneStatus};
 pub use data::{
     Change, DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin,
 };
 pub use error::{ErrorKind, StepError};
 pub use extensions::Extensions;
-pub use finding::{Diagnosis, Finding, Sighting, Standing, TellingLine};
+pub use finding::{Diagnosis, Finding, NotableLine, Sighting, Standing};
 pub use ids::{Cause, ClusterId, EtcdName, HostName, JobId, MemberId, RunId, StepId};
 pub use impact::{Effect, Impact, Permission};
 pub use job::JobTicket;
@@ -47,12 +53,6 @@ pub use log_entry::{Level, LogEntry};
 pub use mask::{MASK, Masker};
 pub use member_op::MemberOp;
 pub use path::{StepPath, Task};
-#[cfg(test)]
-pub use picture::sketch;
-pub use picture::{
-    Api, ClusterView, MemberState, MemberStatus, MemberView, Obstacle, Picture, Reading,
-    RosterEntry,
-};
 pub use platform_facts::PlatformFacts;
 pub use provider::Provider;
 pub use recovery::{Failed, Offer, Risk, Sign, Then};

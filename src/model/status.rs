@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::ids::{ClusterId, EtcdName, HostName, MemberId};
 use super::platform_facts::PlatformFacts;
-use super::{ClusterView, MemberState, MemberView, Minor, Picture, Version};
+use super::{ClusterState, ClusterView, MemberState, MemberView, Minor, Version};
 
 #[derive(Debug, Serialize)]
 pub struct StatusDocument {
@@ -58,7 +58,7 @@ pub struct MemberFacts {
 }
 
 impl StatusDocument {
-    pub fn new(cluster: &str, picture: &Picture) -> Self {
+    pub fn new(cluster: &str, picture: &ClusterState) -> Self {
         let etcd = picture
             .etcd
             .iter()

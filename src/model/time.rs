@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::fmt::friendly::SpanParser;
 
 /// Far beyond any maintenance window, and small enough that adding it to a clock cannot overflow.
-const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
+const LONGEST_DURATION: Duration = Duration::from_secs(366 * 24 * 3600);
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{0}` is not a duration; write it with a unit, like 30s, 10m or 1h30m, up to 8784h")]
@@ -17,7 +17,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, NotADuration> {
         "0" => Some(Duration::ZERO),
         trimmed => PARSER.parse_unsigned_duration(trimmed).ok(),
     }
-    .filter(|duration| *duration <= LONGEST)
+    .filter(|duration| *duration <= LONGEST_DURATION)
     .ok_or_else(|| NotADuration(text.to_owned()))
 }
 

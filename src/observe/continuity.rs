@@ -1,6 +1,6 @@
 //! Asks members whether they hold the data that was seen earlier, or that a snapshot had.
 
-use super::Watched;
+use super::MemberHandle;
 use crate::model::{Api, DataMark, MemberStatus, PendingRestore};
 use crate::ports::{EtcdError, Hashing};
 use crate::safety::continuity;
@@ -8,7 +8,7 @@ use crate::safety::continuity;
 /// The proof, or else the objection.
 pub type Continuity = Result<String, String>;
 
-impl Watched {
+impl MemberHandle {
     /// `status` must be the member's own, of a moment ago.
     pub async fn data_now(
         &self,

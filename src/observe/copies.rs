@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::{Observer, Watched};
+use super::{MemberHandle, Observer};
 use crate::model::text::{joined, list};
 use crate::model::{
     Api, Binding, ClusterView, DataMark, Database, EtcdName, HostName, KeyRevision, MemberStatus,
@@ -13,9 +13,9 @@ use crate::model::{
 use crate::ports::{Client, EtcdError, Hashing};
 use crate::safety::histories::{self, Fate};
 
-const COMPARING: Duration = Duration::from_secs(120);
+const COMPARE_TIMEOUT: Duration = Duration::from_secs(120);
 /// The words of a finding must not hold up the finding.
-const DESCRIBING: Duration = Duration::from_secs(3);
+const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// How many of a stopped member's newest entries are read, first and at most.
 const ENTRIES: [usize; 2] = [64, 8192];
 /// A larger member is not asked to load all of its values.
@@ -33,7 +33,7 @@ pub enum Redundancy {
 
 /// A member that serves, at a revision that it reached after the other one had been read.
 struct Survivor<'o> {
-    watched: &'o Watched,
+    handle: &'o MemberHandle,
     status: MemberStatus,
 }
 
@@ -55,8 +55,8 @@ impl Observer {
                     .ok()?,
                 None => {
                     let revision = directories.get(&member.host)?.database.as_ref()?.revision;
-                    let watched = self.member(etcd, &member.host).ok()?;
-                    watched.stored_data(revision, DESCRIBING).await
+                    let handle = self.member(etcd, &member.host).ok()?;
+                    handle.stored_data(revision, DESCRIBE_TIMEOUT).await
                 }
             };
             Some((member.host.clone(), data))
@@ -112,11 +112,11 @@ impl Observer {
         earlier: Option<&DataMark>,
     ) -> Result<bool, String> {
         let said = |error: EtcdError| error.to_string();
-        let watched = self.member(etcd, host).map_err(said)?;
+        let handle = self.member(etcd, host).map_err(said)?;
         let status = view.member(host).and_then(|member| member.status());
         let mark = match status {
             Some(status) => Some(
-                watched
+                handle
                     .data_now(status, Hashing::Include)
                     .await
                     .map_err(said)?,
@@ -136,12 +136,12 @@ impl Observer {
             }
             let asked = survivors
                 .iter()
-                .map(|it| it.watched.had(mark, &it.status, Hashing::Include));
+                .map(|it| it.handle.had(mark, &it.status, Hashing::Include));
             let answers: Result<Vec<_>, _> = join_all(asked).await.into_iter().collect();
             let answers = answers.map_err(said)?;
             if answers.iter().any(|answer| matches!(answer, Some(Err(_)))) {
                 return match status {
-                    Some(_) => is_damaged_copy(watched, mark, &survivors).await,
+                    Some(_) => is_damaged_copy(handle, mark, &survivors).await,
                     None => Ok(false),
                 };
             } else if answers.iter().all(Option::is_some) {
@@ -151,7 +151,7 @@ impl Observer {
                 return Ok(true);
             }
         }
-        by_directory(watched, &survivors).await
+        by_directory(handle, &survivors).await
     }
 
     async fn survivors(
@@ -164,13 +164,13 @@ impl Observer {
             .serving_voters()
             .filter(|(host, _)| *host != apart_from);
         let each = others.map(async |(host, status)| {
-            let watched = self.member(etcd, host)?;
-            let revision = watched.client().await?.revision().await?;
+            let handle = self.member(etcd, host)?;
+            let revision = handle.client().await?.revision().await?;
             let status = MemberStatus {
                 revision,
                 ..status.clone()
             };
-            Ok(Survivor { watched, status })
+            Ok(Survivor { handle, status })
         });
         join_all(each).await.into_iter().collect()
     }
@@ -179,22 +179,22 @@ impl Observer {
 /// A fault of a disk alters a few values and leaves the writes as they were. Where at least two
 /// others agree, such a member has no history of its own.
 async fn is_damaged_copy(
-    watched: &Watched,
+    handle: &MemberHandle,
     mark: &DataMark,
     survivors: &[Survivor<'_>],
 ) -> Result<bool, String> {
     let comparing = async {
-        let (own, mut counts) = (watched.client().await?, Vec::new());
+        let (own, mut counts) = (handle.client().await?, Vec::new());
         for survivor in survivors
             .iter()
             .filter(|it| it.status.revision >= mark.revision)
         {
-            let theirs = survivor.watched.client().await?;
+            let theirs = survivor.handle.client().await?;
             counts.push(differing_values([&own, &theirs], mark.revision).await?);
         }
         Ok::<_, EtcdError>(counts)
     };
-    let counts = tokio::time::timeout(COMPARING, comparing).await;
+    let counts = tokio::time::timeout(COMPARE_TIMEOUT, comparing).await;
     let counts = counts
         .unwrap_or(Err(EtcdError::TimedOut))
         .map_err(|error| error.to_string())?;
@@ -233,14 +233,14 @@ async fn differing_values(
     }
 }
 
-async fn by_directory(watched: &Watched, survivors: &[Survivor<'_>]) -> Result<bool, String> {
-    let directory = watched.directory().await?;
+async fn by_directory(handle: &MemberHandle, survivors: &[Survivor<'_>]) -> Result<bool, String> {
+    let directory = handle.directory().await?;
     let Some(database) = &directory.database else {
         if !directory.is_empty {
             return Err("its database cannot be read".to_owned());
         }
         // A mistake in the cluster file must not pass for lost data.
-        let theirs = join_all(survivors.iter().map(|it| it.watched.directory())).await;
+        let theirs = join_all(survivors.iter().map(|it| it.handle.directory())).await;
         return match theirs.iter().flatten().any(|it| it.is_empty) {
             true => {
                 Err("the members' data is not in the `data_dir` of the cluster file".to_owned())
@@ -255,7 +255,7 @@ async fn by_directory(watched: &Watched, survivors: &[Survivor<'_>]) -> Result<b
         let is_foreign = directory
             .ids
             .is_some_and(|(cluster, _)| cluster != survivor.status.cluster_id);
-        if is_foreign || !has_written(survivor, watched, database).await? {
+        if is_foreign || !has_written(survivor, handle, database).await? {
             return Ok(false);
         }
     }
@@ -265,14 +265,14 @@ async fn by_directory(watched: &Watched, survivors: &[Survivor<'_>]) -> Result<b
 /// Whether the survivor's history contains that of the database.
 async fn has_written(
     survivor: &Survivor<'_>,
-    stopped: &Watched,
+    stopped: &MemberHandle,
     database: &Database,
 ) -> Result<bool, String> {
     if database.revision > survivor.status.revision {
         return Ok(false);
     }
     let said = |error: EtcdError| error.to_string();
-    let client = survivor.watched.client().await.map_err(said)?;
+    let client = survivor.handle.client().await.map_err(said)?;
     if let Some(newest) = &database.newest {
         match client.entry(&newest.key, newest.revision).await {
             Err(error) if error.is_compacted() => {}
@@ -280,7 +280,7 @@ async fn has_written(
         }
     }
     let comparing = by_last_changes(survivor, stopped, database.revision);
-    let compared = tokio::time::timeout(COMPARING, comparing).await;
+    let compared = tokio::time::timeout(COMPARE_TIMEOUT, comparing).await;
     compared.unwrap_or(Err("its database was not compared in time".to_owned()))
 }
 
@@ -288,12 +288,12 @@ async fn has_written(
 /// member's changes until the survivor holds one exactly, since all before that one are shared.
 async fn by_last_changes(
     survivor: &Survivor<'_>,
-    stopped: &Watched,
+    stopped: &MemberHandle,
     revision: i64,
 ) -> Result<bool, String> {
     let said = |error: EtcdError| error.to_string();
     let unread = |error: std::io::Error| format!("its database cannot be read: {error}");
-    let client = survivor.watched.client().await.map_err(said)?;
+    let client = survivor.handle.client().await.map_err(said)?;
     let (database, _) = stopped.database().await.map_err(unread)?;
     let (mut shared, mut gone) = (None, 0);
     'reading: for most in ENTRIES {

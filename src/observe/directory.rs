@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::survey::Probed;
-use super::{Observer, Watched};
+use super::{MemberHandle, Observer};
 use crate::etcd::files::DatabaseFile;
 use crate::model::text::one_line;
 use crate::model::{
@@ -22,7 +22,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SMALL_DATABASE: u64 = 16 << 20;
 
-impl Watched {
+impl MemberHandle {
     /// It lies with the jobs, and so outlasts the loss of the data directory.
     fn restore_note(&self, connection: &dyn Connection) -> String {
         format!("{}/revisions/{}", connection.info().home, self.etcd)

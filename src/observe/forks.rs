@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 
 use super::copies::in_words;
-use super::{Observer, Redundancy, Watched};
+use super::{MemberHandle, Observer, Redundancy};
 use crate::model::{ClusterView, DataMark, Database, EtcdName};
 use crate::safety::histories;
 
@@ -58,9 +58,9 @@ impl Observer {
     /// Without quorum nothing is written, so the database of a member that runs can be read too.
     async fn have_one_end(&self, etcd: &EtcdName, view: &ClusterView) -> Option<bool> {
         let each = view.members.iter().map(async |member| {
-            let watched = self.member(etcd, &member.host).ok()?;
-            let directory = watched.directory().await.ok()?;
-            Some((watched, directory.ids?.0, directory.database?))
+            let handle = self.member(etcd, &member.host).ok()?;
+            let directory = handle.directory().await.ok()?;
+            Some((handle, directory.ids?.0, directory.database?))
         });
         let disks: Vec<_> = join_all(each).await.into_iter().flatten().collect();
         let mut answers = Vec::new();
@@ -76,7 +76,7 @@ impl Observer {
     }
 }
 
-impl Watched {
+impl MemberHandle {
     async fn contains(&self, own: &Database, other: &Database) -> Option<bool> {
         let Some(newest) = other
             .newest

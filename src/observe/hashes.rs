@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Observer;
 use crate::model::text::list;
-use crate::model::{Api, ClusterView, EtcdName, HostName, KeyHash, Picture, majority};
+use crate::model::{Api, ClusterState, ClusterView, EtcdName, HostName, KeyHash, majority};
 use crate::ports::{Client, EtcdError, Hashing};
 
 const ATTEMPTS: usize = 8;
@@ -73,7 +73,7 @@ impl Observer {
     /// Every cluster side by side.
     pub async fn agreements(
         &self,
-        picture: &Picture,
+        picture: &ClusterState,
         patience: Duration,
     ) -> IndexMap<EtcdName, Agreement> {
         let compare = async |(etcd, view): (&EtcdName, &ClusterView)| {

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::Observer;
 use super::survey::MemberSurvey;
 use crate::diagnosis::{Catalogue, ScannedLog};
-use crate::hosts::Fleet;
+use crate::hosts::SshPool;
 use crate::model::{
-    ControlPlaneStatus, Diagnosis, EtcdName, HostName, Masker, Picture, PlatformFacts, Sample,
+    ClusterState, ControlPlaneStatus, Diagnosis, EtcdName, HostName, Masker, PlatformFacts, Sample,
 };
 use crate::platform::Platform;
 
@@ -21,7 +21,7 @@ pub trait ObserverHooks {
     async fn facts(
         &self,
         _observer: &Observer,
-        _picture: &Picture,
+        _picture: &ClusterState,
     ) -> Option<Result<Arc<dyn PlatformFacts>, String>> {
         None
     }
@@ -29,7 +29,7 @@ pub trait ObserverHooks {
     async fn examine(
         &self,
         _observer: &Observer,
-        _picture: &Picture,
+        _picture: &ClusterState,
     ) -> Option<Result<Box<dyn PlatformExamination>, String>> {
         None
     }
@@ -58,7 +58,7 @@ pub trait PlatformExamination {
     async fn look_at_hosts(
         &mut self,
         observer: &Observer,
-        picture: &Picture,
+        picture: &ClusterState,
         surveys: &[MemberSurvey],
         catalogue: &Catalogue,
         gaps: &mut Vec<String>,
@@ -74,7 +74,7 @@ pub trait PlatformExamination {
     fn of_failure(&self, diagnosis: &Diagnosis) -> Value;
 
     /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
-    fn unstartable(&self, picture: &Picture, etcd: &EtcdName) -> Vec<HostName>;
+    fn unstartable(&self, picture: &ClusterState, etcd: &EtcdName) -> Vec<HostName>;
 }
 
 /// Keeps what the screen shows of a platform up to date, so that no sample has to wait for it.
@@ -95,8 +95,8 @@ impl Observer {
     }
 
     /// This is for a platform's own probes, which must only read.
-    pub fn fleet(&self) -> &Fleet {
-        &self.fleet
+    pub fn pool(&self) -> &SshPool {
+        &self.pool
     }
 
     pub fn masker(&self) -> &Masker {
@@ -109,13 +109,13 @@ impl Observer {
 
     pub async fn platform_facts(
         &self,
-        picture: &Picture,
+        picture: &ClusterState,
     ) -> Option<Result<Arc<dyn PlatformFacts>, String>> {
         self.hooks()?.facts(self, picture).await
     }
 
     /// Adds the platform's facts. Where the platform does not answer, they stay unread.
-    pub async fn complete(&self, mut picture: Picture) -> Picture {
+    pub async fn complete(&self, mut picture: ClusterState) -> ClusterState {
         if picture.platform.is_none()
             && let Some(facts) = self.platform_facts(&picture).await
         {
@@ -136,7 +136,7 @@ impl Observer {
     }
 
     pub async fn control_planes(&self, log_lines: usize) -> Vec<ControlPlaneStatus> {
-        let hosts = self.fleet.voting_hosts();
+        let hosts = self.pool.voting_hosts();
         let each = hosts.iter().map(|host| self.control_plane(host, log_lines));
         join_all(each).await.into_iter().flatten().collect()
     }

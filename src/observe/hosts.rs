@@ -6,11 +6,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::Observer;
-use crate::hosts::Fleet;
+use crate::hosts::SshPool;
 use crate::model::{HostName, quote};
 use crate::ports::{HostReader, SshError};
 
-const ASKING: Duration = Duration::from_secs(15);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A file on a host that is read in pieces, beside whatever else is asked there.
 pub struct RemoteFile {
@@ -28,11 +28,11 @@ impl RemoteFile {
 }
 
 #[derive(Clone, Copy)]
-pub struct Hosts<'o>(&'o Fleet);
+pub struct Hosts<'o>(&'o SshPool);
 
 impl Observer {
     pub fn hosts(&self) -> Hosts<'_> {
-        Hosts(&self.fleet)
+        Hosts(&self.pool)
     }
 }
 
@@ -59,7 +59,7 @@ impl Hosts<'_> {
             .link(host)?
             .connection()
             .await?
-            .try_sudo(ASKING)
+            .try_sudo(PROBE_TIMEOUT)
             .await
     }
 
@@ -106,7 +106,12 @@ impl Hosts<'_> {
     pub async fn last_match(self, host: &HostName, log: &str, pattern: &str) -> Option<String> {
         let (log, pattern) = (quote(log), quote(pattern));
         let script = format!("tail -c 4000000 -- {log} | grep -aoE {pattern} | tail -n 1");
-        let reply = self.0.link(host).ok()?.ask_within(ASKING, script).await;
+        let reply = self
+            .0
+            .link(host)
+            .ok()?
+            .ask_within(PROBE_TIMEOUT, script)
+            .await;
         Some(reply.ok()?.text(0))
     }
 }

@@ -8,16 +8,16 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Observer;
 use crate::model::{
-    Binding, ClusterRecord, ClusterView, EtcdName, Minor, Picture, SnapshotContents, Version,
+    Binding, ClusterRecord, ClusterState, ClusterView, EtcdName, Minor, SnapshotContents, Version,
 };
 use crate::ports::Hashing;
 use crate::safety::lineage::{self, Destination, Lineage};
 
-const READING_DISKS: Duration = Duration::from_secs(20);
+const DISK_READ_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What a run has seen earlier, and the members may not be there to tell any more.
 #[derive(Default)]
-pub struct Memory {
+pub struct EarlierObservations {
     pub bindings: IndexMap<EtcdName, Binding>,
     pub observed: IndexMap<EtcdName, ClusterRecord>,
     pub cluster_versions: HashMap<EtcdName, Minor>,
@@ -56,8 +56,8 @@ fn peer_urls(members: &str) -> impl Iterator<Item = String> {
 impl Observer {
     pub async fn lineage(
         &self,
-        picture: &Picture,
-        memory: &Memory,
+        picture: &ClusterState,
+        memory: &EarlierObservations,
         snapshot: &SnapshotContents,
         restoring: &Restoring,
     ) -> Lineage {
@@ -87,7 +87,7 @@ impl Observer {
         &self,
         etcd: &EtcdName,
         view: &ClusterView,
-        memory: &Memory,
+        memory: &EarlierObservations,
     ) -> Destination {
         let served = join_all(view.answers().map(async |(host, status)| {
             self.member(etcd, host)
@@ -104,8 +104,12 @@ impl Observer {
             .filter_map(|it| it.data.as_ref());
         let written = directories.iter().filter(|(_, it)| it.has_writes());
         let on_disks = join_all(written.map(async |(host, directory)| {
-            let (watched, database) = (self.member(etcd, host).ok()?, directory.database.as_ref()?);
-            Some(watched.stored_data(database.revision, READING_DISKS).await)
+            let (handle, database) = (self.member(etcd, host).ok()?, directory.database.as_ref()?);
+            Some(
+                handle
+                    .stored_data(database.revision, DISK_READ_TIMEOUT)
+                    .await,
+            )
         }));
         let on_disks = on_disks.await;
         let uids: IndexSet<_> = served

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::Watched;
+use super::MemberHandle;
 use super::survey::Probed;
 use crate::etcd::files::DatabaseFile;
 use crate::model::Database;
@@ -10,7 +10,7 @@ use crate::model::text::one_line;
 
 const ATTEMPTS: usize = 5;
 
-impl Watched {
+impl MemberHandle {
     pub async fn stored_membership(&self) -> Probed<Database> {
         let file = format!("{}/member/snap/db", self.data_dir().await?);
         let mut why = "it lists no member".to_owned();

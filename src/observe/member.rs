@@ -18,11 +18,11 @@ use crate::ports::{
     Client, EtcdError, JobCommand, LogSource, MemberDialer, Presence, ProcessQuery, SshError,
 };
 
-const CONNECTING: Duration = Duration::from_secs(3);
-const LOCATING: Duration = Duration::from_secs(4);
-const ASKING_HOST: Duration = Duration::from_secs(2);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+const LOCATE_TIMEOUT: Duration = Duration::from_secs(4);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub struct Watched {
+pub struct MemberHandle {
     pub(super) link: Arc<Link>,
     pub(super) etcd: EtcdName,
     /// Only its `log` is sure to hold. For the rest, see [`Self::located`].
@@ -42,7 +42,7 @@ struct Kept {
     last_located: Option<Member>,
 }
 
-impl Watched {
+impl MemberHandle {
     pub(super) fn new(
         link: Arc<Link>,
         etcd: EtcdName,
@@ -84,7 +84,7 @@ impl Watched {
             return Ok(client);
         }
         let client = match self.locate().await {
-            Ok(member) => timeout(CONNECTING, Box::pin(self.connect(&member)))
+            Ok(member) => timeout(CONNECT_TIMEOUT, Box::pin(self.connect(&member)))
                 .await
                 .unwrap_or(Err(EtcdError::TimedOut)),
             Err(error) => Err(error),
@@ -104,7 +104,7 @@ impl Watched {
 
     /// Only HTTP tells the cluster version, and only the member's settings tell where that is served.
     async fn find_http(&self, client: Client) -> Client {
-        let launch = timeout(LOCATING, self.launch())
+        let launch = timeout(LOCATE_TIMEOUT, self.launch())
             .await
             .ok()
             .and_then(Result::ok);
@@ -136,7 +136,7 @@ impl Watched {
         let Some(script) = self.platform.locating_probe(&self.etcd) else {
             return Ok(self.declared.clone());
         };
-        let reply = self.link.ask_within(LOCATING, script).await?;
+        let reply = self.link.ask_within(LOCATE_TIMEOUT, script).await?;
         let member = self.platform.locate(&self.etcd, &self.declared, &reply);
         let member = member.map_err(|reason| EtcdError::Unlocated(one_line(&reason)))?;
         let mut kept = self.kept();
@@ -239,7 +239,7 @@ impl Watched {
         };
         let query = self.process_query(&member);
         self.link
-            .within(ASKING_HOST, async {
+            .within(PROBE_TIMEOUT, async {
                 self.link.connection().await?.presence(query).await
             })
             .await
@@ -331,7 +331,7 @@ impl Watched {
         let Some(source) = self.log_source(4) else {
             return String::new();
         };
-        let log = self.link.within(ASKING_HOST, async {
+        let log = self.link.within(PROBE_TIMEOUT, async {
             self.link.connection().await?.log_tail(source, 4).await
         });
         let log = log.await.unwrap_or_default();

@@ -33,45 +33,45 @@ pub use forks::Threat;
 pub use hashes::{Agreement, Hashes};
 pub use hooks::{ObserverHooks, PlatformExamination, SampleSource};
 pub use hosts::Hosts;
-pub use lineage::{Memory, Restoring};
+pub use lineage::{EarlierObservations, Restoring};
 pub use logs::{LogFollower, LogNews};
-pub use member::Watched;
+pub use member::MemberHandle;
 pub use peers::PeerProbe;
 pub use snapshots::{SnapshotFile, Snapshots};
 pub use survey::LOG_LINES;
 pub use v2_store::V2Store;
 
 use crate::cluster::Cluster;
-use crate::hosts::Fleet;
-use crate::model::{ClusterView, EtcdName, HostName, Masker, MemberView, Picture, majority};
+use crate::hosts::SshPool;
+use crate::model::{ClusterState, ClusterView, EtcdName, HostName, Masker, MemberView, majority};
 use crate::platform::Platform;
 use crate::ports::{EtcdError, MemberDialer, SshError, clock};
 
 /// Answers that had to wait longer than this for the others are asked for again.
-const STALE: Duration = Duration::from_millis(500);
-const DIALLING: Duration = Duration::from_secs(1);
+const STALE_AFTER: Duration = Duration::from_millis(500);
+const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Observer {
     cluster_name: String,
-    members: IndexMap<EtcdName, Vec<Watched>>,
+    members: IndexMap<EtcdName, Vec<MemberHandle>>,
     masker: Masker,
-    fleet: Fleet,
+    pool: SshPool,
     platform: Arc<dyn Platform>,
 }
 
 impl Observer {
     pub fn new(
         cluster: &Cluster,
-        fleet: &Fleet,
+        pool: &SshPool,
         platform: &Arc<dyn Platform>,
         masker: &Masker,
         dialer: &dyn Fn(&Masker) -> Box<dyn MemberDialer>,
     ) -> Result<Self, SshError> {
         let mut members = IndexMap::new();
         for (name, etcd) in &cluster.etcd {
-            let watched = etcd.members.iter().map(|(host, member)| {
-                Ok(Watched::new(
-                    fleet.link(host)?.clone(),
+            let handle = etcd.members.iter().map(|(host, member)| {
+                Ok(MemberHandle::new(
+                    pool.link(host)?.clone(),
                     name.clone(),
                     member.clone(),
                     platform.clone(),
@@ -79,29 +79,29 @@ impl Observer {
                     dialer(masker),
                 ))
             });
-            members.insert(name.clone(), watched.collect::<Result<_, SshError>>()?);
+            members.insert(name.clone(), handle.collect::<Result<_, SshError>>()?);
         }
         Ok(Self {
             cluster_name: cluster.name.clone(),
             members,
             masker: masker.clone(),
-            fleet: fleet.clone(),
+            pool: pool.clone(),
             platform: platform.clone(),
         })
     }
 
     /// Connects ahead of the first look. What goes wrong, or takes long, is left for that to find.
     pub async fn dial(&self) {
-        let clients = join_all(self.members.values().flatten().map(Watched::client));
-        let _ = tokio::time::timeout(DIALLING, clients).await;
+        let clients = join_all(self.members.values().flatten().map(MemberHandle::client));
+        let _ = tokio::time::timeout(DIAL_TIMEOUT, clients).await;
     }
 
-    pub async fn look(&self) -> Picture {
-        self.look_at(async |_, watched| watched.look().await).await
+    pub async fn look(&self) -> ClusterState {
+        self.look_at(async |_, handle| handle.look().await).await
     }
 
     /// Looks again while a member runs but does not serve, which an election is enough to cause.
-    pub async fn look_settled(&self, patience: Duration) -> Picture {
+    pub async fn look_settled(&self, patience: Duration) -> ClusterState {
         let deadline = Instant::now() + patience;
         loop {
             let picture = self.look().await;
@@ -113,36 +113,39 @@ impl Observer {
             if Instant::now() >= deadline || !picture.etcd.values().any(may_settle) {
                 return picture;
             }
-            tokio::time::sleep(STALE).await;
+            tokio::time::sleep(STALE_AFTER).await;
         }
     }
 
     /// For a guard: a member that hangs must not leave the others' answers seconds old.
-    pub async fn look_afresh(&self) -> Picture {
+    pub async fn look_afresh(&self) -> ClusterState {
         let began = Instant::now();
         let first = self.look().await;
-        if began.elapsed() < STALE {
+        if began.elapsed() < STALE_AFTER {
             return first;
         }
         self.look_at(
-            async |name, watched| match first.member(name, watched.host()) {
+            async |name, handle| match first.member(name, handle.host()) {
                 Some(member) if !member.is_serving() && !member.is_down() => member.clone(),
-                _ => watched.look().await,
+                _ => handle.look().await,
             },
         )
         .await
     }
 
-    async fn look_at(&self, look: impl AsyncFn(&EtcdName, &Watched) -> MemberView) -> Picture {
-        let cluster = async |(name, members): (&EtcdName, &Vec<Watched>)| {
-            let members = join_all(members.iter().map(|watched| look(name, watched))).await;
+    async fn look_at(
+        &self,
+        look: impl AsyncFn(&EtcdName, &MemberHandle) -> MemberView,
+    ) -> ClusterState {
+        let cluster = async |(name, members): (&EtcdName, &Vec<MemberHandle>)| {
+            let members = join_all(members.iter().map(|handle| look(name, handle))).await;
             (name.clone(), ClusterView { members })
         };
         let etcd = join_all(self.members.iter().map(cluster))
             .await
             .into_iter()
             .collect();
-        Picture {
+        ClusterState {
             at: clock::now(),
             etcd,
             platform: None,
@@ -155,17 +158,17 @@ impl Observer {
         self.members
             .values()
             .flatten()
-            .all(Watched::has_kept_its_connection)
+            .all(MemberHandle::has_kept_its_connection)
     }
 
-    pub fn members_on<'s>(&'s self, host: &'s HostName) -> impl Iterator<Item = &'s Watched> {
+    pub fn members_on<'s>(&'s self, host: &'s HostName) -> impl Iterator<Item = &'s MemberHandle> {
         self.members
             .values()
             .flatten()
-            .filter(move |watched| watched.host() == host)
+            .filter(move |handle| handle.host() == host)
     }
 
-    pub fn member(&self, etcd: &EtcdName, host: &HostName) -> Result<&Watched, EtcdError> {
+    pub fn member(&self, etcd: &EtcdName, host: &HostName) -> Result<&MemberHandle, EtcdError> {
         let found = self
             .members
             .get(etcd)

@@ -8,7 +8,7 @@ use futures_util::stream::FuturesUnordered;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
-use super::{Observer, Watched};
+use super::{MemberHandle, Observer};
 use crate::model::{EtcdName, Role, Sample};
 use crate::ports::clock;
 
@@ -23,7 +23,7 @@ const FEW: usize = 7;
 
 struct Probe<'a> {
     etcd: &'a EtcdName,
-    watched: &'a Watched,
+    handle: &'a MemberHandle,
     serving: bool,
     /// Asked for once in each life of the member; the inner `None` is an unreadable one.
     quota: Option<Option<u64>>,
@@ -56,9 +56,9 @@ impl Observer {
     async fn poll(&self, mut publish: impl FnMut(Vec<Sample>)) {
         let mut idle = Vec::new();
         for (etcd, members) in &self.members {
-            idle.extend(members.iter().map(|watched| Probe {
+            idle.extend(members.iter().map(|handle| Probe {
                 etcd,
-                watched,
+                handle,
                 serving: false,
                 quota: None,
             }));
@@ -92,19 +92,19 @@ impl Probe<'_> {
             // The read goes first, or it would be timed in a queue behind our other questions.
             let mut read = std::pin::pin!(self.time_a_read());
             match timeout(HEAD_START, &mut read).await {
-                Ok(read) => (self.watched.look().await, read),
-                Err(_) => tokio::join!(self.watched.look(), read),
+                Ok(read) => (self.handle.look().await, read),
+                Err(_) => tokio::join!(self.handle.look(), read),
             }
         };
         let mut sample = Sample::new(clock::now(), self.etcd, &member);
         sample.problem = sample
             .problem
-            .map(|problem| self.watched.masker.mask(&problem));
+            .map(|problem| self.handle.masker.mask(&problem));
         self.serving = member.is_serving();
         match &mut sample.vitals {
             None => self.quota = None,
             Some(vitals) => {
-                if let (None, Ok(client)) = (self.quota, self.watched.client().await) {
+                if let (None, Ok(client)) = (self.quota, self.handle.client().await) {
                     self.quota = Some(client.quota().await);
                 }
                 vitals.quota = self.quota.flatten();
@@ -128,7 +128,7 @@ impl Probe<'_> {
         if !self.serving {
             return None;
         }
-        let client = self.watched.client().await.ok()?;
+        let client = self.handle.client().await.ok()?;
         let began = Instant::now();
         match timeout(SLOWEST_READ, client.revision()).await {
             Ok(Err(error)) if !error.is_unauthorised() => None,

@@ -5,10 +5,10 @@ use futures_util::future::join_all;
 use indexmap::IndexSet;
 
 use super::survey::Probed;
-use super::{Observer, Watched};
+use super::{MemberHandle, Observer};
 use crate::cluster::Member;
 use crate::model::text::one_line;
-use crate::model::{ClusterView, EtcdName, HostName, MemberView, Picture};
+use crate::model::{ClusterState, ClusterView, EtcdName, HostName, MemberView};
 use crate::ports::{PeerUrl, SshError};
 
 pub struct PeerProbe {
@@ -21,7 +21,7 @@ pub struct PeerProbe {
 impl Observer {
     /// Each member that answers is tried from the next one's host. None is where that could tell
     /// nothing: in a cluster of one, and where the URLs are names that only etcd-manager resolves.
-    pub async fn probe_peers(&self, picture: &Picture) -> Vec<PeerProbe> {
+    pub async fn probe_peers(&self, picture: &ClusterState) -> Vec<PeerProbe> {
         let mut probes = Vec::new();
         for (etcd, view) in picture
             .etcd
@@ -56,7 +56,7 @@ impl Observer {
             }
         }
         let probes: Vec<_> = join_all(probes).await.into_iter().flatten().collect();
-        for link in probes.iter().flat_map(|probe| self.fleet.link(&probe.host)) {
+        for link in probes.iter().flat_map(|probe| self.pool.link(&probe.host)) {
             if let Ok(connection) = link.connection().await {
                 connection.forget_refusals();
             }
@@ -115,7 +115,7 @@ impl Observer {
     }
 }
 
-async fn reaches(from: &Watched, own: &Watched, url: PeerUrl) -> Result<bool, SshError> {
+async fn reaches(from: &MemberHandle, own: &MemberHandle, url: PeerUrl) -> Result<bool, SshError> {
     // Something does answer at the client URL, but no peer can use it.
     if (&url.host, url.port) == (&own.declared.address, own.declared.port) {
         return Ok(false);

@@ -66,7 +66,7 @@ impl Snapshots {
             SnapshotFile::Local(path) => return self.read_local(path).await,
             SnapshotFile::OnHost(host, path) => (host, path),
         };
-        let connection = async { observer.fleet.link(host)?.connection().await };
+        let connection = async { observer.pool.link(host)?.connection().await };
         let connection = connection.await.map_err(io::Error::other)?;
         let size = connection.file_size(path).await.map_err(io::Error::other)?;
         let size = size.ok_or_else(|| {

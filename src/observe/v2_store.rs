@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use super::Watched;
+use super::MemberHandle;
 use super::survey::Probed;
 use crate::model::Minor;
 use crate::model::text::one_line;
 use crate::ports::V2Disk;
 
-const SEARCHING: Duration = Duration::from_secs(60);
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct V2Store {
     /// It is `None` while the v2 API is off.
@@ -18,7 +18,7 @@ pub struct V2Store {
     pub disk: Option<V2Disk>,
 }
 
-impl Watched {
+impl MemberHandle {
     /// The member runs a release of `series`.
     pub async fn v2_store(&self, series: Minor, reads_disk: bool) -> Probed<V2Store> {
         let served = async { self.client().await?.keys_left_in_v2().await }.await;
@@ -52,12 +52,12 @@ impl Watched {
         );
         let asking = async {
             self.link
-                .patient_reader(SEARCHING)
+                .patient_reader(SEARCH_TIMEOUT)
                 .await?
                 .v2_disk(&snapshots, &log, series)
                 .await
         };
-        let found = tokio::time::timeout(SEARCHING, asking).await;
+        let found = tokio::time::timeout(SEARCH_TIMEOUT, asking).await;
         found
             .or(Err("its log was not searched in time"))?
             .map_err(|error| one_line(&error.to_string()))

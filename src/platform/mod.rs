@@ -16,7 +16,7 @@ pub use store_lock::{StoreLock, StoreLockError};
 pub use supervised::Supervised;
 
 use crate::cluster::{Cluster, Member};
-use crate::hosts::{Directory, Fleet, Link};
+use crate::hosts::{HostResolver, Link, SshPool};
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Permission, Script};
 use crate::ports::{Reply, SshError};
 use crate::safety::lock::Owner;
@@ -119,7 +119,7 @@ pub trait Platform: Any + Send + Sync {
     }
 
     /// Finds the machine behind each host, where machines get replaced.
-    fn directory(&self) -> Option<Arc<dyn Directory>> {
+    fn directory(&self) -> Option<Arc<dyn HostResolver>> {
         None
     }
 
@@ -178,13 +178,12 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
     let is_external = supervisor.has_external_etcd();
     if cluster.etcd.is_empty() && !is_external {
         let found = async {
-            let (fleet, hosts) = (
+            let (pool, hosts) = (
                 ssh_pool(&cluster, None).map_err(|it| it.to_string())?,
                 cluster.control_plane(),
             );
             let findings =
-                discovery::on_each(fleet.links().filter(|it| hosts.contains(&it.host.name)))
-                    .await?;
+                discovery::on_each(pool.links().filter(|it| hosts.contains(&it.host.name))).await?;
             discovery::clusters(&Vec::from_iter(&findings), &supervisor)
         };
         cluster.etcd = found.await.map_err(OpenError::Members)?;
@@ -199,9 +198,9 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
 /// The real hosts of `cluster`. None is contacted until it is used.
 pub fn ssh_pool(
     cluster: &Cluster,
-    directory: Option<Arc<dyn Directory>>,
-) -> Result<Fleet, SshError> {
-    Ok(Fleet::new(
+    directory: Option<Arc<dyn HostResolver>>,
+) -> Result<SshPool, SshError> {
+    Ok(SshPool::new(
         cluster,
         &crate::ssh::connector(&cluster.ssh)?,
         directory,

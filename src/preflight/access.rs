@@ -6,10 +6,10 @@ use super::tally::Tally;
 use super::{Needs, block, grouped, pass};
 use crate::model::text::joined;
 use crate::model::{
-    Api, Check, CheckResult, HostName, MemberStatus, MemberView, Obstacle, Picture, Reading, Task,
-    Verdict,
+    Api, Check, CheckResult, ClusterState, HostName, MemberStatus, MemberView, Obstacle, Reading,
+    Task, Verdict,
 };
-use crate::observe::{Hosts, Observer, Watched};
+use crate::observe::{Hosts, MemberHandle, Observer};
 use crate::ports::{EtcdError, Hashing, SshError};
 
 /// Connects to every host. One that is down blocks only a run that has work for it.
@@ -78,7 +78,11 @@ pub fn is_locked_out(member: &MemberView) -> bool {
 }
 
 /// It tries the calls that the run will make, since etcd tells its status to anybody.
-pub async fn etcd_access(needs: &Needs, picture: &Picture, observer: &Observer) -> CheckResult {
+pub async fn etcd_access(
+    needs: &Needs,
+    picture: &ClusterState,
+    observer: &Observer,
+) -> CheckResult {
     let mut tally = Tally::new(Check::EtcdAccess);
     let members = picture
         .members()
@@ -139,18 +143,18 @@ pub async fn etcd_access(needs: &Needs, picture: &Picture, observer: &Observer) 
 
 async fn try_calls(
     needs: &Needs,
-    watched: &Watched,
+    handle: &MemberHandle,
     status: &MemberStatus,
 ) -> Result<(), (&'static str, EtcdError)> {
     if needs.reads_data {
-        watched
+        handle
             .data_now(status, Hashing::Skip)
             .await
             .map_err(|error| ("read the keys", error))?;
     }
     if needs.administers && status.api == Api::V3 {
         // One role allows snapshots, hashes, defragmenting and changes of membership alike.
-        let tried = async { crate::etcd::try_snapshot(&watched.client().await?).await };
+        let tried = async { crate::etcd::try_snapshot(&handle.client().await?).await };
         tried
             .await
             .map_err(|error| ("make calls of etcd's maintenance API", error))?;

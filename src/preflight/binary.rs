@@ -9,12 +9,12 @@ use super::tally::Tally;
 use super::{Needs, not_applicable, pass};
 use crate::model::text::{list, one_line};
 use crate::model::{
-    Check, CheckResult, EtcdName, HostName, Masker, MemberOp, Permission, Picture, Script, Task,
-    Verdict, Version,
+    Check, CheckResult, ClusterState, EtcdName, HostName, Masker, MemberOp, Permission, Script,
+    Task, Verdict, Version,
 };
 use crate::observe::Observer;
 
-const STAGING: Duration = Duration::from_secs(15 * 60);
+const STAGE_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 /// A release that the run will put on a host.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub struct Install {
     pub staged_in_time: bool,
 }
 
-pub fn obtainable(needs: &Needs, picture: &Picture) -> CheckResult {
+pub fn obtainable(needs: &Needs, picture: &ClusterState) -> CheckResult {
     let cannot_stage = needs.installs.iter().any(|install| install.stage.is_none());
     match &needs.target {
         // A cluster file need not have a `stage` command, and without one there is nothing to ask.
@@ -68,7 +68,7 @@ pub async fn stage(
                     member
                         .prepare(permit, MemberOp::Stage, &version, &mut script)
                         .await?;
-                    let staged = member.run_aside(permit, &script, install.sudo, STAGING);
+                    let staged = member.run_aside(permit, &script, install.sudo, STAGE_TIMEOUT);
                     staged.await.map_err(|error| error.to_string())
                 };
                 let outcome = outcome.await.map_err(|said| last_words(&said, masker));

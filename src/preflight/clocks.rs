@@ -17,7 +17,7 @@ pub fn skew(members: &[MemberSurvey]) -> CheckResult {
     let hosts: indexmap::IndexMap<_, _> = members.iter().map(|m| (&m.host, &m.clock)).collect();
     let clocks: Vec<_> = hosts
         .iter()
-        .filter_map(|(host, clock)| Some((host, *tally.known(host, clock)?)))
+        .filter_map(|(host, clock)| Some((host, *tally.known(*host, clock)?)))
         .collect();
     let pairs = || {
         let later = |index: usize| clocks[index + 1..].iter();

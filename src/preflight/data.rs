@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::tally::Tally;
 use crate::model::text::{bytes, list};
-use crate::model::{Api, Check, CheckResult, EtcdName, Picture, Task, Verdict};
+use crate::model::{Api, Check, CheckResult, ClusterState, EtcdName, Task, Verdict};
 use crate::observe::Agreement;
 use crate::observe::survey::MemberSurvey;
 use crate::ports::EtcdError;
@@ -14,7 +14,7 @@ const QUOTA_BLOCKS_PERCENT: u64 = 95;
 /// etcd sets aside 64 MiB for its log's present segment and as much for the next, or dies.
 const WAL_ROOM: u64 = 128 << 20;
 
-pub fn hashes(picture: &Picture, agreements: &IndexMap<EtcdName, Agreement>) -> CheckResult {
+pub fn hashes(picture: &ClusterState, agreements: &IndexMap<EtcdName, Agreement>) -> CheckResult {
     let (mut tally, mut revisions) = (Tally::new(Check::Hashes), Vec::new());
     for (name, view) in &picture.etcd {
         match agreements.get(name) {
@@ -55,7 +55,7 @@ pub fn hashes(picture: &Picture, agreements: &IndexMap<EtcdName, Agreement>) -> 
     tally.result(format!("equal in {}", list(revisions)))
 }
 
-pub fn quota(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
+pub fn quota(picture: &ClusterState, members: &[MemberSurvey]) -> CheckResult {
     let (mut tally, mut fullest) = (Tally::new(Check::Quota), 0);
     for member in members {
         if is_v2(picture, member) {
@@ -85,7 +85,7 @@ pub fn quota(picture: &Picture, members: &[MemberSurvey]) -> CheckResult {
 }
 
 /// `incoming` is the size of a snapshot that is to be restored.
-pub fn disk_room(picture: &Picture, members: &[&MemberSurvey], incoming: u64) -> CheckResult {
+pub fn disk_room(picture: &ClusterState, members: &[&MemberSurvey], incoming: u64) -> CheckResult {
     let (mut tally, mut least) = (Tally::new(Check::DiskRoom), u64::MAX);
     for member in members {
         let who = &member.task();
@@ -145,12 +145,12 @@ pub fn disk_room(picture: &Picture, members: &[&MemberSurvey], incoming: u64) ->
     tally.result(format!("at least {} is free", bytes(least)))
 }
 
-fn database_size(picture: &Picture, member: &MemberSurvey) -> Option<u64> {
+fn database_size(picture: &ClusterState, member: &MemberSurvey) -> Option<u64> {
     let view = picture.member(&member.etcd, &member.host)?;
     view.status()?.db_size
 }
 
-fn is_v2(picture: &Picture, member: &MemberSurvey) -> bool {
+fn is_v2(picture: &ClusterState, member: &MemberSurvey) -> bool {
     let view = picture.member(&member.etcd, &member.host);
     view.and_then(|view| view.status())
         .is_some_and(|status| status.api == Api::V2)

@@ -3,10 +3,10 @@
 use super::tally::Tally;
 use super::{block, grouped, not_applicable, pass, unchecked};
 use crate::model::text::{list, one_line};
-use crate::model::{Api, Check, CheckResult, Picture, Task, Verdict};
+use crate::model::{Api, Check, CheckResult, ClusterState, Task, Verdict};
 use crate::observe::PeerProbe;
 
-pub fn members(picture: &Picture) -> CheckResult {
+pub fn members(picture: &ClusterState) -> CheckResult {
     let mut faults = Vec::new();
     for (name, view) in &picture.etcd {
         let ailing = view.members.iter().filter(|member| !member.is_serving());
@@ -92,7 +92,7 @@ pub fn peer_urls(probes: &[PeerProbe]) -> CheckResult {
     tally.result("every member can be reached at its listed peer URL")
 }
 
-pub fn alarms(picture: &Picture) -> CheckResult {
+pub fn alarms(picture: &ClusterState) -> CheckResult {
     let by_cluster: Vec<_> = picture
         .etcd
         .iter()

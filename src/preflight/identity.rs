@@ -2,11 +2,15 @@
 
 use super::Needs;
 use super::tally::Tally;
-use crate::model::{Binding, Check, CheckResult, Picture, Verdict};
+use crate::model::{Binding, Check, CheckResult, ClusterState, Verdict};
 use crate::observe::Observer;
 use crate::safety::binding::{IF_STRANGER, Tolerance, learn, strangers};
 
-pub async fn same_cluster(needs: &Needs, picture: &Picture, observer: &Observer) -> CheckResult {
+pub async fn same_cluster(
+    needs: &Needs,
+    picture: &ClusterState,
+    observer: &Observer,
+) -> CheckResult {
     let mut tally = Tally::new(Check::SameCluster);
     let tolerance = match needs.rebuilds_members() || !needs.changes_something {
         true => Tolerance::Repairable,

@@ -4,14 +4,14 @@ use indexmap::IndexSet;
 
 use super::tally::GRAVEST_FIRST;
 use crate::model::text::{joined, list};
-use crate::model::{Check, CheckResult, Picture, Verdict, Version};
+use crate::model::{Check, CheckResult, ClusterState, Verdict, Version};
 use crate::safety::ladder::Ladder;
 
 /// `check` is given the cluster as each hop will find it, and that hop's release.
 pub fn each_hop(
     ladder: &Ladder,
-    picture: &Picture,
-    check: impl Fn(&Picture, Option<&Version>) -> CheckResult,
+    picture: &ClusterState,
+    check: impl Fn(&ClusterState, Option<&Version>) -> CheckResult,
 ) -> Option<CheckResult> {
     let hops = ladder.hops(picture);
     let results: Vec<_> = hops

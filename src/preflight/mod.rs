@@ -27,34 +27,34 @@ pub use certificates::SOON;
 pub use needs::Needs;
 pub use platform::PlatformChecks;
 pub use restore::Restore;
-pub use tally::Tally;
+pub use tally::{Affected, Tally};
 pub use versions::kept_release;
 
 use crate::model::text::{joined, list};
-use crate::model::{Check, CheckResult, Masker, Picture, StepError, Task, Verdict, Version};
+use crate::model::{Check, CheckResult, ClusterState, Masker, StepError, Task, Verdict, Version};
 use crate::observe::survey::{Logs, MemberSurvey};
-use crate::observe::{Memory, Observer, Snapshots};
+use crate::observe::{EarlierObservations, Observer, Snapshots};
 use crate::platform::Platform;
 use crate::registry::platform_checks;
 use versions::AuthStates;
 
 /// Generous, since what runs out of time is unchecked, and that refuses a disruptive run.
-const SURVEYING: Duration = Duration::from_secs(30);
-const HASHING: Duration = Duration::from_secs(150);
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(30);
+const HASH_TIMEOUT: Duration = Duration::from_secs(150);
 
 /// The ways to the cluster that is being checked.
 pub struct Subject<'a> {
     pub observer: &'a Observer,
     pub platform: &'a dyn Platform,
     pub snapshots: &'a Snapshots,
-    pub memory: Memory,
+    pub memory: EarlierObservations,
 }
 
 /// Everything but [`reachability`], which comes before the lock. The facts are gathered side by
 /// side, and then judged without another look.
 pub async fn cluster_checks(
     needs: &Needs,
-    picture: &Picture,
+    picture: &ClusterState,
     subject: &Subject<'_>,
 ) -> Vec<CheckResult> {
     let observer = subject.observer;
@@ -95,8 +95,8 @@ pub async fn cluster_checks(
         stores,
         (incoming, lineage, revision),
     ) = tokio::join!(
-        OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEYING))),
-        OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASHING))),
+        OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEY_TIMEOUT))),
+        OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASH_TIMEOUT))),
         OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(observer.hosts(), &needs.sudo_on))),
         join_all(platform_checks().map(|it| it.make(&wanted, needs, picture, subject))),
         auth_states(needs, picture, observer),
@@ -136,10 +136,11 @@ pub async fn cluster_checks(
             .filter(|it| needs.concerns(check, &it.task()))
             .collect()
     };
-    let each_hop = |check: &dyn Fn(&Picture, Option<&Version>) -> CheckResult| match &needs.ladder {
-        Some(ladder) => ladder::each_hop(ladder, picture, check),
-        None => Some(check(picture, target)),
-    };
+    let each_hop =
+        |check: &dyn Fn(&ClusterState, Option<&Version>) -> CheckResult| match &needs.ladder {
+            Some(ladder) => ladder::each_hop(ladder, picture, check),
+            None => Some(check(picture, target)),
+        };
     let make = |check| match check {
         _ if let Some(own) = of_platforms.iter().flatten().find(|it| it.check == check) => {
             Some(own.clone())
@@ -208,7 +209,7 @@ pub async fn cluster_checks(
 }
 
 /// What blocks now but may well pass in a moment, as an election does.
-pub fn passing_fault(needs: &Needs, picture: &Picture) -> Option<String> {
+pub fn passing_fault(needs: &Needs, picture: &ClusterState) -> Option<String> {
     let health = health::members(picture);
     let may_pass = needs.checks().contains(&Check::MembersHealthy)
         && !picture
@@ -218,7 +219,7 @@ pub fn passing_fault(needs: &Needs, picture: &Picture) -> Option<String> {
         .then_some(health.evidence)
 }
 
-async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> AuthStates {
+async fn auth_states(needs: &Needs, picture: &ClusterState, observer: &Observer) -> AuthStates {
     let concerned = picture.etcd.iter().filter(|(_, view)| {
         let target = needs.etcd_target();
         let rungs = needs.ladder.iter().flat_map(|ladder| &ladder.rungs);
@@ -242,7 +243,7 @@ async fn auth_states(needs: &Needs, picture: &Picture, observer: &Observer) -> A
 #[derive(Clone, Copy, Default)]
 pub struct Waivers<'a> {
     pub flags: &'a [Check],
-    /// One of an earlier sitting holds for the very finding that it was given for.
+    /// One of an earlier invocation holds for the very finding that it was given for.
     pub earlier: &'a [CheckResult],
 }
 
@@ -312,21 +313,23 @@ pub fn block(check: Check, evidence: impl Into<String>, fix: impl Into<String>) 
 }
 
 /// Says each fault once, with everyone who has it: `main on a, b: connection refused`.
-fn grouped<W: ToString>(faults: impl IntoIterator<Item = (W, String)>) -> String {
-    let mut groups: indexmap::IndexMap<String, BTreeSet<String>> = Default::default();
+fn grouped<W: Into<Affected>>(faults: impl IntoIterator<Item = (W, String)>) -> String {
+    let mut groups: indexmap::IndexMap<String, BTreeSet<Affected>> = Default::default();
     for (who, fault) in faults {
-        groups.entry(fault).or_default().insert(who.to_string());
+        groups.entry(fault).or_default().insert(who.into());
     }
-    let together = |everyone: &BTreeSet<String>| {
+    let together = |everyone: &BTreeSet<Affected>| {
         let mut cluster = None;
-        list(everyone.iter().map(|who| match who.split_once(" on ") {
-            Some((etcd, host)) if cluster.replace(etcd) == Some(etcd) => host,
-            _ => who,
+        list(everyone.iter().map(|who| match who {
+            Affected::Member(etcd, host) if cluster.replace(etcd) == Some(etcd) => host.to_string(),
+            Affected::Member(etcd, host) => Task::member(host, etcd).to_string(),
+            Affected::Other(name) => name.clone(),
         }))
     };
-    let each = groups.iter();
     joined(
-        each.map(|(fault, who)| format!("{}: {fault}", together(who))),
+        groups
+            .iter()
+            .map(|(fault, who)| format!("{}: {fault}", together(who))),
         "; ",
     )
 }

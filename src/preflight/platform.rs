@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::Subject;
 use super::needs::Needs;
-use crate::model::{Check, CheckResult, Picture, Version};
+use crate::model::{Check, CheckResult, ClusterState, Version};
 
 #[async_trait(?Send)]
 pub trait PlatformChecks {
@@ -29,7 +29,7 @@ pub trait PlatformChecks {
         &self,
         wanted: &[Check],
         needs: &Needs,
-        picture: &Picture,
+        picture: &ClusterState,
         subject: &Subject<'_>,
     ) -> Vec<CheckResult>;
 }

@@ -8,7 +8,7 @@ use super::Subject;
 use super::tally::Tally;
 use crate::model::text::one_line;
 use crate::model::{
-    Api, Check, CheckResult, HostName, MemberOp, Picture, SnapshotContents, StepError, Task,
+    Api, Check, CheckResult, ClusterState, HostName, MemberOp, SnapshotContents, StepError, Task,
     Verdict,
 };
 use crate::observe::{Restoring, SnapshotFile};
@@ -54,7 +54,7 @@ pub async fn open<'r>(restores: &'r [Restore], subject: &Subject<'_>) -> Vec<Ope
 
 pub async fn lineage(
     opened: &[Opened<'_>],
-    picture: &Picture,
+    picture: &ClusterState,
     subject: &Subject<'_>,
 ) -> CheckResult {
     let (mut tally, mut proofs) = (Tally::new(Check::SnapshotLineage), Vec::new());

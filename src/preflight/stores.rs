@@ -5,7 +5,7 @@ use futures_util::future::{OptionFuture, join_all};
 use super::tally::Tally;
 use crate::model::text::list;
 use crate::model::{
-    Api, Check, CheckResult, Database, MemberStatus, Minor, Picture, Task, Verdict, Version,
+    Api, Check, CheckResult, ClusterState, Database, MemberStatus, Minor, Task, Verdict, Version,
 };
 use crate::observe::survey::Probed;
 use crate::observe::{Observer, V2Store};
@@ -40,19 +40,19 @@ fn enters(status: &MemberStatus, series: Minor, to: Option<Minor>) -> bool {
 impl<'a> Stores<'a> {
     pub async fn read(
         observer: &Observer,
-        picture: &'a Picture,
+        picture: &'a ClusterState,
         to: Option<&Version>,
         is_flushed: bool,
     ) -> Self {
         let each = picture.members().map(async |(etcd, member)| {
-            let (status, watched) = (member.status()?, observer.member(etcd, &member.host).ok()?);
+            let (status, handle) = (member.status()?, observer.member(etcd, &member.host).ok()?);
             let moves = to.is_some_and(|to| !status.version.satisfies(to));
             let to = to.map(Version::minor);
             let is_3_5 = moves && status.version.minor() == Minor(3, 5) && status.api == Api::V3;
-            let database = OptionFuture::from(is_3_5.then(|| watched.stored_membership()));
+            let database = OptionFuture::from(is_3_5.then(|| handle.stored_membership()));
             let reads_disk = enters(status, V2_GONE, to) || enters(status, V2_UNREAD, to);
             let v2 = (reads_disk || enters(status, V2_OFF, to))
-                .then(|| watched.v2_store(status.version.minor(), reads_disk));
+                .then(|| handle.v2_store(status.version.minor(), reads_disk));
             let (database, v2) = tokio::join!(database, OptionFuture::from(v2));
             Some(Store {
                 who: Task::member(&member.host, etcd),

@@ -1,6 +1,9 @@
 //! Adds up what one check finds on each member.
 
 use super::{grouped, pass};
+use crate::model::EtcdName;
+use crate::model::HostName;
+use crate::model::Task;
 use crate::model::text::joined;
 use crate::model::{Check, CheckResult, Verdict};
 use crate::observe::survey::MemberSurvey;
@@ -18,9 +21,47 @@ pub struct Tally {
     remarks: Vec<Remark>,
 }
 
+/// What a finding is about.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Affected {
+    Member(EtcdName, HostName),
+    /// A host, an etcd cluster or anything else, by its name.
+    Other(String),
+}
+
+impl From<Task> for Affected {
+    fn from(task: Task) -> Self {
+        match task {
+            Task {
+                etcd: Some(etcd),
+                host: Some(host),
+            } => Self::Member(etcd, host),
+            task => Self::Other(task.to_string()),
+        }
+    }
+}
+
+impl From<&Task> for Affected {
+    fn from(task: &Task) -> Self {
+        task.clone().into()
+    }
+}
+
+macro_rules! affected_by_name {
+    ($($name:ty),*) => {$(
+        impl From<$name> for Affected {
+            fn from(name: $name) -> Self {
+                Self::Other(name.to_string())
+            }
+        }
+    )*};
+}
+
+affected_by_name!(&HostName, &EtcdName, &&EtcdName, &str, &String, String);
+
 struct Remark {
     verdict: Verdict,
-    who: String,
+    who: Affected,
     evidence: String,
     fix: Option<String>,
 }
@@ -36,28 +77,28 @@ impl Tally {
     pub fn add(
         &mut self,
         verdict: Verdict,
-        who: impl ToString,
+        who: impl Into<Affected>,
         evidence: impl ToString,
         fix: impl ToString,
     ) {
         self.remarks.push(Remark {
             verdict,
-            who: who.to_string(),
+            who: who.into(),
             evidence: evidence.to_string(),
             fix: Some(fix.to_string()).filter(|fix| !fix.is_empty()),
         });
     }
 
-    pub fn unchecked(&mut self, who: impl ToString, why: impl ToString) {
+    pub fn unchecked(&mut self, who: impl Into<Affected>, why: impl ToString) {
         self.add(Verdict::Unchecked, who, why, "");
     }
 
-    pub fn not_applicable(&mut self, who: impl ToString, why: impl ToString) {
+    pub fn not_applicable(&mut self, who: impl Into<Affected>, why: impl ToString) {
         self.add(Verdict::NotApplicable, who, why, "");
     }
 
     /// A member that is known to be down has no release and no settings to read.
-    pub fn unread(&mut self, who: impl ToString, is_down: bool, why: impl ToString) {
+    pub fn unread(&mut self, who: impl Into<Affected>, is_down: bool, why: impl ToString) {
         match is_down {
             true => self.not_applicable(who, "it is not running"),
             false => self.unchecked(who, why),
@@ -78,7 +119,7 @@ impl Tally {
     /// The fact, if it was read. Otherwise the check cannot pass any more.
     pub fn known<'f, T>(
         &mut self,
-        who: impl ToString,
+        who: impl Into<Affected>,
         fact: &'f Result<T, String>,
     ) -> Option<&'f T> {
         fact.as_ref().map_err(|why| self.unchecked(who, why)).ok()
@@ -103,7 +144,7 @@ impl Tally {
         CheckResult {
             check: self.check,
             verdict,
-            evidence: grouped(remarks().map(|r| (&r.who, r.evidence.clone()))),
+            evidence: grouped(remarks().map(|r| (r.who.clone(), r.evidence.clone()))),
             fix: Some(joined(fixes, "; ")).filter(|fix| !fix.is_empty()),
         }
     }

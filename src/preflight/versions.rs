@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::tally::Tally;
 use super::{block, grouped, not_applicable, pass, unchecked};
-use crate::model::{Check, CheckResult, EtcdName, Minor, Picture, Task, Verdict, Version};
+use crate::model::{Check, CheckResult, ClusterState, EtcdName, Minor, Task, Verdict, Version};
 use crate::observe::survey::{MemberSurvey, Probed};
 use crate::ports::Auth;
 use crate::safety::releases::{self, NEWEST_KNOWN};
@@ -14,12 +14,12 @@ pub const NO_TARGET: &str = "the runbook has no `target`";
 /// Holds only the clusters whose hop depends on it.
 pub type AuthStates = IndexMap<EtcdName, Probed<Auth>>;
 
-pub fn is_converged(picture: &Picture, target: &Version) -> bool {
+pub fn is_converged(picture: &ClusterState, target: &Version) -> bool {
     let mut statuses = picture.members().map(|(_, member)| member.status());
     !picture.etcd.is_empty() && statuses.all(|s| s.is_some_and(|s| s.version.satisfies(target)))
 }
 
-pub fn hop(picture: &Picture, target: Option<&Version>) -> CheckResult {
+pub fn hop(picture: &ClusterState, target: Option<&Version>) -> CheckResult {
     let Some(target) = target else {
         return unchecked(Check::VersionHop, NO_TARGET);
     };
@@ -58,7 +58,7 @@ pub fn hop(picture: &Picture, target: Option<&Version>) -> CheckResult {
 }
 
 /// Once it is pinned, no later `kubeadm upgrade` would move on from it.
-pub fn kept_release(picture: &Picture) -> CheckResult {
+pub fn kept_release(picture: &ClusterState) -> CheckResult {
     let mut tally = Tally::new(Check::TargetRelease);
     for (etcd, member) in picture.members() {
         let who = Task::member(&member.host, etcd);
@@ -72,7 +72,7 @@ pub fn kept_release(picture: &Picture) -> CheckResult {
 }
 
 pub fn target_release(
-    picture: &Picture,
+    picture: &ClusterState,
     members: &[MemberSurvey],
     target: Option<&Version>,
 ) -> CheckResult {
@@ -132,7 +132,11 @@ pub fn target_release(
 }
 
 /// What the members that still have the hop before them run now.
-pub fn patch_level(picture: &Picture, auth: &AuthStates, target: Option<&Version>) -> CheckResult {
+pub fn patch_level(
+    picture: &ClusterState,
+    auth: &AuthStates,
+    target: Option<&Version>,
+) -> CheckResult {
     let Some(target) = target else {
         return unchecked(Check::PatchLevel, NO_TARGET);
     };
@@ -207,7 +211,7 @@ mod tests {
     use super::*;
     use crate::model::sketch;
 
-    fn running(releases: [&str; 2]) -> Picture {
+    fn running(releases: [&str; 2]) -> ClusterState {
         let mut picture = sketch::picture(&["L h"]);
         for (index, release) in releases.into_iter().enumerate() {
             sketch::status_of(&mut picture.etcd[0], index).version = release.parse().unwrap();

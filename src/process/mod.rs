@@ -20,9 +20,9 @@ use crate::model::{Exit, Permission, Stream};
 use crate::ports::{LocalCommand, LocalCommands};
 
 /// Between TERM and KILL.
-const GRACE: Duration = Duration::from_secs(3);
+const KILL_GRACE_PERIOD: Duration = Duration::from_secs(3);
 /// How long output is awaited after the exit. A daemon that it started may hold the pipes for ever.
-const DRAIN: Duration = Duration::from_millis(100);
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Runs each command in a process group of its own, out of reach of the terminal's Ctrl-C.
 pub struct LocalShell;
@@ -81,7 +81,10 @@ async fn execute(
                 status.map(|s| Exit::Code(s.code().unwrap_or(128 + s.signal().unwrap_or(0))))
             }
             Err(_) => {
-                let _ = tokio::join!(end_group(group), timeout(2 * GRACE, child.wait()));
+                let _ = tokio::join!(
+                    end_group(group),
+                    timeout(2 * KILL_GRACE_PERIOD, child.wait())
+                );
                 Ok(Exit::TimedOut)
             }
         }
@@ -99,7 +102,7 @@ async fn execute(
         reads_after_exit += usize::from(draining);
         tokio::select! {
             biased;
-            result = &mut ended, if !draining => (exit, drained_by) = (Some(result?), Instant::now() + DRAIN),
+            result = &mut ended, if !draining => (exit, drained_by) = (Some(result?), Instant::now() + DRAIN_TIMEOUT),
             read = stderr.read(&mut err), if err_open => match read? {
                 0 => err_open = false,
                 count => output(Stream::Stderr, &err[..count]),
@@ -136,7 +139,7 @@ pub fn machine() -> String {
 
 async fn end_group(group: Pid) {
     let _ = kill_process_group(group, Signal::TERM);
-    let patience = Instant::now() + GRACE;
+    let patience = Instant::now() + KILL_GRACE_PERIOD;
     while test_kill_process_group(group).is_ok() {
         if Instant::now() >= patience {
             let _ = kill_process_group(group, Signal::KILL);

@@ -277,7 +277,7 @@ fn versions(records: &[Record]) -> Vec<Versions> {
 }
 
 fn decisions(records: &[Record], first_operator: &str) -> Vec<Decision> {
-    let (mut all, mut sitting) = (Vec::new(), first_operator);
+    let (mut all, mut invocation) = (Vec::new(), first_operator);
     for record in records {
         let mut add = |operator: &str, through: &str, what: String| {
             all.push(Decision {
@@ -289,7 +289,7 @@ fn decisions(records: &[Record], first_operator: &str) -> Vec<Decision> {
         };
         match &record.event {
             Event::RunResumed { operator, .. } => {
-                sitting = operator;
+                invocation = operator;
                 add(operator, "resume", "went on with the run".to_owned());
             }
             Event::Accepted(it) => add(&it.operator, &it.through, it.what.clone()),
@@ -310,7 +310,7 @@ fn decisions(records: &[Record], first_operator: &str) -> Vec<Decision> {
                 format!("chose the recovery {recovery} (risk: {risk})"),
             ),
             Event::LockTaken { taken_over, .. } if !taken_over.is_empty() => add(
-                sitting,
+                invocation,
                 "--take-over",
                 format!("took the lock from {}", list(taken_over)),
             ),
@@ -318,7 +318,7 @@ fn decisions(records: &[Record], first_operator: &str) -> Vec<Decision> {
                 let waived = results.iter().filter(|it| it.verdict == Verdict::Waived);
                 waived.for_each(|it| {
                     add(
-                        sitting,
+                        invocation,
                         &format!("--waive {}", it.check),
                         format!("overrode: {}", it.evidence),
                     )

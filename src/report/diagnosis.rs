@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::text::{joined, list, printable};
-use crate::model::{Diagnosis, Finding, Sighting, Standing, TellingLine};
+use crate::model::{Diagnosis, Finding, NotableLine, Sighting, Standing};
 
 const WIDTH: usize = 100;
 const LABEL_WIDTH: usize = 14;
@@ -115,7 +115,7 @@ fn sighting(seen: &Sighting) -> String {
     format!("{}, {lines}{}", seen.log, repeats(seen.times))
 }
 
-fn telling_line(line: &TellingLine) -> String {
+fn telling_line(line: &NotableLine) -> String {
     let repeats = repeats(line.times);
     format!("  {}:{}{repeats}: {}", line.log, line.line, line.text)
 }

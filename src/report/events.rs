@@ -10,7 +10,7 @@ use crate::journal::{Header, Listener, Record, RunState};
 pub struct EventFile(File);
 
 impl EventFile {
-    /// It appends, so that one file can follow a run through all of its sittings.
+    /// It appends, so that one file can follow a run through all of its invocations.
     pub fn open(path: &Path) -> io::Result<Self> {
         OpenOptions::new()
             .create(true)

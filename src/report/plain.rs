@@ -10,7 +10,7 @@ use crate::model::text::bytes;
 use crate::model::time::{between, brief};
 
 /// A wait that is over sooner is not worth a line.
-const BRIEF: Duration = Duration::from_secs(1);
+const UNREPORTED_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -49,7 +49,7 @@ impl Plain {
             >= if wait == self.last_wait {
                 self.heartbeat
             } else {
-                BRIEF
+                UNREPORTED_WAIT
             };
         if due {
             wait.clone_into(&mut self.last_wait);
@@ -66,7 +66,7 @@ impl Listener for Plain {
 
     /// A wait that says what it waits for gets its turn first.
     fn tick(&mut self, state: &RunState) {
-        if self.last_line.elapsed() < self.heartbeat + BRIEF {
+        if self.last_line.elapsed() < self.heartbeat + UNREPORTED_WAIT {
             return;
         }
         let now = jiff::Timestamp::now();

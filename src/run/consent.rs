@@ -11,9 +11,9 @@ use crate::model::text::list;
 use crate::model::{Check, ErrorKind, EtcdName, HostName, StepPath, Version};
 use crate::safety::drift::Basis;
 
-/// The operator's flags for one sitting.
+/// The operator's flags for one invocation.
 #[derive(Debug, Default)]
-pub struct Orders {
+pub struct RunOptions {
     /// `user@machine`
     pub operator: String,
     pub accept: Vec<String>,
@@ -123,18 +123,26 @@ impl Question {
         Self::about_step(ConsentKind::Confirm, &step.in_runbook(), what)
     }
 
-    /// The flag that gives it, and whether `orders` hold it.
-    fn flag(&self, orders: &Orders, cluster: &str) -> (String, bool) {
+    /// The screen has the kind in its title, and everywhere else it must be in the text.
+    pub fn in_full(&self) -> String {
+        match self.kind {
+            ConsentKind::PointOfNoReturn => format!("point of no return: {}", self.what),
+            _ => self.what.clone(),
+        }
+    }
+
+    /// The flag that gives it, and whether `options` hold it.
+    fn flag(&self, options: &RunOptions, cluster: &str) -> (String, bool) {
         let names_it = |name: &&String| self.steps.iter().any(|step| step.answers_to(name));
-        match (self.kind, orders.accept.iter().find(names_it)) {
-            (ConsentKind::Outage, _) => ("--allow-outage".to_owned(), orders.allow_outage),
-            (ConsentKind::Minority, _) => ("--allow-minority".to_owned(), orders.allow_minority),
+        match (self.kind, options.accept.iter().find(names_it)) {
+            (ConsentKind::Outage, _) => ("--allow-outage".to_owned(), options.allow_outage),
+            (ConsentKind::Minority, _) => ("--allow-minority".to_owned(), options.allow_minority),
             (ConsentKind::DataLoss, _) => (
                 format!("--confirm-cluster {cluster}"),
-                orders.cluster_confirmed,
+                options.cluster_confirmed,
             ),
             (_, Some(name)) => (format!("--accept {name}"), true),
-            (kind, _) if orders.yes && kind != ConsentKind::Destruction => {
+            (kind, _) if options.yes && kind != ConsentKind::Destruction => {
                 ("--yes".to_owned(), true)
             }
             _ => (format!("--accept {}", self.name_to_accept()), false),
@@ -163,7 +171,7 @@ impl Run {
         {
             return Ok(());
         }
-        let (flag, given) = question.flag(&self.orders, &self.cluster.name);
+        let (flag, given) = question.flag(&self.options, &self.cluster.name);
         if !given {
             let asking = self
                 .freshness
@@ -172,23 +180,19 @@ impl Run {
             if !answer.ok_or(Halt::Interrupted)? {
                 return Err(Halt::Waiting(
                     ErrorKind::Consent
-                        .error(&question.what)
+                        .error(question.in_full())
                         .with_hint(format!("to accept this, pass {flag}")),
                 ));
             }
         }
-        let Question {
-            kind,
-            subject,
-            what,
-            ..
-        } = question;
+        let what = question.in_full();
+        let Question { kind, subject, .. } = question;
         let through = if given { flag } else { "terminal".to_owned() };
         self.record(Event::Accepted(Consent {
             kind,
             subject,
             what,
-            operator: self.orders.operator.clone(),
+            operator: self.options.operator.clone(),
             through,
         }))
     }

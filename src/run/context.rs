@@ -9,26 +9,26 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::consent::{Operator, Orders};
+use super::consent::{Operator, RunOptions};
 use super::freshness::Freshness;
 use super::halt::Halt;
 use super::recent::Recent;
 use super::waiting::Stopping;
 use crate::cluster::Cluster;
-use crate::eval::{Unresolved, World};
+use crate::eval::{EvalContext, Unresolved};
 use crate::hosts::Lock;
 use crate::journal::{Event, Recorder};
 use crate::library::LazyCatalogue;
 use crate::model::{
-    Binding, Check, CheckResult, ClusterRecord, EtcdName, HostName, Masker, MemberState, Picture,
-    RunId, StepPath, Verdict,
+    Binding, Check, CheckResult, ClusterRecord, ClusterState, EtcdName, HostName, Masker,
+    MemberState, RunId, StepPath, Verdict,
 };
-use crate::observe::{Memory, Observer, Snapshots};
+use crate::observe::{EarlierObservations, Observer, Snapshots};
 use crate::platform::Platform;
 use crate::ports::{LocalCommands, clock};
 
 /// How long a fact may stay unreadable, as while a link reconnects, before that counts.
-const FLICKER: Duration = Duration::from_secs(5);
+const UNREADABLE_FACT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// All that a run needs from its caller. With other ports in here, it runs on the simulator.
 pub struct RunParts {
@@ -39,7 +39,7 @@ pub struct RunParts {
     pub recorder: Recorder,
     pub catalogue: Rc<LazyCatalogue>,
     pub masker: Masker,
-    pub orders: Orders,
+    pub options: RunOptions,
     pub operator: Box<dyn Operator>,
     /// Local commands run here.
     pub working_dir: PathBuf,
@@ -54,7 +54,7 @@ pub struct Run {
     pub(super) local: Box<dyn LocalCommands>,
     pub(super) recorder: Recorder,
     pub(super) masker: Masker,
-    pub(super) orders: Orders,
+    pub(super) options: RunOptions,
     pub(super) working_dir: PathBuf,
     pub(super) recent: Recent,
     pub(super) freshness: Freshness,
@@ -70,7 +70,10 @@ pub struct Run {
 impl Run {
     pub fn new(parts: RunParts) -> Self {
         Self {
-            snapshots: Snapshots::new(parts.orders.snapshot_dir.clone(), parts.working_dir.clone()),
+            snapshots: Snapshots::new(
+                parts.options.snapshot_dir.clone(),
+                parts.working_dir.clone(),
+            ),
             cluster: parts.cluster,
             observer: parts.observer,
             lock: parts.lock,
@@ -78,7 +81,7 @@ impl Run {
             recorder: parts.recorder,
             catalogue: parts.catalogue,
             masker: parts.masker,
-            orders: parts.orders,
+            options: parts.options,
             operator: parts.operator,
             working_dir: parts.working_dir,
             recent: Recent::default(),
@@ -122,8 +125,8 @@ impl Run {
         &self.masker
     }
 
-    pub fn orders(&self) -> &Orders {
-        &self.orders
+    pub fn options(&self) -> &RunOptions {
+        &self.options
     }
 
     pub fn working_dir(&self) -> &Path {
@@ -181,9 +184,9 @@ impl Run {
             .unwrap_or_default()
     }
 
-    pub fn memory(&self) -> Memory {
+    pub fn memory(&self) -> EarlierObservations {
         let state = self.recorder.state();
-        Memory {
+        EarlierObservations {
             bindings: state.bindings.clone(),
             observed: state.observed.clone().unwrap_or_default(),
             cluster_versions: state.cluster_versions.clone(),
@@ -221,7 +224,7 @@ impl Run {
         evidence: String,
         fix: &str,
     ) -> Result<(), Halt> {
-        match self.orders.waive.contains(&check) {
+        match self.options.waive.contains(&check) {
             true => self
                 .record_finding(check, Verdict::Waived, evidence, fix)
                 .map(drop),
@@ -254,9 +257,9 @@ impl Run {
         Ok(result)
     }
 
-    /// Whether it is waived in this sitting, or was in an earlier one.
+    /// Whether it is waived in this invocation, or was in an earlier one.
     pub fn has_waived(&self, check: Check) -> bool {
-        self.orders.waive.contains(&check)
+        self.options.waive.contains(&check)
             || self
                 .recorder
                 .state()
@@ -265,11 +268,11 @@ impl Run {
                 .any(|it| it.check == check)
     }
 
-    pub async fn look(&self) -> Result<Picture, Halt> {
+    pub async fn look(&self) -> Result<ClusterState, Halt> {
         self.journal_changes(self.recent.or(self.observer.look()).await)
     }
 
-    pub fn journal_changes(&self, picture: Picture) -> Result<Picture, Halt> {
+    pub fn journal_changes(&self, picture: ClusterState) -> Result<ClusterState, Halt> {
         let known = self.recorder.state().observed.clone().unwrap_or_default();
         let mut etcd = ClusterRecord::outline(&picture);
         for (name, record) in &mut etcd {
@@ -287,23 +290,25 @@ impl Run {
     /// Evaluates against the journal alone, and looks at the cluster only if that is not enough.
     pub async fn resolve<T>(
         &self,
-        evaluate: impl Fn(&World<'_>) -> Result<T, Unresolved>,
+        evaluate: impl Fn(&EvalContext<'_>) -> Result<T, Unresolved>,
     ) -> Result<T, Halt> {
-        Ok(self.try_resolve(FLICKER, evaluate).await??)
+        Ok(self
+            .try_resolve(UNREADABLE_FACT_TIMEOUT, evaluate)
+            .await??)
     }
 
     pub async fn try_resolve<T>(
         &self,
         patience: Duration,
-        evaluate: impl Fn(&World<'_>) -> Result<T, Unresolved>,
+        evaluate: impl Fn(&EvalContext<'_>) -> Result<T, Unresolved>,
     ) -> Result<Result<T, Unresolved>, Halt> {
-        let (began, mut picture) = (Instant::now(), None::<Picture>);
+        let (began, mut picture) = (Instant::now(), None::<ClusterState>);
         let (mut unreachable, mut completed) = (None::<Vec<HostName>>, false);
         loop {
-            let result = self.with_world(picture.as_ref(), |world| {
-                evaluate(&World {
+            let result = self.with_context(picture.as_ref(), |context| {
+                evaluate(&EvalContext {
                     unreachable: unreachable.as_deref(),
-                    ..*world
+                    ..*context
                 })
             });
             let wants_platform = result
@@ -332,13 +337,13 @@ impl Run {
         }
     }
 
-    pub fn with_world<T>(
+    pub fn with_context<T>(
         &self,
-        picture: Option<&Picture>,
-        evaluate: impl FnOnce(&World<'_>) -> T,
+        picture: Option<&ClusterState>,
+        evaluate: impl FnOnce(&EvalContext<'_>) -> T,
     ) -> T {
         let state = self.recorder.state();
-        evaluate(&World {
+        evaluate(&EvalContext {
             cluster: &self.cluster,
             masker: &self.masker,
             state: Some(&state),

@@ -28,7 +28,7 @@ pub struct Freshness {
     pub recheck: Cell<Recheck>,
     /// Preflight could not read a snapshot yet, so that is judged before a member stops.
     pub lineage_is_open: Cell<bool>,
-    /// The operator has agreed in this sitting, and the run has not stood still since.
+    /// The operator has agreed in this invocation, and the run has not stood still since.
     pub consent_is_current: Cell<bool>,
     /// When a person last let the run go on after holding it up.
     held_until: Cell<Option<Timestamp>>,
@@ -36,7 +36,7 @@ pub struct Freshness {
     pub identity_confirmed: Cell<Option<Instant>>,
     /// When the members' data was last marked for a disruption.
     pub data_marked: Cell<Option<Instant>>,
-    /// The control plane's processes, as the gates of this sitting have seen them.
+    /// The control plane's processes, as the gates of this invocation have seen them.
     pub control_plane: RefCell<Watch>,
 }
 

@@ -9,7 +9,7 @@ mod recent;
 mod store_lock;
 mod waiting;
 
-pub use consent::{Operator, Orders, Question};
+pub use consent::{Operator, Question, RunOptions};
 pub use context::{Run, RunParts};
 pub use freshness::Recheck;
 pub use halt::Halt;

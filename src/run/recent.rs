@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::model::Picture;
+use crate::model::ClusterState;
 use crate::ports::clock;
 
 /// Less than any wait pauses for, so none sees a picture twice.
@@ -16,13 +16,13 @@ const SLOWEST: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Recent {
-    picture: RefCell<Option<(Picture, Instant)>>,
+    picture: RefCell<Option<(ClusterState, Instant)>>,
     is_acting: Cell<bool>,
 }
 
 impl Recent {
     /// Only a picture in which every member serves is kept, and none from a step's first effect to its end.
-    pub async fn or(&self, look: impl Future<Output = Picture>) -> Picture {
+    pub async fn or(&self, look: impl Future<Output = ClusterState>) -> ClusterState {
         let kept = self.picture.borrow().clone();
         if let Some((picture, _)) = kept.filter(|(_, at)| at.elapsed() < KEPT_FOR) {
             return picture;
@@ -64,7 +64,7 @@ mod tests {
             .into();
             let look = async {
                 looks.set(looks.get() + 1);
-                Picture {
+                ClusterState {
                     at: clock::now(),
                     etcd,
                     platform: None,

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::quorum::{self, Ruling};
 use super::{no_return, releases};
-use crate::model::{ClusterView, Effect, EtcdName, HostName, Impact, Minor, Picture, Version};
+use crate::model::{ClusterState, ClusterView, Effect, EtcdName, HostName, Impact, Minor, Version};
 
 pub struct Circumstances<'a> {
-    pub picture: &'a Picture,
+    pub picture: &'a ClusterState,
     /// As they were last reported, for the clusters in which no member answers now.
     pub cluster_versions: &'a HashMap<EtcdName, Minor>,
     /// The hosts whose members the run has taken down, and has not seen through a gate since.

@@ -11,7 +11,7 @@ const PROBATION_SECONDS: u64 = 60;
 const FIRST_WORK_SECONDS: u64 = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Demand {
+pub enum Readiness {
     /// Every component must be ready, and must not keep restarting.
     Whole,
     /// Those must be ready that have been seen ready.
@@ -24,7 +24,7 @@ pub struct Watch(HashMap<(HostName, String), Option<String>>);
 
 /// The first thing that is wrong, with that component's last words.
 pub fn unready(plane: &ControlPlaneStatus) -> Option<String> {
-    Watch::default().unready(plane, Demand::Whole)
+    Watch::default().unready(plane, Readiness::Whole)
 }
 
 /// A component that dies some time after each start is ready at most looks. The kubelet counts its starts.
@@ -64,8 +64,8 @@ impl Watch {
         }
     }
 
-    fn unready(&self, plane: &ControlPlaneStatus, demand: Demand) -> Option<String> {
-        let (host, is_whole) = (&plane.host, demand == Demand::Whole);
+    fn unready(&self, plane: &ControlPlaneStatus, demand: Readiness) -> Option<String> {
+        let (host, is_whole) = (&plane.host, demand == Readiness::Whole);
         if !plane.problem.is_empty() && (is_whole || self.0.keys().any(|(on, _)| on == host)) {
             return Some(format!(
                 "the control plane on {host} cannot be read: {}",
@@ -115,7 +115,11 @@ impl Watch {
     }
 
     /// A restart is an objection for one look, which is enough to begin the soak anew.
-    pub fn after_its_turn(&mut self, plane: &ControlPlaneStatus, demand: Demand) -> Option<String> {
+    pub fn after_its_turn(
+        &mut self,
+        plane: &ControlPlaneStatus,
+        demand: Readiness,
+    ) -> Option<String> {
         let objection = self.unready(plane, demand).or_else(|| {
             Some(format!(
                 "{} on {} has just started",
@@ -124,13 +128,17 @@ impl Watch {
             ))
         });
         self.note_ready(plane);
-        objection.or_else(|| on_probation(plane).filter(|_| demand == Demand::Whole))
+        objection.or_else(|| on_probation(plane).filter(|_| demand == Readiness::Whole))
     }
 
-    pub fn since_its_turn(&mut self, plane: &ControlPlaneStatus, demand: Demand) -> Option<String> {
+    pub fn since_its_turn(
+        &mut self,
+        plane: &ControlPlaneStatus,
+        demand: Readiness,
+    ) -> Option<String> {
         let objection = self.unready(plane, demand).or_else(|| {
             let young = self.restarted(plane).filter(|it| {
-                demand == Demand::Whole && it.uptime_seconds < Some(PROBATION_SECONDS)
+                demand == Readiness::Whole && it.uptime_seconds < Some(PROBATION_SECONDS)
             })?;
             Some(format!(
                 "{} on {} has restarted since its turn, and has yet to show that it stays up",
@@ -225,7 +233,7 @@ mod tests {
         let seen = |starts, uptime| {
             let mut plane = plane("a", "ready", "1", uptime);
             plane.components[0].starts = Some(starts);
-            let gate = Watch::default().after_its_turn(&plane, Demand::Whole);
+            let gate = Watch::default().after_its_turn(&plane, Readiness::Whole);
             (gate.is_none(), unsteady(&plane).is_none())
         };
         assert_eq!(seen(0, 12), (true, false));
@@ -236,10 +244,10 @@ mod tests {
 
     #[test]
     fn a_restart_begins_the_soak_anew_and_holds_up_the_next_turn() {
-        let (mut watch, whole) = (Watch::default(), Demand::Whole);
+        let (mut watch, whole) = (Watch::default(), Readiness::Whole);
         assert!(
             watch
-                .after_its_turn(&plane("a", "down", "1", 1), Demand::AsBefore)
+                .after_its_turn(&plane("a", "down", "1", 1), Readiness::AsBefore)
                 .is_none()
         );
         assert!(
@@ -276,7 +284,7 @@ mod tests {
         );
         assert!(
             watch
-                .since_its_turn(&plane("a", "down", "3", 61), Demand::AsBefore)
+                .since_its_turn(&plane("a", "down", "3", 61), Readiness::AsBefore)
                 .is_some()
         );
     }

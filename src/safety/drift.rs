@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ClusterRecord, ErrorKind, EtcdName, Picture, StepError};
+use crate::model::{ClusterRecord, ClusterState, ErrorKind, EtcdName, StepError};
 
 pub type Outline = IndexMap<EtcdName, ClusterRecord>;
 
@@ -17,7 +17,7 @@ pub struct Basis {
 }
 
 impl Basis {
-    pub fn of(picture: &Picture) -> Self {
+    pub fn of(picture: &ClusterState) -> Self {
         let platform = picture.platform.as_ref().map(|it| it.summary());
         Self {
             etcd: ClusterRecord::outline(picture),
@@ -25,7 +25,7 @@ impl Basis {
         }
     }
 
-    pub fn objection(&self, picture: &Picture) -> Option<StepError> {
+    pub fn objection(&self, picture: &ClusterState) -> Option<StepError> {
         let now = Self::of(picture);
         let mut all = changes(&self.etcd, &now.etcd);
         for (name, then, now) in pairs(&self.etcd, &now.etcd) {

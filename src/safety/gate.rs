@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{ClusterId, EtcdName, HostName, Picture, Version};
+use crate::model::{ClusterId, ClusterState, EtcdName, HostName, Version};
 
 #[derive(Debug, Default)]
 pub struct Expectation {
@@ -13,7 +13,7 @@ pub struct Expectation {
 }
 
 impl Expectation {
-    pub fn note_commits(&mut self, picture: &Picture) {
+    pub fn note_commits(&mut self, picture: &ClusterState) {
         for (name, view) in &picture.etcd {
             if let Some((_, leader)) = view.leader() {
                 self.commits
@@ -25,7 +25,11 @@ impl Expectation {
 }
 
 /// Why the gate is shut for the members on `hosts`; nothing if it is open.
-pub fn objection(picture: &Picture, hosts: &[HostName], expected: &Expectation) -> Option<String> {
+pub fn objection(
+    picture: &ClusterState,
+    hosts: &[HostName],
+    expected: &Expectation,
+) -> Option<String> {
     let of_members = picture.members_on(hosts).find_map(|(name, member)| {
         let who = format!("{name} on {}", member.host);
         if let Some(problem) = member.problem() {
@@ -51,7 +55,7 @@ pub fn objection(picture: &Picture, hosts: &[HostName], expected: &Expectation) 
 }
 
 /// Faults that make any restart unwise, whoever's turn it is.
-pub fn cluster_objection(picture: &Picture) -> Option<String> {
+pub fn cluster_objection(picture: &ClusterState) -> Option<String> {
     picture.etcd.iter().find_map(|(name, view)| {
         if let Some(alarms) = view.alarms().filter(|alarms| !alarms.is_empty()) {
             return Some(format!("{name} has the alarm {}", alarms.join(", ")));

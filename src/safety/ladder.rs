@@ -1,7 +1,7 @@
 //! The releases that lead from what runs to a target. Preflight judges them, hop by hop.
 
 use super::releases::{known_good, missing_springboard};
-use crate::model::{Minor, Picture, Reading, Version};
+use crate::model::{ClusterState, Minor, Reading, Version};
 
 #[derive(Clone, Debug)]
 pub struct Ladder {
@@ -13,8 +13,8 @@ pub struct Ladder {
 
 impl Ladder {
     /// A `via` is taken as it is, gaps and all, apart from what the cluster has left behind.
-    pub fn of(picture: Option<&Picture>, via: &[Version], target: &Version) -> Self {
-        let mut rungs = match picture.and_then(Footing::of) {
+    pub fn of(picture: Option<&ClusterState>, via: &[Version], target: &Version) -> Self {
+        let mut rungs = match picture.and_then(VersionRange::of) {
             None => via.to_vec(),
             Some(footing) if via.is_empty() => footing.known_good_way(target),
             Some(footing) => via
@@ -32,7 +32,7 @@ impl Ladder {
     }
 
     /// Each rung, with the cluster as the hop to it will find it.
-    pub fn hops(&self, picture: &Picture) -> Vec<(Picture, &Version)> {
+    pub fn hops(&self, picture: &ClusterState) -> Vec<(ClusterState, &Version)> {
         let mut picture = picture.clone();
         let hop = |rung| {
             let after = arrived(&picture, rung);
@@ -42,7 +42,7 @@ impl Ladder {
     }
 }
 
-fn arrived(picture: &Picture, rung: &Version) -> Picture {
+fn arrived(picture: &ClusterState, rung: &Version) -> ClusterState {
     let mut picture = picture.clone();
     for member in picture.etcd.values_mut().flat_map(|view| &mut view.members) {
         if let Reading::Answered(status) = &mut member.reading {
@@ -54,15 +54,15 @@ fn arrived(picture: &Picture, rung: &Version) -> Picture {
 }
 
 /// Where the members that answer stand.
-struct Footing {
+struct VersionRange {
     oldest: Version,
     newest: Version,
     /// The lowest cluster version, which lags behind the members for a moment.
     series: Minor,
 }
 
-impl Footing {
-    fn of(picture: &Picture) -> Option<Self> {
+impl VersionRange {
+    fn of(picture: &ClusterState) -> Option<Self> {
         let running = || {
             picture
                 .members()
@@ -112,7 +112,7 @@ mod tests {
     }
 
     /// The cluster version, then two members' releases.
-    fn running(words: &str) -> Picture {
+    fn running(words: &str) -> ClusterState {
         let (mut picture, words) = (sketch::picture(&["L h"]), versions(words));
         for (index, release) in words[1..].iter().enumerate() {
             let status = sketch::status_of(&mut picture.etcd[0], index);

@@ -1,13 +1,13 @@
 //! Who goes next in a roll, and who takes over from a leader that is about to stop.
 
-use crate::model::{ClusterView, HostName, MemberId, Picture};
+use crate::model::{ClusterState, ClusterView, HostName, MemberId};
 
 /// The next turn's hosts. Asked afresh for each turn, because leadership moves.
 ///
 /// A host whose member is already down goes first, as that costs nothing and may bring it back.
 /// Leaders follow the other members, `last` follows even them, and hosts without members come last, `batch` at a time.
 pub fn next_turn(
-    picture: &Picture,
+    picture: &ClusterState,
     remaining: &[HostName],
     batch: usize,
     last: Option<&HostName>,

@@ -97,14 +97,14 @@ pub fn insists_on_private_data(release: &Version) -> bool {
 }
 
 /// The release that a member must have reached before it goes on to the next series.
-pub struct Springboard {
+pub struct MinimumPatch {
     pub release: String,
     pub danger: &'static str,
     pub only_with_auth: bool,
 }
 
 /// `None` if `running` is far enough for `target`.
-pub fn missing_springboard(running: &Version, target: Minor) -> Option<Springboard> {
+pub fn missing_springboard(running: &Version, target: Minor) -> Option<MinimumPatch> {
     let (patch, danger) = match (running.minor(), running.patch()?, target) {
         (Minor(3, 2), ..31, Minor(3, 3)) => (31, "revoked leases can make the members diverge"),
         (Minor(3, 5), ..32, Minor(3, 6)) => (
@@ -114,7 +114,7 @@ pub fn missing_springboard(running: &Version, target: Minor) -> Option<Springboa
         (Minor(3, 6), ..11, Minor(3, 7)) => (11, "the hop is not supported"),
         _ => return None,
     };
-    Some(Springboard {
+    Some(MinimumPatch {
         release: format!("{}.{patch}", running.minor()),
         danger,
         only_with_auth: target == Minor(3, 3),

@@ -54,13 +54,13 @@ pub enum LabKind {
 }
 
 pub struct Fault {
-    pub deed: Deed,
+    pub action: FaultAction,
     pub host: Option<String>,
     /// Without it, before the run.
     pub before: Option<Named>,
 }
 
-pub enum Deed {
+pub enum FaultAction {
     /// Arguments of `lab break`.
     Cause(Vec<String>),
     Ssh(String),

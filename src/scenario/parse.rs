@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Answers, Deed, Expectation, Fault, LabKind, Named, Scenario, Scenarios};
+use super::{Answers, Expectation, Fault, FaultAction, LabKind, Named, Scenario, Scenarios};
 use crate::model::Version;
 use crate::syntax::{Diagnostics, Fields, Node, Reader, Source};
 
@@ -103,15 +103,15 @@ impl Parser {
             .into_iter()
             .filter_map(|key| Some((key, fields.get(key)?)))
             .collect();
-        let deed = match given[..] {
-            [("cause", node)] => Deed::Cause(self.words(node)?),
+        let action = match given[..] {
+            [("cause", node)] => FaultAction::Cause(self.words(node)?),
             [("ssh", node)] => self
                 .0
                 .required(&fields, "host")
                 .and(self.0.text(node))
-                .map(|it| Deed::Ssh(it.to_owned()))?,
-            [("local", node)] => Deed::Local(self.0.text(node)?.to_owned()),
-            [(_, node)] => Deed::Diagnosed(self.0.text(node)?.to_owned()),
+                .map(|it| FaultAction::Ssh(it.to_owned()))?,
+            [("local", node)] => FaultAction::Local(self.0.text(node)?.to_owned()),
+            [(_, node)] => FaultAction::Diagnosed(self.0.text(node)?.to_owned()),
             _ => {
                 self.0.error(
                     fields.span,
@@ -122,7 +122,7 @@ impl Parser {
             }
         };
         Some(Fault {
-            deed,
+            action,
             host: self.text(&fields, "host"),
             before: fields.get("before").and_then(|it| self.named(it)),
         })

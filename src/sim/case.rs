@@ -117,7 +117,7 @@ impl Case {
                     .world
                     .get()
                     .strike_due(|when| when == When::BeforeTheRun);
-                sleep(super::causes::SETTLING).await;
+                sleep(super::causes::SETTLE_TIME).await;
                 let plan = match self.faults.is_empty() {
                     true => Some(simulation.plan(&run).await),
                     false => None,

@@ -13,7 +13,7 @@ use crate::model::{MemberId, RosterEntry};
 /// This is where the lab saves the snapshot too.
 pub const SNAPSHOT: &str = "lab/main-before-fault.db";
 /// Members start, elect a leader and agree on a version in less.
-pub const SETTLING: Duration = Duration::from_secs(15);
+pub const SETTLE_TIME: Duration = Duration::from_secs(15);
 const SMALL_QUOTA: u64 = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
@@ -34,6 +34,7 @@ pub enum Cause {
     FoundedAnew,
     LearnerLeftBehind,
     NoStartAtBoot,
+    HiddenProcesses,
     V2RequestsInLog,
     Snapshot,
     SnapshotOfStaging,
@@ -45,7 +46,7 @@ impl Cause {
         let most = || all.iter().copied().rev().take(all.len() / 2 + 1);
         let change = async |change: &dyn Fn(&mut World)| {
             change(&mut world.get());
-            sleep(SETTLING).await;
+            sleep(SETTLE_TIME).await;
         };
         let restart_on = |world: &mut World, seat, release: &str| {
             world.stop(seat);
@@ -99,6 +100,7 @@ impl Cause {
             Self::NoStartAtBoot => all
                 .iter()
                 .for_each(|it| world.get().host_mut(it.host).starts_members_at_boot = false),
+            Self::HiddenProcesses => world.get().host_mut(victim.host).hides_processes = true,
             Self::V2RequestsInLog => {
                 world.get().make_leader(victim);
                 world

@@ -27,7 +27,7 @@ use crate::ports::{
 use crate::safety::lock::{HostLock, Owner};
 
 /// ssh gives a connection up after it has been silent for this long.
-const SILENCE: Duration = Duration::from_secs(15);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(15);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One connection, as both of its ends know it.
@@ -143,16 +143,16 @@ impl SimulatedConnection {
                 .await,
             Duration::ZERO,
         );
-        while !wait.is_zero() && silent < SILENCE && self.is_open() {
+        while !wait.is_zero() && silent < SILENCE_TIMEOUT && self.is_open() {
             sleep(wait).await;
             silent += wait;
             wait = self
                 .machine
                 .act(|world| world.frozen_for(self.session))
                 .await
-                .min(SILENCE.saturating_sub(silent));
+                .min(SILENCE_TIMEOUT.saturating_sub(silent));
         }
-        if silent >= SILENCE {
+        if silent >= SILENCE_TIMEOUT {
             self.retire();
         }
         self.machine.act(|_| ()).await;

@@ -19,6 +19,8 @@ pub struct Host {
     /// Its members cannot reach their peers, although the operator can reach them.
     pub is_partitioned: bool,
     pub disk_is_full: bool,
+    /// The login may not read how other users' processes were started.
+    pub hides_processes: bool,
     /// Its `restore` command exits 0 without having restored anything.
     pub restores_nothing: bool,
     pub certificate: Certificate,
@@ -127,6 +129,7 @@ impl Host {
             starts_members_at_boot: true,
             is_partitioned: false,
             disk_is_full: false,
+            hides_processes: false,
             restores_nothing: false,
             certificate: Certificate {
                 serial: 0,

@@ -10,21 +10,21 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::causes::SETTLING;
+use super::causes::SETTLE_TIME;
 use super::faults::When;
 use super::machine::{Journal, Machine};
 use super::world::{ETCD_NAMES, HOST_NAMES, SharedWorld, Size, World};
 use crate::cluster::Cluster;
-use crate::engine::{self, Ending, Forecast, Pilot, Sitting};
+use crate::engine::{self, Ending, Forecast, Invocation, RunControl};
 use crate::eval::{self, Scope};
-use crate::hosts::{Fleet, Lock};
+use crate::hosts::{Lock, SshPool};
 use crate::journal::{self, Event, Header, Listener, Record, Recorder, RunDir, RunState};
 use crate::library::{self, Files, LazyCatalogue, Libraries};
 use crate::model::{Masker, RunId, Version};
 use crate::observe::Observer;
 use crate::platform::{self, Platform};
 use crate::ports::{Connector, JournalStorage, clock};
-use crate::run::{Halt, Operator, Orders, Run, RunParts};
+use crate::run::{Halt, Operator, Run, RunOptions, RunParts};
 use crate::runbook::{Inputs, Runbook, Supplied, read_values};
 use crate::safety::lock::Owner;
 use crate::syntax::Source;
@@ -106,10 +106,10 @@ pub struct RunHandle {
 
 /// What the operator brings to one invocation.
 pub struct Arguments<'a> {
-    pub orders: Orders,
+    pub options: RunOptions,
     pub take_over: bool,
     pub operator: Box<dyn Operator>,
-    pub pilot: &'a dyn Pilot,
+    pub run_control: &'a dyn RunControl,
     pub listener: Option<Box<dyn Listener>>,
 }
 
@@ -142,7 +142,7 @@ pub fn simulate<T>(
             .tempdir()
             .unwrap();
         fastrand::seed(seed);
-        tokio::time::sleep(2 * SETTLING).await;
+        tokio::time::sleep(2 * SETTLE_TIME).await;
         let result = body(&Simulation {
             world,
             cluster,
@@ -196,16 +196,16 @@ impl Simulation {
         }
     }
 
-    pub fn observer(&self, machine: &Machine, masker: &Masker) -> (Fleet, Observer) {
-        let fleet = Fleet::new(
+    pub fn observer(&self, machine: &Machine, masker: &Masker) -> (SshPool, Observer) {
+        let pool = SshPool::new(
             &self.cluster,
             &(Arc::new(machine.clone()) as Arc<dyn Connector>),
             None,
         );
-        let observer = Observer::new(&self.cluster, &fleet, &self.platform, masker, &|_| {
+        let observer = Observer::new(&self.cluster, &pool, &self.platform, masker, &|_| {
             Box::new(machine.clone())
         });
-        (fleet, observer.unwrap())
+        (pool, observer.unwrap())
     }
 
     /// This is what `rollwright plan` would print now.
@@ -213,7 +213,7 @@ impl Simulation {
         let machine = Machine::start(&self.world, run.journal, false);
         let picture = self.observer(&machine, &run.masker).1.look().await;
         machine.exit();
-        let facts = eval::World {
+        let facts = eval::EvalContext {
             cluster: &self.cluster,
             masker: &run.masker,
             state: None,
@@ -256,23 +256,23 @@ impl Simulation {
     /// Starts or resumes the run. It returns `None` if the process is killed.
     pub async fn invoke(&self, handle: &RunHandle, arguments: Arguments<'_>) -> Option<Ending> {
         let Arguments {
-            mut orders,
+            mut options,
             take_over,
             operator,
-            pilot,
+            run_control,
             listener,
         } = arguments;
         let mut machine = Machine::start(&self.world, handle.journal, handle.is_rival);
-        orders.operator = if handle.is_rival {
+        options.operator = if handle.is_rival {
             "second@elsewhere"
         } else {
             "first@here"
         }
         .to_owned();
-        orders.snapshot_dir = self.directory().join("snapshots");
+        options.snapshot_dir = self.directory().join("snapshots");
         let is_first = self.world.get().journals[handle.journal].bytes.is_empty();
         if is_first {
-            let first = journal::encode(&self.first_record(handle, &orders.operator)).unwrap();
+            let first = journal::encode(&self.first_record(handle, &options.operator)).unwrap();
             self.world.get().journals[handle.journal].bytes = first;
             machine.sync().unwrap();
         }
@@ -287,21 +287,21 @@ impl Simulation {
         let owner = Owner {
             run: handle.id.clone(),
             runbook: handle.runbook.name.clone(),
-            operator: orders.operator.clone(),
+            operator: options.operator.clone(),
             directory: handle.directory.display().to_string(),
             since: clock::now(),
         };
-        let (fleet, observer) = self.observer(&machine, &handle.masker);
-        let settles_doubt = !orders.run_again.is_empty();
+        let (pool, observer) = self.observer(&machine, &handle.masker);
+        let settles_doubt = !options.run_again.is_empty();
         let run = Run::new(RunParts {
             cluster: self.cluster.clone(),
             observer,
-            lock: Lock::new(fleet, owner, take_over),
+            lock: Lock::new(pool, owner, take_over),
             local: Box::new(machine.clone()),
             recorder,
             catalogue: CATALOGUE.with(Rc::clone),
             masker: handle.masker.clone(),
-            orders,
+            options,
             operator,
             working_dir: self.directory().to_owned(),
         });
@@ -316,11 +316,11 @@ impl Simulation {
                 &run,
                 &root,
                 if is_first {
-                    Sitting::First
+                    Invocation::First
                 } else {
-                    Sitting::Resumed
+                    Invocation::Resumed
                 },
-                pilot,
+                run_control,
             ))
             .await;
             let goal = handle

@@ -14,7 +14,7 @@ use super::workloads::{CARELESS_RESTART, Workload};
 use crate::engine::{Ending, Unattended};
 use crate::journal::{ConsentKind, Outcome};
 use crate::model::ErrorKind;
-use crate::run::{Operator, Orders, Question};
+use crate::run::{Operator, Question, RunOptions};
 
 const INVOCATIONS_UNDER_FAULTS: usize = 3;
 const INVOCATIONS_AFTERWARDS: usize = 7;
@@ -87,7 +87,7 @@ impl Simulation {
             ConsentKind::PointOfNoReturn,
         ];
         kinds.extend(allows_outage.then_some(ConsentKind::Outage));
-        let orders = Orders {
+        let options = RunOptions {
             yes: is_willing && habits.answers_after.is_none(),
             allow_outage: allows_outage && habits.answers_after.is_none(),
             allow_recovery: workload
@@ -96,17 +96,17 @@ impl Simulation {
                 .map(|it| (*it).to_owned())
                 .collect(),
             cluster_confirmed: workload.recoveries.contains(&"restore-cluster"),
-            ..Orders::default()
+            ..RunOptions::default()
         };
         let operator = match habits.answers_after.filter(|_| is_willing) {
             Some(delay) => Box::new(Terminal(delay, kinds)),
             None => Terminal::nobody(),
         };
         Arguments {
-            orders,
+            options,
             take_over: false,
             operator,
-            pilot: &Unattended,
+            run_control: &Unattended,
             listener: None,
         }
     }
@@ -159,7 +159,7 @@ impl Simulation {
             sleep(LONGEST_FAULT).await;
         } else if calm_invocations >= 3 {
             self.world.get().start_members_with_data();
-            sleep(super::causes::SETTLING).await;
+            sleep(super::causes::SETTLE_TIME).await;
         }
     }
 
@@ -170,7 +170,7 @@ impl Simulation {
         last: Option<&Ending>,
         calm_invocations: usize,
     ) {
-        let (orders, kind) = (&mut arguments.orders, last.and_then(|it| it.error_kind));
+        let (options, kind) = (&mut arguments.options, last.and_then(|it| it.error_kind));
         if kind == Some(ErrorKind::UnknownOutcome) {
             for start in self.world.get().journals[run.journal].ledger.unfinished() {
                 let name = format!(
@@ -179,9 +179,9 @@ impl Simulation {
                     start.task.host.as_ref().map_or("", |it| it.as_str())
                 );
                 if start.has_effect {
-                    &mut orders.it_ran
+                    &mut options.it_ran
                 } else {
-                    &mut orders.run_again
+                    &mut options.run_again
                 }
                 .push(name);
             }
@@ -189,13 +189,13 @@ impl Simulation {
         arguments.take_over = kind == Some(ErrorKind::Lock) && calm_invocations > 0;
         // A plain `resume` tries the failed step again, and one with a recovery does not.
         if calm_invocations % 2 == 1 {
-            orders.allow_recovery.clear();
+            options.allow_recovery.clear();
         } else if calm_invocations > 0 {
-            orders
+            options
                 .allow_recovery
                 .extend(["start-member", "start-after-boot", "promote-member"].map(str::to_owned));
         }
-        orders.drop_recovery =
+        options.drop_recovery =
             calm_invocations >= 5 && last.is_some_and(|it| it.outcome == Outcome::RecoveryFailed);
     }
 
@@ -207,10 +207,10 @@ impl Simulation {
         run.is_rival = true;
         for take_over in [false, true] {
             let arguments = Arguments {
-                orders: Orders::default(),
+                options: RunOptions::default(),
                 take_over,
                 operator: Terminal::nobody(),
-                pilot: &Unattended,
+                run_control: &Unattended,
                 listener: None,
             };
             let ending = self.invoke(&run, arguments).await;

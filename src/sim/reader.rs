@@ -79,6 +79,7 @@ impl HostReader for SimulatedConnection {
         self.read(|world| {
             let process = world
                 .process(seat)
+                .filter(|_| !world.host(seat.host).hides_processes)
                 .ok_or(SshError::Remote("it has no process".to_owned()))?;
             let mut arguments = vec![
                 format!("--name={}", seat.host.name()),

@@ -47,8 +47,10 @@ pub struct Workload {
     pub release: &'static str,
     pub causes: Vec<Cause>,
     pub inputs: Value,
-    /// The operator allows these, and without further faults the run takes the last of them.
+    /// The operator allows these.
     pub recoveries: Vec<&'static str>,
+    /// Without further faults, this is the last recovery that the run takes.
+    pub takes: Option<&'static str>,
     pub has_outage: bool,
     /// How it ends without further faults.
     pub outcome: Outcome,
@@ -67,6 +69,7 @@ fn running(name: &'static str, runbook: &'static str, inputs: Value) -> Workload
         causes: Vec::new(),
         inputs,
         recoveries: Vec::new(),
+        takes: None,
         has_outage: false,
         outcome: Outcome::Succeeded,
         fits: |_| true,
@@ -80,6 +83,13 @@ impl Workload {
     }
 
     fn taking(self, recoveries: &[&'static str]) -> Self {
+        Self {
+            takes: recoveries.last().copied(),
+            ..self.allowing(recoveries)
+        }
+    }
+
+    fn allowing(self, recoveries: &[&'static str]) -> Self {
         Self {
             recoveries: recoveries.to_vec(),
             ..self
@@ -175,6 +185,10 @@ pub fn all() -> Vec<Workload> {
         upgrade("upgrade meets a removed flag")
             .after(RemovedFlag)
             .ending(Refused),
+        upgrade("upgrade cannot see a removed flag")
+            .after(RemovedFlag)
+            .after(HiddenProcesses)
+            .ending(Refused),
         upgrade("upgrade meets diverged data")
             .after(DivergedData)
             .ending(Refused)
@@ -251,6 +265,16 @@ pub fn all() -> Vec<Workload> {
         )
         .after(LostQuorumWiped)
         .taking(&["restore-cluster"])
+        .only(several),
+        running(
+            "recover from staging",
+            "recover",
+            json!({"snapshot": SNAPSHOT, "etcd": "main"}),
+        )
+        .after(SnapshotOfStaging)
+        .after(MemberDown)
+        .allowing(&["restore-cluster"])
+        .ending(Failed)
         .only(several),
         recover("recover beside an empty cluster")
             .after(FoundedAnew)

@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout};
 use super::config::{CONNECT_TIMEOUT, Workspace};
 use super::failure;
 use super::probes::RunsScripts;
-use super::shell::{SILENCE, Shell, lost, silent};
+use super::shell::{SILENCE_TIMEOUT, Shell, lost, silent};
 use crate::cluster::SshSettings;
 use crate::model::quote;
 use crate::model::text::one_line;
@@ -82,7 +82,7 @@ impl SshConnection {
             without_comments(&LIBRARY)
         );
         let (shell, hello) =
-            Shell::open(session.clone(), sudo, &setup, "rw_hello", SILENCE).await?;
+            Shell::open(session.clone(), sudo, &setup, "rw_hello", SILENCE_TIMEOUT).await?;
         let hello = hello.checked()?;
         let (instance, found) = (machine.map(|it| it.instance.clone()), hello.text(6));
         if let Some(instance) = instance

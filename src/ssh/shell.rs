@@ -16,7 +16,7 @@ use crate::model::text::one_line;
 use crate::ports::{Reply, SshError};
 
 /// Requests are all quick, so a shell that is silent for this long is taken for lost.
-pub(super) const SILENCE: Duration = Duration::from_secs(10);
+pub(super) const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 const LARGEST_REPLY: usize = 16 << 20;
 
 /// The login shell's start-up files may have changed the directory, and every relative path is
@@ -58,7 +58,7 @@ impl Shell {
         let mut pipes = Pipes {
             child,
             mark: format!("{:032x}", fastrand::u128(..)),
-            silence: SILENCE,
+            silence: SILENCE_TIMEOUT,
         };
         let setup = format!("exec 2>/dev/null\nrw_mark={}\n{setup}\n", pipes.mark);
         let reply = match pipes.exchange(&setup, greeting).await {
@@ -106,7 +106,7 @@ impl Pipes {
         );
         let stdin = self.child.stdin().as_mut().ok_or_else(|| lost("no pipe"))?;
         for chunk in request.as_bytes().chunks(64 << 10) {
-            timeout(SILENCE, stdin.write_all(chunk))
+            timeout(SILENCE_TIMEOUT, stdin.write_all(chunk))
                 .await
                 .map_err(silent)?
                 .map_err(lost)?;

@@ -13,7 +13,7 @@ use crate::model::quote;
 use crate::model::text::one_line;
 use crate::ports::{Destination, SshError};
 
-const SILENCE: Duration = Duration::from_secs(30);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl SshConnection {
     /// Safe to repeat. `progress` hears how many of the `length` bytes have gone.
@@ -33,7 +33,7 @@ impl SshConnection {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
-        let mut child = timeout(SILENCE, command.spawn())
+        let mut child = timeout(SILENCE_TIMEOUT, command.spawn())
             .await
             .map_err(silent)?
             .map_err(lost)?;
@@ -53,7 +53,7 @@ impl SshConnection {
         let (mut chunk, mut sent) = (format!("{}\n{script}", script.len()).into_bytes(), 0);
         // If the far end stops reading, its exit status says why.
         while !chunk.is_empty()
-            && timeout(SILENCE, stdin.write_all(&chunk))
+            && timeout(SILENCE_TIMEOUT, stdin.write_all(&chunk))
                 .await
                 .map_err(silent)?
                 .is_ok()
@@ -66,7 +66,7 @@ impl SshConnection {
                 as u64;
         }
         drop(stdin);
-        let output = timeout(SILENCE, child.wait_with_output())
+        let output = timeout(SILENCE_TIMEOUT, child.wait_with_output())
             .await
             .map_err(silent)?
             .map_err(lost)?;

@@ -6,15 +6,15 @@ use ratatui::layout::Position;
 use super::draw::{self, Areas};
 use super::keys::{self, Command, Direction};
 use super::text::clean;
-use super::{Decision, Intention, Mode, Page, Pane, Prompt, Screen, Stage};
-use crate::engine::Course;
+use super::{Decision, Mode, Page, Pane, Prompt, Screen, ScreenRequest, Stage};
+use crate::engine::OperatorChoice;
 use crate::model::Level;
 
 const LONGEST_ENTRY: usize = 500;
 const LINES_PER_NOTCH: usize = 3;
 
 impl Screen {
-    pub fn handle(&mut self, event: &Event) -> Option<Intention> {
+    pub fn handle(&mut self, event: &Event) -> Option<ScreenRequest> {
         match event {
             Event::Key(key) => match keys::code(*key)? {
                 KeyCode::Char(c) if keys::typing(self) && !c.is_control() => {
@@ -24,24 +24,24 @@ impl Screen {
             },
             Event::Paste(pasted) if keys::typing(self) => self.type_in(pasted.trim()),
             Event::Mouse(mouse) => self.point(*mouse),
-            Event::Resize(..) => return Some(Intention::Repaint),
+            Event::Resize(..) => return Some(ScreenRequest::Repaint),
             _ => {}
         }
         None
     }
 
-    fn obey(&mut self, command: Command) -> Option<Intention> {
+    fn obey(&mut self, command: Command) -> Option<ScreenRequest> {
         match command {
             Command::Submit => return self.submit(),
             Command::Go => {
                 self.enter(Stage::Running);
-                return self.answer(Course::Go);
+                return self.answer(OperatorChoice::Go);
             }
             Command::Step => {
                 self.enter(Stage::Pausing);
-                return self.answer(Course::Go);
+                return self.answer(OperatorChoice::Go);
             }
-            Command::Decline => return self.answer(Course::Stop),
+            Command::Decline => return self.answer(OperatorChoice::Stop),
             Command::Diagnosis => self.show(Page::Diagnosis),
             Command::Choose(index) => {
                 let offer = self.scene.verdict()?.offers.get(index);
@@ -49,12 +49,12 @@ impl Screen {
                 self.show(Page::Diagnosis);
                 self.open(Prompt::Recovery(offer));
             }
-            Command::LookAgain => return self.answer(Course::LookAgain),
-            Command::DropRecovery => return self.answer(Course::DropRecovery),
-            Command::Interrupt => return Some(Intention::Interrupt),
-            Command::Quit => return Some(Intention::Quit),
-            Command::Suspend => return Some(Intention::Suspend),
-            Command::Repaint => return Some(Intention::Repaint),
+            Command::LookAgain => return self.answer(OperatorChoice::LookAgain),
+            Command::DropRecovery => return self.answer(OperatorChoice::DropRecovery),
+            Command::Interrupt => return Some(ScreenRequest::Interrupt),
+            Command::Quit => return Some(ScreenRequest::Quit),
+            Command::Suspend => return Some(ScreenRequest::Suspend),
+            Command::Repaint => return Some(ScreenRequest::Repaint),
             Command::Erase => {
                 self.view.typed.pop();
                 self.type_in("");
@@ -108,10 +108,10 @@ impl Screen {
         None
     }
 
-    fn answer(&mut self, course: Course) -> Option<Intention> {
+    fn answer(&mut self, choice: OperatorChoice) -> Option<ScreenRequest> {
         self.decision.as_ref()?;
         self.withdraw();
-        Some(Intention::Answer(course))
+        Some(ScreenRequest::Answer(choice))
     }
 
     fn type_in(&mut self, words: &str) {
@@ -125,7 +125,7 @@ impl Screen {
         }
     }
 
-    fn submit(&mut self) -> Option<Intention> {
+    fn submit(&mut self) -> Option<ScreenRequest> {
         let typed = self.view.typed.trim().to_owned();
         let agreed = typed == self.word_to_type();
         match self.view.prompt.clone()? {
@@ -133,19 +133,21 @@ impl Screen {
             Prompt::Abort => {
                 self.view.prompt = None;
                 return match self.decision {
-                    Some(Decision::Failed { .. }) => self.answer(Course::Stop),
-                    _ => Some(Intention::Interrupt),
+                    Some(Decision::Failed { .. }) => self.answer(OperatorChoice::Stop),
+                    _ => Some(ScreenRequest::Interrupt),
                 };
             }
-            Prompt::Consent if agreed => return self.answer(Course::Go),
-            Prompt::Consent if typed == "no" => return self.answer(Course::Stop),
+            Prompt::Consent if agreed => return self.answer(OperatorChoice::Go),
+            Prompt::Consent if typed == "no" => return self.answer(OperatorChoice::Stop),
             Prompt::Recovery(offer) if agreed => {
-                return self.answer(Course::Recover { name: offer.name });
+                return self.answer(OperatorChoice::Recover { name: offer.name });
             }
             Prompt::SkipReason if !typed.is_empty() => {
                 self.open(Prompt::SkipName { reason: typed })
             }
-            Prompt::SkipName { reason } if agreed => return self.answer(Course::Skip { reason }),
+            Prompt::SkipName { reason } if agreed => {
+                return self.answer(OperatorChoice::Skip { reason });
+            }
             _ => {
                 self.view.typed.clear();
                 self.view.mistyped = true;

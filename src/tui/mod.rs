@@ -21,7 +21,7 @@ pub use replay::{Moment, Replay};
 pub use scene::{Scene, Source};
 pub use theme::{Depth, Theme};
 
-use crate::engine::Course;
+use crate::engine::OperatorChoice;
 use crate::journal::{ConsentKind, Outcome};
 use crate::model::{Offer, Risk, StepPath};
 use scene::{Filter, Place};
@@ -69,9 +69,9 @@ pub enum Decision {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Intention {
+pub enum ScreenRequest {
     /// To the open [`Decision`].
-    Answer(Course),
+    Answer(OperatorChoice),
     /// As Ctrl-C does without a screen: first stop at a safe point, then at once.
     Interrupt,
     Quit,

@@ -38,7 +38,7 @@ impl Replay {
         }
     }
 
-    /// Plays all of it into the scene of a sitting that goes on from here.
+    /// Plays all of it into the scene of an invocation that goes on from here.
     pub fn catch_up(&self, scene: &mut Scene) {
         self.play(scene, 0, self.moments.len());
         scene.resume();

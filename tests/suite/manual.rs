@@ -69,7 +69,7 @@ fn a_pipeline() {
 }
 
 #[test]
-fn running_in_two_sittings() {
+fn running_in_two_invocations() {
     let scene = Scene::new(3);
     let in_an_hour = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
     // There is no terminal to accept the point of no return at.

@@ -140,3 +140,13 @@ fn every_link_in_the_docs_leads_somewhere() {
         }
     }
 }
+
+#[test]
+fn every_planted_bug_still_has_its_place() {
+    let bugs = fs::read_to_string(root().join("tests/planted-bugs.txt")).unwrap();
+    for line in bugs.lines().filter(|line| !line.starts_with('#')) {
+        let fields = Vec::from_iter(line.splitn(4, " | "));
+        let source = fs::read_to_string(root().join("src").join(fields[1])).unwrap();
+        assert_eq!(source.matches(fields[2]).count(), 1, "{line}");
+    }
+}

@@ -6,7 +6,7 @@ variables:
   ROLLWRIGHT_STATE_DIR: /var/lib/rollwright-ci/state/$CI_PIPELINE_ID
   ROLLWRIGHT_SNAPSHOT_DIR: /var/lib/rollwright-ci/snapshots
 
-.sitting:
+.invocation:
   when: manual
   allow_failure: false
   artifacts:
@@ -21,12 +21,12 @@ plan:
 
 # Exit 3 is the point of no return, waiting for the next job.
 run:
-  extends: .sitting
+  extends: .invocation
   stage: run
   script: rollwright run etcd-upgrade --cluster "clusters/$CLUSTER.yaml" --plan plan.json --junit run.xml || [ $? = 3 ]
 
 # Naming the run makes this a no-op if it has succeeded already.
 finish:
-  extends: .sitting
+  extends: .invocation
   stage: finish
   script: rollwright resume "$ROLLWRIGHT_STATE_DIR"/runs/* --cluster "clusters/$CLUSTER.yaml" --yes --junit run.xml

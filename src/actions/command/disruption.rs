@@ -5,30 +5,30 @@
 
 use std::time::Duration;
 
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::model::HostName;
 use crate::model::text::list;
 use crate::model::time::brief;
-use crate::observe::Watched;
+use crate::observe::MemberHandle;
 use crate::run::{Awaited, Halt, Run};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const DISRUPTION_TIMEOUT: Duration = Duration::from_secs(10);
 
-type Listeners<'r> = Vec<(&'r Watched, String)>;
+type Listeners<'r> = Vec<(&'r MemberHandle, String)>;
 
 /// The members on `hosts` that are up, each with what tells its process from the next.
 pub async fn listeners<'r>(run: &'r Run, hosts: &'r [HostName]) -> Listeners<'r> {
     let mut listeners = Vec::new();
-    for watched in hosts
+    for handle in hosts
         .iter()
         .flat_map(|host| run.observer().members_on(host))
     {
-        let listener = watched
+        let listener = handle
             .presence()
             .await
             .ok()
             .and_then(|presence| presence.listener);
-        listeners.extend(listener.map(|listener| (watched, listener)));
+        listeners.extend(listener.map(|listener| (handle, listener)));
     }
     listeners
 }
@@ -36,15 +36,15 @@ pub async fn listeners<'r>(run: &'r Run, hosts: &'r [HostName]) -> Listeners<'r>
 /// Until a member on each host has gone down. If one does not, that is said and not held against it.
 pub async fn await_effect(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     before: &Listeners<'_>,
 ) -> Result<Option<String>, Halt> {
     let mut unchanged: indexmap::IndexSet<_> =
-        before.iter().map(|(watched, _)| watched.host()).collect();
-    let seen = run.try_until(&at.path, PATIENCE, async || {
-        for (watched, listener) in before {
+        before.iter().map(|(handle, _)| handle.host()).collect();
+    let seen = run.try_until(&at.path, DISRUPTION_TIMEOUT, async || {
+        for (handle, listener) in before {
             // A host that has gone silent no longer counts as a survivor either.
-            if watched
+            if handle
                 .presence()
                 .await
                 .ok()
@@ -52,7 +52,7 @@ pub async fn await_effect(
                 .as_ref()
                 != Some(listener)
             {
-                unchanged.shift_remove(watched.host());
+                unchanged.shift_remove(handle.host());
             }
         }
         let objection = format!("no member on {} has gone down", list(&unchanged));
@@ -63,5 +63,5 @@ pub async fn await_effect(
     Ok(seen
         .await?
         .err()
-        .map(|objection| format!("{objection} within {}", brief(PATIENCE))))
+        .map(|objection| format!("{objection} within {}", brief(DISRUPTION_TIMEOUT))))
 }

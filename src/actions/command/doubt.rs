@@ -1,7 +1,7 @@
 //! Who says whether a command ran, when its outcome cannot be known.
 
 use super::Command;
-use crate::actions::condition::{self, Answer, PATIENCE};
+use crate::actions::condition::{self, Answer, UNREADABLE_ANSWER_TIMEOUT};
 use crate::model::ErrorKind;
 use crate::run::Halt;
 
@@ -23,8 +23,8 @@ impl Command<'_> {
             };
         // The operator's word is about the doubt that they were shown, not about a new one.
         match (
-            run.orders().it_ran.iter().any(names_it),
-            run.orders().run_again.iter().any(names_it),
+            run.options().it_ran.iter().any(names_it),
+            run.options().run_again.iter().any(names_it),
         ) {
             (true, false) if inherited => return Ok(Some((true, "--it-ran"))),
             (false, true) if inherited => return Ok(Some((false, "--run-again"))),
@@ -34,7 +34,15 @@ impl Command<'_> {
             return Ok(took_effect().await?.map(|ran| (ran, "the member's state")));
         };
         Ok(
-            match condition::ask_all(run, at, at.hosts_of(task), done_when, PATIENCE).await? {
+            match condition::ask_all(
+                run,
+                at,
+                at.hosts_of(task),
+                done_when,
+                UNREADABLE_ANSWER_TIMEOUT,
+            )
+            .await?
+            {
                 Answer::Unreadable(_) => None,
                 answer => Some((answer == Answer::Yes, "`done_when`")),
             },

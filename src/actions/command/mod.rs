@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Guard, tasks};
 use crate::actions::job::{self, Ending, Launch};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Captured, Event, OutputLog, Progress, TaskRecord, TaskResult, job_id};
 use crate::model::time::brief;
 use crate::model::{ErrorKind, Exit, JobId, JobTicket, Script, Stream, Task};
@@ -19,19 +19,24 @@ use crate::syntax::Template;
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
 const REBOOT_LIMIT: Duration = Duration::from_secs(10 * 60);
 
-pub async fn ssh(run: &Run, at: &At<'_>, template: &Template) -> Result<(), Halt> {
-    each_task(run, at, template, Site::Host).await
+pub async fn ssh(run: &Run, at: &StepContext<'_>, template: &Template) -> Result<(), Halt> {
+    each_task(run, at, template, RunsOn::Host).await
 }
 
-pub async fn local(run: &Run, at: &At<'_>, template: &Template) -> Result<(), Halt> {
-    each_task(run, at, template, Site::Here).await
+pub async fn local(run: &Run, at: &StepContext<'_>, template: &Template) -> Result<(), Halt> {
+    each_task(run, at, template, RunsOn::Here).await
 }
 
-async fn each_task(run: &Run, at: &At<'_>, template: &Template, site: Site) -> Result<(), Halt> {
+async fn each_task(
+    run: &Run,
+    at: &StepContext<'_>,
+    template: &Template,
+    site: RunsOn,
+) -> Result<(), Halt> {
     let guard = &Guard::of(run, at);
     tasks::run_all(run, at, &at.tasks(), async |task| {
         let script = async || {
-            run.resolve(|world| world.script(&at.scope, task.host.as_ref(), template))
+            run.resolve(|context| context.script(&at.scope, task.host.as_ref(), template))
                 .await
         };
         let command = Command {
@@ -41,8 +46,8 @@ async fn each_task(run: &Run, at: &At<'_>, template: &Template, site: Site) -> R
             site,
             guard,
         };
-        let watched = at.step.disrupts && !at.step.reboots;
-        let before = if watched {
+        let handle = at.step.disrupts && !at.step.reboots;
+        let before = if handle {
             Some(disruption::listeners(run, at.hosts_of(task)).await)
         } else {
             None
@@ -59,7 +64,7 @@ async fn each_task(run: &Run, at: &At<'_>, template: &Template, site: Site) -> R
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Site {
+pub enum RunsOn {
     Host,
     Here,
 }
@@ -67,9 +72,9 @@ pub enum Site {
 /// One task's command.
 pub struct Command<'a> {
     pub run: &'a Run,
-    pub at: &'a At<'a>,
+    pub at: &'a StepContext<'a>,
     pub task: &'a Task,
-    pub site: Site,
+    pub site: RunsOn,
     pub guard: &'a Guard<'a>,
 }
 
@@ -161,7 +166,7 @@ impl Command<'_> {
 
     async fn journal_start(&self, script: &Script) -> Result<Option<JobTicket>, Halt> {
         let Self { run, at, task, .. } = *self;
-        let job = match task.host.as_ref().filter(|_| self.site == Site::Host) {
+        let job = match task.host.as_ref().filter(|_| self.site == RunsOn::Host) {
             Some(host) => {
                 let host = job::executing_host(run, at, host).await?;
                 Some(job::ticket(
@@ -190,7 +195,7 @@ impl Command<'_> {
         Ok(job)
     }
 
-    /// `fresh` is the script, if this sitting has just journaled it.
+    /// `fresh` is the script, if this invocation has just journaled it.
     async fn see_through(
         &self,
         ticket: Option<&JobTicket>,
@@ -220,12 +225,12 @@ impl Command<'_> {
                 let patience = if at.step.reboots {
                     self.limit()
                 } else {
-                    job::RECONNECTING
+                    job::RECONNECT_TIMEOUT
                 };
                 let launch = Launch {
                     sudo: at.scope.sudo,
                     limit: self.limit(),
-                    warrant: job::Warrant::Guard(guard),
+                    authorisation: job::Authorisation::Guard(guard),
                     patience,
                 };
 

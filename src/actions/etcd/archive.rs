@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::snapshot::{Draft, Taken};
-use super::{Etcd, Setback, failed, pending};
+use super::{AttemptError, Etcd, failed, pending};
 use crate::actions::job;
 use crate::etcd::archive::{self, ReadBack};
 use crate::etcd::trial::IMPOSSIBLE;
@@ -19,7 +19,7 @@ use crate::run::Halt;
 
 const CHUNK: u64 = 1 << 20;
 /// A key may expire in the scratch etcd a moment before it does in the live one.
-const SETTLING: Duration = Duration::from_secs(3);
+const KEY_COUNT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// What the live member held just before its data was copied.
 pub struct Live {
@@ -36,7 +36,7 @@ impl Etcd<'_> {
         (host, status): (&HostName, &MemberStatus),
         draft: &Draft,
         limit: Duration,
-    ) -> Result<Taken, Setback> {
+    ) -> Result<Taken, AttemptError> {
         let Self { run, at, name, .. } = *self;
         let Some(roster) = &status.roster else {
             return pending("the member list cannot be read");
@@ -111,10 +111,10 @@ impl Etcd<'_> {
         remote: &str,
         total: u64,
         draft: &Draft,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), AttemptError> {
         let Self { run, at, .. } = *self;
         let lost = |error: SshError| match error.is_passing() {
-            true => Setback::Pending(format!("{host}: {error}")),
+            true => AttemptError::Pending(format!("{host}: {error}")),
             false => Halt::Failed(
                 ErrorKind::Snapshot.error(format!("the archive on {host} cannot be read: {error}")),
             )
@@ -187,7 +187,7 @@ impl Etcd<'_> {
         }
         let (keys, expected) = (found.keys, live.keys);
         if keys != expected {
-            self.persist_for(SETTLING, async |view| {
+            self.persist_for(KEY_COUNT_TIMEOUT, async |view| {
                 let changes = self.leader(view).await?.revision().await? - live.index;
                 match keys.abs_diff(expected) <= changes.max(0).unsigned_abs() {
                     true => Ok(()),

@@ -13,7 +13,7 @@ use crate::ports::{CertificateFile, Holding};
 use crate::run::Halt;
 use crate::syntax::Template;
 
-const SURVEYING: Duration = Duration::from_secs(30);
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Etcd<'_> {
     /// Its `json` is the list of their fingerprints. That covers every etcd cluster on the hosts,
@@ -37,7 +37,7 @@ impl Etcd<'_> {
     ) -> Result<String, Halt> {
         let valid_for = self
             .run
-            .resolve(|world| world.duration(&self.at.scope, valid_for))
+            .resolve(|context| context.duration(&self.at.scope, valid_for))
             .await?;
         let mut seen = Vec::new();
         for member in self.survey().await?.iter() {
@@ -65,19 +65,19 @@ impl Etcd<'_> {
         for view in picture.etcd.values_mut() {
             view.members.retain(|it| at.scope.hosts.contains(&it.host));
         }
-        run.interruptible(run.observer().survey(&picture, Logs::Skip, SURVEYING))
+        run.interruptible(run.observer().survey(&picture, Logs::Skip, SURVEY_TIMEOUT))
             .await
     }
 
     async fn keys(&self, member: &MemberSurvey) -> Result<String, Halt> {
         let host = &member.host;
-        let watched = self.run.observer().member(self.name, host);
-        let watched = watched?;
+        let handle = self.run.observer().member(self.name, host);
+        let handle = handle?;
         // From here on, the member counts as healthy only if it is reached with the new files.
-        watched.forget_credentials();
+        handle.forget_credentials();
         self.run.recent().effect_begins();
         let misfits = match &member.launch {
-            Ok(launch) => watched.misfits(launch).await,
+            Ok(launch) => handle.misfits(launch).await,
             Err(why) => Err(why.clone()),
         };
         match misfits {

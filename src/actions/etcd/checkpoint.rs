@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 
-use super::{Etcd, Setback, failed, pending};
-use crate::eval::At;
+use super::{AttemptError, Etcd, failed, pending};
+use crate::eval::StepContext;
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{Api, Checkpoint, ClusterRecord, ClusterView, ErrorKind, KeyCount};
@@ -15,13 +15,17 @@ use crate::safety::continuity;
 use crate::syntax::Template;
 
 /// What cannot be read in this time is recorded as unread.
-const PATIENCE: Duration = Duration::from_secs(5);
+const OPTIONAL_READ_TIMEOUT: Duration = Duration::from_secs(5);
 /// For one that a later step compares with. It fails instead, while nothing has changed yet.
-const INSISTING: Duration = Duration::from_secs(60);
+const REQUIRED_READ_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub async fn checkpoint(run: &Run, at: &At<'_>, name: &str) -> Result<(), Halt> {
+pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(), Halt> {
     let is_needed = at.scope.runbook.compares_with(name);
-    let patience = if is_needed { INSISTING } else { PATIENCE };
+    let patience = if is_needed {
+        REQUIRED_READ_TIMEOUT
+    } else {
+        OPTIONAL_READ_TIMEOUT
+    };
     let picture = run.look().await?;
     let mut etcd = ClusterRecord::outline(&picture);
     for (name, record) in &mut etcd {
@@ -58,7 +62,7 @@ impl Etcd<'_> {
         &self,
         view: &ClusterView,
         record: &mut ClusterRecord,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), AttemptError> {
         if view.members.iter().all(|member| member.is_down()) {
             return failed(ErrorKind::Member.error("no member is running"));
         }
@@ -98,7 +102,7 @@ impl Etcd<'_> {
     ) -> Result<String, Halt> {
         let restored = self
             .run
-            .resolve(|world| world.switch(&self.at.scope, restored))
+            .resolve(|context| context.switch(&self.at.scope, restored))
             .await?;
         let then = self
             .run
@@ -149,7 +153,7 @@ impl Etcd<'_> {
         client: &Client,
         then: &ClusterRecord,
         revision: i64,
-    ) -> Result<Vec<String>, Setback> {
+    ) -> Result<Vec<String>, AttemptError> {
         const IF_MEANT: &str = "if that is as intended, compare `with: { restored: true }`";
         let (was, api) = (then.api.unwrap_or_default(), client.api());
         if was != api {
@@ -194,7 +198,7 @@ impl Etcd<'_> {
         view: &ClusterView,
         then: &ClusterRecord,
         revision: i64,
-    ) -> Result<bool, Setback> {
+    ) -> Result<bool, AttemptError> {
         let Some(recorded) = then.members.iter().find_map(|member| member.hash) else {
             return Ok(false);
         };
@@ -228,7 +232,7 @@ impl Etcd<'_> {
     }
 }
 
-async fn census(client: &Client) -> Result<(i64, KeyCount), Setback> {
+async fn census(client: &Client) -> Result<(i64, KeyCount), AttemptError> {
     match client.census().await {
         Err(error) if error.is_compacted() => pending("a compaction is under way"),
         census => Ok(census?),
@@ -236,7 +240,11 @@ async fn census(client: &Client) -> Result<(i64, KeyCount), Setback> {
 }
 
 /// For a checkpoint without hashes. `false` where there is no telling.
-async fn same_count(client: &Client, then: &ClusterRecord, revision: i64) -> Result<bool, Setback> {
+async fn same_count(
+    client: &Client,
+    then: &ClusterRecord,
+    revision: i64,
+) -> Result<bool, AttemptError> {
     let has_hash = then.members.iter().any(|member| member.hash.is_some());
     let Some(KeyCount { all: had, .. }) = then.key_count.filter(|_| !has_hash) else {
         return Ok(false);

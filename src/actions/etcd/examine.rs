@@ -8,11 +8,11 @@ use crate::model::{ErrorKind, Standing};
 use crate::run::Halt;
 
 /// An election, or a member's first seconds, pass in less.
-const SETTLING: Duration = Duration::from_secs(5);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Etcd<'_> {
     pub async fn examine(&self) -> Result<String, Halt> {
-        let members = self.persist_for(self.at.scope.limit(SETTLING), async |view| {
+        let members = self.persist_for(self.at.scope.limit(SETTLE_TIMEOUT), async |view| {
             let ailing = view
                 .members
                 .iter()

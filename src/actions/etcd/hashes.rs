@@ -1,6 +1,6 @@
 //! `compare-hashes`, and the hashes that a checkpoint records.
 
-use super::{Etcd, Setback, failed, pending};
+use super::{AttemptError, Etcd, failed, pending};
 use crate::model::text::list;
 use crate::model::{ClusterView, ErrorKind};
 use crate::observe::{Agreement, Hashes};
@@ -40,7 +40,7 @@ impl Etcd<'_> {
             }
             let hashes = match self.hashes(&view).await {
                 // A member that has lost writes never gets a hash for the newest revision.
-                Err(Setback::Pending(why)) => {
+                Err(AttemptError::Pending(why)) => {
                     if let Some(apart) = self
                         .run
                         .observer()
@@ -75,7 +75,7 @@ impl Etcd<'_> {
         &self,
         view: &ClusterView,
         agreement: Agreement,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), AttemptError> {
         match self
             .run
             .observer()
@@ -96,7 +96,7 @@ impl Etcd<'_> {
         }
     }
 
-    pub async fn hashes(&self, view: &ClusterView) -> Result<Hashes, Setback> {
+    pub async fn hashes(&self, view: &ClusterView) -> Result<Hashes, AttemptError> {
         match self.run.observer().hashes(self.name, view).await? {
             Some(hashes) => Ok(hashes),
             None if view.serving_voters().next().is_none() => pending("no member serves"),

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Etcd, Setback, failed, pending};
+use super::{AttemptError, Etcd, failed, pending};
 use crate::actions::guard::move_leader;
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::TaskResult;
 use crate::model::text::{bytes, joined, list};
 use crate::model::{ClusterView, Effect, ErrorKind, EtcdName, HostName};
@@ -14,15 +14,15 @@ use crate::runbook::Among;
 use crate::safety::order;
 use crate::syntax::Template;
 
-const DEFRAGMENTING: Duration = Duration::from_secs(600);
+const DEFRAGMENT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A snapshot holds the alarms that were raised when it was taken, and a restore brings them back.
 pub async fn clear_inherited_alarm(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     name: &EtcdName,
 ) -> Result<String, Halt> {
-    let at = &At {
+    let at = &StepContext {
         scope: at.scope.apart(&run.cluster().control_plane()),
         ..at.clone()
     };
@@ -52,7 +52,7 @@ impl Etcd<'_> {
         let Self { run, at, name, .. } = *self;
         let wanted = match to {
             Some(to) => Some(
-                run.resolve(|world| world.hosts(&at.scope, None, std::slice::from_ref(to)))
+                run.resolve(|context| context.hosts(&at.scope, None, std::slice::from_ref(to)))
                     .await?,
             ),
             None => None,
@@ -98,7 +98,7 @@ impl Etcd<'_> {
         let given = match revision {
             Some(template) => Some(
                 self.run
-                    .resolve(|world| world.parsed(&self.at.scope, None, template, positive))
+                    .resolve(|context| context.parsed(&self.at.scope, None, template, positive))
                     .await?,
             ),
             None => None,
@@ -156,7 +156,7 @@ impl Etcd<'_> {
             let defragmented = async {
                 let client = self.client(&host).await?;
                 client
-                    .defragment(&permit, at.scope.limit(DEFRAGMENTING))
+                    .defragment(&permit, at.scope.limit(DEFRAGMENT_TIMEOUT))
                     .await
             };
             defragmented
@@ -188,7 +188,7 @@ impl Etcd<'_> {
     }
 
     /// Above its quota, a member's next write would raise NOSPACE again.
-    async fn overflow(&self, view: &ClusterView) -> Result<Option<String>, Setback> {
+    async fn overflow(&self, view: &ClusterView) -> Result<Option<String>, AttemptError> {
         for (host, status) in view.serving_voters() {
             let quota = self.client(host).await?.quota().await;
             if let Some((size, quota)) = status

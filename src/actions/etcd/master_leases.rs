@@ -13,7 +13,9 @@ use crate::runbook::Items;
 impl Etcd<'_> {
     pub async fn clean_master_leases(&self, keep: &Items) -> Result<String, Halt> {
         let Self { run, at, .. } = *self;
-        let keep = run.resolve(|world| world.items(&at.scope, keep)).await?;
+        let keep = run
+            .resolve(|context| context.items(&at.scope, keep))
+            .await?;
         let keep = addresses(&keep).map_err(|problem| {
             Halt::Failed(
                 ErrorKind::Runbook

@@ -1,6 +1,6 @@
 //! Adds, promotes and removes members. Each is done only once the member list shows it.
 
-use super::{Etcd, Setback, failed, pending};
+use super::{AttemptError, Etcd, failed, pending};
 use crate::journal::TaskResult;
 use crate::model::text::{joined, list};
 use crate::model::{ClusterView, ErrorKind, HostName, Minor, RosterEntry};
@@ -10,7 +10,7 @@ use crate::safety::identity;
 use crate::syntax::Template;
 
 /// How a step names a member.
-enum Whom {
+enum MemberSelector {
     Host(HostName),
     /// Its name, its id in hex, or one of its peer URLs.
     Named(String),
@@ -103,8 +103,8 @@ impl Etcd<'_> {
     }
 
     pub async fn promote_member(&self, member: Option<&Template>) -> Result<String, Halt> {
-        let whom = self.whom(member).await?;
-        self.persist(async |view| match find(view, &whom)? {
+        let selector = self.selector(member).await?;
+        self.persist(async |view| match find(view, &selector)? {
             None => failed(ErrorKind::Runbook.error(format!(
                 "there is no such member; there are {}",
                 names(view)
@@ -132,12 +132,12 @@ impl Etcd<'_> {
     }
 
     pub async fn remove_member(&self, member: Option<&Template>) -> Result<String, Halt> {
-        let whom = self.whom(member).await?;
+        let selector = self.selector(member).await?;
         let mut removing = None;
         self.persist(async |view| {
             let entry = match removing {
                 Some(id) => roster(view)?.iter().find(|entry| entry.id == id),
-                None => find(view, &whom)?,
+                None => find(view, &selector)?,
             };
             let Some(entry) = entry else {
                 let done = removing.map_or("it is not a member".to_owned(), |id| {
@@ -169,10 +169,10 @@ impl Etcd<'_> {
         .await
     }
 
-    async fn whom(&self, member: Option<&Template>) -> Result<Whom, Halt> {
+    async fn selector(&self, member: Option<&Template>) -> Result<MemberSelector, Halt> {
         match (member, self.at.scope.only_host()) {
-            (Some(member), _) => Ok(Whom::Named(self.text(member).await?)),
-            (None, Some(host)) => Ok(Whom::Host(host.clone())),
+            (Some(member), _) => Ok(MemberSelector::Named(self.text(member).await?)),
+            (None, Some(host)) => Ok(MemberSelector::Host(host.clone())),
             (None, None) => Err(Halt::Failed(
                 ErrorKind::Runbook
                     .error("membership changes one at a time; give the step a single host"),
@@ -181,7 +181,7 @@ impl Etcd<'_> {
     }
 }
 
-fn roster(view: &ClusterView) -> Result<&[RosterEntry], Setback> {
+fn roster(view: &ClusterView) -> Result<&[RosterEntry], AttemptError> {
     // Without quorum a member still answers, with a list that may be old.
     match view
         .roster()
@@ -201,11 +201,14 @@ fn names(view: &ClusterView) -> String {
     )
 }
 
-fn find<'v>(view: &'v ClusterView, whom: &Whom) -> Result<Option<&'v RosterEntry>, Setback> {
+fn find<'v>(
+    view: &'v ClusterView,
+    selector: &MemberSelector,
+) -> Result<Option<&'v RosterEntry>, AttemptError> {
     let roster = roster(view)?;
-    let host = match whom {
-        Whom::Named(name) => return Ok(identity::entry_named(roster, name)),
-        Whom::Host(host) => host,
+    let host = match selector {
+        MemberSelector::Named(name) => return Ok(identity::entry_named(roster, name)),
+        MemberSelector::Host(host) => host,
     };
     let is_silent = view
         .member(host)

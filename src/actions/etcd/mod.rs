@@ -21,7 +21,7 @@ pub(super) use maintenance::clear_inherited_alarm;
 pub use snapshot::refresh_backups;
 
 use super::{Guard, tasks};
-use crate::eval::{At, impact};
+use crate::eval::{StepContext, impact};
 use crate::journal::TaskResult;
 use crate::model::{Api, ClusterView, Effect, ErrorKind, EtcdName, HostName, StepError, Task};
 use crate::ports::{Client, EtcdError};
@@ -31,9 +31,9 @@ use crate::syntax::Template;
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(120);
 
-pub async fn perform(run: &Run, at: &At<'_>, step: &EtcdStep) -> Result<(), Halt> {
+pub async fn perform(run: &Run, at: &StepContext<'_>, step: &EtcdStep) -> Result<(), Halt> {
     let clusters = run
-        .resolve(|world| world.etcd_clusters(&at.scope, &at.step.span, step.cluster.as_ref()))
+        .resolve(|context| context.etcd_clusters(&at.scope, &at.step.span, step.cluster.as_ref()))
         .await?;
     let tasks: Vec<_> = clusters.iter().map(Task::cluster).collect();
     tasks::run_all(run, at, &tasks, async |task| {
@@ -88,26 +88,26 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &EtcdStep) -> Result<(), Halt
 /// One step's work on one etcd cluster. Each operation returns what it saw, in a few words.
 struct Etcd<'a> {
     run: &'a Run,
-    at: &'a At<'a>,
+    at: &'a StepContext<'a>,
     name: &'a EtcdName,
     /// It is the step's, unless the engine does this of its own accord.
     effect: Effect,
 }
 
 /// Why an attempt came to nothing.
-enum Setback {
+enum AttemptError {
     /// Worth another look.
     Pending(String),
     Halt(Halt),
 }
 
-impl From<Halt> for Setback {
+impl From<Halt> for AttemptError {
     fn from(halt: Halt) -> Self {
         Self::Halt(halt)
     }
 }
 
-impl From<EtcdError> for Setback {
+impl From<EtcdError> for AttemptError {
     fn from(error: EtcdError) -> Self {
         if error.is_passing() {
             Self::Pending(format!("etcd: {error}"))
@@ -117,16 +117,16 @@ impl From<EtcdError> for Setback {
     }
 }
 
-fn pending<T>(what: impl Into<String>) -> Result<T, Setback> {
-    Err(Setback::Pending(what.into()))
+fn pending<T>(what: impl Into<String>) -> Result<T, AttemptError> {
+    Err(AttemptError::Pending(what.into()))
 }
 
-fn failed<T>(error: StepError) -> Result<T, Setback> {
+fn failed<T>(error: StepError) -> Result<T, AttemptError> {
     Err(Halt::Failed(error).into())
 }
 
 impl<'a> Etcd<'a> {
-    fn of(run: &'a Run, at: &'a At<'a>, name: &'a EtcdName) -> Self {
+    fn of(run: &'a Run, at: &'a StepContext<'a>, name: &'a EtcdName) -> Self {
         Self {
             run,
             at,
@@ -143,7 +143,7 @@ impl<'a> Etcd<'a> {
     /// Tries `attempt` on one fresh look after another.
     async fn persist<T>(
         &self,
-        attempt: impl AsyncFnMut(&ClusterView) -> Result<T, Setback>,
+        attempt: impl AsyncFnMut(&ClusterView) -> Result<T, AttemptError>,
     ) -> Result<T, Halt> {
         self.persist_for(self.at.scope.limit(DEFAULT_LIMIT), attempt)
             .await
@@ -152,7 +152,7 @@ impl<'a> Etcd<'a> {
     async fn persist_for<T>(
         &self,
         limit: Duration,
-        mut attempt: impl AsyncFnMut(&ClusterView) -> Result<T, Setback>,
+        mut attempt: impl AsyncFnMut(&ClusterView) -> Result<T, AttemptError>,
     ) -> Result<T, Halt> {
         self.run
             .until(&self.at.path, limit, async || {
@@ -162,8 +162,8 @@ impl<'a> Etcd<'a> {
                 })?;
                 match attempt(view).await {
                     Ok(value) => Ok(Awaited::Ready(value)),
-                    Err(Setback::Pending(what)) => Ok(Awaited::Pending(what)),
-                    Err(Setback::Halt(halt)) => Err(halt),
+                    Err(AttemptError::Pending(what)) => Ok(Awaited::Pending(what)),
+                    Err(AttemptError::Halt(halt)) => Err(halt),
                 }
             })
             .await
@@ -174,7 +174,7 @@ impl<'a> Etcd<'a> {
     }
 
     /// The leader has applied every change of membership that it has answered.
-    async fn leader(&self, view: &ClusterView) -> Result<Client, Setback> {
+    async fn leader(&self, view: &ClusterView) -> Result<Client, AttemptError> {
         // While only some members have moved to v3, the data is still in the v2 store.
         let voters = view.serving_voters();
         match voters.min_by_key(|(_, status)| (status.api != Api::V2, !status.leads())) {
@@ -185,7 +185,7 @@ impl<'a> Etcd<'a> {
 
     async fn text(&self, template: &Template) -> Result<String, Halt> {
         self.run
-            .resolve(|world| world.text(&self.at.scope, None, template))
+            .resolve(|context| context.text(&self.at.scope, None, template))
             .await
     }
 }

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use super::archive::Live;
 use super::trial::Expected;
-use super::{Etcd, Setback, failed, pending};
+use super::{AttemptError, Etcd, failed, pending};
 use crate::etcd::SnapshotError;
 use crate::etcd::files::{ORIGIN_FORMAT, write_origin};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Event, Progress, create_private_dir};
 use crate::model::text::bytes;
 use crate::model::{
@@ -92,7 +92,7 @@ impl Drop for Draft {
 /// `origin` gives the step that took the first.
 pub async fn refresh_backups(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     origin: impl Fn(&StepPath) -> Option<TrialRestore>,
 ) -> Result<(), Halt> {
     let mut stale = run.recorder().state().backups.clone();
@@ -120,7 +120,7 @@ pub async fn refresh_backups(
             Some(_) => continue,
         };
         run.note(&at.path, format!("taking a fresh snapshot, because {why}"))?;
-        let at = &At {
+        let at = &StepContext {
             scope: at
                 .scope
                 .apart(std::slice::from_ref(&backup.snapshot.taken_from)),
@@ -188,7 +188,7 @@ impl Etcd<'_> {
         supersedes: bool,
     ) -> Result<String, Halt> {
         let Self { run, at, name, .. } = *self;
-        let directory = &run.orders().snapshot_dir;
+        let directory = &run.options().snapshot_dir;
         let stem = format!("{}-{name}-{}", run.cluster().name, run.id());
         let draft = Draft {
             directory: directory.clone(),
@@ -331,7 +331,7 @@ impl Etcd<'_> {
         &self,
         (host, status): (&HostName, &MemberStatus),
         draft: &Draft,
-    ) -> Result<Taken, Setback> {
+    ) -> Result<Taken, AttemptError> {
         let Self { run, at, .. } = *self;
         let file = draft.create(status.db_size.unwrap_or(0))?;
         let client = self.client(host).await?;

@@ -15,7 +15,7 @@ use crate::model::{ErrorKind, Exit, HostName, Minor, Script, SnapshotRecord};
 use crate::ports::Destination;
 use crate::run::Halt;
 
-const LOOKING: Duration = Duration::from_secs(30);
+const FIND_TOOLS_TIMEOUT: Duration = Duration::from_secs(30);
 /// A new member sets aside two write-ahead logs of 64 MB.
 const LOG_BYTES: u64 = 160 << 20;
 
@@ -41,11 +41,13 @@ impl Etcd<'_> {
         let trial = Trial::new(expected.series);
         let find = trial.find_tools(
             snapshot.bytes + LOG_BYTES,
-            &run.orders().snapshot_dir.to_string_lossy(),
+            &run.options().snapshot_dir.to_string_lossy(),
         );
         let guard = Guard::of_preparation(run, self.at);
         let permit = guard.permit().await?;
-        let Err(not_here) = found(job::probe_locally(run, &permit, &find, LOOKING).await) else {
+        let Err(not_here) =
+            found(job::probe_locally(run, &permit, &find, FIND_TOOLS_TIMEOUT).await)
+        else {
             let restore = trial.restore(&snapshot.path.to_string_lossy(), snapshot.revision);
             return judge(
                 job::probe_locally(run, &permit, &restore, limit).await,
@@ -86,7 +88,7 @@ impl Etcd<'_> {
         let directory = job::hold(run, &at.path, host).await?.run_dir(&run.id());
         // The upload, its restored copy, and as much again for the live member on the same disk.
         let find = trial.find_tools(3 * snapshot.bytes + 2 * LOG_BYTES, &directory);
-        if let Err(why) = found(self.scratch_work(host, find, LOOKING).await?) {
+        if let Err(why) = found(self.scratch_work(host, find, FIND_TOOLS_TIMEOUT).await?) {
             return Ok(Err(why));
         }
         let restore = |path: &str| trial.restore(path, snapshot.revision);
@@ -138,7 +140,7 @@ impl Etcd<'_> {
         let (guard, sudo) = (Guard::of_preparation(run, at), run.cluster().ssh.sudo);
         job::probe(
             run,
-            job::Warrant::Guard(&guard),
+            job::Authorisation::Guard(&guard),
             &at.path,
             host,
             script,

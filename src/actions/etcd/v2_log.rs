@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Etcd, Setback, failed, pending};
+use super::{AttemptError, Etcd, failed, pending};
 use crate::model::text::list;
 use crate::model::{Api, ClusterView, ErrorKind, HostName};
 use crate::run::Halt;
@@ -35,7 +35,7 @@ impl Etcd<'_> {
     async fn hosts_with_v2_requests<'v>(
         &self,
         view: &'v ClusterView,
-    ) -> Result<Vec<&'v HostName>, Setback> {
+    ) -> Result<Vec<&'v HostName>, AttemptError> {
         let mut hosts = Vec::new();
         for member in &view.members {
             let host = &member.host;
@@ -45,8 +45,8 @@ impl Etcd<'_> {
             let Some(status) = member.status() else {
                 return pending(format!("{host} does not answer"));
             };
-            let watched = self.run.observer().member(self.name, host)?;
-            let store = watched.v2_store(status.version.minor(), true).await;
+            let handle = self.run.observer().member(self.name, host)?;
+            let store = handle.v2_store(status.version.minor(), true).await;
             let store =
                 store.or_else(|why| failed(ErrorKind::Member.error(format!("{host}: {why}"))))?;
             if store.served_keys.is_some() || status.api == Api::V2 {

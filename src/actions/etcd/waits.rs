@@ -42,7 +42,7 @@ impl Etcd<'_> {
     async fn version(&self, given: Option<&Template>) -> Result<Version, Halt> {
         let version = self
             .run
-            .resolve(|world| world.version(&self.at.scope, None, given))
+            .resolve(|context| context.version(&self.at.scope, None, given))
             .await?;
         version.ok_or_else(|| {
             Halt::Failed(

@@ -1,6 +1,6 @@
 //! Keeps a step from giving up data that the operator has not agreed to lose.
 
-use super::{Guard, Outlook};
+use super::{AssessedState, Guard};
 use crate::actions::{marks, restore};
 use crate::journal::ConsentKind;
 use crate::model::{ClusterView, Effect, EtcdName, HostName};
@@ -24,13 +24,13 @@ pub fn loss_in_words(host: &HostName, redundancy: &Redundancy) -> Option<String>
 
 impl Guard<'_> {
     /// The questions come before the member stops, while its data can still be compared.
-    pub(super) async fn protect_data(&self, outlook: &Outlook) -> Result<(), Halt> {
+    pub(super) async fn protect_data(&self, assessed: &AssessedState) -> Result<(), Halt> {
         let Self {
             run, at, effect, ..
         } = *self;
-        let Outlook {
+        let AssessedState {
             picture, impact, ..
-        } = outlook;
+        } = assessed;
         let leads_to_rejoin = effect == Effect::Rejoins
             || effect.is_disruptive() && has_effect(at.onwards, Effect::Rejoins);
         let leads_to_restore =

@@ -58,11 +58,11 @@ impl Guard<'_> {
     pub(super) async fn keep_unproved_copies(&self, permit: &Permit<'_>) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
         for (etcd, host, why) in self.unproved.take() {
-            let (watched, who) = (
+            let (handle, who) = (
                 run.observer().member(&etcd, &host)?,
                 Task::member(&host, &etcd),
             );
-            match watched.keep_database(permit, &run.id()).await {
+            match handle.keep_database(permit, &run.id()).await {
                 Ok(None) => {}
                 Ok(Some(path)) => {
                     run.rebind(&etcd, |binding| {

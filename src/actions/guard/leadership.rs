@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Guard, Outlook, Permit};
-use crate::eval::At;
+use super::{AssessedState, Guard, Permit};
+use crate::eval::StepContext;
 use crate::model::{Effect, ErrorKind, EtcdName, HostName, MemberId};
 use crate::ports::EtcdError;
 use crate::run::{Halt, Run};
@@ -14,19 +14,19 @@ impl Guard<'_> {
     /// Returns whether it tried to move any, and so has made the picture old.
     pub(super) async fn move_leaders(
         &self,
-        outlook: &Outlook,
+        assessed: &AssessedState,
         may_try: bool,
     ) -> Result<bool, Halt> {
         let (mut tried, hosts) = (false, self.hosts());
-        let views = outlook.picture.etcd.iter();
-        for (name, view) in views.filter(|(name, _)| outlook.impact.clusters.contains(name)) {
+        let views = assessed.picture.etcd.iter();
+        for (name, view) in views.filter(|(name, _)| assessed.impact.clusters.contains(name)) {
             let Some((leader, status)) = view.leader().filter(|(host, _)| hosts.contains(host))
             else {
                 continue;
             };
             // Without the call, a leader that is stopped hands over by itself, from 3.1 on.
             let possible =
-                status.can_hash_and_hand_over() && outlook.assessment.ruling == Ruling::Safe;
+                status.can_hash_and_hand_over() && assessed.assessment.ruling == Ruling::Safe;
             // A leader with a history of its own has no follower that could catch up with it.
             let possible = possible && !self.gives_up(name, leader);
             let Some(successor) = order::successor(view, hosts, &self.done).filter(|_| possible)
@@ -65,7 +65,7 @@ impl Guard<'_> {
 
 pub async fn move_leader(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     permit: &Permit<'_>,
     etcd: &EtcdName,
     from: &HostName,

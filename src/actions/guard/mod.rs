@@ -20,29 +20,29 @@ pub use leadership::move_leader;
 pub use permit::Permit;
 
 use super::{binding, proof, restarts};
-use crate::eval::{At, impact};
+use crate::eval::{StepContext, impact};
 use crate::journal::Event;
 use crate::model::text::list;
 use crate::model::{
-    Check, Effect, ErrorKind, EtcdName, HostName, Impact, MemberId, MemberView, Obstacle, Phase,
-    Picture, Reading, StepError,
+    Check, ClusterState, Effect, ErrorKind, EtcdName, HostName, Impact, MemberId, MemberView,
+    Obstacle, Phase, Reading, StepError,
 };
-use crate::observe::Watched;
+use crate::observe::MemberHandle;
 use crate::run::{Awaited, Halt, Question, Run};
 use crate::runbook::Action;
 use crate::safety::quorum::Ruling;
 use crate::safety::{Assessment, Circumstances, assess};
 
 /// An election or a reconnect passes in less.
-const PATIENCE: Duration = Duration::from_secs(10);
+const QUORUM_TIMEOUT: Duration = Duration::from_secs(10);
 /// An admission older than this is not acted on. Its picture may be 20 ms older.
-const FRESH: Duration = Duration::from_millis(180);
+const ADMISSION_LIFETIME: Duration = Duration::from_millis(180);
 /// Assumed of a disruptive step about which nothing better is known.
 pub const USUAL_DURATION: Duration = Duration::from_secs(30);
 
 pub struct Guard<'a> {
     run: &'a Run,
-    at: &'a At<'a>,
+    at: &'a StepContext<'a>,
     effect: Effect,
     /// The part of the step's impact that is about to happen, where that is not all of it.
     part: Part,
@@ -64,14 +64,14 @@ struct Part {
 }
 
 /// One look at the members, and what the step would do to them.
-pub struct Outlook {
-    pub picture: Picture,
+pub struct AssessedState {
+    pub picture: ClusterState,
     impact: Impact,
     assessment: Assessment,
 }
 
 impl<'a> Guard<'a> {
-    pub fn of(run: &'a Run, at: &'a At<'a>) -> Self {
+    pub fn of(run: &'a Run, at: &'a StepContext<'a>) -> Self {
         Self {
             run,
             at,
@@ -86,12 +86,12 @@ impl<'a> Guard<'a> {
     }
 
     /// This is for files that are sent ahead of a step's effect, and that no member is using.
-    pub fn of_preparation(run: &'a Run, at: &'a At<'a>) -> Self {
+    pub fn of_preparation(run: &'a Run, at: &'a StepContext<'a>) -> Self {
         Self::of_effect(run, at, Effect::Prepares)
     }
 
     /// This is for what the engine itself does beside a step, such as moving the leadership.
-    pub fn of_effect(run: &'a Run, at: &'a At<'a>, effect: Effect) -> Self {
+    pub fn of_effect(run: &'a Run, at: &'a StepContext<'a>, effect: Effect) -> Self {
         Self {
             effect,
             ..Self::of(run, at)
@@ -152,7 +152,7 @@ impl<'a> Guard<'a> {
     async fn admit_afresh(&self) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
         let mut admitted = self.admitted.lock().await;
-        if admitted.is_some_and(|at| at.elapsed() < FRESH) {
+        if admitted.is_some_and(|at| at.elapsed() < ADMISSION_LIFETIME) {
             return Ok(());
         }
         let is_first = admitted.is_none();
@@ -170,10 +170,10 @@ impl<'a> Guard<'a> {
                 let picture = run.look().await?;
                 proof::see_returned(run, at, &picture).await?;
                 binding::confirm(run, at, self.effect, &picture).await?;
-                let outlook = self.outlook(picture)?;
-                self.refuse_after_restarts(&outlook).await?;
+                let assessed = self.assessed(picture)?;
+                self.refuse_after_restarts(&assessed).await?;
                 if is_first {
-                    self.protect_data(&outlook).await?;
+                    self.protect_data(&assessed).await?;
                 }
                 Instant::now()
             }
@@ -236,19 +236,19 @@ impl<'a> Guard<'a> {
         let (mut moves, mut is_examined) = (0, !is_first);
         // Whatever takes time, be it a question or an election, is followed by another look.
         loop {
-            let outlook = self.await_quorum().await?;
+            let assessed = self.await_quorum().await?;
             let looked = Instant::now();
             if !is_examined {
-                self.refuse_known_harm(&outlook).await?;
+                self.refuse_known_harm(&assessed).await?;
             }
-            self.ask_consents(&outlook).await?;
+            self.ask_consents(&assessed).await?;
             if !std::mem::replace(&mut is_examined, true) {
-                self.protect_data(&outlook).await?;
+                self.protect_data(&assessed).await?;
             }
             let moved =
-                self.effect.is_disruptive() && self.move_leaders(&outlook, moves < 10).await?;
+                self.effect.is_disruptive() && self.move_leaders(&assessed, moves < 10).await?;
             moves += usize::from(moved);
-            if !moved && looked.elapsed() < FRESH {
+            if !moved && looked.elapsed() < ADMISSION_LIFETIME {
                 return Ok(looked);
             }
         }
@@ -260,14 +260,14 @@ impl<'a> Guard<'a> {
             self.run
                 .observer()
                 .members_on(host)
-                .for_each(Watched::hang_up);
+                .for_each(MemberHandle::hang_up);
         }
     }
 
-    fn impact(&self, picture: Option<&Picture>) -> Result<Impact, Halt> {
+    fn impact(&self, picture: Option<&ClusterState>) -> Result<Impact, Halt> {
         let whole = self
             .run
-            .with_world(picture, |world| impact::impact(world, self.at))?;
+            .with_context(picture, |context| impact::impact(context, self.at))?;
         Ok(Impact {
             effect: self.effect,
             hosts: self.hosts().to_vec(),
@@ -277,7 +277,7 @@ impl<'a> Guard<'a> {
         })
     }
 
-    fn outlook(&self, picture: Picture) -> Result<Outlook, Halt> {
+    fn assessed(&self, picture: ClusterState) -> Result<AssessedState, Halt> {
         let (impact, state) = (self.impact(Some(&picture))?, self.run.recorder().state());
         let taken_down: Vec<_> = state
             .disrupted
@@ -290,7 +290,7 @@ impl<'a> Guard<'a> {
             taken_down: &taken_down,
         };
         let assessment = assess(&impact, &circumstances);
-        Ok(Outlook {
+        Ok(AssessedState {
             picture,
             impact,
             assessment,
@@ -299,25 +299,25 @@ impl<'a> Guard<'a> {
 
     /// Refuses, after a short wait, unless quorum would hold or an outage is declared. It refuses
     /// at once if a host leads to another cluster.
-    pub async fn await_quorum(&self) -> Result<Outlook, Halt> {
+    pub async fn await_quorum(&self) -> Result<AssessedState, Halt> {
         let Self { run, at, .. } = *self;
-        let outlook = run.try_until(&at.path, PATIENCE, async || {
+        let assessed = run.try_until(&at.path, QUORUM_TIMEOUT, async || {
             let picture =
                 run.journal_changes(run.recent().or(run.observer().look_afresh()).await)?;
             if self.effect.is_disruptive() {
                 proof::see_returned(run, at, &picture).await?;
             }
             binding::confirm(run, at, self.effect, &picture).await?;
-            let outlook = self.outlook(picture)?;
-            Ok(match (&outlook.assessment.ruling, &at.scope.outage) {
+            let assessed = self.assessed(picture)?;
+            Ok(match (&assessed.assessment.ruling, &at.scope.outage) {
                 (Ruling::LosesQuorum(why), None) => Awaited::Pending(why.clone()),
-                (_, Some(_)) if let Some(why) = self.out_of_reach(&outlook) => {
+                (_, Some(_)) if let Some(why) = self.out_of_reach(&assessed) => {
                     Awaited::Pending(why)
                 }
-                _ => Awaited::Ready(outlook),
+                _ => Awaited::Ready(assessed),
             })
         });
-        outlook
+        assessed
             .await?
             .map_err(|why| Halt::Refused(self.refusal(&why)))
     }
@@ -325,9 +325,9 @@ impl<'a> Guard<'a> {
     /// Stopping only some of an outage's members leaves nothing serving, and no way to go on.
     fn out_of_reach(
         &self,
-        Outlook {
+        AssessedState {
             picture, impact, ..
-        }: &Outlook,
+        }: &AssessedState,
     ) -> Option<String> {
         let needs_hosts = self.effect.stops_members()
             && self.at.step.run_on.is_none()
@@ -376,10 +376,10 @@ impl<'a> Guard<'a> {
     }
 
     /// These come before any question, since no answer could make them safe.
-    async fn refuse_known_harm(&self, outlook: &Outlook) -> Result<(), Halt> {
+    async fn refuse_known_harm(&self, assessed: &AssessedState) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
-        binding::confirm_targets(run, at, &outlook.impact, &outlook.picture).await?;
-        match outlook.assessment.unfit_release.clone() {
+        binding::confirm_targets(run, at, &assessed.impact, &assessed.picture).await?;
+        match assessed.assessment.unfit_release.clone() {
             // A recovery fails instead, so that the others are offered.
             Some(why) if at.path.is_in_recovery() => {
                 return Err(Halt::Failed(ErrorKind::Check.error(why)));
@@ -391,13 +391,13 @@ impl<'a> Guard<'a> {
             )?,
             None => {}
         }
-        self.refuse_after_restarts(outlook).await
+        self.refuse_after_restarts(assessed).await
     }
 
     /// A member that crashes holds up the next stop, and the point of no return. It does not hold up
     /// a start that the cluster needs for its quorum.
-    async fn refuse_after_restarts(&self, outlook: &Outlook) -> Result<(), Halt> {
-        let Outlook { picture, .. } = outlook;
+    async fn refuse_after_restarts(&self, assessed: &AssessedState) -> Result<(), Halt> {
+        let AssessedState { picture, .. } = assessed;
         let serves = |(_, member): (_, &MemberView)| member.is_serving();
         let takes_one_down =
             self.effect.is_disruptive() && picture.members_on(self.hosts()).any(serves);
@@ -407,7 +407,9 @@ impl<'a> Guard<'a> {
             cluster_versions: &self.run.recorder().state().cluster_versions.clone(),
             taken_down: &[],
         };
-        let is_last = !assess(&outlook.impact, &circumstances).no_return.is_empty();
+        let is_last = !assess(&assessed.impact, &circumstances)
+            .no_return
+            .is_empty();
         let closes_the_way_back = is_last && picture.members().any(serves);
         if closes_the_way_back {
             restarts::refuse_before_no_return(self.run, self.hosts()).await?;
@@ -418,19 +420,19 @@ impl<'a> Guard<'a> {
         }
     }
 
-    async fn ask_consents(&self, outlook: &Outlook) -> Result<(), Halt> {
+    async fn ask_consents(&self, assessed: &AssessedState) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
         match &at.scope.outage {
             Some((step, reason)) => run.consent(Question::declared_outage(step, reason)).await?,
-            None if outlook.assessment.ruling == Ruling::SoleVoter => {
+            None if assessed.assessment.ruling == Ruling::SoleVoter => {
                 run.consent(Question::sole_voter()).await?
             }
             None => {}
         }
-        if let Some(release) = &outlook.assessment.corruptible {
+        if let Some(release) = &assessed.assessment.corruptible {
             run.consent(Question::corruptible(&at.path, release))
                 .await?;
         }
-        self.ask_point_of_no_return(outlook).await
+        self.ask_point_of_no_return(assessed).await
     }
 }

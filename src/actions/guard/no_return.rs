@@ -1,18 +1,21 @@
 //! Asks for the point of no return while every member is still up.
 
-use super::{Guard, Outlook};
+use super::{AssessedState, Guard};
 use crate::journal::{ConsentKind, NoReturn};
 use crate::model::RestoreCheck;
 use crate::model::text::list;
 use crate::run::{Halt, Question, Run};
 
 impl Guard<'_> {
-    pub(super) async fn ask_point_of_no_return(&self, outlook: &Outlook) -> Result<(), Halt> {
+    pub(super) async fn ask_point_of_no_return(
+        &self,
+        assessed: &AssessedState,
+    ) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
-        let Some(goal) = outlook.impact.goal else {
+        let Some(goal) = assessed.impact.goal else {
             return Ok(());
         };
-        let mut closing = outlook.assessment.no_return.clone();
+        let mut closing = assessed.assessment.no_return.clone();
         closing.retain(|name| !run.recorder().state().has_accepted_no_return(name, goal));
         if closing.is_empty() {
             return Ok(());
@@ -21,7 +24,7 @@ impl Guard<'_> {
             .iter()
             .all(|name| run.recorder().state().backups.contains_key(name));
         let what = format!(
-            "point of no return: after this, no member of {} holds the cluster version below {goal}, \
+            "after this, no member of {} holds the cluster version below {goal}, \
              and then no older etcd can start on this data{}",
             list(&closing),
             if has_backups {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{FRESH, Guard};
+use super::{ADMISSION_LIFETIME, Guard};
 use crate::hosts::Hold;
 use crate::journal::ConsentKind;
 use crate::model::{ErrorKind, Permission};
@@ -27,7 +27,7 @@ impl Guard<'_> {
         if self
             .lock_confirmed
             .get()
-            .is_none_or(|at| at.elapsed() > FRESH)
+            .is_none_or(|at| at.elapsed() > ADMISSION_LIFETIME)
         {
             self.confirm_lock().await?;
             self.lock_confirmed.set(Some(Instant::now()));
@@ -53,7 +53,7 @@ impl Guard<'_> {
 
     async fn confirm_lock(&self) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
-        let has_accepted_minority = run.orders().allow_minority
+        let has_accepted_minority = run.options().allow_minority
             || run
                 .recorder()
                 .state()

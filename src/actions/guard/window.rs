@@ -17,7 +17,7 @@ impl Guard<'_> {
         let overruns = |deadline: &Timestamp| {
             at_entrance && between(clock::now(), *deadline) < self.expected_duration
         };
-        let halt = match run.orders().deadline.filter(overruns) {
+        let halt = match run.options().deadline.filter(overruns) {
             _ if run.stopping() == Stopping::NotNow => return Ok(()),
             _ if run.interrupt().is_cancelled() => Halt::Interrupted,
             Some(deadline) => Halt::Waiting(ErrorKind::Paused.error(format!(

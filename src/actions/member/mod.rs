@@ -8,27 +8,27 @@ use tokio::time::Instant;
 
 pub use script::{Purpose, member_script};
 
-use super::command::{Command, Site};
+use super::command::{Command, RunsOn};
 use super::proof::{self, Due};
 use super::{Guard, job, restore, tasks};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::TaskResult;
 use crate::model::{BoundMember, Check, ErrorKind, EtcdName, MemberOp, Script, Task};
-use crate::observe::Watched;
+use crate::observe::MemberHandle;
 use crate::platform::supervised::Arguments;
 use crate::run::{Awaited, Halt, Run};
 use crate::runbook::MemberStep;
 use script::MemberScript;
 
-const STOPPING: Duration = Duration::from_secs(60);
+const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
-const STARTING: Duration = Duration::from_secs(300);
+const START_TIMEOUT: Duration = Duration::from_secs(300);
 /// For a host that is out of reach to come back.
-const RETURNING: Duration = Duration::from_secs(15);
+const RECONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub async fn perform(run: &Run, at: &At<'_>, step: &MemberStep) -> Result<(), Halt> {
+pub async fn perform(run: &Run, at: &StepContext<'_>, step: &MemberStep) -> Result<(), Halt> {
     let clusters = run
-        .resolve(|world| world.etcd_clusters(&at.scope, &at.step.span, step.cluster.as_ref()))
+        .resolve(|context| context.etcd_clusters(&at.scope, &at.step.span, step.cluster.as_ref()))
         .await?;
     let hosts = at
         .scope
@@ -49,18 +49,18 @@ pub async fn perform(run: &Run, at: &At<'_>, step: &MemberStep) -> Result<(), Ha
             host: Some(host),
             etcd: Some(etcd),
         } => {
-            let watched = run.observer().member(etcd, host)?;
+            let handle = run.observer().member(etcd, host)?;
             Member {
                 command: Command {
                     run,
                     at,
                     task,
-                    site: Site::Host,
+                    site: RunsOn::Host,
                     guard,
                 },
                 step,
                 etcd,
-                watched,
+                handle,
             }
             .perform()
             .await
@@ -74,16 +74,16 @@ struct Member<'a> {
     command: Command<'a>,
     step: &'a MemberStep,
     etcd: &'a EtcdName,
-    watched: &'a Watched,
+    handle: &'a MemberHandle,
 }
 
 impl Member<'_> {
     async fn perform(&self) -> Result<TaskResult, Halt> {
         let (Command { run, at, task, .. }, op) = (&self.command, self.step.op);
-        let member = (self.etcd, self.watched.host());
-        let resolved = run.resolve(|world| {
+        let member = (self.etcd, self.handle.host());
+        let resolved = run.resolve(|context| {
             member_script(
-                world,
+                context,
                 run.platform(),
                 (&at.scope, &at.step.span),
                 self.step,
@@ -154,7 +154,7 @@ impl Member<'_> {
             (MemberOp::Join, None) => {
                 // It is a new member now, and must hold what the others hold.
                 run.rebind(self.etcd, |binding| {
-                    let member = binding.member_mut(self.watched.host());
+                    let member = binding.member_mut(self.handle.host());
                     *member = BoundMember {
                         phase: member.phase,
                         restarts: member.restarts,
@@ -165,7 +165,7 @@ impl Member<'_> {
             }
             (MemberOp::Install, None) => result.installed = release,
             (MemberOp::Restore, None) => {
-                result.error = restore::finish_on(run, at, self.watched).await?
+                result.error = restore::finish_on(run, at, self.handle).await?
             }
             _ => {}
         }
@@ -178,14 +178,14 @@ impl Member<'_> {
         if op.arguments().is_empty() || !run.platform().has_own_script(op, self.etcd) {
             return Ok(script);
         }
-        let host = self.watched.host();
+        let host = self.handle.host();
         let hold = job::hold(run, &at.path, host).await?;
         if run.has_waived(Check::RestoreRevision) {
             script.prepend("may_go_back=yes");
         }
         let guard = Guard::of_preparation(run, at);
         let permit = guard.permit_on(&hold).await?;
-        let preparing = self.watched.prepare(&permit, op, arguments, &mut script);
+        let preparing = self.handle.prepare(&permit, op, arguments, &mut script);
         let when = if op == MemberOp::Stage {
             "is going to change"
         } else {
@@ -206,7 +206,7 @@ impl Member<'_> {
 
     /// A member that serves from the database that it had has lost none of it.
     async fn release_kept_database(&self) -> Result<(), Halt> {
-        let (Command { run, at, .. }, host) = (&self.command, self.watched.host());
+        let (Command { run, at, .. }, host) = (&self.command, self.handle.host());
         let bound = run.binding(self.etcd).member(host);
         if let Some(kept) = bound
             .kept_database
@@ -214,7 +214,7 @@ impl Member<'_> {
         {
             let guard = Guard::of_preparation(run, at);
             if self
-                .watched
+                .handle
                 .drop_second_name(&guard.permit().await?, &kept)
                 .await
             {
@@ -229,9 +229,9 @@ impl Member<'_> {
     /// `None` if the host stays out of reach.
     async fn is_down(&self) -> Option<bool> {
         let Command { run, at, .. } = self.command;
-        let asked = run.try_until(&at.path, RETURNING, async || {
+        let asked = run.try_until(&at.path, RECONNECT_TIMEOUT, async || {
             Ok(self
-                .watched
+                .handle
                 .is_down()
                 .await
                 .map_or_else(|e| Awaited::Pending(e.to_string()), Awaited::Ready))
@@ -241,14 +241,14 @@ impl Member<'_> {
 
     /// One look is enough for a member that is down, as it usually is before its start.
     async fn is_running(&self) -> bool {
-        !self.watched.look().await.is_down() && self.is_down().await == Some(false)
+        !self.handle.look().await.is_down() && self.is_down().await == Some(false)
     }
 
     async fn await_stop(&self) -> Result<(), Halt> {
         let Command { run, at, .. } = self.command;
-        self.watched.hang_up();
-        run.until(&at.path, at.scope.limit(STOPPING), async || {
-            Ok(Awaited::unless(match self.watched.is_down().await {
+        self.handle.hang_up();
+        run.until(&at.path, at.scope.limit(STOP_TIMEOUT), async || {
+            Ok(Awaited::unless(match self.handle.is_down().await {
                 Ok(true) => None,
                 Ok(false) => Some("the member is still running".to_owned()),
                 Err(error) => Some(format!(
@@ -262,12 +262,12 @@ impl Member<'_> {
     async fn await_start(&self) -> Result<(), Halt> {
         let Command { run, at, .. } = self.command;
         let (began, mut seen_running) = (Instant::now(), false);
-        let started = run.until(&at.path, at.scope.limit(STARTING), async || {
+        let started = run.until(&at.path, at.scope.limit(START_TIMEOUT), async || {
             let picture = run.look().await?;
             let Some((view, member)) = picture
                 .etcd
                 .get(self.etcd)
-                .and_then(|v| Some((v, v.member(self.watched.host())?)))
+                .and_then(|v| Some((v, v.member(self.handle.host())?)))
             else {
                 return Ok(Awaited::Ready(()));
             };
@@ -312,7 +312,7 @@ impl Member<'_> {
         });
         match started.await {
             Err(Halt::Failed(mut error)) => {
-                error.message += &self.watched.last_words().await;
+                error.message += &self.handle.last_words().await;
                 Err(Halt::Failed(error))
             }
             result => result,

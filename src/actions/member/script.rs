@@ -1,7 +1,7 @@
 //! The command of a `member` step. It is pure, so that `plan` and a run cannot disagree.
 
 use crate::actions::restore;
-use crate::eval::{Scope, Unresolved, World};
+use crate::eval::{EvalContext, Scope, Unresolved};
 use crate::model::{EtcdName, HostName, MemberOp, Script, Version};
 use crate::platform::Platform;
 use crate::platform::supervised::Arguments;
@@ -23,7 +23,7 @@ pub struct MemberScript {
 
 /// The platform's command. `None` for a `stage` that it lacks, or a rehearsal that it cannot give.
 pub fn member_script(
-    world: &World<'_>,
+    context: &EvalContext<'_>,
     platform: &dyn Platform,
     (scope, span): (&Scope<'_>, &Span),
     step: &MemberStep,
@@ -32,13 +32,13 @@ pub fn member_script(
 ) -> Result<Option<MemberScript>, Unresolved> {
     let (mut facts, mut arguments, mut release) = (Facts::default(), Arguments::new(), None);
     let is_restore = step.op == MemberOp::Restore && !step.is_rehearsal && purpose == Purpose::Run;
-    let begun = world
+    let begun = context
         .state
         .filter(|_| is_restore)
         .and_then(|state| state.bindings.get(etcd));
     for name in step.op.arguments() {
         let given = step.arguments.get(name);
-        let text = |template: &Template| match world.text(scope, Some(host), template) {
+        let text = |template: &Template| match context.text(scope, Some(host), template) {
             Err(error) if error.is_unreadable() && purpose == Purpose::Show => {
                 Ok(template.written().to_owned())
             }
@@ -48,18 +48,18 @@ pub fn member_script(
             ("bump", _) => {
                 let bump = match begun.and_then(|binding| binding.restore.as_ref()) {
                     Some(restore) => restore.bump,
-                    None => restore::asked_bump(world, scope, host, step)?
+                    None => restore::asked_bump(context, scope, host, step)?
                         .unwrap_or(restore::USUAL_BUMP),
                 };
                 (Fact::data(bump), bump.to_string())
             }
-            ("token", Some(template)) if let Some((state, binding)) = world.state.zip(begun) => {
+            ("token", Some(template)) if let Some((state, binding)) = context.state.zip(begun) => {
                 let token =
                     restore::unique_token(&text(template)?, &state.header.run, binding.restores);
                 (Fact::data(&token), token)
             }
             ("version", _) | (_, None) => {
-                release = world.version(scope, Some(host), given)?;
+                release = context.version(scope, Some(host), given)?;
                 let exact = release.as_ref().filter(|release| release.patch().is_some());
                 let inexact =
                     || Unresolved::invalid(span, "this needs an exact release, such as 3.5.16");
@@ -72,7 +72,7 @@ pub fn member_script(
         arguments.insert(name, text);
     }
     let can_rehearse = platform.has_own_script(step.op, etcd);
-    match platform.command(step.op, etcd, host, facts, world.masker) {
+    match platform.command(step.op, etcd, host, facts, context.masker) {
         Some(_) if step.is_rehearsal && !can_rehearse => Ok(None),
         Some(script) => {
             let mut script = script.map_err(|error| Unresolved::invalid(span, error))?;
@@ -81,7 +81,7 @@ pub fn member_script(
                 script.shown = format!("(see that `{}` could work)", step.op);
             }
             Ok(Some(MemberScript {
-                script: world.with_environment(scope, Some(host), script, None)?,
+                script: context.with_environment(scope, Some(host), script, None)?,
                 release,
                 arguments,
             }))

@@ -1,6 +1,6 @@
 //! Consent to lose data covers the writes that existed when it was given, and no later ones.
 
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{ConsentKind, RunState};
 use crate::model::{ClusterView, EtcdName, StepPath};
 use crate::run::{Halt, Question, Run};
@@ -8,7 +8,7 @@ use crate::run::{Halt, Question, Run};
 /// This comes before the members stop, so that waiting for the answer costs no outage.
 pub async fn renew_consent(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     etcd: &EtcdName,
     view: &ClusterView,
 ) -> Result<(), Halt> {
@@ -31,7 +31,7 @@ pub async fn renew_consent(
 
 pub(super) async fn cover_writes(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     etcd: &EtcdName,
     covered: Option<i64>,
     reached: Option<i64>,

@@ -12,11 +12,11 @@ pub(super) use consent::renew_consent;
 pub(super) use outcome::{finish_on, insist, see_restored};
 
 use super::Guard;
-use crate::eval::{At, Scope, Unresolved, World};
+use crate::eval::{EvalContext, Scope, StepContext, Unresolved};
 use crate::journal::TaskRecord;
 use crate::model::text::list;
 use crate::model::{
-    Api, Binding, Check, ClusterView, ErrorKind, EtcdName, HostName, PendingRestore, Picture,
+    Api, Binding, Check, ClusterState, ClusterView, ErrorKind, EtcdName, HostName, PendingRestore,
     RestoredMember, RunId, SnapshotContents, StepPath, Task,
 };
 use crate::observe::{Readings, Restoring, SnapshotFile};
@@ -29,17 +29,17 @@ use crate::syntax::parse_count;
 /// A client may have cached revisions that no snapshot and no disk shows any more.
 pub(super) const USUAL_BUMP: i64 = 1_000_000_000;
 /// A host that is out of reach gets this long to show that its member is stopped.
-const RETURNING: std::time::Duration = std::time::Duration::from_secs(15);
+const RECONNECT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(15);
 
 /// How far the step wants the revision to rise above the highest that is known, if it says.
 pub fn asked_bump(
-    world: &World<'_>,
+    context: &EvalContext<'_>,
     scope: &Scope<'_>,
     host: &HostName,
     step: &MemberStep,
 ) -> Result<Option<i64>, Unresolved> {
     let parsed = |bump| {
-        world
+        context
             .parsed(scope, Some(host), bump, parse_count)
             .map(i64::from)
     };
@@ -61,7 +61,7 @@ pub(super) fn unique_token(given: &str, run: &RunId, restores: u32) -> String {
 /// Settles what is to be restored, before any host's data is touched.
 pub(super) async fn begin(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     guard: &Guard<'_>,
     step: &MemberStep,
     etcd: &EtcdName,
@@ -124,7 +124,7 @@ pub(super) async fn begin(
             };
             refuse_foreign(run, &picture, &snapshot, &restoring).await?;
             let asked = run
-                .resolve(|world| asked_bump(world, &at.scope, first, step))
+                .resolve(|context| asked_bump(context, &at.scope, first, step))
                 .await?;
             // Hosts that have begun without a record of it were given the plain `bump`.
             let highest = begun
@@ -165,14 +165,14 @@ pub(super) async fn begin(
 /// Rebuilding the data under a running member would take it down behind the guard's back.
 async fn await_stopped(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     etcd: &EtcdName,
     hosts: &[&HostName],
-) -> Result<Picture, Halt> {
+) -> Result<ClusterState, Halt> {
     let unstopped = |hosts: String| {
         format!("{etcd} on {hosts}: the member is not known to be stopped; stop it first")
     };
-    let stopped = run.try_until(&at.path, RETURNING, async || {
+    let stopped = run.try_until(&at.path, RECONNECT_TIMEOUT, async || {
         let picture = run.look().await?;
         let members = || hosts.iter().filter_map(|host| picture.member(etcd, host));
         let running = list(members().filter(|it| it.is_running()).map(|it| &it.host));
@@ -190,15 +190,15 @@ async fn await_stopped(
 
 async fn argument(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     step: &MemberStep,
     name: &str,
     host: &HostName,
 ) -> Result<String, Halt> {
-    let text = run.resolve(|world| {
+    let text = run.resolve(|context| {
         step.arguments
             .get(name)
-            .map(|it| world.text(&at.scope, Some(host), it))
+            .map(|it| context.text(&at.scope, Some(host), it))
             .transpose()
     });
     Ok(text.await?.unwrap_or_default())
@@ -207,7 +207,7 @@ async fn argument(
 /// Members that are restored from different files would form one cluster with different data.
 async fn read_on_each(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     step: &MemberStep,
     hosts: &[&HostName],
 ) -> Result<Arc<SnapshotContents>, Halt> {
@@ -239,7 +239,7 @@ async fn read_on_each(
 /// Preflight has usually judged this very file, while the members could still be asked.
 async fn refuse_foreign(
     run: &Run,
-    picture: &Picture,
+    picture: &ClusterState,
     snapshot: &SnapshotContents,
     restoring: &Restoring,
 ) -> Result<(), Halt> {
@@ -276,7 +276,7 @@ fn highest_revision(run: &Run, etcd: &EtcdName, view: &ClusterView, readings: &R
 
 fn plan(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     etcd: &EtcdName,
     snapshot: &SnapshotContents,
     asked: Option<i64>,

@@ -5,34 +5,34 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use crate::actions::{Guard, etcd};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::model::text::{joined, list};
 use crate::model::{
     Binding, BoundMember, Check, ClusterView, DataMark, ErrorKind, EtcdName, HostName,
     MemberStatus, PendingRestore, Phase, StepError,
 };
-use crate::observe::Watched;
+use crate::observe::MemberHandle;
 use crate::ports::{EtcdError, Hashing};
 use crate::run::{Awaited, Halt, Run};
 use crate::safety::identity;
 use crate::safety::restore::{self, IF_NOT_RESTORED};
 
 /// A large database takes long to load.
-const SERVING: Duration = Duration::from_secs(300);
+const SERVE_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// After a host's restore command has succeeded. It gives the objection, if its disk shows one:
 /// a member that is started on an empty directory would found an empty cluster.
 pub async fn finish_on(
     run: &Run,
-    at: &At<'_>,
-    watched: &Watched,
+    at: &StepContext<'_>,
+    handle: &MemberHandle,
 ) -> Result<Option<StepError>, Halt> {
-    let (etcd, host) = (watched.etcd(), watched.host());
+    let (etcd, host) = (handle.etcd(), handle.host());
     let Some(pending) = run.binding(etcd).restore else {
         return Ok(None);
     };
     let is_the_place = pending.hosts.get(host).is_some_and(|it| it.had_data);
-    let directory = watched
+    let directory = handle
         .directory()
         .await
         .ok()
@@ -60,7 +60,7 @@ pub async fn finish_on(
         ));
     }
     let guard = Guard::of_preparation(run, at);
-    if let Err(error) = watched
+    if let Err(error) = handle
         .note_restore(&guard.permit().await?, pending.revision)
         .await
     {
@@ -75,7 +75,7 @@ pub async fn finish_on(
 /// Does what [`insist`] does, if the restored members have all been started by now.
 pub async fn see_restored(
     run: &Run,
-    at: &At<'_>,
+    at: &StepContext<'_>,
     etcd: &EtcdName,
     view: &ClusterView,
 ) -> Result<(), Halt> {
@@ -108,9 +108,9 @@ fn unfinished(pending: &PendingRestore, view: &ClusterView) -> Option<String> {
 }
 
 /// Fails unless every member serves the snapshot's data. The run is then bound to the new cluster.
-pub async fn insist(run: &Run, at: &At<'_>, etcd: &EtcdName) -> Result<(), Halt> {
+pub async fn insist(run: &Run, at: &StepContext<'_>, etcd: &EtcdName) -> Result<(), Halt> {
     if let Some(pending) = run.binding(etcd).restore {
-        let seen = run.try_until(&at.path, SERVING, async || {
+        let seen = run.try_until(&at.path, SERVE_TIMEOUT, async || {
             match run.look().await?.etcd.get(etcd) {
                 Some(view) => try_proof(run, etcd, &pending, view).await,
                 None => Err(Halt::Failed(
@@ -233,9 +233,9 @@ async fn read(
     pending: &PendingRestore,
     status: &MemberStatus,
 ) -> Result<Result<BoundMember, String>, EtcdError> {
-    let watched = run.observer().member(etcd, host)?;
-    let data = match watched.serves_snapshot(pending, status).await {
-        Ok(Ok(_)) => Some(watched.data_now(status, Hashing::Skip).await?),
+    let handle = run.observer().member(etcd, host)?;
+    let data = match handle.serves_snapshot(pending, status).await {
+        Ok(Ok(_)) => Some(handle.data_now(status, Hashing::Skip).await?),
         Ok(Err(why)) => return Ok(Err(why)),
         Err(error) if error.is_unauthorised() && run.has_waived(Check::EtcdAccess) => None,
         Err(error) => return Err(error),
@@ -244,7 +244,7 @@ async fn read(
         id: Some(status.id),
         data,
         phase: Phase::Back,
-        process: watched.process_id().await,
+        process: handle.process_id().await,
         restarts: run.binding(etcd).member(host).restarts,
         ..BoundMember::default()
     }))

@@ -1,4 +1,4 @@
-//! One scenario: an ordinary run, with a pilot that inflicts the faults as their steps come up.
+//! One scenario: an ordinary run, with a `RunControl` that inflicts the faults as their steps come up.
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -8,20 +8,20 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use serde_json::json;
 
-use crate::cli::args::{RunArgs, SittingArgs, StateDir};
-use crate::cli::face::Onlooker;
+use crate::cli::args::{InvocationArgs, RunArgs, StateDir};
+use crate::cli::frontend::ScenarioHooks;
 use crate::cli::library::LibraryArgs;
-use crate::cli::load::Procedure;
+use crate::cli::load::BoundRunbook;
 use crate::cli::run;
-use crate::engine::{Course, Pilot};
+use crate::engine::{OperatorChoice, RunControl};
 use crate::frontend::exit::{Exit, Failure};
 use crate::journal::{Event, Listener, Progress, Record, RunState};
-use crate::lab::Stage;
+use crate::lab::ScenarioLab;
 use crate::model::{ErrorKind, StepPath};
 use crate::report::junit::Verdict;
 use crate::report::{self, narrate};
 use crate::runbook::{Action, stopping_words};
-use crate::scenario::{Deed, Fault, LabKind, Named, Scenario};
+use crate::scenario::{Fault, FaultAction, LabKind, Named, Scenario};
 
 /// The verdict, and all that was said on the way.
 pub async fn attempt(
@@ -29,7 +29,7 @@ pub async fn attempt(
     scenario: &Scenario,
     libraries: &LibraryArgs,
 ) -> (Verdict, String) {
-    let stage = match Stage::up(scenario).await {
+    let stage = match ScenarioLab::up(scenario).await {
         Ok(stage) => stage,
         Err(verdict) => return (verdict, String::new()),
     };
@@ -53,14 +53,14 @@ pub async fn attempt(
     }
 }
 
-async fn read(args: &RunArgs) -> Result<Procedure, String> {
-    Procedure::read(args)
+async fn read(args: &RunArgs) -> Result<BoundRunbook, String> {
+    BoundRunbook::read(args)
         .await
         .map_err(|errors| errors.render(false))
 }
 
 struct Trial<'a> {
-    stage: &'a Stage,
+    stage: &'a ScenarioLab,
     scenario: &'a Scenario,
     libraries: &'a LibraryArgs,
     pending: RefCell<Vec<&'a Fault>>,
@@ -77,7 +77,7 @@ impl Trial<'_> {
             expect,
             ..
         } = self.scenario;
-        let sitting = SittingArgs {
+        let invocation = InvocationArgs {
             values: vec![self.write("inputs.yaml", &inputs.to_string())?],
             yes: answers.accept_all,
             accept: answers.accept.clone(),
@@ -88,18 +88,18 @@ impl Trial<'_> {
                 .map(|it| it.name.clone())
                 .collect(),
             waive: answers.waive.clone(),
-            ..self.sitting()
+            ..self.invocation()
         };
-        let mut args = self.arguments(runbook, sitting);
+        let mut args = self.arguments(runbook, invocation);
         if self.scenario.lab == LabKind::Loopback {
             self.refuse_to_harm_this_machine(&read(&args).await?)?;
         }
         // Under kops, a fault may change which hosts there are.
         self.inflict(None).await?;
-        let procedure = read(&args).await?;
+        let bound = read(&args).await?;
         let is_host = |name: &&str| {
-            procedure
-                .site
+            bound
+                .loaded
                 .cluster
                 .hosts
                 .keys()
@@ -115,8 +115,8 @@ impl Trial<'_> {
                 "`never` names the host `{host}`, which the lab lacks"
             ));
         }
-        args.sitting.confirm_cluster = Some(procedure.site.cluster.name.clone());
-        let exit = self.sit(&procedure, &args).await?;
+        args.invocation.confirm_cluster = Some(bound.loaded.cluster.name.clone());
+        let exit = self.invoke(&bound, &args).await?;
         if let Some(mishap) = self.mishap.take() {
             return Err(mishap);
         }
@@ -160,8 +160,8 @@ impl Trial<'_> {
                 json!({"schema": 1, "name": "state", "steps": steps})
             ),
         )?;
-        let args = self.arguments(&file.to_string_lossy(), self.sitting());
-        let exit = self.sit(&read(&args).await?, &args).await?;
+        let args = self.arguments(&file.to_string_lossy(), self.invocation());
+        let exit = self.invoke(&read(&args).await?, &args).await?;
         Ok((exit != Exit::Done).then(|| {
             format!(
                 "the end state is another: {}",
@@ -170,21 +170,21 @@ impl Trial<'_> {
         }))
     }
 
-    fn sitting(&self) -> SittingArgs {
+    fn invocation(&self) -> InvocationArgs {
         let scratch = self.stage.directory();
-        SittingArgs {
+        InvocationArgs {
             headless: true,
             state: StateDir {
                 state_dir: Some(scratch.join("state")),
             },
             snapshot_dir: Some(scratch.join("snapshots")),
             libraries: self.libraries.clone(),
-            ..SittingArgs::default()
+            ..InvocationArgs::default()
         }
     }
 
     /// The run works in the scratch directory, from where a relative path would lead astray.
-    fn arguments(&self, runbook: &str, sitting: SittingArgs) -> RunArgs {
+    fn arguments(&self, runbook: &str, invocation: InvocationArgs) -> RunArgs {
         let path = Path::new(runbook)
             .canonicalize()
             .ok()
@@ -192,7 +192,7 @@ impl Trial<'_> {
         RunArgs {
             runbook: path.map_or(runbook.to_owned(), |it| it.display().to_string()),
             cluster: self.stage.cluster_file(),
-            sitting,
+            invocation,
         }
     }
 
@@ -203,13 +203,13 @@ impl Trial<'_> {
         Ok(path)
     }
 
-    async fn sit(&self, procedure: &Procedure, args: &RunArgs) -> Result<Exit, String> {
-        let onlooker = Onlooker {
+    async fn invoke(&self, bound: &BoundRunbook, args: &RunArgs) -> Result<Exit, String> {
+        let hooks = ScenarioHooks {
             listener: Box::new(self.transcript.clone()),
-            pilot: self,
+            run_control: self,
             working_dir: self.stage.directory(),
         };
-        match run::begin(procedure, &args.sitting, None, Some(onlooker)).await {
+        match run::begin(bound, &args.invocation, None, Some(hooks)).await {
             Ok(()) => Ok(Exit::Done),
             Err(Failure::Files(errors)) => Err(errors.render(false)),
             Err(Failure::Message(Exit::BadInput, why)) => Err(why),
@@ -218,10 +218,10 @@ impl Trial<'_> {
     }
 
     /// It catches the usual cases, and is no sandbox.
-    fn refuse_to_harm_this_machine(&self, procedure: &Procedure) -> Result<(), String> {
+    fn refuse_to_harm_this_machine(&self, bound: &BoundRunbook) -> Result<(), String> {
         let (steps, planned) = (
-            procedure.runbook.steps_and_recoveries(),
-            procedure.forecast(None).steps,
+            bound.runbook.steps_and_recoveries(),
+            bound.forecast(None).steps,
         );
         let written = steps.iter().filter_map(|step| match &step.action {
             Action::Ssh(command) => Some(command.written()),
@@ -235,8 +235,8 @@ impl Trial<'_> {
             .scenario
             .faults
             .iter()
-            .filter_map(|fault| match &fault.deed {
-                Deed::Ssh(command) => Some(command.as_str()),
+            .filter_map(|fault| match &fault.action {
+                FaultAction::Ssh(command) => Some(command.as_str()),
                 _ => None,
             });
         let mut commands = written
@@ -272,14 +272,14 @@ impl Trial<'_> {
     }
 }
 
-impl Pilot for Trial<'_> {
-    fn before_step<'a>(&'a self, step: &'a StepPath) -> LocalBoxFuture<'a, Course> {
+impl RunControl for Trial<'_> {
+    fn before_step<'a>(&'a self, step: &'a StepPath) -> LocalBoxFuture<'a, OperatorChoice> {
         async move {
             match self.inflict(Some(step)).await {
-                Ok(()) => Course::Go,
+                Ok(()) => OperatorChoice::Go,
                 Err(why) => {
                     self.mishap.replace(Some(why));
-                    Course::Stop
+                    OperatorChoice::Stop
                 }
             }
         }

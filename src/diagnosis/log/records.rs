@@ -29,7 +29,7 @@ pub struct Record<'t> {
 /// On an error, all that came before it has been visited.
 pub fn each_record(mut input: impl Read, mut visit: impl FnMut(&Record<'_>)) -> io::Result<()> {
     let mut buffer = Vec::with_capacity(BUFFER);
-    let mut cutter = Cutter {
+    let mut cutter = LineSplitter {
         line: 1,
         pieces: Vec::new(),
         unbroken: 0,
@@ -53,7 +53,7 @@ pub fn each_record(mut input: impl Read, mut visit: impl FnMut(&Record<'_>)) -> 
     }
 }
 
-struct Cutter {
+struct LineSplitter {
     line: u64,
     /// A line that a container runtime has written in several parts.
     pieces: Vec<u8>,
@@ -61,7 +61,7 @@ struct Cutter {
     unbroken: usize,
 }
 
-impl Cutter {
+impl LineSplitter {
     /// Visits the first record, and says how many bytes are done with: always at least one.
     fn take(&mut self, ahead: &[u8], visit: &mut impl FnMut(&Record<'_>)) -> usize {
         if let [end @ (b'\n' | b'\r'), ..] = ahead {

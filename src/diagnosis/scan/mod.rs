@@ -1,12 +1,12 @@
 //! Folds a log of any size into what the judging needs to know of it.
 
-mod telling;
+mod notable;
 mod track;
 
 use std::io::Read;
 
-pub use telling::{Kind, Telling};
-pub use track::{Course, Line, Streak, Track};
+pub use notable::{Kind, NotableLines};
+pub use track::{Line, Streak, Track, Trend};
 
 use super::catalogue::{Catalogue, Cue, SignId};
 use super::log::{NotALog, Record, Severity, decoded, each_record};
@@ -33,7 +33,7 @@ pub struct ScannedLog {
     pub(super) origin: Origin,
     /// The first is for lines that name no host.
     pub(super) tracks: Vec<Track>,
-    pub(super) telling: Telling,
+    pub(super) telling: NotableLines,
     /// Why the log may say less than it should.
     pub(super) flaw: Option<String>,
     records: u64,
@@ -52,7 +52,7 @@ impl ScannedLog {
         let mut log = Self {
             tracks: vec![Track::new(origin.host.clone(), catalogue)],
             origin,
-            telling: Telling::default(),
+            telling: NotableLines::default(),
             flaw: None,
             records: 0,
             last_seen: vec![0; catalogue.matcher.phrase_count()],

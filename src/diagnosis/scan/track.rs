@@ -7,7 +7,7 @@ use crate::diagnosis::log::{Record, Stamp, Style, quote};
 use crate::model::HostName;
 
 /// Lines that are further apart than this do not add up to a persistent fault.
-const LULL: Duration = Duration::from_secs(10 * 60);
+const QUIET_PERIOD: Duration = Duration::from_secs(10 * 60);
 /// Stands in for a sign's `for` where lines have no clock.
 const MANY: u64 = 10;
 /// Silence means something only if the log goes on for at least this many records.
@@ -18,7 +18,7 @@ const RECURRING: u64 = 3;
 const EXCERPT_SHARE: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Course {
+pub enum Trend {
     Persists,
     /// It fills a log that is too short to show whether it persists.
     Excerpted,
@@ -90,7 +90,7 @@ impl Streak {
 
 /// Counts etcd's starts.
 #[derive(Default)]
-pub struct Life {
+pub struct ProcessHistory {
     attempt: u64,
     is_ready: bool,
     /// Nothing that was logged in an earlier start can be why the member is not serving.
@@ -98,7 +98,7 @@ pub struct Life {
     pub last_ready_line: u64,
 }
 
-impl Life {
+impl ProcessHistory {
     pub fn start(&mut self) {
         self.attempt += 1;
         self.is_ready = false;
@@ -120,7 +120,7 @@ impl Life {
 
 pub struct Track {
     pub host: Option<HostName>,
-    pub life: Life,
+    pub life: ProcessHistory,
     open: Vec<Option<Box<Streak>>>,
     /// For each sign, its last streak that healed.
     healed: Vec<Option<Box<Streak>>>,
@@ -134,7 +134,7 @@ impl Track {
     pub fn new(host: Option<HostName>, catalogue: &Catalogue) -> Self {
         Self {
             host,
-            life: Life::default(),
+            life: ProcessHistory::default(),
             open: vec![None; catalogue.sign_count()],
             healed: vec![None; catalogue.sign_count()],
             records: 0,
@@ -155,7 +155,7 @@ impl Track {
     pub fn show(&mut self, id: SignId, sign: &Sign, record: &Record<'_>, times: u64, focus: usize) {
         let goes_on = |streak: &Streak| {
             let pause = streak.last.time_to(record.stamp);
-            pause.is_none_or(|pause| pause <= LULL) || streak.persists(sign)
+            pause.is_none_or(|pause| pause <= QUIET_PERIOD) || streak.persists(sign)
         };
         match &mut self.open[id] {
             Some(streak) if streak.last_record == self.records => {}
@@ -196,19 +196,19 @@ impl Track {
     pub fn streaks<'t>(
         &'t self,
         catalogue: &'t Catalogue,
-    ) -> impl Iterator<Item = (SignId, &'t Streak, Course)> {
+    ) -> impl Iterator<Item = (SignId, &'t Streak, Trend)> {
         (0..self.open.len()).filter_map(|id| {
             let (_, sign) = catalogue.sign(id);
             let stands = self.ends_with(catalogue, id);
             let (streak, course) = match self.open[id].as_deref() {
-                Some(open) if stands && open.persists(sign) => (open, Course::Persists),
+                Some(open) if stands && open.persists(sign) => (open, Trend::Persists),
                 Some(open) if stands && open.times * EXCERPT_SHARE >= self.records => {
-                    (open, Course::Excerpted)
+                    (open, Trend::Excerpted)
                 }
                 Some(open) if !stands && open.times >= RECURRING && open.was_real(sign) => {
-                    (open, Course::Over)
+                    (open, Trend::Over)
                 }
-                _ => (self.healed[id].as_deref()?, Course::Over),
+                _ => (self.healed[id].as_deref()?, Trend::Over),
             };
             Some((id, streak, course))
         })

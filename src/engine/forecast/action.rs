@@ -3,15 +3,15 @@
 use super::planned::PlannedCommand;
 use super::{Planned, Prospect, Walker};
 use crate::actions::{Purpose, member_script};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::model::{Effect, EtcdName, HostName, MemberOp, Task, Version};
 use crate::preflight::Install;
 use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
 use crate::syntax::{Fact, Facts, Template};
 
 impl Walker<'_> {
-    pub(super) fn describe(&mut self, at: &At<'_>, planned: &mut Planned) {
-        let (step, scope, world) = (at.step, &at.scope, self.world);
+    pub(super) fn describe(&mut self, at: &StepContext<'_>, planned: &mut Planned) {
+        let (step, scope, context) = (at.step, &at.scope, self.context);
         let remote = matches!(
             step.action,
             Action::Ssh(_) | Action::Upload(_) | Action::Member(_)
@@ -20,13 +20,13 @@ impl Walker<'_> {
             planned.hosts.clone_from(&scope.hosts);
         }
         if let Some(run_on) = &step.run_on {
-            self.settle(world.hosts(scope, scope.hosts.first(), run_on));
+            self.settle(context.hosts(scope, scope.hosts.first(), run_on));
         } else if remote {
             self.forecast
                 .needs
                 .hosts
                 .extend(scope.hosts.iter().cloned());
-            if scope.sudo && !world.cluster.ssh.sudo {
+            if scope.sudo && !context.cluster.ssh.sudo {
                 let hosts = scope.hosts.iter().cloned();
                 self.forecast.needs.sudo_on.extend(hosts);
             }
@@ -58,11 +58,11 @@ impl Walker<'_> {
                 && matches!(step.effect(), Effect::AddsVoter | Effect::Adjusts);
     }
 
-    pub fn environment(&self, at: &At<'_>, host: Option<&HostName>) -> Vec<String> {
+    pub fn environment(&self, at: &StepContext<'_>, host: Option<&HostName>) -> Vec<String> {
         let each = at.scope.env.iter().map(|(name, value)| {
-            let text = self.world.shown_text(&at.scope, host, value);
+            let text = self.context.shown_text(&at.scope, host, value);
             let text = text.unwrap_or(value.written().to_owned());
-            format!("{name}={}", self.world.masker.mask(&text))
+            format!("{name}={}", self.context.masker.mask(&text))
         });
         each.collect()
     }
@@ -70,18 +70,18 @@ impl Walker<'_> {
     /// Resolves the action's templates for one task, and gives what is worth showing of them.
     fn command(
         &mut self,
-        at: &At<'_>,
+        at: &StepContext<'_>,
         host: Option<&HostName>,
         planned: &mut Planned,
     ) -> Option<String> {
-        let (scope, world) = (&at.scope, self.world);
+        let (scope, context) = (&at.scope, self.context);
         let mut text = |template: &Template| {
-            self.settle(world.text(scope, host, template))
+            self.settle(context.text(scope, host, template))
                 .unwrap_or(template.written().to_owned())
         };
         match &at.step.action {
             Action::Ssh(command) | Action::Local(command) => {
-                let script = self.settle(world.script(scope, host, command));
+                let script = self.settle(context.script(scope, host, command));
                 Some(script.map_or(command.written().to_owned(), |script| {
                     script.shown.trim_end().to_owned()
                 }))
@@ -118,7 +118,7 @@ impl Walker<'_> {
             }
 
             Action::Etcd(etcd) => self
-                .settle(world.etcd_clusters(scope, &at.step.span, etcd.cluster.as_ref()))
+                .settle(context.etcd_clusters(scope, &at.step.span, etcd.cluster.as_ref()))
                 .and(None),
             _ => None,
         }
@@ -126,20 +126,20 @@ impl Walker<'_> {
 
     fn member_commands(
         &mut self,
-        at: &At<'_>,
+        at: &StepContext<'_>,
         member: &MemberStep,
         host: &HostName,
         planned: &mut Planned,
     ) {
-        let (scope, span, world) = (&at.scope, &at.step.span, self.world);
-        let clusters = self.settle(world.etcd_clusters(scope, span, member.cluster.as_ref()));
+        let (scope, span, context) = (&at.scope, &at.step.span, self.context);
+        let clusters = self.settle(context.etcd_clusters(scope, span, member.cluster.as_ref()));
         for etcd in clusters
             .iter()
             .flatten()
-            .filter(|_| world.cluster.has_member(host))
+            .filter(|_| context.cluster.has_member(host))
         {
             let script = self.settle(member_script(
-                &world,
+                &context,
                 self.platform,
                 (scope, span),
                 member,
@@ -164,13 +164,13 @@ impl Walker<'_> {
     /// Tells preflight what gets installed, and whether the runbook stages it in time.
     fn note_release(
         &mut self,
-        at: &At<'_>,
+        at: &StepContext<'_>,
         op: MemberOp,
         (etcd, host): (&EtcdName, &HostName),
         release: &Version,
         planned: &Planned,
     ) {
-        let (world, needs) = (self.world, &mut self.forecast.needs);
+        let (context, needs) = (self.context, &mut self.forecast.needs);
         let key = (Task::member(host, etcd), release.clone());
         if op == MemberOp::Stage {
             if planned.prospect == Prospect::Runs && !needs.disrupts_members {
@@ -185,9 +185,9 @@ impl Walker<'_> {
         let version = Facts::default().with("version", Fact::data(release.to_string()));
         let stage = self
             .platform
-            .command(MemberOp::Stage, etcd, host, version, world.masker)
+            .command(MemberOp::Stage, etcd, host, version, context.masker)
             .and_then(|script| {
-                let script = world.with_environment(&at.scope, Some(host), script.ok()?, None);
+                let script = context.with_environment(&at.scope, Some(host), script.ok()?, None);
                 script.ok()
             });
         needs.installs.push(Install {

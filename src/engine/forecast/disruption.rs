@@ -2,7 +2,7 @@
 
 use super::planned::PlannedKind;
 use super::{Planned, Prospect, Walker};
-use crate::eval::{At, World, impact};
+use crate::eval::{EvalContext, StepContext, impact};
 use crate::model::text::joined;
 use crate::model::{Effect, HostName, Impact};
 use crate::run::Question;
@@ -11,10 +11,10 @@ use crate::safety::order;
 use crate::safety::quorum::Ruling;
 
 impl Walker<'_> {
-    pub(super) fn roll(&mut self, at: &At<'_>, rolling: &Rolling) {
-        let world = self.world;
+    pub(super) fn roll(&mut self, at: &StepContext<'_>, rolling: &Rolling) {
+        let context = self.context;
         let batch = self
-            .settle(world.count(&at.scope, rolling.batch.as_ref()))
+            .settle(context.count(&at.scope, rolling.batch.as_ref()))
             .flatten()
             .unwrap_or(1);
         let mut remaining = at.scope.hosts.clone();
@@ -53,7 +53,7 @@ impl Walker<'_> {
             .as_ref()
             .map(|skip_when| format!("unless {skip_when}"));
         while !remaining.is_empty() {
-            let hosts = match world.picture {
+            let hosts = match context.picture {
                 Some(picture) => order::next_turn(
                     picture,
                     &remaining,
@@ -94,15 +94,21 @@ impl Walker<'_> {
         }
     }
 
-    fn turn(&mut self, roll: &At<'_>, rolling: &Rolling, hosts: &[HostName], mut planned: Planned) {
-        let turn = At {
+    fn turn(
+        &mut self,
+        roll: &StepContext<'_>,
+        rolling: &Rolling,
+        hosts: &[HostName],
+        mut planned: Planned,
+    ) {
+        let turn = StepContext {
             step: roll.step,
             path: planned.step.clone(),
             scope: roll.scope.admitting(&planned.step, hosts),
             onwards: &rolling.steps,
         };
         for template in [&rolling.gate.soak, &rolling.gate.timeout] {
-            self.settle(self.world.duration(&turn.scope, template.as_ref()));
+            self.settle(self.context.duration(&turn.scope, template.as_ref()));
         }
         self.note_needs(&turn);
         self.guard(&turn, &mut planned);
@@ -112,23 +118,23 @@ impl Walker<'_> {
     }
 
     /// The step's impact on the members as the steps so far will have left them.
-    pub(super) fn impact(&self, at: &At<'_>) -> Option<Impact> {
-        let world = World {
+    pub(super) fn impact(&self, at: &StepContext<'_>) -> Option<Impact> {
+        let context = EvalContext {
             picture: self.members.as_ref().map(|members| members.picture()),
-            ..self.world
+            ..self.context
         };
-        impact::impact(&world, at).ok()
+        impact::impact(&context, at).ok()
     }
 
     /// At the end of a turn or of a `disrupts` block, its members run again.
-    pub(super) fn bring_back(&mut self, at: &At<'_>) {
+    pub(super) fn bring_back(&mut self, at: &StepContext<'_>) {
         if let Some((impact, members)) = self.impact(at).zip(self.members.as_mut()) {
             members.bring_back(&impact);
         }
     }
 
     /// What the guard would say.
-    pub(super) fn guard(&mut self, at: &At<'_>, planned: &mut Planned) {
+    pub(super) fn guard(&mut self, at: &StepContext<'_>, planned: &mut Planned) {
         let effect = impact::effect(at);
         let turn = at
             .scope

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::eval::World;
-use crate::model::{Effect, EtcdName, HostName, Impact, Minor, Picture, Reading};
+use crate::eval::EvalContext;
+use crate::model::{ClusterState, Effect, EtcdName, HostName, Impact, Minor, Reading};
 use crate::safety::{Assessment, Circumstances, assess};
 
 pub struct Projection {
-    picture: Picture,
+    picture: ClusterState,
     cluster_versions: HashMap<EtcdName, Minor>,
     taken_down: Vec<HostName>,
     /// What each member that a step stops will be again once it is started.
@@ -18,11 +18,11 @@ pub struct Projection {
 }
 
 impl Projection {
-    pub fn of(world: &World<'_>) -> Option<Self> {
-        let disrupted = world.state.into_iter().flat_map(|state| &state.disrupted);
+    pub fn of(context: &EvalContext<'_>) -> Option<Self> {
+        let disrupted = context.state.into_iter().flat_map(|state| &state.disrupted);
         Some(Self {
-            picture: world.picture?.clone(),
-            cluster_versions: world
+            picture: context.picture?.clone(),
+            cluster_versions: context
                 .state
                 .map(|state| state.cluster_versions.clone())
                 .unwrap_or_default(),
@@ -33,7 +33,7 @@ impl Projection {
         })
     }
 
-    pub fn picture(&self) -> &Picture {
+    pub fn picture(&self) -> &ClusterState {
         &self.picture
     }
 
@@ -111,7 +111,7 @@ impl Projection {
 }
 
 fn members<'p>(
-    picture: &'p mut Picture,
+    picture: &'p mut ClusterState,
     impact: &'p Impact,
 ) -> impl Iterator<Item = ((EtcdName, HostName), &'p mut Reading)> {
     let views = picture

@@ -10,7 +10,7 @@ mod planned;
 pub use planned::{Planned, PlannedCommand, PlannedKind, Prospect};
 
 use crate::engine::enter;
-use crate::eval::{At, Scope, Unresolved, World};
+use crate::eval::{EvalContext, Scope, StepContext, Unresolved};
 use crate::journal::{Entry, RunState, StepRecord};
 use crate::model::text::joined;
 use crate::model::{Extensions, HostName, StepPath};
@@ -35,13 +35,13 @@ pub struct Forecast {
 
 /// Goes through the steps in order. A platform adds what its own steps would do.
 pub struct Walker<'a> {
-    pub world: World<'a>,
+    pub context: EvalContext<'a>,
     pub platform: &'a dyn Platform,
     pub forecast: Forecast,
     /// This is given where only the steps that a run has left are of interest.
     pub progress: Option<&'a RunState>,
     members: Option<members::Projection>,
-    trail: needs::Trail,
+    trail: needs::EarlierSteps,
     /// A step so far may have changed what conditions see.
     pub disturbed: bool,
     /// A step around the current one may turn out to be skipped.
@@ -51,31 +51,31 @@ pub struct Walker<'a> {
 }
 
 impl Forecast {
-    pub fn of(root: &Scope<'_>, world: &World<'_>, platform: &dyn Platform) -> Self {
-        Self::walk(root, world, platform, None)
+    pub fn of(root: &Scope<'_>, context: &EvalContext<'_>, platform: &dyn Platform) -> Self {
+        Self::walk(root, context, platform, None)
     }
 
-    /// It leaves out the steps that the run in `world` has settled.
-    pub fn of_rest(root: &Scope<'_>, world: &World<'_>, platform: &dyn Platform) -> Self {
-        Self::walk(root, world, platform, world.state)
+    /// It leaves out the steps that the run in `context` has settled.
+    pub fn of_rest(root: &Scope<'_>, context: &EvalContext<'_>, platform: &dyn Platform) -> Self {
+        Self::walk(root, context, platform, context.state)
     }
 
     fn walk<'a>(
         root: &Scope<'_>,
-        world: &World<'a>,
+        context: &EvalContext<'a>,
         platform: &'a dyn Platform,
         progress: Option<&'a RunState>,
     ) -> Self {
         let mut walker = Walker {
-            world: World {
+            context: EvalContext {
                 is_forecast: true,
-                ..*world
+                ..*context
             },
             platform,
             forecast: Self::default(),
             progress,
-            members: members::Projection::of(world),
-            trail: needs::Trail::default(),
+            members: members::Projection::of(context),
+            trail: needs::EarlierSteps::default(),
             disturbed: false,
             is_doubtful: false,
             of_platforms: Extensions::default(),
@@ -98,14 +98,14 @@ impl<'a> Walker<'a> {
             if !error.is_unreadable() {
                 self.forecast
                     .errors
-                    .push(error.diagnostic(self.world.masker));
+                    .push(error.diagnostic(self.context.masker));
             }
         };
         result.inspect_err(report).ok()
     }
 
     fn block<'p>(&mut self, steps: &'p [Step], parent: &StepPath, scope: &Scope<'p>) {
-        for at in At::each(steps, parent, scope) {
+        for at in StepContext::each(steps, parent, scope) {
             let record = self.record(&at.path);
             if record.is_some_and(StepRecord::is_settled) {
                 continue;
@@ -113,7 +113,7 @@ impl<'a> Walker<'a> {
             let recorded = record.and_then(|record| record.entry.items.clone());
             let items = at.step.for_each.as_ref();
             match items
-                .map(|items| recorded.or_else(|| self.settle(self.world.items(&at.scope, items))))
+                .map(|items| recorded.or_else(|| self.settle(self.context.items(&at.scope, items))))
             {
                 None => self.step(&at, None),
                 Some(Some(items)) => items
@@ -124,7 +124,7 @@ impl<'a> Walker<'a> {
                     let mut scope = at.scope.clone();
                     scope.item = None;
                     self.step(
-                        &At {
+                        &StepContext {
                             path: at.path.indexed("*"),
                             scope,
                             ..at
@@ -136,7 +136,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn step(&mut self, at: &At<'_>, mut depends: Option<String>) {
+    fn step(&mut self, at: &StepContext<'_>, mut depends: Option<String>) {
         let step = at.step;
         if self.forecast.steps.len() >= MOST_PLANNED {
             self.settle::<()>(Err(Unresolved::invalid(
@@ -151,11 +151,11 @@ impl<'a> Walker<'a> {
         }
         let entered = record.map(|record| record.entry.clone());
         let known_hosts = entered.as_ref().map(|entry| entry.hosts.clone());
-        let known_hosts = known_hosts.or_else(|| self.settle(enter::hosts(&self.world, at)));
+        let known_hosts = known_hosts.or_else(|| self.settle(enter::hosts(&self.context, at)));
         let mut hosts = known_hosts
             .clone()
-            .unwrap_or_else(|| self.world.cluster.hosts.keys().take(1).cloned().collect());
-        let title = enter::title(&self.world, at);
+            .unwrap_or_else(|| self.context.cluster.hosts.keys().take(1).cloned().collect());
+        let title = enter::title(&self.context, at);
         let mut planned = Planned {
             step: at.path.clone(),
             action: step.action.to_string(),
@@ -206,7 +206,7 @@ impl<'a> Walker<'a> {
                 ..planned
             });
         }
-        let entry = entered.or_else(|| self.settle(enter::entry(&self.world, at, &hosts)));
+        let entry = entered.or_else(|| self.settle(enter::entry(&self.context, at, &hosts)));
         let entry = entry.unwrap_or_else(|| Entry {
             hosts: hosts.clone(),
             ..Entry::default()
@@ -236,7 +236,7 @@ impl<'a> Walker<'a> {
         let inner = at.inner_scope(&entry, jiff::Timestamp::UNIX_EPOCH);
         match &step.action {
             Action::Rolling(rolling) => self.roll(
-                &At {
+                &StepContext {
                     scope: inner,
                     ..at.clone()
                 },
@@ -258,13 +258,13 @@ impl<'a> Walker<'a> {
     /// For each host, or once. A command is never run for a forecast.
     fn answers(
         &mut self,
-        at: &At<'_>,
+        at: &StepContext<'_>,
         hosts: &[HostName],
         condition: &Condition,
     ) -> Vec<Option<bool>> {
-        let world = World {
-            picture: self.world.picture.filter(|_| !self.disturbed),
-            ..self.world
+        let context = EvalContext {
+            picture: self.context.picture.filter(|_| !self.disturbed),
+            ..self.context
         };
         let hosts: Vec<_> = if hosts.is_empty() {
             vec![None]
@@ -273,10 +273,10 @@ impl<'a> Walker<'a> {
         };
         let answer = |host| match condition {
             Condition::Expression(expression) => {
-                self.settle(world.truth(&at.scope, host, expression))
+                self.settle(context.truth(&at.scope, host, expression))
             }
             _ => self
-                .settle(world.script(&at.scope, host, condition.template()))
+                .settle(context.script(&at.scope, host, condition.template()))
                 .and(None),
         };
         hosts.into_iter().map(answer).collect()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Walker;
 use crate::actions::beside_runbook;
-use crate::eval::{At, Scope, impact};
+use crate::eval::{Scope, StepContext, impact};
 use crate::model::{Effect, EtcdName, HostName, Impact, Task, Version};
 use crate::observe::{Restoring, SnapshotFile};
 use crate::preflight::Restore;
@@ -15,7 +15,7 @@ use crate::syntax::Template;
 
 /// What the steps so far mean for the ones that follow.
 #[derive(Default)]
-pub struct Trail {
+pub struct EarlierSteps {
     /// The file on this machine that each upload puts at a path on a host, if that is known.
     uploads: HashMap<(HostName, String), Option<PathBuf>>,
     /// A command may make or change any file.
@@ -30,7 +30,7 @@ pub struct Trail {
 }
 
 impl Walker<'_> {
-    pub(super) fn note_needs(&mut self, at: &At<'_>) {
+    pub(super) fn note_needs(&mut self, at: &StepContext<'_>) {
         self.note_needs_anywhere(at);
         let Some(impact) = self.impact(at).filter(|_| {
             !matches!(at.step.action, Action::Rolling(_)) || at.scope.admitted.is_some()
@@ -57,7 +57,7 @@ impl Walker<'_> {
         let hosts = impact
             .hosts
             .iter()
-            .filter(|host| self.world.cluster.has_member(host));
+            .filter(|host| self.context.cluster.has_member(host));
         let hosts = hosts.filter(|_| !at.step.traits().replaces_hosts);
         let needs = &mut self.forecast.needs;
         for member in hosts.flat_map(|host| {
@@ -90,9 +90,9 @@ impl Walker<'_> {
     }
 
     /// It may turn out to have any of them.
-    pub(super) fn note_needs_on_unknown_hosts(&mut self, at: &At<'_>) {
+    pub(super) fn note_needs_on_unknown_hosts(&mut self, at: &StepContext<'_>) {
         self.note_needs_anywhere(at);
-        let (effect, cluster) = (impact::effect(at), self.world.cluster);
+        let (effect, cluster) = (impact::effect(at), self.context.cluster);
         if effect.replaces_data() || matches!(effect, Effect::Starts | Effect::Defragments) {
             for host in cluster.control_plane() {
                 let members = cluster.etcd.keys().map(|etcd| Task::member(&host, etcd));
@@ -102,8 +102,8 @@ impl Walker<'_> {
     }
 
     /// What holds whichever hosts the step turns out to have.
-    fn note_needs_anywhere(&mut self, at: &At<'_>) {
-        let (step, effect, cluster) = (at.step, impact::effect(at), self.world.cluster);
+    fn note_needs_anywhere(&mut self, at: &StepContext<'_>) {
+        let (step, effect, cluster) = (at.step, impact::effect(at), self.context.cluster);
         let needs = &mut self.forecast.needs;
         let has_members = at.scope.hosts.iter().any(|host| cluster.has_member(host));
         // A roll whose turns are all skipped takes nothing down.
@@ -128,17 +128,22 @@ impl Walker<'_> {
     }
 
     /// What cannot be worked out yet appears as it is written, and so still matches itself.
-    fn text_or_written(&self, at: &At<'_>, host: &HostName, template: &Template) -> (String, bool) {
-        match self.world.text(&at.scope, Some(host), template) {
+    fn text_or_written(
+        &self,
+        at: &StepContext<'_>,
+        host: &HostName,
+        template: &Template,
+    ) -> (String, bool) {
+        match self.context.text(&at.scope, Some(host), template) {
             Ok(text) => (text, true),
             Err(_) => (template.written().to_owned(), false),
         }
     }
 
-    fn note_upload(&mut self, at: &At<'_>, upload: &Upload) {
+    fn note_upload(&mut self, at: &StepContext<'_>, upload: &Upload) {
         for host in &at.scope.hosts {
             let from = match &upload.from {
-                UploadFrom::File(name) => self.world.text(&at.scope, Some(host), name).ok(),
+                UploadFrom::File(name) => self.context.text(&at.scope, Some(host), name).ok(),
                 UploadFrom::Content(_) => None,
             };
             let from = from
@@ -149,11 +154,11 @@ impl Walker<'_> {
         }
     }
 
-    fn note_restore(&mut self, at: &At<'_>, step: &MemberStep, impact: &Impact) {
+    fn note_restore(&mut self, at: &StepContext<'_>, step: &MemberStep, impact: &Impact) {
         let hosts: Vec<_> = impact
             .hosts
             .iter()
-            .filter(|host| self.world.cluster.has_member(host))
+            .filter(|host| self.context.cluster.has_member(host))
             .cloned()
             .collect();
         let Some((host, snapshot)) = hosts.first().zip(step.arguments.get("snapshot")) else {
@@ -168,7 +173,7 @@ impl Walker<'_> {
         let members = step
             .arguments
             .get("members")
-            .and_then(|it| self.world.text(&at.scope, Some(host), it).ok());
+            .and_then(|it| self.context.text(&at.scope, Some(host), it).ok());
         let needs = &mut self.forecast.needs;
         for etcd in &impact.clusters {
             let release = |etcd: &EtcdName| {
@@ -200,7 +205,7 @@ impl Walker<'_> {
     }
 
     /// Each used runbook is checked again as it begins, but by then the run has changed things.
-    pub(super) fn walk_used(&mut self, at: &At<'_>, inner: &Scope<'_>) {
+    pub(super) fn walk_used(&mut self, at: &StepContext<'_>, inner: &Scope<'_>) {
         let (count, disruptions) = (self.trail.hops.len(), self.trail.disruptions);
         if !self.disturbed && !self.is_doubtful {
             self.forecast.needs.required.extend(&inner.runbook.requires);
@@ -215,12 +220,12 @@ impl Walker<'_> {
             return;
         }
         let ladder = self
-            .world
+            .context
             .ladder(inner)
             .ok()
             .flatten()
             .map(|ladder| ladder.rungs);
-        let rungs = ladder.or_else(|| Some(vec![self.world.version(inner, None, None).ok()??]));
+        let rungs = ladder.or_else(|| Some(vec![self.context.version(inner, None, None).ok()??]));
         match rungs.filter(|_| !self.is_doubtful) {
             Some(rungs) if has_work => self.trail.hops.extend(rungs),
             Some(_) => {}
@@ -229,8 +234,10 @@ impl Walker<'_> {
     }
 
     pub(super) fn conclude_needs(&mut self, root: &Scope<'_>) {
-        let mut target = self.settle(self.world.version(root, None, None)).flatten();
-        let mut ladder = self.settle(self.world.ladder(root)).flatten();
+        let mut target = self
+            .settle(self.context.version(root, None, None))
+            .flatten();
+        let mut ladder = self.settle(self.context.ladder(root)).flatten();
         let (mut hops, needs) = (
             std::mem::take(&mut self.trail.hops),
             &mut self.forecast.needs,

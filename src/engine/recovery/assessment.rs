@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::Taken;
-use super::blame::{Pointers, blame};
-use super::offer::{Prospectus, candidates, reason};
+use super::blame::{FailureSite, blame};
+use super::offer::{RecoveryOption, candidates, reason};
 use super::watch::record_diagnosis;
 use crate::actions::condition::{self, Answer};
 use crate::engine::checks;
 use crate::engine::decide::Failure;
-use crate::eval::{At, Scope, World};
+use crate::eval::{EvalContext, Scope, StepContext};
 use crate::journal::{Entry, Event};
 use crate::model::text::joined;
 use crate::model::{
@@ -25,7 +25,7 @@ use crate::runbook::Condition;
 pub struct Assessment<'p> {
     pub failed: Failed,
     /// Safest first, and closed ones last.
-    pub options: Vec<Prospectus<'p>>,
+    pub options: Vec<RecoveryOption<'p>>,
     /// Those that are for another platform are not even shown as closed. Each comes with that platform.
     foreign: Vec<(String, &'static str)>,
     cause: Option<Finding>,
@@ -45,26 +45,26 @@ impl<'p> Assessment<'p> {
             true => Vec::new(),
             false => run.observer().hosts().unreachable().await,
         };
-        let mut assessment = run.with_world(Some(&examination.picture), |world| {
+        let mut assessment = run.with_context(Some(&examination.picture), |context| {
             let state = run.recorder().state();
             // A recovery that fails is still about the failure that it set out to mend.
             let original = state.recovery.as_ref().map(|recovery| &recovery.failed);
             let pointers = match original {
-                Some(failed) => Pointers {
+                Some(failed) => FailureSite {
                     hosts: failed.hosts.clone(),
                     etcd: failed.etcd.clone(),
                 },
-                None => Pointers::of(step, &state),
+                None => FailureSite::of(step, &state),
             };
             let error = &error.to_string();
             let (step, error) =
                 original.map_or((step, error), |failed| (&failed.step, &failed.error));
-            let world = World {
+            let context = EvalContext {
                 unreachable: Some(&unreachable),
-                ..*world
+                ..*context
             };
             Self::of(
-                (&world, run.platform()),
+                (&context, run.platform()),
                 root,
                 handlers,
                 &examination,
@@ -89,11 +89,11 @@ impl<'p> Assessment<'p> {
     }
 
     fn of(
-        setting: (&World<'_>, &dyn Platform),
+        setting: (&EvalContext<'_>, &dyn Platform),
         root: &Scope<'p>,
-        handlers: &[At<'p>],
+        handlers: &[StepContext<'p>],
         examination: &Examination,
-        pointers: Pointers,
+        pointers: FailureSite,
         (step, error): (&StepPath, &str),
     ) -> Self {
         let state = setting.0.state;
@@ -144,7 +144,8 @@ impl<'p> Assessment<'p> {
                 StepPath::recovery(&option.offer.name, self.number),
             );
             let scope = candidate.scope(root, &path, &self.failed, &option.entry);
-            let Some(at) = At::each(&candidate.recovery.body.steps, &path, &scope).next() else {
+            let Some(at) = StepContext::each(&candidate.recovery.body.steps, &path, &scope).next()
+            else {
                 continue;
             };
             for guard in &candidate.recovery.guards {
@@ -156,7 +157,7 @@ impl<'p> Assessment<'p> {
                     Ok(Answer::Yes) => {}
                     Ok(Answer::No) => option
                         .offer
-                        .close(run.with_world(None, |world| reason(world, &scope, guard))),
+                        .close(run.with_context(None, |context| reason(context, &scope, guard))),
                     Ok(Answer::Unreadable(why))
                     | Err(
                         Halt::Failed(StepError { message: why, .. })
@@ -199,11 +200,11 @@ impl<'p> Assessment<'p> {
 
     /// The safest open one that the flags allow, and that has not been tried on this fault.
     pub fn allowed(&self, run: &Run, taken: &mut Taken) -> Option<String> {
-        let orders = run.orders();
+        let options = run.options();
         let allowed = self.offers().into_iter().filter(|offer| {
             offer.available
-                && orders.allow_recovery.contains(&offer.name)
-                && (offer.risk != Risk::DataLoss || orders.cluster_confirmed)
+                && options.allow_recovery.contains(&offer.name)
+                && (offer.risk != Risk::DataLoss || options.cluster_confirmed)
         });
         let is_new = |offer: &Offer| {
             // Data is given up once, whichever host is blamed next.
@@ -239,7 +240,7 @@ impl<'p> Assessment<'p> {
                 name, title, risk, ..
             } = offer;
             match &offer.reason {
-                Some(reason) if run.orders().allow_recovery.contains(name) => {
+                Some(reason) if run.options().allow_recovery.contains(name) => {
                     lines.push(format!("`{name}` is closed: {reason}"))
                 }
                 Some(_) => {}
@@ -256,7 +257,7 @@ impl<'p> Assessment<'p> {
                 }
             }
         }
-        let asked_for = |(name, _): &&(String, _)| run.orders().allow_recovery.contains(name);
+        let asked_for = |(name, _): &&(String, _)| run.options().allow_recovery.contains(name);
         let foreign = self.foreign.iter().filter(asked_for);
         lines
             .extend(foreign.map(|(name, needed)| {
@@ -284,7 +285,7 @@ impl<'p> Assessment<'p> {
 
 /// What `root`'s first step would offer for one finding, with no run under way.
 pub async fn offers_for(
-    (world, subject): (&World<'_>, &Subject<'_>),
+    (context, subject): (&EvalContext<'_>, &Subject<'_>),
     root: &Scope<'_>,
     examination: &Examination,
     finding: &Finding,
@@ -293,14 +294,14 @@ pub async fn offers_for(
         hosts: root.hosts.clone(),
         ..Entry::default()
     };
-    let first = At::each(&root.runbook.steps, &root.base, root).take(1);
+    let first = StepContext::each(&root.runbook.steps, &root.base, root).take(1);
     let handlers: Vec<_> = first.map(|at| at.entered(&entry)).collect();
-    let pointers = Pointers {
+    let pointers = FailureSite {
         hosts: Vec::<HostName>::from_iter(finding.host.clone()),
         etcd: finding.etcd.clone(),
     };
     let mut assessment = Assessment::of(
-        (world, subject.platform),
+        (context, subject.platform),
         root,
         &handlers,
         examination,
@@ -320,7 +321,7 @@ pub async fn offers_for(
         }
     }
     let judge = |results: &mut [CheckResult], needs: &Needs| {
-        preflight::judge(results, needs, Waivers::default(), world.masker)
+        preflight::judge(results, needs, Waivers::default(), context.masker)
     };
     assessment.try_options(examination, subject, &judge).await;
     assessment.offers()

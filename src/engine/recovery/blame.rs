@@ -4,19 +4,19 @@ use indexmap::IndexSet;
 
 use crate::journal::RunState;
 use crate::model::{
-    ClusterRecord, ClusterView, EtcdName, Failed, Finding, HostName, MemberState, Picture,
+    ClusterRecord, ClusterState, ClusterView, EtcdName, Failed, Finding, HostName, MemberState,
     StepPath, Version,
 };
 use crate::safety::identity;
 
 /// What the step itself points at, which outweighs what the diagnosis does.
 #[derive(Default)]
-pub struct Pointers {
+pub struct FailureSite {
     pub hosts: Vec<HostName>,
     pub etcd: Option<EtcdName>,
 }
 
-impl Pointers {
+impl FailureSite {
     pub fn of(step: &StepPath, state: &RunState) -> Self {
         let Some(record) = state.steps.get(step) else {
             return Self::default();
@@ -45,12 +45,12 @@ impl Pointers {
 
 /// `root` is the first finding that `pointers` admit.
 pub fn blame(
-    pointers: Pointers,
+    pointers: FailureSite,
     root: Option<&Finding>,
-    picture: &Picture,
+    picture: &ClusterState,
     state: Option<&RunState>,
 ) -> Failed {
-    let Pointers { mut hosts, etcd } = pointers;
+    let FailureSite { mut hosts, etcd } = pointers;
     let ailing = || {
         picture
             .members()

@@ -1,15 +1,15 @@
 //! A recovery is open only if it can work: it passes a runbook's checks, and suits the diagnosis.
 
-use super::offer::Prospectus;
+use super::offer::RecoveryOption;
 use crate::actions::loss_in_words;
 use crate::model::text::joined;
-use crate::model::{CheckResult, Effect, Picture, Risk, Task, Verdict};
+use crate::model::{CheckResult, ClusterState, Effect, Risk, Task, Verdict};
 use crate::observe::Examination;
 use crate::preflight::{self, Needs, Subject};
 use crate::run::Question;
 use crate::safety::binding::IF_STRANGER;
 
-impl Prospectus<'_> {
+impl RecoveryOption<'_> {
     /// `judge` decides what blocks, by the operator's waivers.
     pub async fn try_against(
         &mut self,
@@ -80,7 +80,7 @@ impl Prospectus<'_> {
     }
 
     /// Whatever its author says, a recovery that replaces the only copy of a history loses data.
-    async fn weigh_losses(&mut self, picture: &Picture, subject: &Subject<'_>) {
+    async fn weigh_losses(&mut self, picture: &ClusterState, subject: &Subject<'_>) {
         let mut losses = Vec::new();
         for Task { etcd, host } in &self.needs.rejoined {
             let Some(((etcd, view), host)) = etcd

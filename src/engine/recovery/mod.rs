@@ -15,20 +15,20 @@ pub use sequel::{conclude, give_up, give_up_if_outdated};
 pub use watch::{report_cause, report_while_waiting};
 
 use super::decide::Failure;
-use super::{Course, Pilot, opening};
+use super::{OperatorChoice, RunControl, opening};
 use crate::eval::Scope;
 use crate::journal::{Consent, Event};
 use crate::model::{EtcdName, HostName, Offer, Risk, StepPath};
 use crate::run::{Halt, Question, Recheck, Run};
 
-/// What `--allow-recovery` has been used for in this sitting. A recovery that did not help is not
+/// What `--allow-recovery` has been used for in this invocation. A recovery that did not help is not
 /// taken round and round.
 pub type Taken = HashSet<(String, Option<EtcdName>, Vec<HostName>)>;
 
 pub async fn after_failure<'p>(
     run: &Run,
     root: &Scope<'p>,
-    pilot: &dyn Pilot,
+    run_control: &dyn RunControl,
     failure: &Failure<'p>,
     taken: &mut Taken,
 ) -> Result<(), Halt> {
@@ -46,7 +46,7 @@ pub async fn after_failure<'p>(
     if let Some(name) = assessment.allowed(run, taken) {
         return start(
             run,
-            pilot,
+            run_control,
             &assessment,
             &name,
             format!("--allow-recovery {name}"),
@@ -57,18 +57,18 @@ pub async fn after_failure<'p>(
         let offers = assessment.offers();
         let asking = run
             .freshness()
-            .while_a_person_decides(pilot.after_failure(step, error));
+            .while_a_person_decides(run_control.after_failure(step, error));
         match run.interrupt().run_until_cancelled(asking).await {
-            Some(Course::Go) => {
+            Some(OperatorChoice::Go) => {
                 return opening::resume(run, root, &run.observer().look().await, false).await;
             }
-            Some(Course::Skip { reason }) if step.id() != StepPath::GATE_BEFORE => {
+            Some(OperatorChoice::Skip { reason }) if step.id() != StepPath::GATE_BEFORE => {
                 return super::pass_over(run, step.clone(), reason);
             }
-            Some(Course::DropRecovery) => return give_up(run),
-            Some(Course::LookAgain) => assessment = assess().await?,
+            Some(OperatorChoice::DropRecovery) => return give_up(run),
+            Some(OperatorChoice::LookAgain) => assessment = assess().await?,
             // The operator may have thought for an hour, and agreed to what was shown.
-            Some(Course::Recover { name }) => {
+            Some(OperatorChoice::Recover { name }) => {
                 assessment = assess().await?;
                 let open = |offers: &[Offer]| {
                     let offer = offers
@@ -77,7 +77,7 @@ pub async fn after_failure<'p>(
                     Some((offer.commands.clone(), offer.loses.clone()))
                 };
                 if open(&offers).is_some() && open(&offers) == open(&assessment.offers()) {
-                    return start(run, pilot, &assessment, &name, "terminal".to_owned());
+                    return start(run, run_control, &assessment, &name, "terminal".to_owned());
                 }
                 run.note(
                     step,
@@ -91,7 +91,7 @@ pub async fn after_failure<'p>(
 
 fn start(
     run: &Run,
-    pilot: &dyn Pilot,
+    run_control: &dyn RunControl,
     assessment: &Assessment<'_>,
     name: &str,
     through: String,
@@ -106,7 +106,7 @@ fn start(
     let (path, offer, operator) = (
         assessment.path_of(name),
         &chosen.offer,
-        &run.orders().operator,
+        &run.options().operator,
     );
     // First, so that no kill leaves a recovery under way whose outage is still to be accepted.
     if chosen.candidate.recovery.risk != Risk::None {
@@ -144,7 +144,7 @@ fn start(
     }
     // This puts the verdict on a snapshot into the journal, while the members can still vouch for it.
     run.freshness().recheck.set(Recheck::Due);
-    pilot.foresee(&chosen.steps);
+    run_control.foresee(&chosen.steps);
     run.record(Event::RecoveryStarted {
         step: path,
         recovery: name.to_owned(),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::engine::forecast::PlannedKind;
 use crate::engine::{Forecast, Planned, Prospect};
-use crate::eval::{At, Scope, World};
+use crate::eval::{EvalContext, Scope, StepContext};
 use crate::journal::Entry;
 use crate::model::text::list;
 use crate::model::{Failed, Offer, Risk, StepPath, Then};
@@ -20,13 +20,13 @@ use crate::safety::releases;
 /// A recovery, as one step's `on_failure` names it.
 #[derive(Clone, Debug)]
 pub struct Candidate<'p> {
-    pub handler: At<'p>,
+    pub handler: StepContext<'p>,
     pub remedy: &'p Remedy,
     pub recovery: &'p Recovery,
 }
 
 /// An offer, with what taking it needs.
-pub struct Prospectus<'p> {
+pub struct RecoveryOption<'p> {
     pub candidate: Candidate<'p>,
     pub offer: Offer,
     pub entry: Entry,
@@ -37,7 +37,7 @@ pub struct Prospectus<'p> {
 }
 
 /// Where two steps name the same recovery, the inner one counts.
-pub fn candidates<'p>(handlers: &[At<'p>]) -> Vec<Candidate<'p>> {
+pub fn candidates<'p>(handlers: &[StepContext<'p>]) -> Vec<Candidate<'p>> {
     let mut all = IndexMap::new();
     for handler in handlers {
         for remedy in &handler.step.on_failure {
@@ -82,13 +82,13 @@ impl<'p> Candidate<'p> {
     /// Guards that run a command are left to the caller.
     pub fn assess(
         self,
-        (world, platform): (&World<'_>, &dyn Platform),
+        (context, platform): (&EvalContext<'_>, &dyn Platform),
         root: &Scope<'p>,
         path: &StepPath,
         failed: &Failed,
-    ) -> Prospectus<'p> {
+    ) -> RecoveryOption<'p> {
         let recovery = self.recovery;
-        let (inputs, lack) = self.inputs(world, failed);
+        let (inputs, lack) = self.inputs(context, failed);
         let mut entry = Entry {
             hosts: match failed.hosts.is_empty() {
                 true => self.handler.scope.hosts.clone(),
@@ -98,14 +98,14 @@ impl<'p> Candidate<'p> {
             ..Entry::default()
         };
         let scope = &self.scope(root, path, failed, &entry);
-        let text = |template| world.text(scope, None, template);
+        let text = |template| context.text(scope, None, template);
         let title = recovery.title.as_ref().and_then(|title| text(title).ok());
         entry.title = title.or_else(|| recovery.body.description.clone());
-        let forecast = Forecast::of(scope, world, platform);
+        let forecast = Forecast::of(scope, context, platform);
         let loses = recovery.loses.as_ref().map(text).transpose();
         let mut guards = recovery.guards.iter();
         let objection = impossible_on(platform, recovery)
-            .or_else(|| guards.find_map(|guard| objection(world, scope, guard, lack.as_deref())))
+            .or_else(|| guards.find_map(|guard| objection(context, scope, guard, lack.as_deref())))
             .or_else(|| lack.clone())
             .or_else(|| forecast.errors.first_message())
             .or_else(|| loses.as_ref().err().map(|error| error.error.to_string()))
@@ -115,7 +115,7 @@ impl<'p> Candidate<'p> {
                     .needs
                     .installs
                     .iter()
-                    .find_map(|install| unfit(world, install))
+                    .find_map(|install| unfit(context, install))
             });
         let unstated = || "data, and it does not say which".to_owned();
         let mut offer = Offer {
@@ -131,9 +131,9 @@ impl<'p> Candidate<'p> {
             commands: commands(&forecast.steps),
         };
         if let Some(reason) = objection {
-            offer.close(world.masker.mask(&reason));
+            offer.close(context.masker.mask(&reason));
         }
-        Prospectus {
+        RecoveryOption {
             candidate: self,
             offer,
             entry,
@@ -150,7 +150,7 @@ impl<'p> Candidate<'p> {
     /// The values that can be had, and what the first one that cannot be had is needed for.
     fn inputs(
         &self,
-        world: &World<'_>,
+        context: &EvalContext<'_>,
         failed: &Failed,
     ) -> (IndexMap<String, Value>, Option<String>) {
         let (mut values, mut lack) = (IndexMap::new(), None);
@@ -167,14 +167,14 @@ impl<'p> Candidate<'p> {
             // Empty text leaves it to the default, so that an optional input can be handed on.
             let is_empty = |passed: &&Passed| {
                 matches!(passed, Passed::Value(template)
-                    if world.text(&scope, None, template).is_ok_and(|text| text.is_empty()))
+                    if context.text(&scope, None, template).is_ok_and(|text| text.is_empty()))
             };
             let value = match given
                 .get(name)
                 .filter(|passed| !is_empty(passed))
                 .or(computed.as_ref())
             {
-                Some(passed) => world.passed(&scope, passed, input.kind).map_err(Some),
+                Some(passed) => context.passed(&scope, passed, input.kind).map_err(Some),
                 None => Ok(input.default.clone()),
             };
             match value.and_then(|value| value.ok_or(None)) {
@@ -205,7 +205,7 @@ fn impossible_on(platform: &dyn Platform, recovery: &Recovery) -> Option<String>
 }
 
 fn objection(
-    world: &World<'_>,
+    context: &EvalContext<'_>,
     scope: &Scope<'_>,
     guard: &Requirement,
     lack: Option<&str>,
@@ -219,9 +219,9 @@ fn objection(
     };
     hosts
         .into_iter()
-        .find_map(|host| match world.truth(scope, host, expression) {
+        .find_map(|host| match context.truth(scope, host, expression) {
             Ok(true) => None,
-            Ok(false) => Some(reason(world, scope, guard)),
+            Ok(false) => Some(reason(context, scope, guard)),
             Err(unresolved) => Some(match lack {
                 Some(lack) if unresolved.lacks("inputs") => lack.to_owned(),
                 _ => unresolved.error.to_string(),
@@ -230,9 +230,10 @@ fn objection(
 }
 
 /// Why a guard that does not hold closes its recovery.
-pub fn reason(world: &World<'_>, scope: &Scope<'_>, guard: &Requirement) -> String {
+pub fn reason(context: &EvalContext<'_>, scope: &Scope<'_>, guard: &Requirement) -> String {
     let message = guard.message.as_ref();
-    let message = message.and_then(|message| world.text(scope, scope.hosts.first(), message).ok());
+    let message =
+        message.and_then(|message| context.text(scope, scope.hosts.first(), message).ok());
     message.unwrap_or_else(|| format!("it is not true that {}", guard.that))
 }
 
@@ -242,9 +243,9 @@ fn refusal(steps: &[Planned]) -> Option<String> {
 }
 
 /// What preflight would block in an upgrade. Going back is for the recovery's own guards to judge.
-fn unfit(world: &World<'_>, Install { etcd, release, .. }: &Install) -> Option<String> {
-    let view = world.picture?.etcd.get(etcd)?;
-    let journaled = || world.state?.cluster_versions.get(etcd).copied();
+fn unfit(context: &EvalContext<'_>, Install { etcd, release, .. }: &Install) -> Option<String> {
+    let view = context.picture?.etcd.get(etcd)?;
+    let journaled = || context.state?.cluster_versions.get(etcd).copied();
     let too_far = view
         .cluster_version()
         .or_else(journaled)

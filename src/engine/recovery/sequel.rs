@@ -2,14 +2,14 @@
 
 use super::candidates;
 use crate::engine::decide;
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::{Event, RunState};
-use crate::model::{ErrorKind, Picture, Risk, Then};
+use crate::model::{ClusterState, ErrorKind, Risk, Then};
 use crate::run::{Halt, Run};
 use crate::runbook::Action;
 
 /// For one that has succeeded.
-pub fn conclude(run: &Run, handlers: &[At<'_>], then: Then) -> Result<(), Halt> {
+pub fn conclude(run: &Run, handlers: &[StepContext<'_>], then: Then) -> Result<(), Halt> {
     let event = sequel(&run.recorder().state(), handlers, then);
     let lost = || {
         Halt::Stuck(
@@ -19,7 +19,7 @@ pub fn conclude(run: &Run, handlers: &[At<'_>], then: Then) -> Result<(), Halt> 
     run.record(event.ok_or_else(lost)?)
 }
 
-fn sequel(state: &RunState, handlers: &[At<'_>], then: Then) -> Option<Event> {
+fn sequel(state: &RunState, handlers: &[StepContext<'_>], then: Then) -> Option<Event> {
     let active = state.recovery.as_ref()?;
     let mut candidates = candidates(handlers).into_iter();
     let handler = candidates
@@ -57,7 +57,7 @@ pub fn give_up(run: &Run) -> Result<(), Halt> {
 }
 
 /// Where `at` is about to harm a cluster that is no longer the one its recovery was chosen for.
-pub async fn give_up_if_outdated(run: &Run, at: &At<'_>) -> Result<bool, Halt> {
+pub async fn give_up_if_outdated(run: &Run, at: &StepContext<'_>) -> Result<bool, Halt> {
     let is_in_flight = || run.recorder().state().has_in_flight_within(&at.path);
     if !at.path.is_in_recovery() || !at.step.endangers_members() || is_in_flight() {
         return Ok(false);
@@ -66,7 +66,7 @@ pub async fn give_up_if_outdated(run: &Run, at: &At<'_>) -> Result<bool, Halt> {
     let objection = outdated(
         &run.recorder().state(),
         &picture,
-        run.orders().cluster_confirmed,
+        run.options().cluster_confirmed,
     );
     if let Some(objection) = &objection {
         run.note(&at.path, format!("the recovery is given up: {objection}"))?;
@@ -75,7 +75,7 @@ pub async fn give_up_if_outdated(run: &Run, at: &At<'_>) -> Result<bool, Halt> {
     Ok(objection.is_some())
 }
 
-fn outdated(state: &RunState, picture: &Picture, confirmed: bool) -> Option<String> {
+fn outdated(state: &RunState, picture: &ClusterState, confirmed: bool) -> Option<String> {
     let active = state.recovery.as_ref()?;
     if let Some(host) = &active.revived {
         return Some(format!("the member on {host} has come back meanwhile"));

@@ -9,7 +9,7 @@ use crate::model::{Diagnosis, StepPath};
 use crate::run::{Halt, Run};
 
 /// A wait is diagnosed after this long, and again at this interval.
-const DRAGGING: Duration = Duration::from_secs(20);
+const DIAGNOSE_AFTER: Duration = Duration::from_secs(20);
 
 pub fn record_diagnosis(run: &Run, step: &StepPath, diagnosis: Diagnosis) -> Result<(), Halt> {
     // What is over would only stand between the operator and the cause.
@@ -40,8 +40,8 @@ pub async fn report_while_waiting(
     let watch = async {
         let mut reported = Vec::new();
         loop {
-            sleep(DRAGGING).await;
-            let waits = run.has_waited_within(DRAGGING / 2);
+            sleep(DIAGNOSE_AFTER).await;
+            let waits = run.has_waited_within(DIAGNOSE_AFTER / 2);
             if !waits
                 || run
                     .observer()

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{header, refusal};
 use crate::etcd::EtcdClient;
-use crate::etcd::status::GLANCE;
+use crate::etcd::status::STATUS_TIMEOUT;
 use crate::model::{Api, MemberId, MemberStatus, RosterEntry};
 use crate::ports::EtcdError;
 
@@ -40,7 +40,7 @@ impl EtcdClient {
     pub(in crate::etcd) async fn v2_status(&self) -> Result<MemberStatus, EtcdError> {
         // The rest is answered even without quorum. Only this read proves health, and makes what
         // the member then says of its leader current.
-        let (read, versions) = tokio::join!(self.v2_index(GLANCE), self.versions());
+        let (read, versions) = tokio::join!(self.v2_index(STATUS_TIMEOUT), self.versions());
         let versions = versions?;
         if let Err(error @ EtcdError::Access(_)) = read {
             return Err(error);
@@ -48,7 +48,7 @@ impl EtcdClient {
         let (stats, members, root) = tokio::join!(
             self.document::<Stats>("/v2/stats/self"),
             self.document::<Members>("/v2/members"),
-            self.ask_v2(Method::HEAD, "/v2/keys/", GLANCE)
+            self.ask_v2(Method::HEAD, "/v2/keys/", STATUS_TIMEOUT)
         );
         let (stats, root) = (stats?, root?);
         let entry = |listed: Listed| RosterEntry {
@@ -79,7 +79,7 @@ impl EtcdClient {
     }
 
     async fn document<T: DeserializeOwned>(&self, path: &str) -> Result<T, EtcdError> {
-        let response = self.ask_v2(Method::GET, path, GLANCE).await?;
+        let response = self.ask_v2(Method::GET, path, STATUS_TIMEOUT).await?;
         if !response.status().is_success() {
             return Err(refusal(&response));
         }

@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 use super::{excuse_absence, header};
 use crate::etcd::EtcdClient;
-use crate::etcd::client::{PROMPT, THOROUGH};
+use crate::etcd::client::{CALL_TIMEOUT, SCAN_TIMEOUT};
 use crate::etcd::error::root_cause;
 use crate::ports::{EtcdError, Rejection, V2Tree};
 
@@ -33,15 +33,15 @@ impl Leaves {
 impl EtcdClient {
     pub async fn v2_tree(&self, directory: &str) -> Result<V2Tree, EtcdError> {
         // As a quorum read, the listing itself would be built on every member.
-        self.v2_index(PROMPT).await?;
-        let counted = timeout(THOROUGH, self.count_tree(directory)).await;
+        self.v2_index(CALL_TIMEOUT).await?;
+        let counted = timeout(SCAN_TIMEOUT, self.count_tree(directory)).await;
         counted.or(Err(EtcdError::TimedOut))?
     }
 
     /// What a v3 member holds in its v2 store, or `None` if it does not serve that. This is no quorum
     /// read, which would leave a request in the log that 3.6 refuses.
     pub async fn keys_left_in_v2(&self) -> Result<Option<u64>, EtcdError> {
-        let counted = timeout(THOROUGH, self.count_tree("/")).await;
+        let counted = timeout(SCAN_TIMEOUT, self.count_tree("/")).await;
         match counted.or(Err(EtcdError::TimedOut))? {
             Err(error) if error.is(Rejection::V2IsOff) => Ok(None),
             tree => Ok(Some(tree?.keys)),
@@ -51,8 +51,8 @@ impl EtcdClient {
     /// Returns once all that the member has applied is marked as committed in its log on disk. It
     /// writes that mark out only along with later entries, and each quorum read is one.
     pub async fn flush_v2_log(&self) -> Result<(), EtcdError> {
-        self.v2_index(PROMPT).await?;
-        self.v2_index(PROMPT).await.map(drop)
+        self.v2_index(CALL_TIMEOUT).await?;
+        self.v2_index(CALL_TIMEOUT).await.map(drop)
     }
 
     async fn count_tree(&self, directory: &str) -> Result<V2Tree, EtcdError> {

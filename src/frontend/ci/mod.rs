@@ -1,4 +1,4 @@
-//! What a sitting leaves for a pipeline: JUnit, GitHub's summary and outputs, and webhook calls.
+//! What an invocation leaves for a pipeline: JUnit, GitHub's summary and outputs, and webhook calls.
 
 mod webhook;
 
@@ -11,7 +11,7 @@ use clap::Args;
 
 use super::exit::Failure;
 use super::output::tell;
-use super::past::Past;
+use super::past::RecordedRun;
 use crate::journal::{Recorder, RunDir};
 use crate::model::time;
 use crate::report::Dialect;
@@ -19,7 +19,7 @@ use webhook::Webhook;
 
 #[derive(Debug, Default, Args)]
 pub struct CiArgs {
-    /// Write the checks and the steps as JUnit XML when the sitting ends
+    /// Write the checks and the steps as JUnit XML when the invocation ends
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
     /// Post to this URL on start, decision, failure and finish
@@ -82,7 +82,7 @@ impl Pipeline {
             })
         };
         let is_wanted = self.junit.is_some() || dialect == Dialect::GitHub;
-        if let Some(past) = is_wanted.then(|| Past::read(dir).ok()).flatten() {
+        if let Some(past) = is_wanted.then(|| RecordedRun::read(dir).ok()).flatten() {
             if let Some(mut file) = self.junit {
                 warn("--junit", file.write_all(past.junit().as_bytes()));
             }

@@ -14,7 +14,7 @@ use crate::model::text::printable;
 use crate::report::narrate;
 
 /// For each call, and for all that are left at the end.
-const PATIENCE: Duration = Duration::from_secs(5);
+const WEBHOOK_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Webhook {
     queue: Queue,
@@ -35,7 +35,7 @@ impl Webhook {
         let uri = uri.ok_or_else(|| Failure::bad_input("--webhook is not an http or https URL"))?;
         let is_on_loopback = matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
         let config = crate::web::client(RootCerts::PlatformVerifier, is_on_loopback);
-        let agent: ureq::Agent = config.timeout_global(Some(PATIENCE)).build().into();
+        let agent: ureq::Agent = config.timeout_global(Some(WEBHOOK_TIMEOUT)).build().into();
         let ((queue, calls), (report, done)) = (mpsc::channel::<Value>(), oneshot::channel());
         std::thread::spawn(move || {
             let post = |call: Value| match agent
@@ -63,7 +63,7 @@ impl Webhook {
     /// A warning, if a call was lost.
     pub async fn finish(self) -> Option<String> {
         drop(self.queue);
-        let failure = tokio::time::timeout(PATIENCE, self.done)
+        let failure = tokio::time::timeout(WEBHOOK_TIMEOUT, self.done)
             .await
             .ok()
             .and_then(Result::ok);

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use super::Handle;
 use crate::cluster::Cluster;
 use crate::frontend::exit::Failure;
-use crate::hosts::Fleet;
+use crate::hosts::SshPool;
 use crate::journal::{Event, Listener, Progress, Record, RunDir, RunState, SampleFile};
 use crate::model::{Level, Masker, Stream};
 use crate::observe::{LogFollower, LogNews, Observer};
@@ -45,12 +45,12 @@ pub fn scene_of(cluster: &Cluster) -> Scene {
 /// Watches the members and follows their logs for as long as the tasks are kept.
 pub fn observe(
     handle: &Handle,
-    (cluster, platform, fleet): (&Arc<Cluster>, &Arc<dyn Platform>, &Fleet),
+    (cluster, platform, pool): (&Arc<Cluster>, &Arc<dyn Platform>, &SshPool),
     masker: &Masker,
     mut kept: Option<SampleFile>,
 ) -> Result<JoinSet<()>, Failure> {
     // Its own clients, so that a guard's question never queues behind one of ours.
-    let observer = Observer::new(cluster, fleet, platform, masker, &crate::etcd::dialer)?;
+    let observer = Observer::new(cluster, pool, platform, masker, &crate::etcd::dialer)?;
     let (mut tasks, screen) = (JoinSet::new(), handle.clone());
     tasks.spawn(observer.monitor(move |samples| {
         kept.iter_mut().for_each(|file| file.keep(&samples));
@@ -70,7 +70,7 @@ pub fn observe(
             });
         }
     }
-    for link in fleet.links() {
+    for link in pool.links() {
         let (screen, host) = (handle.clone(), link.host.name.clone());
         let follower = LogFollower {
             link: link.clone(),

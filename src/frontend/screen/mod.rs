@@ -3,7 +3,7 @@
 
 mod feed;
 pub mod look;
-mod pilot;
+mod run_control;
 mod sgr;
 mod tty;
 
@@ -20,12 +20,12 @@ use tokio_util::sync::CancellationToken;
 pub use feed::{observe, replay_of, scene_of};
 
 use super::exit::{Exit, Failure};
-use crate::engine::Course;
-use crate::tui::{Intention, Screen};
+use crate::engine::OperatorChoice;
+use crate::tui::{Screen, ScreenRequest};
 use tty::Tty;
 
 /// News is drawn this often at most. A key is drawn at once.
-const FRAME: Duration = Duration::from_millis(100);
+const FRAME_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Closing it, by a drop, gives the terminal back.
 pub struct Display {
@@ -50,7 +50,7 @@ struct State {
     changed: bool,
     bell: bool,
     /// For the open decision. It shares the screen's lock, so no answer can reach a later one.
-    answer: Option<oneshot::Sender<Course>>,
+    answer: Option<oneshot::Sender<OperatorChoice>>,
     declined: bool,
 }
 
@@ -147,32 +147,32 @@ impl Handle {
                 drop(state);
             }
             for event in events
-                .recv_timeout(FRAME)
+                .recv_timeout(FRAME_INTERVAL)
                 .into_iter()
                 .chain(events.try_iter())
             {
                 let Some(event) = event else { return Ok(()) };
                 match self.react(&event) {
-                    Some(Intention::Quit) => return Ok(()),
-                    Some(Intention::Interrupt) => self.0.interrupts.notify_one(),
-                    Some(Intention::Suspend) => tty.suspend()?,
-                    Some(Intention::Repaint) => tty.forget(),
-                    Some(Intention::Answer(_)) | None => {}
+                    Some(ScreenRequest::Quit) => return Ok(()),
+                    Some(ScreenRequest::Interrupt) => self.0.interrupts.notify_one(),
+                    Some(ScreenRequest::Suspend) => tty.suspend()?,
+                    Some(ScreenRequest::Repaint) => tty.forget(),
+                    Some(ScreenRequest::Answer(_)) | None => {}
                 }
             }
         }
     }
 
-    fn react(&self, event: &Event) -> Option<Intention> {
+    fn react(&self, event: &Event) -> Option<ScreenRequest> {
         let mut state = self.state();
         state.changed = true;
         let intention = state.screen.handle(event);
-        if let Some(Intention::Answer(course)) = &intention {
-            state.declined = *course == Course::Stop;
+        if let Some(ScreenRequest::Answer(choice)) = &intention {
+            state.declined = *choice == OperatorChoice::Stop;
             let _ = state
                 .answer
                 .take()
-                .map(|answer| answer.send(course.clone()));
+                .map(|answer| answer.send(choice.clone()));
         }
         intention
     }
@@ -181,7 +181,8 @@ impl Handle {
 fn read_keys(events: &mpsc::Sender<Option<Event>>, closed: &CancellationToken) {
     // A terminal that has hung up stays readable for ever, and stops being a terminal.
     while !closed.is_cancelled() && io::stdin().is_terminal() {
-        let event = event::poll(2 * FRAME).and_then(|ready| ready.then(event::read).transpose());
+        let event =
+            event::poll(2 * FRAME_INTERVAL).and_then(|ready| ready.then(event::read).transpose());
         match event {
             Ok(Some(Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {}
             Ok(Some(event)) => drop(events.send(Some(event))),

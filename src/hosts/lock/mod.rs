@@ -12,15 +12,15 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{Fleet, Link};
+use super::{Link, SshPool};
 use crate::model::{HostName, Permission, RunId};
 use crate::ports::{Connection, Destination, JobCommand, JobRef, JobReport, SshError};
 use crate::safety::lock::{Claim, Denial, Owner};
 use bid::withdraw;
 
-const HEARTBEAT: Duration = Duration::from_secs(2);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
 /// For work that must not hang on a host that has gone quiet.
-const BRIEFLY: Duration = Duration::from_secs(3);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LockError {
@@ -94,7 +94,7 @@ pub struct Acquired {
 pub struct Lock(Arc<Shared>);
 
 struct Shared {
-    fleet: Fleet,
+    pool: SshPool,
     us: Owner,
     take_over: bool,
     slots: HashMap<HostName, Slot>,
@@ -119,13 +119,13 @@ impl Slot {
 }
 
 impl Lock {
-    pub fn new(fleet: Fleet, us: Owner, take_over: bool) -> Self {
-        let slots = fleet
+    pub fn new(pool: SshPool, us: Owner, take_over: bool) -> Self {
+        let slots = pool
             .links()
             .map(|link| (link.host.name.clone(), Slot::default()))
             .collect();
         Self(Arc::new(Shared {
-            fleet,
+            pool,
             us,
             take_over,
             slots,
@@ -146,7 +146,7 @@ impl Lock {
     pub async fn acquire(&self, hosts: &[HostName]) -> Result<Acquired, LockError> {
         let links = self
             .0
-            .fleet
+            .pool
             .links()
             .filter(|link| hosts.contains(&link.host.name));
         let bids = reached(join_all(links.map(|link| self.bid(link, self.0.take_over))).await)?;
@@ -164,7 +164,7 @@ impl Lock {
         reached(join_all(won.iter().map(|bid| self.settle(bid))).await)?;
 
         let mut acquired = Acquired::default();
-        for link in self.0.fleet.links() {
+        for link in self.0.pool.links() {
             let held = self.slot(link).is_some_and(|slot| slot.get().is_some());
             if held {
                 &mut acquired.hosts
@@ -202,14 +202,14 @@ impl Lock {
     /// For an effect that no host's wrapper stands in the way of. True as soon as half of the hosts
     /// that count have confirmed it, which leaves no majority for a rival.
     pub async fn confirm(&self) -> Result<bool, LockError> {
-        let voting = self.0.fleet.voting_hosts();
+        let voting = self.0.pool.voting_hosts();
         let links = self
             .0
-            .fleet
+            .pool
             .links()
             .filter(|link| voting.contains(&link.host.name));
         let beats: FuturesUnordered<_> = links
-            .map(|link| timeout(BRIEFLY, self.beat(link)))
+            .map(|link| timeout(REQUEST_TIMEOUT, self.beat(link)))
             .collect();
         let needed = voting.len().div_ceil(2);
         let confirmed = beats
@@ -233,7 +233,7 @@ impl Lock {
             .await
     }
 
-    /// Frees and forgets what an earlier sitting left on a host, without taking the lock. With
+    /// Frees and forgets what an earlier invocation left on a host, without taking the lock. With
     /// `dry`, only checks that nothing of the run is still alive there.
     pub async fn abandon_on(&self, link: &Link, dry: bool) -> Result<(), LockError> {
         let (host, run) = (&link.host.name, &self.0.us.run);
@@ -263,9 +263,9 @@ impl Lock {
             let call = async || request(link.connection().await?, number).await;
             // The first try may only find out that the connection has gone.
             let twice = async { call().await.is_ok() || call().await.is_ok() };
-            (timeout(BRIEFLY, twice).await != Ok(true)).then(|| link.host.name.clone())
+            (timeout(REQUEST_TIMEOUT, twice).await != Ok(true)).then(|| link.host.name.clone())
         };
-        join_all(self.0.fleet.links().map(call))
+        join_all(self.0.pool.links().map(call))
             .await
             .into_iter()
             .flatten()
@@ -288,7 +288,7 @@ impl Lock {
 
     async fn keep(&self, link: &Link) {
         loop {
-            sleep(HEARTBEAT).await;
+            sleep(HEARTBEAT_INTERVAL).await;
             if let Err(error) = self.beat(link).await {
                 tracing::debug!(%error, "no heartbeat");
             }
@@ -306,7 +306,7 @@ impl Lock {
     }
 
     fn link(&self, host: &HostName) -> Result<&Link, LockError> {
-        let link = self.0.fleet.link(host).map(Arc::as_ref);
+        let link = self.0.pool.link(host).map(Arc::as_ref);
         link.map_err(|error| LockError::Ssh {
             host: host.clone(),
             error,

@@ -18,10 +18,10 @@ use super::KopsPlugin;
 use super::commands::Kops;
 use super::facts::Installation;
 use super::platform::change::Goal;
-use super::platform::{Deployment, Transition};
+use super::platform::{KopsPlatform, Transition};
 use crate::cluster::HostKeys;
 use crate::model::text::joined;
-use crate::model::{Check, CheckResult, EtcdName, Minor, Picture, Task, Verdict, Version};
+use crate::model::{Check, CheckResult, ClusterState, EtcdName, Minor, Task, Verdict, Version};
 use crate::preflight::{Needs, PlatformChecks, Subject, Tally, pass, unchecked};
 
 #[derive(Debug, Default)]
@@ -145,7 +145,7 @@ fn block_unread(transition: &Transition, tally: &mut Tally) {
 }
 
 /// It is better to hear this now than while a new master waits.
-async fn host_keys(deployment: Option<&Deployment>) -> CheckResult {
+async fn host_keys(deployment: Option<&KopsPlatform>) -> CheckResult {
     let check = Check::HostKeys;
     let Some(deployment) = deployment else {
         return unchecked(check, "the platform is not kops");
@@ -169,7 +169,7 @@ async fn host_keys(deployment: Option<&Deployment>) -> CheckResult {
 }
 
 /// Old releases of kops would end a healthy master while another is not ready.
-async fn validates(deployment: Option<&Deployment>) -> CheckResult {
+async fn validates(deployment: Option<&KopsPlatform>) -> CheckResult {
     let check = Check::KopsValidates;
     let Some(deployment) = deployment else {
         return unchecked(check, "the platform is not kops");
@@ -243,10 +243,10 @@ impl PlatformChecks for KopsPlugin {
         &self,
         wanted: &[Check],
         needs: &Needs,
-        _: &Picture,
+        _: &ClusterState,
         subject: &Subject<'_>,
     ) -> Vec<CheckResult> {
-        let (none, deployment) = (KopsNeeds::default(), Deployment::of(subject.platform));
+        let (none, deployment) = (KopsNeeds::default(), KopsPlatform::of(subject.platform));
         let own = needs.of_platforms.get().unwrap_or(&none);
         let moves_etcd = needs.target.is_none() && self.is_disruptive(needs);
         let each = wanted.iter().map(async |check| match check {

@@ -15,7 +15,7 @@ use crate::model::{Minor, Script, Version};
 use crate::process::{self, Answer};
 
 /// A preview of a small cluster has taken 150 s, and kops itself retries a throttled task for 10 minutes.
-const ANSWERING: Duration = Duration::from_secs(20 * 60);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 /// One binary, aimed at one cluster.
 #[derive(Debug)]
@@ -190,11 +190,11 @@ impl Kops {
 }
 
 async fn run(words: &[String]) -> Result<Answer, KopsError> {
-    let answer = process::capture(words, ANSWERING).await;
+    let answer = process::capture(words, REPLY_TIMEOUT).await;
     answer.map_err(|error| match error.kind() {
         std::io::ErrorKind::TimedOut => KopsError::Failed {
             command: words.get(1).cloned().unwrap_or_default(),
-            said: format!("it did not answer in {} s", ANSWERING.as_secs()),
+            said: format!("it did not answer in {} s", REPLY_TIMEOUT.as_secs()),
         },
         _ => KopsError::Unrunnable {
             program: words.first().cloned().unwrap_or_default(),

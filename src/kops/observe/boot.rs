@@ -27,7 +27,7 @@ pub struct Mount {
 }
 
 pub async fn mounts(observer: &Observer, host: &HostName) -> Result<Vec<Mount>, SshError> {
-    let shell = observer.fleet().link(host)?.side_reader().await?;
+    let shell = observer.pool().link(host)?.side_reader().await?;
     let listing = shell.ask(MOUNTS.to_owned()).await?.checked()?.text(0);
     let each = listing.lines().filter_map(|line| line.split_once(' '));
     let mount = |(has, path): (&str, &str)| Mount {
@@ -54,7 +54,7 @@ pub async fn journals(
         );
     }
     let reply = observer
-        .fleet()
+        .pool()
         .link(host)?
         .side_reader()
         .await?

@@ -14,7 +14,7 @@ use crate::diagnosis::{Catalogue, Origin, ScannedLog};
 use crate::kops::commands::Instance;
 use crate::kops::facts::{Installation, KopsEtcd, KopsFacts, KopsMember};
 use crate::kops::manager::{Backup, Image, StoreError};
-use crate::model::{Diagnosis, EtcdName, HostName, Picture, PlatformFacts, Provider, Task};
+use crate::model::{ClusterState, Diagnosis, EtcdName, HostName, PlatformFacts, Provider, Task};
 use crate::observe::survey::MemberSurvey;
 use crate::observe::{EXAMINE_TIMEOUT, Observer, PlatformExamination, merged};
 use crate::ports::SshError;
@@ -36,7 +36,7 @@ pub struct KopsExamination {
 
 impl KopsExamination {
     /// `None` on another platform.
-    pub async fn make(observer: &Observer, picture: &Picture) -> Option<Result<Self, String>> {
+    pub async fn make(observer: &Observer, picture: &ClusterState) -> Option<Result<Self, String>> {
         let instances = observer.deployment()?.inventory.latest().await.ok();
         let facts = match observer.kops_facts(picture).await? {
             Ok(facts) => Arc::new(facts),
@@ -163,7 +163,7 @@ impl PlatformExamination for KopsExamination {
     async fn look_at_hosts(
         &mut self,
         observer: &Observer,
-        picture: &Picture,
+        picture: &ClusterState,
         surveys: &[MemberSurvey],
         catalogue: &Catalogue,
         gaps: &mut Vec<String>,
@@ -291,7 +291,7 @@ impl PlatformExamination for KopsExamination {
         json!(super::fault::of(self, diagnosis))
     }
 
-    fn unstartable(&self, picture: &Picture, name: &EtcdName) -> Vec<HostName> {
+    fn unstartable(&self, picture: &ClusterState, name: &EtcdName) -> Vec<HostName> {
         let etcd = self.facts.etcd.get(name);
         etcd.map(|etcd| super::fault::unstartable(picture, name, etcd))
             .unwrap_or_default()

@@ -7,7 +7,7 @@ use super::examination::KopsExamination;
 use super::managed;
 use crate::kops::facts::{KopsEtcd, KopsFacts};
 use crate::kops::manager::Image;
-use crate::model::{Diagnosis, EtcdName, HostName, Picture, Provider, Standing, Task};
+use crate::model::{ClusterState, Diagnosis, EtcdName, HostName, Provider, Standing, Task};
 
 /// Of all etcd clusters together, since they share their masters.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +60,11 @@ impl KopsFault {
 }
 
 /// The kubelet keeps trying by itself, so a start helps only where the manifest was moved aside.
-pub(super) fn unstartable(picture: &Picture, name: &EtcdName, etcd: &KopsEtcd) -> Vec<HostName> {
+pub(super) fn unstartable(
+    picture: &ClusterState,
+    name: &EtcdName,
+    etcd: &KopsEtcd,
+) -> Vec<HostName> {
     let legacy = managed::installed(etcd).filter(|(_, it)| it.provider == Provider::Legacy);
     let adopted: IndexSet<_> = legacy
         .filter_map(|(_, it)| it.volume.as_ref().map(managed::has_managers_data))

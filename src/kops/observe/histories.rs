@@ -42,7 +42,7 @@ impl Observer {
         let volume = member.installed.as_ref().and_then(|it| it.volume.as_ref());
         let path = quote(volume.map_or("", |it| &it.path));
         let shell = self
-            .fleet()
+            .pool()
             .link(&member.host)
             .ok()?
             .side_reader()

@@ -19,8 +19,8 @@ pub use setups::Setups;
 
 use super::KopsPlugin;
 use super::facts::{Installation, KopsFacts};
-use super::platform::Deployment;
-use crate::model::{EtcdName, HostName, Picture, PlatformFacts};
+use super::platform::KopsPlatform;
+use crate::model::{ClusterState, EtcdName, HostName, PlatformFacts};
 use crate::observe::{Observer, ObserverHooks, PlatformExamination, SampleSource};
 
 #[async_trait(?Send)]
@@ -28,7 +28,7 @@ impl ObserverHooks for KopsPlugin {
     async fn facts(
         &self,
         observer: &Observer,
-        picture: &Picture,
+        picture: &ClusterState,
     ) -> Option<Result<Arc<dyn PlatformFacts>, String>> {
         let facts = observer.kops_facts(picture).await?;
         Some(facts.map(|facts| Arc::new(facts) as Arc<dyn PlatformFacts>))
@@ -37,7 +37,7 @@ impl ObserverHooks for KopsPlugin {
     async fn examine(
         &self,
         observer: &Observer,
-        picture: &Picture,
+        picture: &ClusterState,
     ) -> Option<Result<Box<dyn PlatformExamination>, String>> {
         let examination = KopsExamination::make(observer, picture).await?;
         Some(examination.map(|it| Box::new(it) as Box<dyn PlatformExamination>))
@@ -49,8 +49,8 @@ impl ObserverHooks for KopsPlugin {
 }
 
 impl Observer {
-    pub(in crate::kops) fn deployment(&self) -> Option<&Deployment> {
-        Deployment::of(self.platform())
+    pub(in crate::kops) fn deployment(&self) -> Option<&KopsPlatform> {
+        KopsPlatform::of(self.platform())
     }
 
     /// Reads the member's installation as its host shows it now.
@@ -60,15 +60,15 @@ impl Observer {
         host: &HostName,
     ) -> Result<Installation, String> {
         let deployment = self.deployment().ok_or("the platform is not kops")?;
-        deployment.installation(self.fleet(), etcd, host).await
+        deployment.installation(self.pool(), etcd, host).await
     }
 
     /// It returns `None` on another platform.
     pub(in crate::kops) async fn kops_facts(
         &self,
-        picture: &Picture,
+        picture: &ClusterState,
     ) -> Option<Result<KopsFacts, String>> {
-        let facts = self.deployment()?.facts(self.fleet(), picture).await;
+        let facts = self.deployment()?.facts(self.pool(), picture).await;
         Some(facts.map_err(|error| self.masker().mask(&error.to_string())))
     }
 }

@@ -12,7 +12,7 @@ use crate::hosts::Link;
 use crate::kops::commands::{Kops, Spec};
 use crate::kops::facts::{Installation, StoreFacts};
 use crate::kops::platform::change::Goal;
-use crate::kops::platform::{Deployment, Inventory};
+use crate::kops::platform::{Inventory, KopsPlatform};
 use crate::model::{EtcdName, HostName, Provider, Sample, Setup};
 use crate::observe::{Observer, SampleSource};
 
@@ -20,13 +20,13 @@ const HOST_PERIOD: Duration = Duration::from_secs(3);
 const STORE_PERIOD: Duration = Duration::from_secs(15);
 /// kops takes seconds, and its calls count against the cloud's rate limits.
 const KOPS_PERIOD: Duration = Duration::from_secs(60);
-const GLANCE: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// What a host said longer ago than this is not shown.
-const OVERDUE: Duration = Duration::from_secs(12);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(12);
 
 pub struct Setups<'a> {
     observer: &'a Observer,
-    deployment: &'a Deployment,
+    deployment: &'a KopsPlatform,
     known: Mutex<Known>,
 }
 
@@ -65,7 +65,7 @@ impl<'a> Setups<'a> {
         let seen = known.members.get(&(etcd.clone(), host.clone()));
         let installed = match seen {
             None => Err(""),
-            Some(seen) if seen.at.elapsed() > OVERDUE => Err("the host does not answer"),
+            Some(seen) if seen.at.elapsed() > PROBE_TIMEOUT => Err("the host does not answer"),
             Some(seen) => seen.installed.as_ref().map_err(String::as_str),
         };
         let store = known.stores.get(etcd);
@@ -81,7 +81,7 @@ impl<'a> Setups<'a> {
     /// Never returns.
     async fn follow_all(&self) {
         let (mut hosts, mut stores) = (Vec::new(), Vec::new());
-        for link in self.observer.fleet().links() {
+        for link in self.observer.pool().links() {
             hosts.push(self.follow_host(link));
         }
         for etcd in self.observer.etcd_names() {
@@ -113,8 +113,8 @@ impl<'a> Setups<'a> {
     }
 
     async fn look(&self, link: &Link, etcd: &EtcdName, home: Option<&String>) -> Sighting {
-        let (fleet, host) = (self.observer.fleet(), &link.host.name);
-        let installed = self.deployment.installation(fleet, etcd, host).await;
+        let (pool, host) = (self.observer.pool(), &link.host.name);
+        let installed = self.deployment.installation(pool, etcd, host).await;
         let at = Instant::now();
         let (instance, replacing) = if installed.is_ok() {
             let connection = link.connection().await.ok();
@@ -144,12 +144,12 @@ impl<'a> Setups<'a> {
             let due = Instant::now() + STORE_PERIOD;
             sleep(HOST_PERIOD).await;
             while Instant::now() < due && self.known().changes == changes {
-                sleep(GLANCE).await;
+                sleep(POLL_INTERVAL).await;
             }
         }
     }
 
-    /// Takes what a run has read. It asks for itself past [`Deployment::specs`], behind whose one
+    /// Takes what a run has read. It asks for itself past [`KopsPlatform::specs`], behind whose one
     /// call at a time the run would have to wait.
     async fn follow_spec(&self) {
         let (mut taken, mut due) = (None, Instant::now());
@@ -170,7 +170,7 @@ impl<'a> Setups<'a> {
                 }
                 due = Instant::now() + KOPS_PERIOD;
             }
-            sleep(GLANCE).await;
+            sleep(POLL_INTERVAL).await;
         }
     }
 

@@ -6,32 +6,31 @@ use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
 
 use super::change::Goal;
-use super::{Deployment, Inventory, Specs};
-use crate::hosts::Fleet;
+use super::{Inventory, KopsPlatform, Specs};
+use crate::hosts::SshPool;
 use crate::kops::commands::{Instance, KopsError};
 use crate::kops::facts::{Installation, KopsEtcd, KopsFacts, KopsMember, StoreFacts, Volume};
 use crate::kops::manager::Image;
 use crate::model::text::one_line;
 use crate::model::{
-    EtcdName, HostName, MemberView, Picture, Provider, QueuedRestore, StateFile, Version,
+    ClusterState, EtcdName, HostName, MemberView, Provider, QueuedRestore, StateFile, Version,
 };
 use crate::platform::Platform;
 use crate::ports::SshError;
 
-const ASKING_HOST: Duration = Duration::from_secs(8);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(8);
 
-impl Deployment {
-    pub async fn facts(&self, fleet: &Fleet, picture: &Picture) -> Result<KopsFacts, KopsError> {
+impl KopsPlatform {
+    pub async fn facts(
+        &self,
+        pool: &SshPool,
+        picture: &ClusterState,
+    ) -> Result<KopsFacts, KopsError> {
         let (specs, instances) = tokio::join!(self.specs(), self.inventory.instances());
         let (specs, instances) = (specs?, instances.ok());
         let each = self.clusters.keys().map(async |name| {
             let etcd = self
-                .etcd_facts(
-                    fleet,
-                    &specs,
-                    instances.as_deref().unwrap_or_default(),
-                    name,
-                )
+                .etcd_facts(pool, &specs, instances.as_deref().unwrap_or_default(), name)
                 .await?;
             Ok((name.clone(), etcd))
         });
@@ -39,7 +38,7 @@ impl Deployment {
             .await
             .into_iter()
             .collect::<Result<_, KopsError>>()?;
-        let hosts: Vec<_> = fleet.links().map(|link| &link.host.name).collect();
+        let hosts: Vec<_> = pool.links().map(|link| &link.host.name).collect();
         let address = |host: &&HostName| {
             Inventory::master(instances.as_ref()?, host)
                 .ok()?
@@ -87,7 +86,7 @@ impl Deployment {
 
     async fn etcd_facts(
         &self,
-        fleet: &Fleet,
+        pool: &SshPool,
         specs: &Specs,
         instances: &[Instance],
         name: &EtcdName,
@@ -102,7 +101,7 @@ impl Deployment {
             .choose(None, specs.applied.kubernetes.minor())?;
         let goal = Goal::of(&specs.applied, applied, &kops.release, None);
         let member = async |host: &HostName| {
-            let installed = self.installation(fleet, name, host).await;
+            let installed = self.installation(pool, name, host).await;
             KopsMember {
                 host: host.clone(),
                 instance: Inventory::master(instances, host)
@@ -112,7 +111,7 @@ impl Deployment {
                 installed: installed.ok(),
             }
         };
-        let members = join_all(fleet.links().map(|link| member(&link.host.name)));
+        let members = join_all(pool.links().map(|link| member(&link.host.name)));
         let (members, store) = tokio::join!(members, self.store_facts(name));
         Ok(KopsEtcd {
             provider: goal.provider,
@@ -132,13 +131,13 @@ impl Deployment {
 
     pub async fn installation(
         &self,
-        fleet: &Fleet,
+        pool: &SshPool,
         etcd: &EtcdName,
         host: &HostName,
     ) -> Result<Installation, String> {
         let script = self.locating_probe(etcd).unwrap_or_default();
-        let link = fleet.link(host).map_err(|error| error.to_string())?;
-        let reply = link.ask_within(ASKING_HOST, script).await;
+        let link = pool.link(host).map_err(|error| error.to_string())?;
+        let reply = link.ask_within(PROBE_TIMEOUT, script).await;
         let reply = reply.map_err(|error| match error {
             SshError::HostKeyUnverified { .. } => {
                 format!("{error}; if that lasts, {}", link.advice(&error))
@@ -255,7 +254,7 @@ impl KopsEtcd {
 }
 
 /// The first thing that stands between the cluster and what was applied.
-fn unsettled(name: &EtcdName, etcd: &KopsEtcd, picture: &Picture) -> Option<String> {
+fn unsettled(name: &EtcdName, etcd: &KopsEtcd, picture: &ClusterState) -> Option<String> {
     let restore = etcd
         .store
         .as_ref()

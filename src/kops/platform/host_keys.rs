@@ -18,9 +18,9 @@ use crate::ports::{Machine, SshError};
 use crate::process;
 use crate::syntax::{Fact, Facts, Template};
 
-const ANSWERING: Duration = Duration::from_secs(120);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
 /// A new instance publishes its keys only minutes after it boots, and the cloud throttles calls.
-const BETWEEN_TRIES: Duration = Duration::from_secs(3);
+const RETRY_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct KeyFile {
     cluster: String,
@@ -80,7 +80,7 @@ impl KeyFile {
     async fn published(&self, instance: &str) -> Result<String, String> {
         let failures = || self.failures.lock().unwrap_or_else(PoisonError::into_inner);
         let last = failures().get(instance).cloned();
-        if let Some((why, _)) = last.filter(|(_, at)| at.elapsed() < BETWEEN_TRIES) {
+        if let Some((why, _)) = last.filter(|(_, at)| at.elapsed() < RETRY_INTERVAL) {
             return Err(why);
         }
         let keys = match &self.source {
@@ -158,7 +158,7 @@ async fn printed_by(command: &Template, instance: &str) -> Result<String, String
 }
 
 async fn output_of(words: &[String]) -> Result<String, String> {
-    let answer = process::capture(words, ANSWERING).await;
+    let answer = process::capture(words, REPLY_TIMEOUT).await;
     let answer = answer.map_err(|error| one_line(&error.to_string()))?;
     match answer.code {
         Some(0) => Ok(answer.stdout),

@@ -14,16 +14,16 @@ pub struct Sighting {
     client_port: Option<u16>,
 }
 
-struct Thing<'p> {
+struct ProbedFile<'p> {
     kind: &'p [u8],
     path: String,
     content: &'p [u8],
 }
 
-struct Things<'p>(Vec<Thing<'p>>);
+struct ProbedFiles<'p>(Vec<ProbedFile<'p>>);
 
-impl<'p> Things<'p> {
-    fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &Thing<'p>> {
+impl<'p> ProbedFiles<'p> {
+    fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &ProbedFile<'p>> {
         self.0
             .iter()
             .filter(move |thing| thing.kind == kind.as_bytes())
@@ -36,7 +36,7 @@ impl<'p> Things<'p> {
     }
 }
 
-impl Thing<'_> {
+impl ProbedFile<'_> {
     fn text(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(self.content)
     }
@@ -49,12 +49,12 @@ pub fn read(layout: &Layout, names: &[&str], parts: &[Vec<u8>]) -> Result<Sighti
         .as_chunks()
         .0
         .iter()
-        .map(|[kind, path, content]| Thing {
+        .map(|[kind, path, content]| ProbedFile {
             kind,
             path: String::from_utf8_lossy(path).into_owned(),
             content,
         });
-    let things = Things(things.collect());
+    let things = ProbedFiles(things.collect());
     if things.of_kind("end").next().is_none() {
         return Err(one_line(String::from_utf8_lossy(said).trim()));
     }
@@ -215,7 +215,7 @@ fn usual_files(layout: &Layout, certificate: &str) -> Option<Tls> {
 }
 
 /// The one volume that shows itself to be this cluster's. Only the cloud has their tags.
-fn volume(layout: &Layout, names: &[&str], things: &Things<'_>) -> Option<Volume> {
+fn volume(layout: &Layout, names: &[&str], things: &ProbedFiles<'_>) -> Option<Volume> {
     let mut own = things.of_kind("volume").filter_map(|thing| {
         let (path, listing) = (&thing.path, thing.text());
         let entries: Vec<_> = listing.lines().collect();
@@ -303,7 +303,7 @@ mod tests {
         let entries = crate::model::text::joined(entries, "\n");
         let state =
             state.map(|name| std::fs::read(format!("{SAMPLES}/state/{name}.state")).unwrap());
-        let thing = |kind: &'static str, content| Thing {
+        let thing = |kind: &'static str, content| ProbedFile {
             kind: kind.as_bytes(),
             path: "/v".to_owned(),
             content,
@@ -315,7 +315,7 @@ mod tests {
         volume(
             layout,
             &[&layout.member_name("a")],
-            &Things(things.into_iter().flatten().collect()),
+            &ProbedFiles(things.into_iter().flatten().collect()),
         )
     }
 

@@ -9,13 +9,13 @@ use futures_util::future::BoxFuture;
 use super::host_keys::KeyFile;
 use super::recent::Recent;
 use crate::cluster::{KopsSettings, SshSettings};
-use crate::hosts::Directory;
+use crate::hosts::HostResolver;
 use crate::kops::commands::{Instance, KopsError, Releases};
 use crate::model::HostName;
 use crate::ports::{Machine, SshError};
 
 /// How old a list may be at rest. While a host is missing it is less; see [`Inventory::latest`].
-const AT_REST: Duration = Duration::from_secs(60);
+const IDLE_REFRESH_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Inventory {
     cluster: String,
@@ -42,13 +42,13 @@ impl Inventory {
     }
 
     pub async fn instances(&self) -> Result<Arc<[Instance]>, KopsError> {
-        self.no_older_than(AT_REST).await
+        self.no_older_than(IDLE_REFRESH_INTERVAL).await
     }
 
     /// For a wait. A dump makes dozens of calls to AWS, so they thin out while nothing happens.
     pub async fn latest(&self) -> Result<Arc<[Instance]>, KopsError> {
         let age = self.instances.unchanged_for() / 10;
-        self.no_older_than(age.clamp(Duration::from_secs(1), AT_REST / 2))
+        self.no_older_than(age.clamp(Duration::from_secs(1), IDLE_REFRESH_INTERVAL / 2))
             .await
     }
 
@@ -107,7 +107,7 @@ impl Inventory {
     }
 }
 
-impl Directory for Inventory {
+impl HostResolver for Inventory {
     fn find<'a>(
         &'a self,
         host: &'a HostName,

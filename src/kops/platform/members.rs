@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Deployment;
+use super::KopsPlatform;
 use super::installation::{self, Sighting};
 use crate::cluster::Member;
-use crate::hosts::Directory;
+use crate::hosts::HostResolver;
 use crate::kops::NAME;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
 use crate::platform::{Platform, StoreLock, StoreLockError};
@@ -15,7 +15,7 @@ use crate::syntax::{EvalError, Facts};
 
 const PROCESS: &str = include_str!("process.sh");
 
-impl Platform for Deployment {
+impl Platform for KopsPlatform {
     fn name(&self) -> &'static str {
         NAME
     }
@@ -77,7 +77,7 @@ impl Platform for Deployment {
         )
     }
 
-    fn directory(&self) -> Option<Arc<dyn Directory>> {
+    fn directory(&self) -> Option<Arc<dyn HostResolver>> {
         Some(self.inventory.clone())
     }
 
@@ -108,7 +108,7 @@ impl Platform for Deployment {
     }
 }
 
-impl Deployment {
+impl KopsPlatform {
     pub(super) fn sighting(&self, etcd: &EtcdName, reply: &Reply) -> Result<Sighting, String> {
         let managed = self
             .clusters

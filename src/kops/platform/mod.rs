@@ -31,9 +31,9 @@ use layout::Layout;
 use recent::Recent;
 
 /// How long kops' word on the spec is taken, unless we have changed something ourselves.
-const TRUSTED: Duration = Duration::from_secs(10);
+const CACHE_LIFETIME: Duration = Duration::from_secs(10);
 
-pub struct Deployment {
+pub struct KopsPlatform {
     pub settings: KopsSettings,
     pub releases: Arc<Releases>,
     pub inventory: Arc<Inventory>,
@@ -56,7 +56,7 @@ pub struct Specs {
     pub outdated: Result<Vec<String>, KopsError>,
 }
 
-impl Deployment {
+impl KopsPlatform {
     /// It returns `None` for another platform.
     pub fn of(platform: &dyn Platform) -> Option<&Self> {
         (platform as &dyn Any).downcast_ref()
@@ -166,7 +166,7 @@ impl Deployment {
                 outdated,
             }))
         };
-        self.specs.get(TRUSTED, read).await
+        self.specs.get(CACHE_LIFETIME, read).await
     }
 
     /// Those behind the latest facts.

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use crate::kops::commands::KopsError;
 
 /// A failure is not repeated at once, nor remembered for long.
-const AFTER_FAILURE: Duration = Duration::from_secs(1);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 pub struct Recent<T> {
     kept: Mutex<Kept<T>>,
@@ -49,7 +49,11 @@ impl<T: Clone> Recent<T> {
         let usable = {
             let kept = self.kept();
             kept.answer.clone().filter(|(answer, asked, came)| {
-                let age = if answer.is_ok() { age } else { AFTER_FAILURE };
+                let age = if answer.is_ok() {
+                    age
+                } else {
+                    PAUSE_AFTER_FAILURE
+                };
                 *asked >= kept.changed && came.elapsed() < age.max(*came - *asked)
             })
         };

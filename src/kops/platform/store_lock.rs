@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::Deployment;
+use super::KopsPlatform;
 use crate::kops::manager::{Store, StoreError};
 use crate::platform::{StoreLock, StoreLockError};
 use crate::safety::lock::{Holder, Owner};
@@ -20,7 +20,7 @@ pub struct BackupStoreLock<'d> {
     us: &'d Owner,
 }
 
-impl Deployment {
+impl KopsPlatform {
     pub(super) fn lock_in_store<'d>(
         &'d self,
         us: &'d Owner,

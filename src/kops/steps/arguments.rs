@@ -1,6 +1,6 @@
 //! Gives a `kops` step's arguments their values. Pure, so that `plan` and a run cannot disagree.
 
-use crate::eval::{At, Scope, Unresolved, World};
+use crate::eval::{EvalContext, Scope, StepContext, Unresolved};
 use crate::kops::commands::{Extent, Kops, KopsError, Releases, Setting, Spec, SpecEdit};
 use crate::kops::syntax::{Edit, KopsOp, KopsStep};
 use crate::model::{Provider, Version};
@@ -19,16 +19,25 @@ impl Choice {
     }
 }
 
-pub fn choice(world: &World<'_>, scope: &Scope<'_>, step: &KopsStep) -> Result<Choice, Unresolved> {
+pub fn choice(
+    context: &EvalContext<'_>,
+    scope: &Scope<'_>,
+    step: &KopsStep,
+) -> Result<Choice, Unresolved> {
     Ok(Choice {
-        release: given(world, scope, step.release.as_ref(), str::parse)?,
-        kubernetes: given(world, scope, scope.runbook.kubernetes.as_ref(), str::parse)?,
+        release: given(context, scope, step.release.as_ref(), str::parse)?,
+        kubernetes: given(
+            context,
+            scope,
+            scope.runbook.kubernetes.as_ref(),
+            str::parse,
+        )?,
     })
 }
 
 /// Empty text is no value, so that an optional input can be handed on.
 fn given<T, E: ToString>(
-    world: &World<'_>,
+    context: &EvalContext<'_>,
     scope: &Scope<'_>,
     template: Option<&Template>,
     parse: impl Fn(&str) -> Result<T, E>,
@@ -40,11 +49,15 @@ fn given<T, E: ToString>(
             .transpose()
     };
     template.map_or(Ok(None), |template| {
-        world.parsed(scope, None, template, parse)
+        context.parsed(scope, None, template, parse)
     })
 }
 
-pub fn edit(world: &World<'_>, scope: &Scope<'_>, edit: &Edit) -> Result<SpecEdit, Unresolved> {
+pub fn edit(
+    context: &EvalContext<'_>,
+    scope: &Scope<'_>,
+    edit: &Edit,
+) -> Result<SpecEdit, Unresolved> {
     fn setting<T>(
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> impl Fn(&str) -> Result<Setting<T>, String> {
@@ -65,11 +78,11 @@ pub fn edit(world: &World<'_>, scope: &Scope<'_>, edit: &Edit) -> Result<SpecEdi
             .ok_or(format!("`{text}` is neither Manager nor Legacy"))
     };
     Ok(SpecEdit {
-        kubernetes: given(world, scope, edit.kubernetes.as_ref(), exact)?,
-        provider: given(world, scope, edit.provider.as_ref(), setting(provider))?,
-        etcd: given(world, scope, edit.etcd.as_ref(), setting(exact))?,
+        kubernetes: given(context, scope, edit.kubernetes.as_ref(), exact)?,
+        provider: given(context, scope, edit.provider.as_ref(), setting(provider))?,
+        etcd: given(context, scope, edit.etcd.as_ref(), setting(exact))?,
         image: given(
-            world,
+            context,
             scope,
             edit.image.as_ref(),
             setting(|text| Ok(text.to_owned())),
@@ -89,8 +102,12 @@ pub fn extent(op: &KopsOp) -> Extent {
 }
 
 /// Raw arguments must be no way around the guard, or around the point of no return.
-pub fn raw(world: &World<'_>, at: &At<'_>, words: &[Template]) -> Result<Vec<String>, Unresolved> {
-    let words = words.iter().map(|word| world.text(&at.scope, None, word));
+pub fn raw(
+    context: &EvalContext<'_>,
+    at: &StepContext<'_>,
+    words: &[Template],
+) -> Result<Vec<String>, Unresolved> {
+    let words = words.iter().map(|word| context.text(&at.scope, None, word));
     let words = words.collect::<Result<Vec<_>, _>>()?;
     let has = |any: &[&str]| {
         words

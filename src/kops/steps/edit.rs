@@ -17,7 +17,7 @@ impl Operation<'_> {
     pub(super) async fn edit(&self, edit: &Edit) -> Result<String, Halt> {
         let edit = self
             .run
-            .resolve(|world| arguments::edit(world, &self.at.scope, edit))
+            .resolve(|context| arguments::edit(context, &self.at.scope, edit))
             .await?;
         let kops = self
             .kops_for(&self.specs().await?.written.edited(&edit)?)
@@ -116,7 +116,7 @@ impl Operation<'_> {
 
     /// Beside the snapshots, since a spec can hold secrets. No earlier file is overwritten.
     pub(super) fn keep(&self, name: &str, text: &str) -> Result<PathBuf, Halt> {
-        let directory = &self.run.orders().snapshot_dir;
+        let directory = &self.run.options().snapshot_dir;
         let serial = self.run.recorder().state().last_seq;
         let path = directory.join(format!(
             "{}-{}-{serial}-{name}",

@@ -40,7 +40,7 @@ impl Operation<'_> {
         self.run.recorder().dir().path().join(format!("{id}.pid"))
     }
 
-    /// A kops that has outlived the earlier sitting may be about to end an instance.
+    /// A kops that has outlived the earlier invocation may be about to end an instance.
     pub(super) async fn await_earlier_command(&self) -> Result<(), Halt> {
         let (trace, limit) = (self.trace(), self.at.scope.limit(DEFAULT_LIMIT));
         await_earlier(self.run, &self.at.path, &trace, limit).await

@@ -12,7 +12,7 @@ use crate::kops::commands::{Call, Instance, Roll};
 use crate::kops::facts::KopsFacts;
 use crate::kops::platform::Inventory;
 use crate::kops::platform::change::{Goal, Way};
-use crate::kops::syntax::Manner;
+use crate::kops::syntax::RollFlags;
 use crate::model::text::{joined, list};
 use crate::model::{ErrorKind, HostName};
 use crate::run::{Awaited, Halt, Question, Stopping};
@@ -21,17 +21,17 @@ use crate::syntax::Template;
 /// For kops' validation, and again for a new master to boot.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
 /// Beside that, for the drain, which old releases do not bound.
-const DRAINING: Duration = Duration::from_secs(20 * 60);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 /// Old releases would wait five minutes; the gate after the turn does better.
 const INTERVAL: Duration = Duration::from_secs(15);
 /// As long as kops itself wants validation to hold.
-const STEADY: Duration = Duration::from_secs(10);
-pub const AT_ONCE: Duration = Duration::from_secs(1);
+const STEADY_PERIOD: Duration = Duration::from_secs(10);
+pub const INTERVAL_AT_ONCE: Duration = Duration::from_secs(1);
 
 impl Operation<'_> {
     pub(super) async fn roll_control_plane(
         &self,
-        manner: &Manner,
+        manner: &RollFlags,
         nodes_too: Option<&Template>,
     ) -> Result<String, Halt> {
         let hosts = &self.at.scope.hosts;
@@ -73,7 +73,11 @@ impl Operation<'_> {
                     .collect(),
                 cloudonly,
                 force: due.iter().any(|it| !known_to_kops.contains(&it.group)),
-                master_interval: Some(if cloudonly { AT_ONCE } else { INTERVAL }),
+                master_interval: Some(if cloudonly {
+                    INTERVAL_AT_ONCE
+                } else {
+                    INTERVAL
+                }),
                 validation_timeout: (!cloudonly).then(|| self.at.scope.limit(DEFAULT_LIMIT)),
                 ..Roll::default()
             };
@@ -89,7 +93,7 @@ impl Operation<'_> {
         let news: Vec<_> = arrivals?.into_iter().filter(is_new).collect();
         // The kops that would have waited for this was cut off.
         if !cloudonly && due.is_empty() && !news.is_empty() {
-            self.validates_for(STEADY).await?;
+            self.validates_for(STEADY_PERIOD).await?;
         }
         Ok(
             match joined(
@@ -129,7 +133,7 @@ impl Operation<'_> {
     async fn terminate(&self, roll: Roll, due: &[&Instance]) -> Result<(), Halt> {
         let hosts: Vec<_> = roll.groups.iter().map(HostName::new).collect();
         let guard = Guard::of(self.run, self.at).on_hosts(&hosts);
-        let each = self.at.scope.limit(DEFAULT_LIMIT) * 2 + DRAINING;
+        let each = self.at.scope.limit(DEFAULT_LIMIT) * 2 + DRAIN_TIMEOUT;
         let script = self.kops().await?.script(&Call::Roll(roll));
         let execution = Execution {
             limit: Some(each * hosts.len() as u32),

@@ -19,21 +19,21 @@ use async_trait::async_trait;
 use super::KopsPlugin;
 use super::commands::{Kops, KopsError};
 use super::facts::KopsFacts;
-use super::platform::{Deployment, Specs, Transition};
+use super::platform::{KopsPlatform, Specs, Transition};
 use super::syntax::{KopsOp, KopsStep};
 use crate::actions::tasks;
 use crate::engine::{Planned, StepRunner, Walker};
-use crate::eval::At;
+use crate::eval::StepContext;
 use crate::journal::TaskResult;
 use crate::model::text::list;
-use crate::model::{ErrorKind, Picture};
+use crate::model::{ClusterState, ErrorKind};
 use crate::run::{Halt, Run};
 
 pub const WRONG_PLATFORM: &str = "this step needs `platform: kops` in the cluster file";
 
 #[async_trait(?Send)]
 impl StepRunner for KopsPlugin {
-    async fn perform(&self, run: &Run, at: &At<'_>) -> Result<(), Halt> {
+    async fn perform(&self, run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
         let step: &KopsStep = at.step.of_platform().ok_or_else(wrong_platform)?;
         // The spec may have been edited since preflight or the last invocation, by a step or a colleague.
         if matches!(step.op, KopsOp::Update { .. }) {
@@ -43,7 +43,7 @@ impl StepRunner for KopsPlugin {
         perform(run, at, step).await
     }
 
-    fn forecast(&self, walker: &mut Walker<'_>, at: &At<'_>, planned: &mut Planned) {
+    fn forecast(&self, walker: &mut Walker<'_>, at: &StepContext<'_>, planned: &mut Planned) {
         if let Some(step) = at.step.of_platform() {
             walker.kops(at, step, planned);
         }
@@ -58,7 +58,7 @@ fn wrong_platform() -> Halt {
     Halt::Failed(ErrorKind::Runbook.error(WRONG_PLATFORM))
 }
 
-async fn perform(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<(), Halt> {
+async fn perform(run: &Run, at: &StepContext<'_>, step: &KopsStep) -> Result<(), Halt> {
     let operation = Operation::new(run, at, step)?;
     match &step.op {
         KopsOp::Raw(words) => return operation.raw(words).await,
@@ -96,7 +96,7 @@ async fn perform(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<(), Halt> {
 }
 
 /// What `kops: update` would set off, by the facts of this moment.
-async fn transition(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<Transition, Halt> {
+async fn transition(run: &Run, at: &StepContext<'_>, step: &KopsStep) -> Result<Transition, Halt> {
     let operation = Operation::new(run, at, step)?;
     operation.deployment.forget();
     operation.transition().await
@@ -104,7 +104,8 @@ async fn transition(run: &Run, at: &At<'_>, step: &KopsStep) -> Result<Transitio
 
 /// A warning for a run that stops between `edit` and `update`.
 async fn unapplied_edit(run: &Run) -> Option<String> {
-    let deployment = Deployment::of(run.platform()).filter(|_| run.recorder().state().under_way)?;
+    let deployment =
+        KopsPlatform::of(run.platform()).filter(|_| run.recorder().state().under_way)?;
     let edits = deployment.specs().await.ok()?.unapplied();
     (!edits.is_empty()).then(|| {
         format!("the spec asks for {}, which is not applied; anybody's `kops update cluster --yes` would arm that", list(edits))
@@ -114,9 +115,9 @@ async fn unapplied_edit(run: &Run) -> Option<String> {
 /// One step's work. Each operation returns what it saw, in a few words.
 struct Operation<'a> {
     run: &'a Run,
-    at: &'a At<'a>,
+    at: &'a StepContext<'a>,
     step: &'a KopsStep,
-    deployment: &'a Deployment,
+    deployment: &'a KopsPlatform,
 }
 
 impl From<KopsError> for Halt {
@@ -126,8 +127,8 @@ impl From<KopsError> for Halt {
 }
 
 impl<'a> Operation<'a> {
-    fn new(run: &'a Run, at: &'a At<'a>, step: &'a KopsStep) -> Result<Self, Halt> {
-        let deployment = Deployment::of(run.platform()).ok_or_else(wrong_platform)?;
+    fn new(run: &'a Run, at: &'a StepContext<'a>, step: &'a KopsStep) -> Result<Self, Halt> {
+        let deployment = KopsPlatform::of(run.platform()).ok_or_else(wrong_platform)?;
         Ok(Self {
             run,
             at,
@@ -147,7 +148,7 @@ impl<'a> Operation<'a> {
             .map_err(Halt::failing(ErrorKind::Platform))
     }
 
-    async fn facts_beside(&self, picture: &Picture) -> Result<KopsFacts, String> {
+    async fn facts_beside(&self, picture: &ClusterState) -> Result<KopsFacts, String> {
         let facts = self.run.observer().kops_facts(picture).await;
         facts.unwrap_or(Err(WRONG_PLATFORM.to_owned()))
     }
@@ -160,7 +161,7 @@ impl<'a> Operation<'a> {
     async fn kops_for(&self, spec: &crate::kops::commands::Spec) -> Result<&'a Kops, Halt> {
         let choice = self
             .run
-            .resolve(|world| arguments::choice(world, &self.at.scope, self.step))
+            .resolve(|context| arguments::choice(context, &self.at.scope, self.step))
             .await?;
         Ok(choice.among(&self.deployment.releases, spec)?)
     }
@@ -178,7 +179,7 @@ impl<'a> Operation<'a> {
 
     async fn switch(&self, template: Option<&crate::syntax::Template>) -> Result<bool, Halt> {
         self.run
-            .resolve(|world| world.switch(&self.at.scope, template))
+            .resolve(|context| context.switch(&self.at.scope, template))
             .await
     }
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::Operation;
 use super::execute::Execution;
-use super::masters::AT_ONCE;
+use super::masters::INTERVAL_AT_ONCE;
 use crate::kops::commands::{Call, Role, Roll};
-use crate::kops::syntax::Manner;
+use crate::kops::syntax::RollFlags;
 use crate::model::ErrorKind;
 use crate::model::text::list;
 use crate::run::Halt;
@@ -19,7 +19,7 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(24 * 3600);
 impl Operation<'_> {
     pub(super) async fn roll_nodes(
         &self,
-        manner: &Manner,
+        manner: &RollFlags,
         apiservers: bool,
         interval: Option<&Template>,
     ) -> Result<String, Halt> {
@@ -28,7 +28,7 @@ impl Operation<'_> {
             force: self.switch(manner.force.as_ref()).await?,
             node_interval: self
                 .run
-                .resolve(|world| world.duration(&self.at.scope, interval))
+                .resolve(|context| context.duration(&self.at.scope, interval))
                 .await?,
             ..Roll::default()
         };
@@ -106,7 +106,7 @@ impl Operation<'_> {
         self.call(Call::Roll(Roll {
             groups,
             cloudonly: true,
-            node_interval: Some(AT_ONCE),
+            node_interval: Some(INTERVAL_AT_ONCE),
             ..Roll::default()
         }))
         .await
@@ -130,7 +130,7 @@ impl Operation<'_> {
         }
         if self
             .run
-            .orders()
+            .options()
             .run_again
             .iter()
             .any(|name| self.at.path.answers_to(name))

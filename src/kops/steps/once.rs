@@ -1,7 +1,7 @@
 //! The commands whose effect we cannot see, and which are therefore never repeated unasked.
 
 use super::{Operation, arguments};
-use crate::actions::{Command, Guard, Site, tasks};
+use crate::actions::{Command, Guard, RunsOn, tasks};
 use crate::journal::TaskResult;
 use crate::kops::commands::Call;
 use crate::model::{ErrorKind, Task};
@@ -14,7 +14,7 @@ impl Operation<'_> {
         let guard = &Guard::of(run, at);
         tasks::run_all(run, at, &at.tasks(), async |task| {
             let words = run
-                .resolve(|world| arguments::raw(world, at, words))
+                .resolve(|context| arguments::raw(context, at, words))
                 .await?;
             let asks_for_help = words
                 .iter()
@@ -24,7 +24,7 @@ impl Operation<'_> {
                 run,
                 at,
                 task,
-                site: Site::Here,
+                site: RunsOn::Here,
                 guard,
             };
             let mut result = command
@@ -100,7 +100,7 @@ impl Operation<'_> {
                 run,
                 at,
                 task,
-                site: Site::Here,
+                site: RunsOn::Here,
                 guard: &Guard::of(run, at),
             };
             command.execute(script, async || Ok(None)).await

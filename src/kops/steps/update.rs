@@ -108,7 +108,7 @@ impl Operation<'_> {
             .await?;
         let (kind, danger) = match printed.harm(json.as_deref()) {
             Harm::Grave(objection) => {
-                return Err(Halt::Refused(ErrorKind::Platform.error(objection)));
+                return Err(Halt::Refused(objection));
             }
             Harm::Possible(deeds) => (
                 ConsentKind::Destruction,
@@ -179,14 +179,18 @@ impl Operation<'_> {
             return Ok(());
         }
         let what = format!(
-            "point of no return: this arms {}, which any master that is replaced or restarted may then carry out",
+            "this arms {}, which any master that is replaced or restarted may then carry out",
             list(armed)
         );
         let mut question = Question::about_step(ConsentKind::Irreversible, &self.at.path, what);
         // In the guard's own terms, so that it does not ask again at the last member.
-        if let Some(series) = transition.new_series() {
-            question.kind = ConsentKind::PointOfNoReturn;
-            question.subject = format!("{series} {}", joined(transition.before.etcd.keys(), " "));
+        match transition.new_series() {
+            Some(series) => {
+                question.kind = ConsentKind::PointOfNoReturn;
+                question.subject =
+                    format!("{series} {}", joined(transition.before.etcd.keys(), " "));
+            }
+            None => question.what.insert_str(0, "point of no return: "),
         }
         self.run.consent_to_no_return(question).await
     }

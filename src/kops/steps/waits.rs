@@ -64,7 +64,7 @@ impl Operation<'_> {
     async fn hold(&self, given: Option<&Template>) -> Result<Duration, Halt> {
         let hold = self
             .run
-            .resolve(|world| world.duration(&self.at.scope, given));
+            .resolve(|context| context.duration(&self.at.scope, given));
         Ok(hold.await?.unwrap_or(DEFAULT_HOLD))
     }
 

@@ -6,7 +6,7 @@ mod step;
 
 use crate::syntax::Node;
 pub use repair::{Repair, RepairKind};
-pub use step::{Edit, KopsOp, KopsStep, Manner};
+pub use step::{Edit, KopsOp, KopsStep, RollFlags};
 
 use super::facts::KopsFacts;
 use super::observe::KopsFault;

@@ -1,7 +1,7 @@
 //! Reads the `kops` action: an operation's name with its arguments, or a list of kops' own.
 
 use super::repair::{Repair, RepairKind};
-use super::step::{Edit, KopsOp, KopsStep, Manner};
+use super::step::{Edit, KopsOp, KopsStep, RollFlags};
 use crate::runbook::Parser;
 use crate::runbook::{Place, no_arguments};
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
@@ -63,7 +63,7 @@ impl Parser<'_, '_> {
         let [hold, interval] = ["for", "interval"].map(|key| self.duration(with.get(key)?, place));
         let [cloudonly, force, nodes_too] =
             ["cloudonly", "force", "nodes_too"].map(|key| self.switch(with.get(key)?, place));
-        let manner = Manner { cloudonly, force };
+        let manner = RollFlags { cloudonly, force };
         Some(match self.reader.text(node)? {
             "edit" => {
                 let keys = ["kubernetes", "provider", "etcd", "manager_image"];

@@ -18,11 +18,11 @@ pub enum KopsOp {
         prune: bool,
     },
     RollControlPlane {
-        manner: Manner,
+        manner: RollFlags,
         nodes_too: Option<Template>,
     },
     RollNodes {
-        manner: Manner,
+        manner: RollFlags,
         apiservers: bool,
         interval: Option<Template>,
     },
@@ -47,7 +47,7 @@ pub struct Edit {
 }
 
 #[derive(Debug)]
-pub struct Manner {
+pub struct RollFlags {
     pub cloudonly: Option<Template>,
     pub force: Option<Template>,
 }

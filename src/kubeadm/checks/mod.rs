@@ -9,7 +9,7 @@ use futures_util::future::{OptionFuture, join_all};
 
 use super::{AddOns, KubeadmPlugin, NAME, NodeFiles, releases};
 use crate::model::{
-    Check, CheckResult, ControlPlaneStatus, HostName, Picture, Task, Verdict, Version,
+    Check, CheckResult, ClusterState, ControlPlaneStatus, HostName, Task, Verdict, Version,
 };
 use crate::observe::Observer;
 use crate::observe::survey::Probed;
@@ -75,7 +75,7 @@ impl<'u> Survey<'u> {
     pub fn judge(
         &self,
         check: Check,
-        picture: &Picture,
+        picture: &ClusterState,
         etcd: Option<&Version>,
     ) -> Option<CheckResult> {
         let (to, running) = (
@@ -100,7 +100,11 @@ impl<'u> Survey<'u> {
 }
 
 /// kubeadm gives a host that joins later the pinned image, with flags and probes of its own choosing.
-fn pinned_etcd(picture: &Picture, target: Option<&Version>, to: &Version) -> Option<CheckResult> {
+fn pinned_etcd(
+    picture: &ClusterState,
+    target: Option<&Version>,
+    to: &Version,
+) -> Option<CheckResult> {
     let (mut tally, kubernetes) = (Tally::new(Check::PinnedEtcd), to.minor());
     let expected = releases::expected_etcd(kubernetes);
     let expects = expected.map_or(
@@ -165,7 +169,7 @@ impl PlatformChecks for KubeadmPlugin {
         &self,
         wanted: &[Check],
         needs: &Needs,
-        picture: &Picture,
+        picture: &ClusterState,
         subject: &Subject<'_>,
     ) -> Vec<CheckResult> {
         let (observer, of_upgrade) = (subject.observer, &CHECKS[1..]);

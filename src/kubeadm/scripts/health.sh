@@ -3,18 +3,15 @@
 # All of it comes from the process itself, since a pod's status in the API can be an earlier pod's.
 
 set +e
-flag_of() { sed -n "s/^ *- --$1=//p" "$manifests/$component.yaml" | tail -n 1; }
-
 is_ready() {
     if [ "$component" = kube-apiserver ]; then
         # It can be ready while its storage still waits to reconnect, or cannot decrypt what is there.
         own --request-timeout 3s get --raw /readyz && own --request-timeout 3s get --raw '/api/v1/secrets?limit=20'
         return
     fi
-    address=$(flag_of bind-address) port=$(flag_of secure-port) usual=10257
-    [ "$component" != kube-scheduler ] || usual=10259
-    case $address in '' | 0.0.0.0 | ::) address=127.0.0.1 ;; *:*) address=[$address] ;; esac
-    admin --server "https://$address:${port:-$usual}" --insecure-skip-tls-verify --request-timeout 3s get --raw /healthz
+    url=$controller_manager_url
+    [ "$component" != kube-scheduler ] || url=$scheduler_url
+    admin --server "$url" --insecure-skip-tls-verify --request-timeout 3s get --raw /healthz
 }
 
 # Any program can take that name, and this one's binary is about to be run as root. The kubelet mounts a

@@ -17,6 +17,7 @@ pub const NODE: &str = concat!(
     include_str!("node.sh"),
 );
 pub const HEALTH: &str = include_str!("health.sh");
+pub const COMPONENTS: &str = include_str!("components.sh");
 pub const FILES: &str = include_str!("files.sh");
 pub const ADD_ONS: &str = include_str!("add_ons.sh");
 pub const MANIFESTS: &str = include_str!("manifests.sh");

@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # The operations of the `kubeadm` action, on a node that goes to Kubernetes $version.
+# `Manifests::variables` has set what the manifests said when the script began.
 
 manifests=/etc/kubernetes/manifests
 components='kube-apiserver kube-controller-manager kube-scheduler'
@@ -17,7 +18,6 @@ admin() {
 
 # Past any load balancer, to this host's API server.
 own() {
-    endpoint=$(sed -n 's/^ *kubeadm.kubernetes.io\/kube-apiserver.advertise-address.endpoint: //p' "$manifests/kube-apiserver.yaml" | tr -d "\"'")
     admin ${endpoint:+--server "https://$endpoint"} "$@"
 }
 
@@ -31,7 +31,13 @@ ask() {
 }
 
 is_control_plane() { [ -e "$manifests/kube-apiserver.yaml" ]; }
-image_in() { sed -n 's/^[ -]*image: *//p' "$manifests/$1.yaml" | tr -d "\"'" | head -n 1; }
+image_in() {
+    case $1 in
+        kube-apiserver) echo "$api_server_image" ;;
+        kube-controller-manager) echo "$controller_manager_image" ;;
+        kube-scheduler) echo "$scheduler_image" ;;
+    esac
+}
 configuration() { ask -n kube-system get configmap kubeadm-config -o 'jsonpath={.data.ClusterConfiguration}'; }
 configured_release() { text=$(configuration) && echo "$text" | sed -n 's/^kubernetesVersion: v//p'; }
 
@@ -58,10 +64,7 @@ running_kubelet() { release_of kubelet "/proc/$(systemctl show -p MainPID kubele
 control_plane_release() {
     [ ! -e "$unfinished" ] || return 0
     configured=$(configured_release) || exit
-    for component in $components; do
-        case $(image_in "$component") in *":v$configured") ;; *) return 0 ;; esac
-    done
-    echo "$configured"
+    [ "$release_in_manifests" != "$configured" ] || echo "$configured"
 }
 
 inspect() {
@@ -104,8 +107,7 @@ stage() {
 # Otherwise a later `kubeadm upgrade` or `join` would bring in kubeadm's own choice.
 pin_etcd() {
     [ -z "$is_external" ] || return 0
-    image=$(image_in etcd)
-    image=${image%@*}
+    image=${etcd_image%@*}
     before=$(configuration)
     case $image in */etcd:*) ;; *) fail "kubeadm cannot name the image $image, which is not called etcd" ;; esac
     echo "$before" | grep -q '^  local:' || fail "kubeadm-config does not have a local etcd"
@@ -154,7 +156,7 @@ upgrade() {
         rm "$unfinished"
     fi
     [ "$(cat "$manifests/etcd.yaml" 2>/dev/null || :)" = "$ours" ] || fail "kubeadm has changed etcd's manifest, although it was told not to"
-    [ "$(control_plane_release)" = "$version" ] || fail "kubeadm exited 0, but not all of the control plane is on $version"
+    [ "$(configured_release)" = "$version" ] || fail "kubeadm exited 0, but not all of the control plane is on $version"
 }
 
 try_drain() {

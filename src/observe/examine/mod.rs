@@ -15,20 +15,20 @@ use super::{Agreement, Observer, Redundancy};
 use crate::diagnosis::{self, Catalogue, LiveMember, Origin, ScannedLog};
 use crate::model::text::one_line;
 use crate::model::{
-    ControlPlaneStatus, Diagnosis, EtcdName, Finding, HostName, Picture, Standing, StatusDocument,
-    Task,
+    ClusterState, ControlPlaneStatus, Diagnosis, EtcdName, Finding, HostName, Standing,
+    StatusDocument, Task,
 };
 use member::Examined;
 
 /// For an election to end.
-const SETTLING: Duration = Duration::from_secs(3);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
 /// What takes longer is reported as unchecked, since somebody is waiting for the answer.
 pub const EXAMINE_TIMEOUT: Duration = Duration::from_secs(8);
 const TOO_SLOW: &str =
     "that takes too long for a diagnosis; a run does it before it starts or replaces the member";
 
 pub struct Examination {
-    pub picture: Picture,
+    pub picture: ClusterState,
     pub diagnosis: Diagnosis,
     /// Whether each member has data, where that was seen.
     has_data: Vec<(EtcdName, HostName, Option<bool>)>,
@@ -90,7 +90,7 @@ pub async fn examine(
             ));
         }
     }
-    let mut picture = observer.look_settled(SETTLING).await;
+    let mut picture = observer.look_settled(SETTLE_TIMEOUT).await;
     let (surveys, agreements, peers, stranded, at_odds, platform) = tokio::join!(
         observer.survey(&picture, Logs::Read, EXAMINE_TIMEOUT),
         observer.agreements(&picture, EXAMINE_TIMEOUT),
@@ -196,7 +196,7 @@ pub async fn examine(
 }
 
 /// For each member that does not serve beside a quorum: whether that quorum has all of its data.
-async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, Redundancy> {
+async fn stranded_data(observer: &Observer, picture: &ClusterState) -> HashMap<Task, Redundancy> {
     let clusters = picture
         .etcd
         .iter()
@@ -217,7 +217,10 @@ async fn stranded_data(observer: &Observer, picture: &Picture) -> HashMap<Task, 
     join_all(each).await.into_iter().collect()
 }
 
-async fn histories_at_odds(observer: &Observer, picture: &Picture) -> HashMap<EtcdName, String> {
+async fn histories_at_odds(
+    observer: &Observer,
+    picture: &ClusterState,
+) -> HashMap<EtcdName, String> {
     let each = picture.etcd.iter().map(async |(etcd, view)| {
         let histories = observer.histories_on_disk(etcd, view, super::Threat::Start);
         match tokio::time::timeout(EXAMINE_TIMEOUT, histories)

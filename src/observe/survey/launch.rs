@@ -8,11 +8,11 @@ use super::{Probed, Prober, in_time};
 use crate::cluster::Member;
 use crate::etcd::Settings;
 use crate::model::text::one_line;
-use crate::observe::Watched;
+use crate::observe::MemberHandle;
 use crate::ports::SeenPath;
 
 pub(super) const NO_DATA_DIR: &str = "the cluster file names no `data_dir`";
-pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Launch {
     pub settings: Settings,
@@ -22,9 +22,9 @@ pub struct Launch {
     working_dir: String,
 }
 
-impl Watched {
+impl MemberHandle {
     pub async fn launch(&self) -> Probed<Launch> {
-        let prober = Prober::open(self, Instant::now() + PATIENCE).await;
+        let prober = Prober::open(self, Instant::now() + PROBE_TIMEOUT).await;
         read(
             &prober,
             self,
@@ -45,7 +45,7 @@ impl Watched {
 
     /// The host's way to it.
     pub async fn data_dir(&self) -> Probed<String> {
-        match in_time(Instant::now() + PATIENCE, self.located())
+        match in_time(Instant::now() + PROBE_TIMEOUT, self.located())
             .await?
             .data_dir
         {
@@ -96,9 +96,13 @@ impl Launch {
     }
 }
 
-pub(super) async fn read(prober: &Prober, watched: &Watched, member: &Member) -> Probed<Launch> {
+pub(super) async fn read(
+    prober: &Prober,
+    handle: &MemberHandle,
+    member: &Member,
+) -> Probed<Launch> {
     let process = prober
-        .ask(|host| host.process(watched.process_query(member)))
+        .ask(|host| host.process(handle.process_query(member)))
         .await?;
     let [arguments, environment] =
         [&process.arguments, &process.environment].map(|it| it.iter().map(String::as_str));

@@ -14,10 +14,10 @@ use tokio::time::{Instant, timeout_at};
 pub use launch::Launch;
 pub use skew::Clock;
 
-use super::{Observer, Watched};
+use super::{MemberHandle, Observer};
 use crate::cluster::Member;
 use crate::model::text::one_line;
-use crate::model::{Api, EtcdName, HostName, MemberView, Picture, Task};
+use crate::model::{Api, ClusterState, EtcdName, HostName, MemberView, Task};
 use crate::platform::supervised::Configuration;
 use crate::ports::{CertificateFile, HostReader, SshError, Storage};
 
@@ -66,21 +66,21 @@ impl Observer {
     /// All hosts side by side. The members come in the picture's order.
     pub async fn survey(
         &self,
-        picture: &Picture,
+        picture: &ClusterState,
         logs: Logs,
         patience: Duration,
     ) -> Vec<MemberSurvey> {
         let deadline = Instant::now() + patience;
         // Every etcd cluster has a member on each control-plane host.
         let one_for_each_host = self.members.values().next().into_iter().flatten();
-        let hosts = join_all(one_for_each_host.map(async |watched| {
-            let prober = Prober::open(watched, deadline).await;
+        let hosts = join_all(one_for_each_host.map(async |handle| {
+            let prober = Prober::open(handle, deadline).await;
             // Alone, or the round trips would include the other probes.
             let clock = skew::read(&prober).await;
-            let members = picture.members().filter(|(_, m)| m.host == *watched.host());
+            let members = picture.members().filter(|(_, m)| m.host == *handle.host());
             let members = members.filter_map(|(etcd, view)| {
-                let watched = self.member(etcd, &view.host).ok()?;
-                Some(prober.member(etcd, watched, view, clock.clone(), logs))
+                let handle = self.member(etcd, &view.host).ok()?;
+                Some(prober.member(etcd, handle, view, clock.clone(), logs))
             });
             join_all(members).await
         }));
@@ -91,9 +91,9 @@ impl Observer {
 }
 
 impl Prober {
-    async fn open(watched: &Watched, deadline: Instant) -> Self {
+    async fn open(handle: &MemberHandle, deadline: Instant) -> Self {
         Self {
-            reader: in_time(deadline, watched.link.side_reader()).await,
+            reader: in_time(deadline, handle.link.side_reader()).await,
             deadline,
         }
     }
@@ -117,19 +117,19 @@ impl Prober {
     async fn member(
         &self,
         etcd: &EtcdName,
-        watched: &Watched,
+        handle: &MemberHandle,
         view: &MemberView,
         clock: Probed<Clock>,
         logs: Logs,
     ) -> MemberSurvey {
-        let located = in_time(self.deadline, watched.located()).await;
+        let located = in_time(self.deadline, handle.located()).await;
         let on_host = async {
             let member = located.as_ref();
-            let launch = launch::read(self, watched, member.unwrap_or(&watched.declared)).await;
+            let launch = launch::read(self, handle, member.unwrap_or(&handle.declared)).await;
             let known = launch.as_ref().ok();
             let log = async {
                 match logs {
-                    Logs::Read => self.log(watched).await,
+                    Logs::Read => self.log(handle).await,
                     Logs::Skip => Err("it was not asked for".to_owned()),
                 }
             };
@@ -144,10 +144,10 @@ impl Prober {
         };
         let reported_quota = async {
             view.status()?;
-            watched.client().await.ok()?.quota().await
+            handle.client().await.ok()?.quota().await
         };
         let configuration = async {
-            let reading = watched.platform.next_configuration(&watched.link, etcd);
+            let reading = handle.platform.next_configuration(&handle.link, etcd);
             let late = |_| Some(Err("the host did not answer in time".to_owned()));
             let read = timeout_at(self.deadline, reading)
                 .await
@@ -173,12 +173,12 @@ impl Prober {
         }
     }
 
-    async fn log(&self, watched: &Watched) -> Probed<String> {
-        let source = watched
+    async fn log(&self, handle: &MemberHandle) -> Probed<String> {
+        let source = handle
             .log_source(LOG_LINES)
             .ok_or("the cluster file names no `log`")?;
         let log = self.ask(|host| host.log_tail(source, LOG_LINES));
-        Ok(watched.masker.mask(&log.await?))
+        Ok(handle.masker.mask(&log.await?))
     }
 }
 

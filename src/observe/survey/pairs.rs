@@ -3,9 +3,9 @@
 
 use indexmap::IndexSet;
 
-use super::launch::PATIENCE;
+use super::launch::PROBE_TIMEOUT;
 use super::{Launch, Probed, Prober};
-use crate::observe::Watched;
+use crate::observe::MemberHandle;
 use crate::ports::KeyCheck;
 
 /// The settings that name a certificate and its key.
@@ -15,7 +15,7 @@ const PAIRS: [(&str, &str); 3] = [
     ("peer-client-cert-file", "peer-client-key-file"),
 ];
 
-impl Watched {
+impl MemberHandle {
     /// What does not fit, in words.
     pub async fn misfits(&self, launch: &Launch) -> Probed<Vec<String>> {
         let value = |name: &str| Some(launch.settings.get(name)?.value).filter(|it| !it.is_empty());
@@ -53,7 +53,7 @@ impl Watched {
                 name: name.to_owned(),
             }));
         }
-        let prober = Prober::open(self, tokio::time::Instant::now() + PATIENCE).await;
+        let prober = Prober::open(self, tokio::time::Instant::now() + PROBE_TIMEOUT).await;
         let misfits = prober.ask(|host| host.check_keys(&checks)).await?;
         Ok(Vec::from_iter(IndexSet::<_>::from_iter(misfits)))
     }

@@ -16,7 +16,7 @@ use crate::model::text::{joined, list};
 use crate::model::{Api, EtcdName, HostName, Masker, quote};
 use crate::ports::{Connection, SshError};
 
-const TRYING: Duration = Duration::from_secs(4);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
 const MAIN: &str = "main";
 
 /// What one host runs.
@@ -228,7 +228,7 @@ async fn member(
         })
         .collect();
     for way in &ways {
-        if tokio::time::timeout(TRYING, answers(connection, way)).await == Ok(Some(())) {
+        if tokio::time::timeout(PROBE_TIMEOUT, answers(connection, way)).await == Ok(Some(())) {
             return Ok(way.clone());
         }
     }

@@ -15,7 +15,7 @@ use async_trait::async_trait;
 
 #[cfg(any(test, fuzzing))]
 pub use configuration::fuzz;
-pub use configuration::{Configuration, Lack, ServiceDefinition, Startup};
+pub use configuration::{Configuration, ConfigurationError, ServiceDefinition, Startup};
 pub use operations::Arguments;
 pub use systemd::Systemd;
 

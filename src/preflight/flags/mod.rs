@@ -12,7 +12,7 @@ use super::versions::NO_TARGET;
 use super::{pass, unchecked};
 use crate::etcd::{self, Channel, Setting, Settings};
 use crate::model::text::{joined, one_line};
-use crate::model::{Check, CheckResult, Minor, Picture, Verdict, Version};
+use crate::model::{Check, CheckResult, ClusterState, Minor, Verdict, Version};
 use crate::observe::survey::MemberSurvey;
 use crate::platform::supervised::Configuration;
 use crate::safety::releases::NEWEST_KNOWN;
@@ -32,7 +32,7 @@ struct Hop<'a> {
 }
 
 pub fn accepted(
-    picture: &Picture,
+    picture: &ClusterState,
     members: &[MemberSurvey],
     target: Option<&Version>,
 ) -> CheckResult {

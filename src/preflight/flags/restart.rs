@@ -1,11 +1,11 @@
 //! Will each member come back into its cluster once it is restarted?
 
 use crate::etcd::Settings;
-use crate::model::{Check, CheckResult, Picture, Verdict};
+use crate::model::{Check, CheckResult, ClusterState, Verdict};
 use crate::observe::survey::MemberSurvey;
 use crate::preflight::tally::Tally;
 
-pub fn rejoins(picture: &Picture, members: &[&MemberSurvey]) -> CheckResult {
+pub fn rejoins(picture: &ClusterState, members: &[&MemberSurvey]) -> CheckResult {
     let mut tally = Tally::new(Check::Rejoins);
     // A sole member has nobody to leave.
     let has_peers = |it: &&MemberSurvey| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Parser;
-use super::variables::{Place, Sight};
+use super::variables::{Place, SecretAccess};
 use crate::model::text::{joined, suggestion};
 use crate::runbook::{
     Action, Gate, InputKind, Passed, Requirement, Rolling, Runbook, Upload, UploadFrom, Use,
@@ -55,7 +55,7 @@ impl Parser<'_, '_> {
         let from = match (fields.get("from"), fields.get("content")) {
             (Some(path), None) => self.text(path, place).map(UploadFrom::File),
             (None, Some(text)) => self
-                .template(text, place, Sight::WithSecrets)
+                .template(text, place, SecretAccess::WithSecrets)
                 .map(UploadFrom::Content),
             _ => {
                 self.reader.error(
@@ -272,7 +272,7 @@ impl Parser<'_, '_> {
     fn passed(&mut self, to: &Runbook, name: &str, node: &Node, place: &Place) -> Option<Passed> {
         match (to.inputs.get(name)?.kind, &node.content) {
             (InputKind::Secret, _) => {
-                let template = self.template(node, place, Sight::WithSecrets)?;
+                let template = self.template(node, place, SecretAccess::WithSecrets)?;
                 let spelled: String = template.written().split_whitespace().collect();
                 let mut own = self
                     .inputs

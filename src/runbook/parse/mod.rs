@@ -20,7 +20,7 @@ use crate::model::{Check, MemberOp, StepId, StepPath, Version};
 use crate::syntax::{
     Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template,
 };
-use variables::Sight;
+use variables::SecretAccess;
 
 const KEYS: &[&str] = &[
     "schema",
@@ -273,7 +273,7 @@ impl Parser<'_, '_> {
     /// Of Kubernetes, of etcd, and the way there.
     fn target(&mut self, node: &Node) -> Option<[Option<Template>; 3]> {
         let fields = self.reader.fields(node, &["etcd", "kubernetes", "via"])?;
-        let variables = Shape::fields([("inputs", self.input_shape(Sight::Public))]);
+        let variables = Shape::fields([("inputs", self.input_shape(SecretAccess::Public))]);
         let version = |key| {
             let template = self.reader.template(fields.get(key)?, &variables)?;
             self.literal_parses(template, str::parse::<Version>)

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::Parser;
 use super::include::is_include;
-use super::variables::{Place, Sight};
+use super::variables::{Place, SecretAccess};
 use crate::model::StepId;
 use crate::model::text::list;
 use crate::runbook::{Items, ListedItem, Retry, Step};
@@ -285,7 +285,7 @@ impl Parser<'_, '_> {
             || variables.iter().any(|start| text.starts_with(start))
             || text.contains(['[', '(', '|']);
         if computed && !text.contains("{{") {
-            self.expression(node, place, Sight::Public)
+            self.expression(node, place, SecretAccess::Public)
         } else {
             self.text(node, place)
         }
@@ -294,7 +294,7 @@ impl Parser<'_, '_> {
     pub fn items(&mut self, node: &Node, place: &Place) -> Option<Items> {
         let Content::List(nodes) = &node.content else {
             return self
-                .expression(node, place, Sight::Public)
+                .expression(node, place, SecretAccess::Public)
                 .map(Items::Computed);
         };
         let item = |node: &Node| match node.to_json() {
@@ -338,7 +338,7 @@ impl Parser<'_, '_> {
                     help,
                 );
             }
-            let value = self.template(value, &place.with_host(), Sight::WithSecrets);
+            let value = self.template(value, &place.with_host(), SecretAccess::WithSecrets);
             env.extend(value.map(|value| (name.clone(), value)));
         }
         Some(env)

@@ -38,7 +38,7 @@ impl Place {
 
 /// Whether what a template gives is journaled.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sight {
+pub enum SecretAccess {
     Public,
     WithSecrets,
 }
@@ -146,9 +146,9 @@ pub fn always_there() -> Shape {
 }
 
 impl Parser<'_, '_> {
-    pub fn input_shape(&self, sight: Sight) -> Shape {
+    pub fn input_shape(&self, sight: SecretAccess) -> Shape {
         Shape::fields(self.inputs.iter().map(|(name, kind)| match (kind, sight) {
-            (Some(InputKind::Secret), Sight::Public) => {
+            (Some(InputKind::Secret), SecretAccess::Public) => {
                 let reason = "this value is journaled; a secret goes only into commands, `env`, \
                               uploaded `content` and conditions";
                 (name, Shape::Withheld(reason))
@@ -157,7 +157,7 @@ impl Parser<'_, '_> {
         }))
     }
 
-    fn shape(&self, place: &Place, sight: Sight) -> Shape {
+    fn shape(&self, place: &Place, sight: SecretAccess) -> Shape {
         let no_host = "there is no one host here; give the step `hosts`, or put it in `rolling`";
         let no_item = "`item` exists only in a step with `for_each`";
         let failed = match place.has_failure {
@@ -218,17 +218,22 @@ impl Parser<'_, '_> {
         Some(template)
     }
 
-    pub fn template(&mut self, node: &Node, place: &Place, sight: Sight) -> Option<Template> {
+    pub fn template(
+        &mut self,
+        node: &Node,
+        place: &Place,
+        sight: SecretAccess,
+    ) -> Option<Template> {
         let template = self.reader.template(node, &self.shape(place, sight))?;
         self.looks_back(template)
     }
 
     pub fn text(&mut self, node: &Node, place: &Place) -> Option<Template> {
-        self.template(node, place, Sight::Public)
+        self.template(node, place, SecretAccess::Public)
     }
 
     pub fn command(&mut self, node: &Node, place: &Place) -> Option<Template> {
-        let command = self.template(node, &place.with_host(), Sight::WithSecrets)?;
+        let command = self.template(node, &place.with_host(), SecretAccess::WithSecrets)?;
         if command.written().is_empty() {
             self.reader.error(
                 &node.span,
@@ -239,7 +244,12 @@ impl Parser<'_, '_> {
         Some(command)
     }
 
-    pub fn expression(&mut self, node: &Node, place: &Place, sight: Sight) -> Option<Template> {
+    pub fn expression(
+        &mut self,
+        node: &Node,
+        place: &Place,
+        sight: SecretAccess,
+    ) -> Option<Template> {
         let expression = self.reader.expression(node, &self.shape(place, sight))?;
         self.looks_back(expression)
     }
@@ -272,7 +282,7 @@ impl Parser<'_, '_> {
     pub fn condition(&mut self, node: &Node, place: &Place) -> Option<Condition> {
         if !matches!(&node.content, Content::Map(entries) if !entries.is_empty()) {
             return self
-                .expression(node, &place.with_host(), Sight::WithSecrets)
+                .expression(node, &place.with_host(), SecretAccess::WithSecrets)
                 .map(Condition::Expression);
         }
         let fields = self.reader.fields(node, &["ssh", "local"])?;

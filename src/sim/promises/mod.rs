@@ -1,4 +1,4 @@
-//! Holds a run to the promises in the README. It judges by the model and by what the operator has
+//! Holds a run to its promises, which `docs/simulator.md` lists. It judges by the model and by what the operator has
 //! agreed to, and calls none of the engine's own rules.
 
 mod acts;

@@ -21,7 +21,7 @@ fn every_workload_follows_its_plan_on_every_size() {
             println!("{case}\n{}", report.story());
         }
         let taken = report.recoveries.last().map(String::as_str);
-        let other = (taken != case.workload.recoveries.last().copied())
+        let other = (taken != case.workload.takes)
             .then(|| format!("{case} has taken the recovery {taken:?}"));
         complaint(case, &report).or(other)
     }));
@@ -43,7 +43,7 @@ fn the_workloads_cover_every_bundled_etcd_runbook_and_its_recoveries() {
         Vec::<&String>::new()
     );
 
-    let taken = BTreeSet::from_iter(all.iter().filter_map(|it| it.recoveries.last().copied()));
+    let taken = BTreeSet::from_iter(all.iter().filter_map(|it| it.takes));
     for name in bundled {
         for (name, recovery) in runbook(&name).offered_recoveries() {
             let needs_kops = recovery.body.source.text.contains("failed.kops");

@@ -15,10 +15,10 @@ use crate::cluster::Cluster;
 use crate::etcd::files;
 use crate::model::text::joined;
 use crate::model::{EtcdName, HostName, Masker, MemberId, MemberOp, Permission, Reading};
-use crate::observe::{Observer, Watched};
+use crate::observe::{MemberHandle, Observer};
 use crate::platform::{self, Platform};
 use crate::ports::{Client, Destination, EtcdError, Hashing};
-use crate::sim::causes::{Cause, SETTLING};
+use crate::sim::causes::{Cause, SETTLE_TIME};
 use crate::sim::invocation::simulate;
 use crate::sim::machine::{Journal, Machine};
 use crate::sim::world::{Site, Size};
@@ -150,7 +150,7 @@ impl Subject {
         }
     }
 
-    fn member(&self, host: &str) -> &Watched {
+    fn member(&self, host: &str) -> &MemberHandle {
         self.observer
             .member(&EtcdName::new("main"), &HostName::new(host))
             .unwrap()
@@ -208,7 +208,7 @@ impl Subject {
                 let snapshot = download(&self.member("a").client().await.unwrap())
                     .await
                     .unwrap();
-                for link in self.observer.fleet().links() {
+                for link in self.observer.pool().links() {
                     let to = Destination {
                         path: &self.upload,
                         mode: 0o600,
@@ -414,7 +414,7 @@ fn on_the_model(steps: &[Step]) -> Vec<[String; 2]> {
                 }
                 subject.act(*step).await;
                 let answer = subject.answer(*step).await;
-                sleep(SETTLING).await;
+                sleep(SETTLE_TIME).await;
                 seen.push([answer, subject.state().await]);
             }
             seen
@@ -496,10 +496,10 @@ fn hold_to_real_etcd(steps: &[Step]) {
                     platform::open(Cluster::parse(&source, Path::new("/")).unwrap())
                         .await
                         .unwrap();
-                let fleet = platform::ssh_pool(&cluster, None).unwrap();
+                let pool = platform::ssh_pool(&cluster, None).unwrap();
                 let observer = Observer::new(
                     &cluster,
-                    &fleet,
+                    &pool,
                     &platform,
                     &Masker::default(),
                     &crate::etcd::dialer,

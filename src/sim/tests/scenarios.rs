@@ -11,8 +11,8 @@ use crate::engine::Unattended;
 use crate::frontend::exit::Exit;
 use crate::journal::{Event, Listener, Outcome, Record, RunState};
 use crate::model::StepPath;
-use crate::run::Orders;
-use crate::scenario::{Deed, Fault, LabKind, Scenario, Scenarios};
+use crate::run::RunOptions;
+use crate::scenario::{Fault, FaultAction, LabKind, Scenario, Scenarios};
 use crate::sim::causes::Cause;
 use crate::sim::invocation::{Arguments, Simulation, simulate};
 use crate::sim::operator::Terminal;
@@ -63,11 +63,11 @@ fn cause_of(fault: &Fault) -> Option<Cause> {
         fault.before.is_none(),
         "the simulator inflicts a scenario's faults before the run"
     );
-    match &fault.deed {
-        Deed::Cause(words) => Some(words[0].parse().unwrap()),
-        Deed::Local(text) if text.contains("--no-etcd") => Some(Cause::NoStartAtBoot),
-        Deed::Local(text) if text.contains("lab boot") => None,
-        Deed::Local(text) if text.contains("member-add") => Some(Cause::LearnerLeftBehind),
+    match &fault.action {
+        FaultAction::Cause(words) => Some(words[0].parse().unwrap()),
+        FaultAction::Local(text) if text.contains("--no-etcd") => Some(Cause::NoStartAtBoot),
+        FaultAction::Local(text) if text.contains("lab boot") => None,
+        FaultAction::Local(text) if text.contains("member-add") => Some(Cause::LearnerLeftBehind),
         _ => panic!("the simulator does not know this fault"),
     }
 }
@@ -94,13 +94,13 @@ async fn objections(simulation: &Simulation, runbook: &str, scenario: &Scenario)
         }
     }
     let transcript = Transcript::default();
-    let invoke = async |runbook: &str, inputs, orders| {
+    let invoke = async |runbook: &str, inputs, options| {
         let listener = Some(Box::new(transcript.clone()) as _);
         let arguments = Arguments {
-            orders,
+            options,
             take_over: false,
             operator: Terminal::nobody(),
-            pilot: &Unattended,
+            run_control: &Unattended,
             listener,
         };
         simulation
@@ -108,7 +108,7 @@ async fn objections(simulation: &Simulation, runbook: &str, scenario: &Scenario)
             .await
             .expect("nothing kills it")
     };
-    let orders = Orders {
+    let options = RunOptions {
         yes: answers.accept_all,
         accept: answers.accept.clone(),
         allow_outage: answers.allow_outage,
@@ -119,15 +119,15 @@ async fn objections(simulation: &Simulation, runbook: &str, scenario: &Scenario)
             .collect(),
         waive: answers.waive.clone(),
         cluster_confirmed: true,
-        ..Orders::default()
+        ..RunOptions::default()
     };
-    let ending = invoke(runbook, inputs, orders).await;
+    let ending = invoke(runbook, inputs, options).await;
     let (begun, words) = transcript.0.take();
     let mut objections = expect.objections(Exit::from(ending.outcome) as u32, &begun, &words);
     let none = json!({});
     for until in &expect.state {
         let runbook = json!({"schema": 1, "name": "state", "steps": [{"id": "state", "wait": {"until": until}, "timeout": "30s"}]});
-        let state = invoke(&runbook.to_string(), &none, Orders::default()).await;
+        let state = invoke(&runbook.to_string(), &none, RunOptions::default()).await;
         objections.extend((state.outcome != Outcome::Succeeded).then_some(state.message));
     }
     objections.extend(

@@ -1,6 +1,7 @@
 //! Seeded cases under faults.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use super::{assert_none, complaint, setting, side_by_side};
@@ -28,9 +29,17 @@ fn no_promise_is_broken_under_faults() {
         setting("SIMULATE_FIRST").unwrap_or(0),
         setting("SIMULATE_COUNT").unwrap_or(40),
     );
+    let (is_broken, stops_early) = (
+        AtomicBool::new(false),
+        setting::<u8>("SIMULATE_UNTIL_BROKEN").is_some(),
+    );
     let results = side_by_side(count, |number| {
+        if stops_early && is_broken.load(Ordering::Relaxed) {
+            return Default::default();
+        }
         let case = case_of(first + number as u64);
         let report = case.run();
+        is_broken.fetch_or(!report.breaches.is_empty(), Ordering::Relaxed);
         if count == 1 {
             println!("{case:#?}\n{}", report.story());
         }

@@ -64,7 +64,7 @@ impl Fact {
         self
     }
 
-    fn value(&self, path: String, spoiled: &Spoiled) -> Value {
+    fn value(&self, path: String, spoiled: &SharedError) -> Value {
         let view = |fields: &Arc<IndexMap<String, Fact>>, fixed| {
             let (fields, path, spoiled) = (fields.clone(), path.clone(), spoiled.clone());
             Value::from_object(View {
@@ -110,7 +110,7 @@ impl Facts {
         &self,
         evaluate: impl FnOnce(Value) -> Result<T, minijinja::Error>,
     ) -> Result<T, EvalError> {
-        let spoiled = Spoiled::default();
+        let spoiled = SharedError::default();
         let result = evaluate(Fact::Named(Arc::new(self.0.clone())).value(String::new(), &spoiled));
         if let Some(error) = spoiled.error.get() {
             return Err(error.clone());
@@ -128,10 +128,10 @@ pub(super) fn is_fact(value: &Value) -> bool {
     value.downcast_object_ref::<View>().is_some()
 }
 
-type Spoiled = Arc<Trouble>;
+type SharedError = Arc<FirstError>;
 
 #[derive(Debug, Default)]
-struct Trouble {
+struct FirstError {
     error: OnceLock<EvalError>,
     /// A key that was asked for in vain, to put a name to minijinja's bare "undefined value".
     absent: OnceLock<String>,
@@ -142,7 +142,7 @@ struct View {
     fields: Arc<IndexMap<String, Fact>>,
     fixed: bool,
     path: String,
-    spoiled: Spoiled,
+    spoiled: SharedError,
 }
 
 impl Object for View {

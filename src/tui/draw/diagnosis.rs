@@ -148,9 +148,6 @@ pub fn particulars(offer: &Offer) -> Vec<Text> {
         Text::default(),
     ];
     let commands = offer.commands.iter().flat_map(|command| command.lines());
-    lines.extend(commands.map(|line| match line.split_once(": ") {
-        Some((step, rest)) => text(Tone::Dim, format_args!("{step}: ")).and(Tone::Text, rest),
-        None => text(Tone::Text, line),
-    }));
+    lines.extend(commands.map(|line| text(Tone::Text, line)));
     lines
 }

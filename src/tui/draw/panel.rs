@@ -101,7 +101,7 @@ pub fn content(screen: &Screen, width: usize) -> Option<Panel> {
                 Some(Prompt::Consent) => entry(label, "that was neither"),
                 _ => vec![text(Tone::Dim, "The run waits. Press y to answer.")],
             };
-            let what = what.strip_prefix("point of no return: ").unwrap_or(what);
+
             (tone, title.to_owned(), [say(what), answer].concat())
         }
         (_, Some(Decision::Failed { step, error }), _) => (

@@ -14,7 +14,7 @@ use crate::model::{
 
 /// A reading that is older than this says nothing about now.
 const STALE: Duration = Duration::from_secs(6);
-/// Also in a replay, where the samples that bear a setup end with the screen's sitting.
+/// Also in a replay, where the samples that bear a setup end with the screen's invocation.
 const STALE_SETUP: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Default)]

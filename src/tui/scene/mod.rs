@@ -159,7 +159,7 @@ impl Scene {
         self.run.as_ref()?.verdict.as_ref()
     }
 
-    /// What has been taken in so far was an earlier sitting's, and a new one begins.
+    /// What has been taken in so far was an earlier invocation's, and a new one begins.
     pub fn resume(&mut self) {
         if let Some(run) = &mut self.run {
             self.timeline.break_off(run.last_event);

@@ -4,8 +4,8 @@ use crossterm::event::{Event, KeyModifiers, MouseEvent, MouseEventKind};
 use serde_json::json;
 
 use super::*;
-use crate::engine::Course;
-use crate::tui::Intention::{Answer, Interrupt};
+use crate::engine::OperatorChoice;
+use crate::tui::ScreenRequest::{Answer, Interrupt};
 
 #[test]
 fn a_dangerous_question_takes_the_clusters_name_and_nothing_else() {
@@ -13,8 +13,8 @@ fn a_dangerous_question_takes_the_clusters_name_and_nothing_else() {
     assert_eq!(story.press("\r\ry\ryes\rstagin\rSTAGING\r"), []);
     story.screen.handle(&Event::Paste("staging\r".to_owned()));
     assert!(story.screen.decision.is_some());
-    assert_eq!(story.press("\r"), [Answer(Course::Go)]);
-    assert_eq!(at_no_return().press("no\r"), [Answer(Course::Stop)]);
+    assert_eq!(story.press("\r"), [Answer(OperatorChoice::Go)]);
+    assert_eq!(at_no_return().press("no\r"), [Answer(OperatorChoice::Stop)]);
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn what_is_typed_into_a_search_answers_no_question() {
     let mut story = after(Story::rolling(), "/");
     story.screen.ask(at_no_return().screen.decision.unwrap());
     assert_eq!(story.press("staging\r\r"), []);
-    assert_eq!(story.press("ystaging\r"), [Answer(Course::Go)]);
+    assert_eq!(story.press("ystaging\r"), [Answer(OperatorChoice::Go)]);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn enter_starts_nothing_and_aborts_nothing() {
     assert_eq!(reviewing().press("\r\r\r\r"), []);
     assert_eq!(Story::rolling().press("q\r\rn"), []);
     assert_eq!(Story::rolling().press("qy"), [Interrupt]);
-    assert_eq!(failed().press("qy"), [Answer(Course::Stop)]);
+    assert_eq!(failed().press("qy"), [Answer(OperatorChoice::Stop)]);
 }
 
 #[test]
@@ -38,7 +38,10 @@ fn a_skip_needs_a_reason_and_the_name_and_is_not_offered_for_the_guard() {
     let mut story = failed();
     assert_eq!(story.press("s\r \rit is up\r\ryes\r"), []);
     let reason = "it is up".to_owned();
-    assert_eq!(story.press("staging\r"), [Answer(Course::Skip { reason })]);
+    assert_eq!(
+        story.press("staging\r"),
+        [Answer(OperatorChoice::Skip { reason })]
+    );
 
     let (step, error) = (path("roll[c]/@before"), String::new());
     let mut guard = asking(Story::rolling(), Decision::Failed { step, error });
@@ -51,7 +54,7 @@ fn a_skip_needs_a_reason_and_the_name_and_is_not_offered_for_the_guard() {
 fn a_single_step_keeps_the_pause_and_continuing_ends_it() {
     for (key, stage) in [("n", Stage::Pausing), ("c", Stage::Running)] {
         let mut story = paused();
-        assert_eq!(story.press(key), [Answer(Course::Go)]);
+        assert_eq!(story.press(key), [Answer(OperatorChoice::Go)]);
         assert_eq!(story.screen.stage(), Some(&stage));
     }
 }
@@ -104,7 +107,7 @@ fn a_replay_shows_the_same_at_a_place_from_either_side() {
 #[test]
 fn a_recovery_that_loses_data_takes_the_clusters_name_and_a_closed_one_takes_nothing() {
     let recover = |name: &str| {
-        [Answer(Course::Recover {
+        [Answer(OperatorChoice::Recover {
             name: name.to_owned(),
         })]
     };

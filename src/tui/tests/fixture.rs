@@ -9,9 +9,10 @@ use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
 use crate::engine::Planned;
+use crate::engine::PlannedKind;
 use crate::journal::{Progress, Record};
 use crate::model::{EtcdName, HostName, LogEntry, Sample, StepPath, sketch};
-use crate::tui::{Depth, Intention, Look, Moment, Replay, Scene, Screen, Source, Theme};
+use crate::tui::{Depth, Look, Moment, Replay, Scene, Screen, ScreenRequest, Source, Theme};
 
 pub const HEALTHY: &str = "h h h h L";
 
@@ -35,12 +36,20 @@ fn plan() -> Vec<Planned> {
     let planned = |step: &str, action: &str, title: &str| Planned {
         step: path(step),
         action: action.to_owned(),
+        kind: if action == "rolling" {
+            PlannedKind::Block
+        } else {
+            PlannedKind::Other
+        },
         title: Some(title.to_owned()).filter(|title| !title.is_empty()),
         ..Planned::default()
     };
     let mut steps = vec![
         planned("stage", "ssh", "Fetch 3.5.16"),
-        planned("prepared", "checkpoint: before-upgrade", ""),
+        Planned {
+            kind: PlannedKind::Checkpoint("before-upgrade".to_owned()),
+            ..planned("prepared", "checkpoint: before-upgrade", "")
+        },
         planned("roll", "rolling", "Replace the binary"),
     ];
     for host in (0..5).map(sketch::host) {
@@ -239,7 +248,7 @@ impl Story {
         lines.map(|line| format!("{}\n", line.trim_end())).collect()
     }
 
-    pub fn press(&mut self, keys: &str) -> Vec<Intention> {
+    pub fn press(&mut self, keys: &str) -> Vec<ScreenRequest> {
         let key = |key| {
             let code = match key {
                 '\r' => KeyCode::Enter,

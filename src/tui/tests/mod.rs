@@ -32,7 +32,7 @@ fn reviewing() -> Story {
 }
 
 fn at_no_return() -> Story {
-    let what = "point of no return: after e, no older etcd can start on this data".to_owned();
+    let what = "after e, no older etcd can start on this data".to_owned();
     let kind = ConsentKind::PointOfNoReturn;
     asking(Story::rolling(), Decision::Consent { kind, what })
 }
@@ -125,9 +125,9 @@ fn refused() -> Story {
     in_stage(Stage::Over(Outcome::Refused, message))
 }
 
-type Telling = fn() -> Story;
+type MakeStory = fn() -> Story;
 
-const SCREENS: [(&str, Telling); 20] = [
+const SCREENS: [(&str, MakeStory); 20] = [
     ("review", reviewing),
     ("running", Story::rolling),
     ("no_return", || after(at_no_return(), "sta")),

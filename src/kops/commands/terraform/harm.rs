@@ -6,6 +6,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::model::ErrorKind;
+use crate::model::StepError;
 use crate::model::text::list;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -14,7 +16,7 @@ pub enum Harm {
     /// It does this, which somebody who has read the plan may accept.
     Possible(String),
     /// Why it must not be applied, whoever accepts it.
-    Grave(String),
+    Grave(StepError),
 }
 
 /// One of `resource_changes` in the output of `show -json`.
@@ -131,6 +133,10 @@ impl Change {
 }
 
 impl Harm {
+    pub(super) fn grave(why: impl ToString, hint: &str) -> Self {
+        Self::Grave(ErrorKind::Platform.error(why).with_hint(hint))
+    }
+
     pub(super) fn of(changes: &[Change]) -> Self {
         let destroyed = |is_meant: fn(&Change) -> bool| {
             let own = changes.iter().filter(|it| it.destroys() && is_meant(it));
@@ -138,19 +144,26 @@ impl Harm {
         };
         let rename = "if kops has only renamed them, as 1.19 does, use `terraform state mv`";
         if let Some(volumes) = destroyed(|it| it.kind == VOLUME) {
-            return Self::Grave(format!(
-                "Terraform would destroy {volumes}, and etcd's data with it\n  next: {rename}"
-            ));
+            return Self::grave(
+                format!("Terraform would destroy {volumes}, and etcd's data with it"),
+                rename,
+            );
         } else if let Some(groups) = destroyed(Change::is_group_of_masters) {
-            return Self::Grave(format!(
-                "Terraform would destroy {groups}, which ends masters with no regard for etcd's quorum\n  next: {rename}"
-            ));
+            return Self::grave(
+                format!(
+                    "Terraform would destroy {groups}, which ends masters with no regard for etcd's quorum"
+                ),
+                rename,
+            );
         } else if let Some(stores) =
             destroyed(|it| ["aws_kms_key", "aws_s3_bucket"].contains(&&*it.kind))
         {
-            return Self::Grave(format!(
-                "Terraform would destroy {stores}, which etcd's volumes or backups may need\n  next: if they do not, apply that part yourself"
-            ));
+            return Self::grave(
+                format!(
+                    "Terraform would destroy {stores}, which etcd's volumes or backups may need"
+                ),
+                "if they do not, apply that part yourself",
+            );
         }
         let others = destroyed(|it| !it.is_routine()).map(|it| format!("destroy or replace {it}"));
         let deeds = others

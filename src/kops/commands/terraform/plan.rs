@@ -59,7 +59,10 @@ impl Plan {
         };
         match is_read {
             true => Harm::of(&changes),
-            false => Harm::Grave("what Terraform would destroy cannot be read from its plan\n  next: check that it spares the masters and etcd's volumes, and apply it yourself".to_owned()),
+            false => Harm::grave(
+                "what Terraform would destroy cannot be read from its plan",
+                "check that it spares the masters and etcd's volumes, and apply it yourself",
+            ),
         }
     }
 }
@@ -104,14 +107,14 @@ mod tests {
                 panic!("{actions}")
             };
             assert!(
-                objection.contains("aws_ebs_volume.a-etcd-main"),
+                objection.message.contains("aws_ebs_volume.a-etcd-main"),
                 "{actions}"
             );
         }
         let harmless = "  # aws_ebs_volume.a will be updated in-place\n      - \"k8s.io/role\" = \"1\"\n  # aws_launch_configuration.b must be replaced";
         assert_eq!(plan(harmless, 1).harm(None), Harm::None);
         assert!(
-            matches!(plan(harmless, 2).harm(None), Harm::Grave(why) if why.contains("cannot be read"))
+            matches!(plan(harmless, 2).harm(None), Harm::Grave(why) if why.message.contains("cannot be read"))
         );
     }
 

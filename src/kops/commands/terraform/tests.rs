@@ -6,6 +6,7 @@ use std::process::Command;
 use etcetera::BaseStrategy;
 
 use super::*;
+use crate::model::StepError;
 
 fn recorded(name: &str) -> Harm {
     let file = format!(
@@ -39,7 +40,7 @@ fn only_routine_changes_pass_unread() {
         ),
     ] {
         match (recorded(name), is_grave) {
-            (Harm::Grave(why), true) | (Harm::Possible(why), false) => {
+            (Harm::Grave(StepError { message: why, .. }), true) | (Harm::Possible(why), false) => {
                 assert!(why.contains(named), "{why}")
             }
             (other, _) => panic!("{name}: {other:?}"),

@@ -10,13 +10,14 @@ use crate::kops::facts::KopsEtcd;
 use crate::kops::manager::Store;
 use crate::kops::observe::History;
 use crate::kops::observe::managed::{self, MAIN};
+use crate::model::StepError;
 use crate::model::text::joined;
 use crate::model::{ErrorKind, EtcdName, Provider};
 use crate::run::Halt;
 
 /// Stands for the UID of data that has no `kube-system`, or has it encrypted.
 pub const NO_UID: &str = "none";
-const SEARCHING: Duration = Duration::from_secs(120);
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Each UID, with where it was seen.
 type Sightings = IndexMap<String, IndexSet<String>>;
@@ -99,7 +100,7 @@ impl Operation<'_> {
 
     async fn histories(&self, main: &KopsEtcd) -> Result<Vec<History>, Halt> {
         self.run
-            .interruptible(self.run.observer().histories(main, SEARCHING))
+            .interruptible(self.run.observer().histories(main, SEARCH_TIMEOUT))
             .await
     }
 
@@ -140,7 +141,7 @@ impl Operation<'_> {
             .map_err(Halt::failing(ErrorKind::Snapshot))?;
         if name.as_str() != MAIN {
             let verdict = judge_beside_main(name, backup, own.as_deref());
-            return Ok((None, verdict.map_err(Halt::failing(ErrorKind::Snapshot))?));
+            return Ok((None, verdict.map_err(Halt::Failed)?));
         }
         let own = own.unwrap_or(NO_UID.to_owned());
         let named = with.uid.clone().map(|uid| (uid, "`uid`".to_owned()));
@@ -148,7 +149,7 @@ impl Operation<'_> {
             Some((uid, by)) => Sightings::from([(uid, [by].into())]),
             None => self.every_history(etcd, store, backup).await?,
         };
-        let verdict = judge(backup, &own, &known).map_err(Halt::failing(ErrorKind::Snapshot))?;
+        let verdict = judge(backup, &own, &known).map_err(Halt::Failed)?;
         Ok((Some(own), verdict))
     }
 
@@ -216,41 +217,44 @@ fn sightings<'h>(histories: impl IntoIterator<Item = &'h History>) -> Sightings 
 }
 
 /// Only main has namespaces, so the others' backups are known by the store that they lie in.
-fn judge_beside_main(etcd: &EtcdName, backup: &str, uid: Option<&str>) -> Result<String, String> {
+fn judge_beside_main(
+    etcd: &EtcdName,
+    backup: &str,
+    uid: Option<&str>,
+) -> Result<String, StepError> {
     match uid {
-        Some(uid) => Err(format!(
-            "{backup} has a namespace kube-system, with the UID {uid}, so it is a backup of {MAIN} and not of {etcd}\n  \
-             next: choose another backup"
-        )),
+        Some(uid) => Err(ErrorKind::Snapshot.error(format!("{backup} has a namespace kube-system, with the UID {uid}, so it is a backup of {MAIN} and not of {etcd}")).with_hint("choose another backup")),
         None => Ok(format!(
             "{backup} is whole, and of {etcd}: it lies in that etcd cluster's own store"
         )),
     }
 }
 
-fn judge(backup: &str, own: &str, known: &Sightings) -> Result<String, String> {
+fn judge(backup: &str, own: &str, known: &Sightings) -> Result<String, StepError> {
     let each = known
         .iter()
         .map(|(uid, places)| format!("{uid} by {}", joined(places.iter().take(3), " and ")));
     let seen = joined(each, ", and ");
-    let next = format!(
-        "next: choose another backup; or, if this is the history that you want, set `uid` to {own}"
-    );
+    let refused = |why: String| {
+        Err(ErrorKind::Snapshot.error(why).with_hint(format!(
+            "choose another backup; or, if this is the history that you want, set `uid` to {own}"
+        )))
+    };
     match known.len() {
         1 if known.contains_key(own) => Ok(format!(
             "{backup} is whole, and of this cluster: kube-system has the UID {seen}"
         )),
-        _ if own == NO_UID => Err(format!(
-            "{backup} has no namespace kube-system, so it may be of an empty cluster\n  {next}"
+        _ if own == NO_UID => refused(format!(
+            "{backup} has no namespace kube-system, so it may be of an empty cluster"
         )),
         0 => Ok(format!(
             "{backup} is whole, and lies in this cluster's own store; nothing else has a UID of kube-system"
         )),
-        1 => Err(format!(
-            "{backup} is of another history: kube-system has the UID {own} in it, but {seen}\n  {next}"
+        1 => refused(format!(
+            "{backup} is of another history: kube-system has the UID {own} in it, but {seen}"
         )),
-        _ => Err(format!(
-            "there are several histories: kube-system has the UID {seen}; {backup} has {own}\n  {next}"
+        _ => refused(format!(
+            "there are several histories: kube-system has the UID {seen}; {backup} has {own}"
         )),
     }
 }
@@ -264,7 +268,10 @@ mod tests {
         let events = EtcdName::new("events");
         assert!(judge_beside_main(&events, "b", None).is_ok());
         let refusal = judge_beside_main(&events, "b", Some("u")).unwrap_err();
-        assert!(refusal.contains("of main and not of events"), "{refusal}");
+        assert!(
+            refusal.message.contains("of main and not of events"),
+            "{refusal}"
+        );
     }
 
     #[test]
@@ -280,13 +287,20 @@ mod tests {
         assert!(
             verdict("new", &["old"])
                 .unwrap_err()
+                .message
                 .contains("another history")
         );
         assert!(
             verdict("new", &["old", "new"])
                 .unwrap_err()
+                .message
                 .contains("several histories")
         );
-        assert!(verdict(NO_UID, &[]).unwrap_err().contains("empty cluster"));
+        assert!(
+            verdict(NO_UID, &[])
+                .unwrap_err()
+                .message
+                .contains("empty cluster")
+        );
     }
 }

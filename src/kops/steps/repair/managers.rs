@@ -193,8 +193,8 @@ impl Operation<'_> {
             ))
         };
         let result = self.job(task, guard, script).await;
-        if let Ok(watched) = self.run.observer().member(etcd, host) {
-            watched.hang_up();
+        if let Ok(handle) = self.run.observer().member(etcd, host) {
+            handle.hang_up();
         }
         result
     }

@@ -10,8 +10,8 @@ mod wait;
 use std::time::Duration;
 
 use super::Operation;
-use crate::actions::{Command, Guard, Site, tasks};
-use crate::eval::{At, Unresolved, World};
+use crate::actions::{Command, Guard, RunsOn, tasks};
+use crate::eval::{EvalContext, StepContext, Unresolved};
 use crate::journal::{TaskResult, job_id};
 use crate::kops::facts::{Installation, KopsEtcd, KopsFacts, Volume};
 use crate::kops::syntax::{Repair, RepairKind};
@@ -30,7 +30,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn of(world: &World<'_>, at: &At<'_>, repair: &Repair) -> Result<Self, Unresolved> {
+    pub fn of(
+        context: &EvalContext<'_>,
+        at: &StepContext<'_>,
+        repair: &Repair,
+    ) -> Result<Self, Unresolved> {
         let (scope, span) = (&at.scope, &at.step.span);
         if repair.kind == RepairKind::RestoreBackup && scope.outage.is_none() {
             let lack = "a queued restore stops the cluster; declare an `outage` on this step";
@@ -39,7 +43,7 @@ impl Arguments {
         let text = |template: &Option<Template>| {
             let text = template
                 .as_ref()
-                .map(|it| world.text(scope, None, it))
+                .map(|it| context.text(scope, None, it))
                 .transpose()?;
             Ok(text
                 .map(|it| it.trim().to_owned())
@@ -53,12 +57,12 @@ impl Arguments {
             ));
         }
         Ok(Self {
-            clusters: world.etcd_clusters(scope, span, repair.cluster.as_ref())?,
+            clusters: context.etcd_clusters(scope, span, repair.cluster.as_ref())?,
             backup: text(&repair.backup)?,
             version: text(&repair.version)?,
             uid: text(&repair.uid)?,
             from,
-            hold: world.duration(scope, repair.hold.as_ref())?,
+            hold: context.duration(scope, repair.hold.as_ref())?,
         })
     }
 
@@ -77,7 +81,7 @@ impl Operation<'_> {
     pub(super) async fn repair(&self, repair: &Repair) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
         let with = &run
-            .resolve(|world| Arguments::of(world, at, repair))
+            .resolve(|context| Arguments::of(context, at, repair))
             .await?;
         // Waiting for a restore can restart a manager that hangs.
         if !matches!(repair.kind, RepairKind::FindUid | RepairKind::CheckBackup) {
@@ -116,7 +120,7 @@ impl Operation<'_> {
             .is_in_flight(&self.at.path, task)
     }
 
-    /// The same in every sitting, and another for every step of every run.
+    /// The same in every invocation, and another for every step of every run.
     fn own_name(&self) -> String {
         format!(
             "{}-{}",
@@ -140,7 +144,7 @@ impl Operation<'_> {
             run: self.run,
             at: self.at,
             task,
-            site: Site::Host,
+            site: RunsOn::Host,
             guard,
         };
         command.execute(script, async || Ok(Some(false))).await

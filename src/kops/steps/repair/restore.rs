@@ -7,6 +7,7 @@ use crate::journal::{Event, TaskResult};
 use crate::kops::facts::{KopsEtcd, KopsFacts};
 use crate::kops::manager::{Backup, ClusterSpec, Command, Image, Restores, Store};
 use crate::kops::observe::managed;
+use crate::model::StepError;
 use crate::model::{Check, Effect, ErrorKind, EtcdName, Task, Version};
 use crate::run::Halt;
 
@@ -128,9 +129,9 @@ impl Operation<'_> {
             member_count: etcd.members.len() as u32,
             etcd_version: with.version.clone().or(wanted).unwrap_or_default(),
         };
-        let is_waived = self.run.orders().waive.contains(&Check::ManagerImage);
-        let unchecked = can_restore(etcd, &described, &spec.etcd_version, is_waived)
-            .map_err(Halt::failing(ErrorKind::Snapshot))?;
+        let is_waived = self.run.options().waive.contains(&Check::ManagerImage);
+        let unchecked =
+            can_restore(etcd, &described, &spec.etcd_version, is_waived).map_err(Halt::Failed)?;
         if !unchecked.is_empty() && managed::holds_its_data(etcd) && !is_waived {
             return Err(Halt::Refused(ErrorKind::Snapshot.error(format!("it is not known whether etcd-manager's image can restore {backup}, and it stops {name} before it tries")).with_hint("if you know that it can, pass --waive manager-image")));
         }
@@ -205,27 +206,28 @@ fn can_restore(
     backup: &Backup,
     version: &str,
     is_waived: bool,
-) -> Result<&'static str, String> {
+) -> Result<&'static str, StepError> {
+    let unfit = |why: String| ErrorKind::Snapshot.error(why);
     let is_etcd2 = |version: &str| version.trim_start_matches('v').starts_with("2.");
     if is_etcd2(version) && !is_etcd2(&backup.etcd_version) {
-        return Err(format!(
+        return Err(unfit(format!(
             "{} is of etcd {}, and there is no way back to {version}",
             backup.name, backup.etcd_version
-        ));
+        )));
     }
     if let Some(store) = etcd.store.as_ref().filter(|it| !it.created) {
-        return Err(format!(
+        return Err(unfit(format!(
             "{} has no control/etcd-cluster-created, so etcd-manager is about to found an empty cluster",
             store.url
-        ));
+        )));
     }
     let mut unchecked = "";
     for member in &etcd.members {
         let host = &member.host;
         let Some((_, installed)) = managed::managers(etcd).find(|(it, _)| *it == host) else {
-            return Err(format!(
+            return Err(unfit(format!(
                 "a restore needs etcd-manager on every master, and none is seen on {host}"
-            ));
+            )));
         };
         let image = Image::of_member(installed);
         if let Ok(made_by) = backup.etcd_version.parse::<Version>() {
@@ -243,23 +245,25 @@ fn can_restore(
                 Restores::Yes | Restores::LacksEtcdutl => None,
             };
             if let Some((objection, fix)) = image.against_restore(&made_by).zip(fix) {
-                return Err(format!("on {host}, {objection}\n  next: {fix}"));
+                return Err(unfit(format!("on {host}, {objection}")).with_hint(fix));
             }
         }
         match image.ships(version) {
             _ if installed.stopped => {
-                return Err(format!(
+                return Err(unfit(format!(
                     "the etcd-manager on {host} is stopped; start it first"
-                ));
+                )));
             }
             Some(false) => {
-                return Err(format!(
+                return Err(unfit(format!(
                     "etcd-manager {} on {host} does not ship etcd `{version}`",
                     image.tag()
-                ));
+                )));
             }
             // It reads the backup with an etcd of the backup's own minor.
-            Some(true) => drop(managed::nearest_shipped(installed, &backup.etcd_version)?),
+            Some(true) => {
+                drop(managed::nearest_shipped(installed, &backup.etcd_version).map_err(unfit)?)
+            }
             None => unchecked = "; what the images ship is unchecked",
         }
     }

@@ -12,7 +12,7 @@ use crate::journal::{Event, TaskResult};
 use crate::kops::facts::{KopsEtcd, KopsFacts};
 use crate::kops::observe::managed::{self, MAIN};
 use crate::model::time::brief;
-use crate::model::{ErrorKind, EtcdName, HostName, Picture, Task};
+use crate::model::{ClusterState, ErrorKind, EtcdName, HostName, Task};
 use crate::run::{Awaited, Halt};
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -149,7 +149,7 @@ fn unrecovered(
     name: &EtcdName,
     etcd: &KopsEtcd,
     facts: &KopsFacts,
-    picture: &Picture,
+    picture: &ClusterState,
 ) -> Option<String> {
     let is_managed = managed::managers(etcd).next().is_some();
     let store = etcd.store.as_ref().filter(|_| is_managed);

@@ -29,12 +29,12 @@ pub struct Configuration {
 
 /// The unit or the manifest with which a member's configuration begins.
 pub trait ServiceDefinition: Send + Sync {
-    /// This asks for one file after another, through [`Lack::File`].
-    fn startup(&self, files: &Configuration) -> Result<Startup, Lack>;
+    /// This asks for one file after another, through [`ConfigurationError::File`].
+    fn startup(&self, files: &Configuration) -> Result<Startup, ConfigurationError>;
 }
 
 impl ServiceDefinition for Unit {
-    fn startup(&self, files: &Configuration) -> Result<Startup, Lack> {
+    fn startup(&self, files: &Configuration) -> Result<Startup, ConfigurationError> {
         Self::startup(self, files)
     }
 }
@@ -47,7 +47,7 @@ pub struct Startup {
     pub places: Vec<(String, String)>,
 }
 
-pub enum Lack {
+pub enum ConfigurationError {
     File(String),
     Sense(String),
 }
@@ -115,7 +115,7 @@ impl Configuration {
             root: root.ok_or(format!("systemd has no unit {service}"))?,
             files: IndexMap::new(),
         };
-        while let Err(Lack::File(path)) = read.try_startup() {
+        while let Err(ConfigurationError::File(path)) = read.try_startup() {
             let script = format!(
                 "[ ! -e {0} ] || {{ rw_next_part; head -c 1048577 -- {0}; }}",
                 quote(&path)
@@ -138,15 +138,16 @@ impl Configuration {
 
     pub fn startup(&self) -> Result<Startup, String> {
         self.try_startup().map_err(|lack| match lack {
-            Lack::File(path) => format!("{} has not been read", one_line(&path)),
-            Lack::Sense(why) => one_line(&why),
+            ConfigurationError::File(path) => format!("{} has not been read", one_line(&path)),
+            ConfigurationError::Sense(why) => one_line(&why),
         })
     }
 
-    fn try_startup(&self) -> Result<Startup, Lack> {
+    fn try_startup(&self) -> Result<Startup, ConfigurationError> {
         let mut startup = self.root.startup(self)?;
         if let Some(path) = startup.settings.config_file() {
-            let unusable = |why| Lack::Sense(format!("its configuration file {path} {why}"));
+            let unusable =
+                |why| ConfigurationError::Sense(format!("its configuration file {path} {why}"));
             let on_host = startup
                 .on_host(path)
                 .ok_or(unusable("is not on the host"))?;
@@ -157,14 +158,14 @@ impl Configuration {
         Ok(startup)
     }
 
-    fn file(&self, path: &str) -> Result<Option<&str>, Lack> {
+    fn file(&self, path: &str) -> Result<Option<&str>, ConfigurationError> {
         let known = self.files.get(path).map(Option::as_deref);
-        known.ok_or_else(|| Lack::File(path.to_owned()))
+        known.ok_or_else(|| ConfigurationError::File(path.to_owned()))
     }
 
-    pub fn required(&self, path: &str) -> Result<&str, Lack> {
+    pub fn required(&self, path: &str) -> Result<&str, ConfigurationError> {
         self.file(path)?
-            .ok_or_else(|| Lack::Sense(format!("{path} does not exist")))
+            .ok_or_else(|| ConfigurationError::Sense(format!("{path} does not exist")))
     }
 
     /// With whatever `to` has removed replaced, as far as that can be done safely.

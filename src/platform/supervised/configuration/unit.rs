@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Configuration, Lack, Startup};
+use super::{Configuration, ConfigurationError, Startup};
 use crate::etcd::Settings;
 use crate::model::quote;
 
@@ -35,7 +35,7 @@ impl Unit {
         })
     }
 
-    pub(super) fn startup(&self, files: &Configuration) -> Result<Startup, Lack> {
+    pub(super) fn startup(&self, files: &Configuration) -> Result<Startup, ConfigurationError> {
         let mut service: IndexMap<String, Vec<String>> = IndexMap::new();
         for path in &self.paths {
             for (key, value) in service_section(files.required(path)?) {
@@ -52,7 +52,7 @@ impl Unit {
         variables.extend(words.filter_map(|word| assignment(&word)));
         for path in values("EnvironmentFile") {
             if path.contains(['*', '?', '[']) {
-                return Err(Lack::Sense(format!(
+                return Err(ConfigurationError::Sense(format!(
                     "{} has a pattern in `EnvironmentFile`",
                     self.name
                 )));
@@ -65,7 +65,7 @@ impl Unit {
         let command = values("ExecStart").next_back();
         let words = command.and_then(|line| etcd_command(line, &variables));
         let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
-            return Err(Lack::Sense(format!(
+            return Err(ConfigurationError::Sense(format!(
                 "{} does not run a member of `etcd` itself",
                 self.name
             )));

@@ -13,7 +13,7 @@ use crate::kops::manager::store::files::{LONGEST_CALL, Size};
 use crate::model::MASK;
 
 const ATTEMPTS: u32 = 3;
-const QUICK: Duration = Duration::from_secs(15);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// In seconds. It allows for the same skew of clocks as S3 does elsewhere.
 const SIGNATURE_LIFE: u64 = 15 * 60;
 
@@ -153,7 +153,7 @@ impl Client {
         size: Size,
     ) -> Result<http::Response<Body>, ureq::Error> {
         let limit = match size {
-            Size::Small => QUICK,
+            Size::Small => REQUEST_TIMEOUT,
             Size::Large => LONGEST_CALL,
         };
         let message = self.agent.configure_request(message?);

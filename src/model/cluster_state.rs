@@ -10,7 +10,7 @@ use super::platform_facts::PlatformFacts;
 use super::{Minor, Version};
 
 #[derive(Clone, Debug)]
-pub struct Picture {
+pub struct ClusterState {
     pub at: jiff::Timestamp,
     pub etcd: IndexMap<EtcdName, ClusterView>,
     /// Slow to read, so only where it was asked for.
@@ -110,7 +110,7 @@ pub enum MemberState {
     Unknown,
 }
 
-impl Picture {
+impl ClusterState {
     pub fn members(&self) -> impl Iterator<Item = (&EtcdName, &MemberView)> {
         self.etcd
             .iter()
@@ -358,13 +358,13 @@ pub mod sketch {
         }
     }
 
-    pub fn picture(clusters: &[&str]) -> Picture {
+    pub fn picture(clusters: &[&str]) -> ClusterState {
         let names = ["main", "events", "cilium"].map(EtcdName::new);
         let etcd = names
             .into_iter()
             .zip(clusters.iter().map(|words| cluster(words)))
             .collect();
-        Picture {
+        ClusterState {
             at: jiff::Timestamp::UNIX_EPOCH,
             etcd,
             platform: None,

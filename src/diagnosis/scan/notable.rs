@@ -9,7 +9,7 @@ const MOST_KINDS: usize = 48;
 const LETTERS_COMPARED: usize = 96;
 
 #[derive(Default)]
-pub struct Telling {
+pub struct NotableLines {
     /// Apart from `kinds`, so that the search through them stays in one place in memory.
     keys: Vec<u32>,
     pub kinds: Vec<Kind>,
@@ -23,7 +23,7 @@ pub struct Kind {
     pub last: Line,
 }
 
-impl Telling {
+impl NotableLines {
     pub fn note(
         &mut self,
         record: &Record<'_>,

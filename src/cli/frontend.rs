@@ -1,4 +1,4 @@
-//! What the operator sees of a sitting: the full screen, or lines with or without bars.
+//! What the operator sees of an invocation: the full screen, or lines with or without bars.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -6,21 +6,21 @@ use std::path::Path;
 use indicatif::{MultiProgress, ProgressDrawTarget};
 use tokio::task::JoinSet;
 
-use super::args::SittingArgs;
-use super::load::Procedure;
-use crate::engine::{Pilot, Unattended};
+use super::args::InvocationArgs;
+use super::load::BoundRunbook;
+use crate::engine::{RunControl, Unattended};
 use crate::frontend::ci;
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{print, tell};
 use crate::frontend::screen::{self, Display};
 use crate::frontend::terminal::Terminal;
-use crate::hosts::Fleet;
+use crate::hosts::SshPool;
 use crate::journal::{Listener, Outcome, Recorder, SampleFile};
 use crate::report::{Bars, Plain};
 use crate::run::Operator;
 use crate::tui::{Look, Screen, Stage};
 
-pub enum Face {
+pub enum Frontend {
     Screen {
         display: Display,
         _observing: JoinSet<()>,
@@ -29,34 +29,34 @@ pub enum Face {
 }
 
 /// Who follows a run in place of an operator.
-pub struct Onlooker<'a> {
+pub struct ScenarioHooks<'a> {
     pub listener: Box<dyn Listener>,
-    pub pilot: &'a dyn Pilot,
+    pub run_control: &'a dyn RunControl,
     pub working_dir: &'a Path,
 }
 
-impl Face {
+impl Frontend {
     pub fn none() -> Self {
         Self::Lines(MultiProgress::with_draw_target(ProgressDrawTarget::hidden()))
     }
 
     pub fn screen(
-        procedure: &Procedure,
+        bound: &BoundRunbook,
         recorder: &Recorder,
-        fleet: &Fleet,
+        pool: &SshPool,
         (look, bell): (Look, bool),
     ) -> Result<Self, Failure> {
-        let mut scene = screen::scene_of(&procedure.site.cluster);
+        let mut scene = screen::scene_of(&bound.loaded.cluster);
         screen::replay_of(recorder.dir())?.catch_up(&mut scene);
         // It stands in until the members have been seen, and the order of the hosts is known.
-        let forecast = procedure.forecast(None);
+        let forecast = bound.forecast(None);
         scene.plan(&forecast.steps, forecast.needs.target.as_ref());
         let display = Display::open(Screen::of_run(scene, look), bell)?;
         let (links, kept) = (
-            (&procedure.site.cluster, &procedure.site.platform, fleet),
+            (&bound.loaded.cluster, &bound.loaded.platform, pool),
             SampleFile::open(recorder.dir()),
         );
-        let _observing = screen::observe(&display.handle, links, &procedure.masker, kept)?;
+        let _observing = screen::observe(&display.handle, links, &bound.masker, kept)?;
         recorder.listen(Box::new(display.handle.clone()));
         Ok(Self::Screen {
             display,
@@ -64,10 +64,10 @@ impl Face {
         })
     }
 
-    pub fn lines(procedure: &Procedure, recorder: &Recorder, args: &SittingArgs) -> Self {
+    pub fn lines(bound: &BoundRunbook, recorder: &Recorder, args: &InvocationArgs) -> Self {
         let bars = MultiProgress::with_draw_target(ProgressDrawTarget::hidden());
         if std::io::stdout().is_terminal() && !ProgressDrawTarget::stdout().is_hidden() {
-            let expected = procedure
+            let expected = bound
                 .forecast(None)
                 .steps
                 .into_iter()
@@ -79,7 +79,7 @@ impl Face {
         Self::Lines(bars)
     }
 
-    pub fn operator(&self, args: &SittingArgs, cluster: &str) -> Box<dyn Operator> {
+    pub fn operator(&self, args: &InvocationArgs, cluster: &str) -> Box<dyn Operator> {
         match self {
             Self::Screen { display, .. } => Box::new(display.handle.clone()),
             Self::Lines(bars) => Box::new(Terminal {
@@ -90,9 +90,9 @@ impl Face {
         }
     }
 
-    pub fn pilot(&self, reviews: bool) -> Box<dyn Pilot> {
+    pub fn run_control(&self, reviews: bool) -> Box<dyn RunControl> {
         match self {
-            Self::Screen { display, .. } => Box::new(display.handle.pilot(reviews)),
+            Self::Screen { display, .. } => Box::new(display.handle.run_control(reviews)),
             Self::Lines(_) => Box::new(Unattended),
         }
     }

@@ -1,37 +1,37 @@
-//! One sitting of a run: wires the engine to the hosts, the displays and the signals.
+//! One invocation of a run: wires the engine to the hosts, the displays and the signals.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::args::SittingArgs;
-use super::face::{Face, Onlooker};
-use super::load::{self, Procedure};
-use crate::engine::{self, Ending, Sitting};
+use super::args::InvocationArgs;
+use super::frontend::{Frontend, ScenarioHooks};
+use super::load::{self, BoundRunbook};
+use crate::engine::{self, Ending, Invocation};
 use crate::frontend::ci::{self, Pipeline};
 use crate::frontend::debug_log;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::tell;
 use crate::frontend::screen::look;
 use crate::frontend::signals::Signals;
-use crate::hosts::{Fleet, Lock};
+use crate::hosts::{Lock, SshPool};
 use crate::journal::{Record, Recorder, RunDir};
 use crate::library::{self, LazyCatalogue};
 use crate::model::text::joined;
 use crate::observe::Observer;
 use crate::process;
 use crate::report::{self, Dialect, EventFile};
-use crate::run::{Halt, Orders, Run, RunParts};
+use crate::run::{Halt, Run, RunOptions, RunParts};
 use crate::safety::lock::Owner;
 use crate::tui::Look;
 
 /// Everything that can still fail as bad input, done before the run is touched.
-pub struct Preparations<'a> {
-    args: &'a SittingArgs,
-    pub orders: Orders,
+pub struct InvocationSetup<'a> {
+    args: &'a InvocationArgs,
+    pub options: RunOptions,
     pub own_cluster_file: Option<PathBuf>,
-    pub onlooker: Option<Onlooker<'a>>,
+    pub hooks: Option<ScenarioHooks<'a>>,
     pipeline: Pipeline,
-    links: (Fleet, Observer),
+    links: (SshPool, Observer),
     catalogue: LazyCatalogue,
     events: Option<EventFile>,
     /// Absent where there is to be no screen.
@@ -63,8 +63,8 @@ pub fn owner(recorder: &Recorder) -> Owner {
     }
 }
 
-impl<'a> Preparations<'a> {
-    pub fn new(procedure: &Procedure, args: &'a SittingArgs) -> Result<Self, Failure> {
+impl<'a> InvocationSetup<'a> {
+    pub fn new(bound: &BoundRunbook, args: &'a InvocationArgs) -> Result<Self, Failure> {
         let snapshot_dir = load::snapshot_dir(args)?;
         if snapshot_dir.ancestors().any(RunDir::is_at) {
             return Err(Failure::bad_input(
@@ -72,7 +72,7 @@ impl<'a> Preparations<'a> {
                  holds every Secret; choose another",
             ));
         }
-        let name = &procedure.site.cluster.name;
+        let name = &bound.loaded.cluster.name;
         if let Some(typed) = args.confirm_cluster.as_ref().filter(|typed| *typed != name) {
             return Err(Failure::bad_input(format!(
                 "--confirm-cluster says `{typed}`, but this cluster is `{name}`; check that you have the right cluster file"
@@ -83,7 +83,7 @@ impl<'a> Preparations<'a> {
                 Failure::bad_input(format!("cannot write --events {}: {e}", path.display()))
             })
         };
-        let orders = Orders {
+        let options = RunOptions {
             operator: operator(),
             accept: args.accept.clone(),
             yes: args.yes,
@@ -95,16 +95,16 @@ impl<'a> Preparations<'a> {
             snapshot_dir,
             allow_recovery: args.allow_recovery.clone(),
             cluster_confirmed: args.confirm_cluster.is_some(),
-            ..Orders::default()
+            ..RunOptions::default()
         };
         Ok(Self {
             args,
-            orders,
+            options,
             own_cluster_file: None,
-            onlooker: None,
+            hooks: None,
             pipeline: Pipeline::new(&args.ci)?,
-            links: procedure.site.links(&procedure.masker)?,
-            catalogue: library::lazy_catalogue(&procedure.hazards)?,
+            links: bound.loaded.links(&bound.masker)?,
+            catalogue: library::lazy_catalogue(&bound.hazards)?,
             events: args.events.as_ref().map(open).transpose()?,
             look: (!args.headless && look::is_possible())
                 .then(|| look::choose(&args.screen))
@@ -114,35 +114,37 @@ impl<'a> Preparations<'a> {
     }
 
     /// `first` is the record that began a new run.
-    pub async fn sit(
+    pub async fn invoke(
         self,
-        procedure: &Procedure,
+        bound: &BoundRunbook,
         recorder: Recorder,
         first: Option<Record>,
     ) -> Result<(), Failure> {
         let Self {
             args,
-            orders,
+            options,
             own_cluster_file,
-            onlooker,
+            hooks,
             pipeline,
-            links: (fleet, observer),
+            links: (pool, observer),
             catalogue,
             events,
             look,
             mut signals,
         } = self;
-        let sitting = first.as_ref().map_or(Sitting::Resumed, |_| Sitting::First);
-        let _log = debug_log::start(recorder.dir().path(), &procedure.masker);
-        let (listener, own_pilot) = onlooker.map(|it| (it.listener, it.pilot)).unzip();
-        let dialect = own_pilot.map_or_else(ci::dialect, |_| Dialect::Plain);
-        let face = match (listener, look) {
+        let invocation = first
+            .as_ref()
+            .map_or(Invocation::Resumed, |_| Invocation::First);
+        let _log = debug_log::start(recorder.dir().path(), &bound.masker);
+        let (listener, own_control) = hooks.map(|it| (it.listener, it.run_control)).unzip();
+        let dialect = own_control.map_or_else(ci::dialect, |_| Dialect::Plain);
+        let frontend = match (listener, look) {
             (Some(listener), _) => {
                 recorder.listen(listener);
-                Face::none()
+                Frontend::none()
             }
-            (_, Some(look)) => Face::screen(procedure, &recorder, &fleet, (look, args.bell))?,
-            (_, None) => Face::lines(procedure, &recorder, args),
+            (_, Some(look)) => Frontend::screen(bound, &recorder, &pool, (look, args.bell))?,
+            (_, None) => Frontend::lines(bound, &recorder, args),
         };
         pipeline.follow(&recorder);
         events
@@ -150,7 +152,7 @@ impl<'a> Preparations<'a> {
             .for_each(|events| recorder.listen(Box::new(events)));
         first.iter().for_each(|record| recorder.announce(record));
 
-        let site = &procedure.site;
+        let loaded = &bound.loaded;
         let began_in = recorder.state().header.working_dir.clone();
         // On a colleague's machine, their own directory has to stand in.
         let working_dir = if began_in.is_dir() {
@@ -159,15 +161,15 @@ impl<'a> Preparations<'a> {
             ".".into()
         };
         let run = Run::new(RunParts {
-            cluster: site.cluster.clone(),
-            lock: Lock::new(fleet.clone(), owner(&recorder), args.take_over),
+            cluster: loaded.cluster.clone(),
+            lock: Lock::new(pool.clone(), owner(&recorder), args.take_over),
             observer,
             local: Box::new(process::LocalShell),
             catalogue: Rc::new(catalogue),
             recorder,
-            masker: procedure.masker.clone(),
-            orders,
-            operator: face.operator(args, &site.cluster.name),
+            masker: bound.masker.clone(),
+            options,
+            operator: frontend.operator(args, &loaded.cluster.name),
             working_dir,
         });
         let resume = resume_command(
@@ -178,22 +180,22 @@ impl<'a> Preparations<'a> {
         let impatience = async {
             tokio::select! {
                 () = signals.next() => {}
-                () = face.interrupted() => {}
-                () = face.closed() => {}
+                () = frontend.interrupted() => {}
+                () = frontend.closed() => {}
             }
             run.interrupt().cancel();
-            face.show_stopping(&resume);
+            frontend.show_stopping(&resume);
             tokio::select! {
                 () = signals.next_insistent() => {}
-                () = face.interrupted() => {}
+                () = frontend.interrupted() => {}
             }
         };
-        let (root, pilot) = (
-            procedure.root(),
-            face.pilot(!args.yes && !procedure.runbook.is_repair()),
+        let (root, run_control) = (
+            bound.root(),
+            frontend.run_control(!args.yes && !bound.runbook.is_repair()),
         );
         let (result, hurry) = tokio::select! {
-            result = Box::pin(engine::execute(&run, &root, sitting, own_pilot.unwrap_or(&*pilot))) => (result, false),
+            result = Box::pin(engine::execute(&run, &root, invocation, own_control.unwrap_or(&*run_control))) => (result, false),
             never = ticking(run.recorder()) => match never {},
             () = impatience => (Err(Halt::Interrupted), true),
         };
@@ -203,7 +205,7 @@ impl<'a> Preparations<'a> {
             warnings,
             ..
         } = engine::close(&run, result, hurry).await;
-        tracing::info!(%outcome, message, "the sitting has ended");
+        tracing::info!(%outcome, message, "the invocation has ended");
         let last_line = report::ending(&run.recorder().state(), outcome, jiff::Timestamp::now());
         if run.recorder().state().is_resumable() {
             message += &format!("\n  to go on: {resume}");
@@ -215,11 +217,11 @@ impl<'a> Preparations<'a> {
         if worth_a_look {
             let words = std::iter::once(&message).chain(&warnings);
             tokio::select! {
-                () = face.linger(outcome, joined(words, "\n")) => {}
+                () = frontend.linger(outcome, joined(words, "\n")) => {}
                 () = signals.next() => {}
             }
         }
-        face.close(&last_line);
+        frontend.close(&last_line);
         warnings.iter().for_each(|warning| tell("warning", warning));
         pipeline.conclude(dir, dialect).await;
         match Exit::from(outcome) {
@@ -236,8 +238,8 @@ async fn ticking(recorder: &Recorder) -> std::convert::Infallible {
     }
 }
 
-/// With this sitting's lasting flags, ready to paste. `--until` and `--deadline` have done their job.
-fn resume_command(dir: &Path, args: &SittingArgs, own_cluster_file: Option<&Path>) -> String {
+/// With this invocation's lasting flags, ready to paste. `--until` and `--deadline` have done their job.
+fn resume_command(dir: &Path, args: &InvocationArgs, own_cluster_file: Option<&Path>) -> String {
     let text = |path: &Path| path.display().to_string();
     let name = dir.file_name().map(Path::new).map(text).unwrap_or_default();
     let listed = load::store(&args.state)

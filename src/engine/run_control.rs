@@ -7,15 +7,15 @@ use super::{Forecast, Planned};
 use crate::model::{StepError, StepPath};
 
 /// The defaults never hold a run up. An interrupt withdraws whichever question is open.
-pub trait Pilot {
-    /// After preflight and before the sitting's first step. `false` ends the sitting.
+pub trait RunControl {
+    /// After preflight and before the invocation's first step. `false` ends the invocation.
     fn review<'a>(&'a self, _forecast: &'a Forecast) -> LocalBoxFuture<'a, bool> {
         async { true }.boxed_local()
     }
 
     /// The run is paused for as long as this takes.
-    fn before_step<'a>(&'a self, _step: &'a StepPath) -> LocalBoxFuture<'a, Course> {
-        async { Course::Go }.boxed_local()
+    fn before_step<'a>(&'a self, _step: &'a StepPath) -> LocalBoxFuture<'a, OperatorChoice> {
+        async { OperatorChoice::Go }.boxed_local()
     }
 
     /// Once the step's own retries are used up, and its recoveries are in the journal. To go is to retry, just as `resume` would.
@@ -23,8 +23,8 @@ pub trait Pilot {
         &'a self,
         _step: &'a StepPath,
         _error: &'a StepError,
-    ) -> LocalBoxFuture<'a, Course> {
-        async { Course::Stop }.boxed_local()
+    ) -> LocalBoxFuture<'a, OperatorChoice> {
+        async { OperatorChoice::Stop }.boxed_local()
     }
 
     /// Whether anybody is there to choose a recovery.
@@ -37,7 +37,7 @@ pub trait Pilot {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Course {
+pub enum OperatorChoice {
     Go,
     /// The gate before a turn cannot be skipped.
     Skip {
@@ -55,4 +55,4 @@ pub enum Course {
 
 pub struct Unattended;
 
-impl Pilot for Unattended {}
+impl RunControl for Unattended {}

@@ -10,7 +10,7 @@ use super::scope::Scope;
 use crate::cluster::Cluster;
 use crate::journal::RunState;
 use crate::model::text::suggestion;
-use crate::model::{EtcdName, HostName, Masker, Picture, Script, Version, time};
+use crate::model::{ClusterState, EtcdName, HostName, Masker, Script, Version, time};
 use crate::runbook::{InputKind, Items, ListedItem, Passed, Use};
 use crate::syntax::{Diagnostic, EvalError, Span, Template, parse_count};
 
@@ -18,11 +18,11 @@ const MOST_ITEMS: usize = 10_000;
 
 /// What is known. Whatever is absent makes the facts that depend on it unreadable.
 #[derive(Clone, Copy)]
-pub struct World<'a> {
+pub struct EvalContext<'a> {
     pub cluster: &'a Cluster,
     pub masker: &'a Masker,
     pub state: Option<&'a RunState>,
-    pub picture: Option<&'a Picture>,
+    pub picture: Option<&'a ClusterState>,
     /// Asked only after a failure.
     pub unreachable: Option<&'a [HostName]>,
     /// A step that has not begun may yet run, so nothing is known of it.
@@ -79,7 +79,7 @@ impl fmt::Display for Unresolved {
 type Resolved<T> = Result<T, Unresolved>;
 type Host<'h> = Option<&'h HostName>;
 
-impl World<'_> {
+impl EvalContext<'_> {
     pub fn text(&self, scope: &Scope<'_>, host: Host<'_>, template: &Template) -> Resolved<String> {
         template
             .render(&self.facts(scope, host, template))

@@ -6,12 +6,12 @@ use indexmap::IndexSet;
 use tokio::sync::oneshot;
 
 use super::Handle;
-use crate::engine::{Course, Forecast, Pilot, Planned};
+use crate::engine::{Forecast, OperatorChoice, Planned, RunControl};
 use crate::model::{StepError, StepPath};
 use crate::run::{Operator, Question};
 use crate::tui::{Decision, Stage};
 
-pub struct ScreenPilot {
+pub struct ScreenControl {
     handle: Handle,
     reviews: bool,
 }
@@ -26,8 +26,8 @@ impl Drop for Withdrawal<'_> {
 }
 
 impl Handle {
-    pub fn pilot(&self, reviews: bool) -> ScreenPilot {
-        ScreenPilot {
+    pub fn run_control(&self, reviews: bool) -> ScreenControl {
+        ScreenControl {
             handle: self.clone(),
             reviews,
         }
@@ -38,7 +38,7 @@ impl Handle {
         self.state().declined
     }
 
-    async fn ask(&self, decision: Decision) -> Course {
+    async fn ask(&self, decision: Decision) -> OperatorChoice {
         let (answer, answered) = oneshot::channel();
         {
             let mut state = self.state();
@@ -47,7 +47,7 @@ impl Handle {
         }
         self.ring();
         let _withdrawal = Withdrawal(self);
-        answered.await.unwrap_or(Course::Stop)
+        answered.await.unwrap_or(OperatorChoice::Stop)
     }
 }
 
@@ -58,12 +58,12 @@ impl Operator for Handle {
             what: question.what.clone(),
         };
         self.ask(decision)
-            .map(|course| course == Course::Go)
+            .map(|choice| choice == OperatorChoice::Go)
             .boxed_local()
     }
 }
 
-impl Pilot for ScreenPilot {
+impl RunControl for ScreenControl {
     fn review<'a>(&'a self, forecast: &'a Forecast) -> LocalBoxFuture<'a, bool> {
         let target = forecast.needs.target.as_ref();
         self.handle
@@ -72,12 +72,13 @@ impl Pilot for ScreenPilot {
         let decision = Decision::Review {
             outages: outages.into_iter().collect(),
         };
-        async { !self.reviews || self.handle.ask(decision).await == Course::Go }.boxed_local()
+        async { !self.reviews || self.handle.ask(decision).await == OperatorChoice::Go }
+            .boxed_local()
     }
 
-    fn before_step<'a>(&'a self, step: &'a StepPath) -> LocalBoxFuture<'a, Course> {
+    fn before_step<'a>(&'a self, step: &'a StepPath) -> LocalBoxFuture<'a, OperatorChoice> {
         if self.handle.state().screen.stage() != Some(&Stage::Pausing) {
-            return async { Course::Go }.boxed_local();
+            return async { OperatorChoice::Go }.boxed_local();
         }
         let before = step.clone();
         self.handle.ask(Decision::Paused { before }).boxed_local()
@@ -87,7 +88,7 @@ impl Pilot for ScreenPilot {
         &'a self,
         step: &'a StepPath,
         error: &'a StepError,
-    ) -> LocalBoxFuture<'a, Course> {
+    ) -> LocalBoxFuture<'a, OperatorChoice> {
         let (step, error) = (step.clone(), error.to_string());
         self.handle
             .ask(Decision::Failed { step, error })

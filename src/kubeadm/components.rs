@@ -1,0 +1,133 @@
+//! Reads the manifests of a node's static pods. People edit them, so they are parsed as the kubelet
+//! parses them, and the scripts are given the results as variables.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::scripts;
+use crate::model::quote;
+use crate::model::text::joined;
+use crate::ports::Reply;
+
+const KUBERNETES: [&str; 3] = [
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+];
+const ENDPOINT: &str = "kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint";
+
+/// Each component that has a manifest. One that cannot be parsed is `null`.
+pub struct Manifests(IndexMap<String, Value>);
+
+impl Manifests {
+    /// This script only reads.
+    pub fn probe() -> String {
+        let names = joined(KUBERNETES.into_iter().chain(["etcd"]).map(quote), " ");
+        format!("set -- {names}\n{}", scripts::COMPONENTS)
+    }
+
+    pub fn read(reply: &Reply) -> Self {
+        let each = (1..reply.parts.len()).step_by(2).map(|index| {
+            let text =
+                String::from_utf8_lossy(reply.parts.get(index + 1).map_or(&[], Vec::as_slice));
+            (reply.text(index), super::manifests::pod_in(&text))
+        });
+        Self(each.collect())
+    }
+
+    /// A sidecar may come before the component's own container.
+    fn container(&self, component: &str) -> Option<&Value> {
+        let containers = self.0.get(component)?["spec"]["containers"].as_array()?;
+        containers
+            .iter()
+            .find(|it| it["name"] == component)
+            .or(containers.first())
+    }
+
+    fn image(&self, component: &str) -> Option<&str> {
+        self.container(component)?["image"].as_str()
+    }
+
+    /// The last of several wins, as it does for the component.
+    fn flag(&self, component: &str, name: &str) -> Option<&str> {
+        let container = self.container(component)?;
+        let words = ["command", "args"]
+            .into_iter()
+            .filter_map(|key| container[key].as_array())
+            .flatten();
+        let words = Vec::from_iter(words.filter_map(Value::as_str));
+        words.iter().enumerate().rev().find_map(|(index, word)| {
+            match word.strip_prefix("--")?.strip_prefix(name)? {
+                "" => words.get(index + 1).copied(),
+                rest => rest.strip_prefix('='),
+            }
+        })
+    }
+
+    fn health_url(&self, component: &str, usual_port: &str) -> String {
+        let port = self.flag(component, "secure-port").unwrap_or(usual_port);
+        match self.flag(component, "bind-address") {
+            None | Some("" | "0.0.0.0" | "::") => format!("https://127.0.0.1:{port}"),
+            Some(address) if address.contains(':') => format!("https://[{address}]:{port}"),
+            Some(address) => format!("https://{address}:{port}"),
+        }
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        self.0.contains_key(KUBERNETES[0])
+    }
+
+    /// The release of Kubernetes, if the images of all of its components name the same one.
+    pub fn release(&self) -> Option<&str> {
+        let [first, rest @ ..] =
+            KUBERNETES.map(|it| Some(self.image(it)?.split('@').next()?.rsplit_once(":v")?.1));
+        first.filter(|_| rest.iter().all(|it| *it == first))
+    }
+
+    /// These come before `node.sh`.
+    pub fn variables(&self) -> String {
+        let endpoint = self
+            .0
+            .get(KUBERNETES[0])
+            .and_then(|it| it["metadata"]["annotations"][ENDPOINT].as_str());
+        let text = |it: Option<&str>| it.unwrap_or_default().to_owned();
+        scripts::variables([
+            ("endpoint", text(endpoint)),
+            ("etcd_image", text(self.image("etcd"))),
+            ("api_server_image", text(self.image(KUBERNETES[0]))),
+            ("controller_manager_image", text(self.image(KUBERNETES[1]))),
+            ("scheduler_image", text(self.image(KUBERNETES[2]))),
+            (
+                "controller_manager_url",
+                self.health_url(KUBERNETES[1], "10257"),
+            ),
+            ("scheduler_url", self.health_url(KUBERNETES[2], "10259")),
+            ("release_in_manifests", text(self.release())),
+        ])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn manifests(texts: [&str; 3]) -> Manifests {
+        let pods = KUBERNETES.into_iter().zip(texts);
+        Manifests(
+            pods.map(|(name, text)| (name.to_owned(), crate::kubeadm::manifests::pod_in(text)))
+                .collect(),
+        )
+    }
+
+    #[test]
+    fn a_manifest_that_was_edited_by_hand_is_read_as_the_kubelet_reads_it() {
+        let api_server = "spec:\r\n  initContainers: [{ image: 'busybox:v9' }]\r\n  containers:\r\n  - { name: proxy, image: 'envoy:v1.0.0' }\r\n  - name: kube-apiserver\r\n    image: \"k8s/kube-apiserver:v1.33.4@sha256:00\" # pinned\r\n";
+        let manager = r#"{"spec": {"containers": [{"image": "k8s/manager:v1.33.4", "args": ["--secure-port=1", "--secure-port", "2"]}]}}"#;
+        let scheduler = "spec: { containers: [{ image: 'k8s/scheduler:v1.33.4', command: [x, '--bind-address=fd00::1'] }] }";
+        let read = manifests([api_server, manager, scheduler]);
+        assert_eq!(read.release(), Some("1.33.4"));
+        assert_eq!(read.health_url(KUBERNETES[1], "0"), "https://127.0.0.1:2");
+        assert_eq!(read.health_url(KUBERNETES[2], "3"), "https://[fd00::1]:3");
+        assert_eq!(manifests([api_server, manager, "spec: ["]).release(), None);
+    }
+}
