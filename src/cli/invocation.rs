@@ -34,7 +34,7 @@ pub struct InvocationSetup<'a> {
     links: (SshPool, Observer),
     catalogue: LazyCatalogue,
     events: Option<EventFile>,
-    /// Absent where there is to be no screen.
+    /// It is absent where there is to be no screen.
     look: Option<Look>,
     signals: Signals,
 }

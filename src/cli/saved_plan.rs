@@ -31,7 +31,7 @@ struct Document<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct SavedPlan {
     format: u32,
-    /// Of its text and of all that it uses, wherever those lie.
+    /// It covers its text and all that it uses, wherever those lie.
     runbook_sha256: String,
     cluster_file_sha256: String,
     inputs: IndexMap<String, Value>,

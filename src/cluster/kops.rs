@@ -17,13 +17,13 @@ pub struct KopsSettings {
     pub volume_snapshot: Option<Template>,
 }
 
-/// Where the first key of a new instance comes from.
+/// This is where the first key of a new instance comes from.
 #[derive(Clone, Debug, Default)]
 pub enum HostKeys {
-    /// From its console output, or else from the operator.
+    /// It comes from its console output, or else from the operator.
     #[default]
     Console,
-    /// Only from this command, which prints an instance's public host keys.
+    /// It comes only from this command, which prints an instance's public host keys.
     Command(Template),
     FirstUse,
 }

@@ -117,7 +117,7 @@ impl Cluster {
 }
 
 impl Host {
-    /// Where jobs and the lock live. It may be relative to the login's home.
+    /// This is where jobs and the lock live. It may be relative to the login's home.
     pub fn state_dir(&self, sudo: bool) -> &str {
         let usual = if sudo {
             "/var/lib/rollwright"

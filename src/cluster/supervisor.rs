@@ -17,7 +17,7 @@ pub enum Supervisor {
 #[derive(Clone, Debug)]
 pub struct SystemdSettings {
     pub releases: Releases,
-    /// By an archive's name. These win over a `SHA256SUMS` beside it.
+    /// They are found by an archive's name. These win over a `SHA256SUMS` beside it.
     pub sha256: IndexMap<String, String>,
 }
 
@@ -25,13 +25,13 @@ pub struct SystemdSettings {
 pub enum Releases {
     /// Each host downloads from below it.
     Url(String),
-    /// On this machine.
+    /// It is on this machine.
     Directory(PathBuf),
 }
 
 #[derive(Clone, Debug)]
 pub struct KubeadmSettings {
-    /// For the hosts whose Kubernetes is not from packages.
+    /// This is for the hosts whose Kubernetes is not from packages.
     pub releases: String,
     pub etcd_image: Option<Template>,
     /// kubeadm does not run etcd, and this cluster file has no members.

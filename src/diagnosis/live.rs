@@ -1,6 +1,7 @@
 //! What was seen of a live member, and the conditions that hazards put to it.
 
 use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -12,9 +13,11 @@ use crate::syntax::{EvalError, Fact, Facts, Shape, Template};
 pub struct LiveMember {
     pub etcd: EtcdName,
     pub host: HostName,
-    /// With the fields of [`shape`]. `null` marks what could not be read. A platform has
+    /// It comes with the fields of [`shape`]. `null` marks what could not be read. A platform has
     /// facts under its name only on its own clusters.
     pub facts: Value,
+    /// Every hazard asks about every member, so the facts are converted only once.
+    pub variables: OnceLock<Facts>,
 }
 
 const EXAMINED: [&str; 14] = [
@@ -89,18 +92,20 @@ impl LiveMember {
     }
 
     pub(super) fn ask(&self, condition: &Template) -> Result<bool, EvalError> {
-        condition.truth(&self.variables())
+        condition.truth(self.variables())
     }
 
     pub(super) fn describe(&self, evidence: &Template) -> Option<String> {
-        let text = evidence.render(&self.variables()).ok()?;
+        let text = evidence.render(self.variables()).ok()?;
         Some(one_line(text.trim()))
     }
 
-    fn variables(&self) -> Facts {
-        let names = ["member", "cluster"].into_iter().chain(platform_names());
-        names.fold(Facts::default(), |facts, name| {
-            facts.with(name, Fact::observed(&self.facts[name]))
+    fn variables(&self) -> &Facts {
+        self.variables.get_or_init(|| {
+            let names = ["member", "cluster"].into_iter().chain(platform_names());
+            names.fold(Facts::default(), |facts, name| {
+                facts.with(name, Fact::observed(&self.facts[name]))
+            })
         })
     }
 }

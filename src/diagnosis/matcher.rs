@@ -80,7 +80,7 @@ fn place(key: Key) -> (usize, u64) {
 
 struct Entry {
     key: Key,
-    /// Of the key in `anchor`.
+    /// It belongs to the key in `anchor`.
     offset: usize,
     anchor: Vec<u8>,
     phrase: PhraseId,
@@ -88,9 +88,9 @@ struct Entry {
 
 pub struct Matcher {
     filter: Box<[u64; FILTER_WORDS]>,
-    /// By word of the filter.
+    /// They are indexed by the word of the filter.
     filed: Vec<Vec<Entry>>,
-    /// By phrase; looked for only once its longest piece has been found.
+    /// They are indexed by phrase. Each is looked for only once its longest piece has been found.
     pieces: Vec<Vec<Finder<'static>>>,
 }
 
@@ -99,7 +99,7 @@ pub struct Found {
     pub phrase: PhraseId,
     /// More than one where lines without a clock have run together.
     pub times: u64,
-    /// Where in the skeleton its longest piece first ends.
+    /// This is where in the skeleton its longest piece first ends.
     pub end: usize,
 }
 

@@ -78,7 +78,7 @@ fn markup_length(text: &[u8]) -> usize {
     }
 }
 
-/// Of `[1;31m` or grep's `[m` and `[K`. A paste often loses the escape character before them.
+/// It measures a sequence such as `[1;31m`, or grep's `[m` and `[K`. A paste often loses the escape character before them.
 pub fn colour_code_length(text: &[u8]) -> Option<usize> {
     let rest = text.strip_prefix(b"[")?;
     let is_parameter = |byte: &&u8| byte.is_ascii_digit() || **byte == b';';

@@ -27,7 +27,7 @@ pub enum Weight {
     Certain,
 }
 
-/// In the order in which findings are listed.
+/// They are in the order in which findings are listed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Group {
     Active,

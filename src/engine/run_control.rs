@@ -8,7 +8,7 @@ use crate::model::{StepError, StepPath};
 
 /// The defaults never hold a run up. An interrupt withdraws whichever question is open.
 pub trait RunControl {
-    /// After preflight and before the invocation's first step. `false` ends the invocation.
+    /// This comes after preflight and before the invocation's first step. `false` ends the invocation.
     fn review<'a>(&'a self, _forecast: &'a Forecast) -> LocalBoxFuture<'a, bool> {
         async { true }.boxed_local()
     }

@@ -14,15 +14,15 @@ use crate::cluster::Member;
 use crate::model::{Api, KeyHash, MemberId, Minor, Version};
 use crate::ports::{Auth, Connection, EtcdError, Rejection};
 
-/// For a call that goes through raft. A write that is in flight at a leader change may never be
+/// This is for a call that goes through raft. A write that is in flight at a leader change may never be
 /// answered, so waiting longer gains nothing.
 pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(8);
-/// For a call that reads the whole database.
+/// This is for a call that reads the whole database.
 pub(super) const SCAN_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
 pub struct EtcdClient {
-    /// `None` for a v2 member, so that no gRPC can reach one.
+    /// It is `None` for a v2 member, so that no gRPC can reach one.
     grpc: Option<etcd_client::Client>,
     /// It leads to the port that serves HTTP.
     pub(super) dialer: Arc<Dialer>,
@@ -174,7 +174,7 @@ impl EtcdClient {
             .collect())
     }
 
-    /// Never asked by AuthStatus. A read shows it only to a certificate whose user lacks the right
+    /// It is never asked by AuthStatus. A read shows it only to a certificate whose user lacks the right
     /// to read; a login without a name shows it to all, and fails before it reaches raft.
     pub async fn auth(&self) -> Result<Auth, EtcdError> {
         let mut grpc = self.grpc("v3 authentication")?;

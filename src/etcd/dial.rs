@@ -61,7 +61,7 @@ impl Dialer {
         )))
     }
 
-    /// The fingerprint of what the member shows in a new handshake. `None` without TLS.
+    /// The fingerprint of what the member shows in a new handshake. It is `None` without TLS.
     pub async fn served_certificate(&self) -> Result<Option<String>, EtcdError> {
         let Some(credentials) = &self.credentials else {
             return Ok(None);

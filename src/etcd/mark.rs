@@ -75,10 +75,16 @@ impl EtcdClient {
         let lasting = keys.kvs().iter().filter(|it| {
             kube_system_uid.is_none() && it.lease() == 0 && it.key().len() <= LONGEST_ANCHOR
         });
-        let anchors =
-            lasting.filter_map(|it| Some((it.key_str().ok()?.to_owned(), it.create_revision())));
+        let anchors = lasting.filter_map(|it| {
+            Some((
+                (it.key_str().ok()?.to_owned(), it.create_revision()),
+                (it.mod_revision(), checksum_of(it)),
+            ))
+        });
+        let (anchors, anchor_writes) = anchors.unzip();
         Ok(DataMark {
-            anchors: anchors.collect(),
+            anchors,
+            anchor_writes,
             api: Api::V3,
             revision,
             keys: keys.count().try_into().ok(),

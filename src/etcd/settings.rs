@@ -64,7 +64,7 @@ impl Settings {
             .find(|path| !path.is_empty())
     }
 
-    /// Adds the text of [`Self::config_file`]. `None` if that is no YAML mapping.
+    /// Adds the text of [`Self::config_file`]. It is `None` if that is no YAML mapping.
     pub fn with_file(mut self, text: &str) -> Option<Self> {
         let root = Node::parse(&Source::new("", text), &mut Diagnostics::default())?;
         let Value::Object(entries) = root.to_json() else {
@@ -110,7 +110,7 @@ impl Settings {
             .filter(|setting| !setting.value.is_empty())
     }
 
-    /// As YAML typed it.
+    /// It is as YAML typed it.
     pub fn in_file(&self, name: &str) -> Option<&Value> {
         self.file.get(name)
     }
@@ -130,7 +130,7 @@ impl Settings {
             .filter_map(|name| Some(self.get(name)?.value))
     }
 
-    /// In bytes. `None` if it is switched off.
+    /// It is in bytes. It is `None` if it is switched off.
     pub fn quota(&self) -> Option<u64> {
         const DEFAULT: u64 = 2 << 30;
         let given = self.get("quota-backend-bytes");

@@ -23,7 +23,7 @@ pub struct Saved {
 }
 
 impl Saved {
-    /// Before any trial.
+    /// This comes before any trial.
     pub fn record(self, path: &Path, host: &HostName, revision: i64) -> SnapshotRecord {
         SnapshotRecord {
             path: path.to_owned(),

@@ -29,7 +29,7 @@ impl Versions {
         self.etcdserver.parse().map_err(|_| unreadable_version())
     }
 
-    /// `None` until the members have agreed on one.
+    /// It is `None` until the members have agreed on one.
     pub fn cluster(&self) -> Option<Minor> {
         Minor::try_from(self.etcdcluster.clone()).ok()
     }
@@ -150,7 +150,7 @@ impl EtcdClient {
     }
 }
 
-/// From `memberID:123 alarm:NOSPACE `.
+/// It reads `memberID:123 alarm:NOSPACE `.
 pub(super) fn alarm_in(error: &str) -> Option<String> {
     let name = error.split_once("alarm:")?.1.split_whitespace().next()?;
     Some(crate::model::text::one_line(name))

@@ -63,7 +63,7 @@ pub fn graduated(setting: &Setting<'_>, among: &Settings) -> Option<Assignment> 
     ))
 }
 
-/// `None` where it may stay, or where a person has to decide. No successors take it out.
+/// It is `None` where it may stay, or where a person has to decide. No successors take it out.
 pub fn successors(setting: &Setting<'_>, among: &Settings, to: Minor) -> Option<Vec<Assignment>> {
     let Setting {
         name,

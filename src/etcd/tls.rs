@@ -127,7 +127,7 @@ impl Credentials {
         TlsConnector::from(Arc::new(config))
     }
 
-    /// `None` where the fault is not one of certificates.
+    /// It is `None` where the fault is not one of certificates.
     pub(super) fn explain(&self, error: &rustls::Error) -> Option<String> {
         use rustls::AlertDescription as Alert;
         let problem = match error {

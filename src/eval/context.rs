@@ -86,7 +86,7 @@ impl EvalContext<'_> {
             .map_err(Unresolved::of(template))
     }
 
-    /// As [`Self::secret_text`], with masks in place of the secrets.
+    /// This is [`Self::secret_text`], with masks in place of the secrets.
     pub fn shown_text(
         &self,
         scope: &Scope<'_>,
@@ -329,7 +329,7 @@ impl EvalContext<'_> {
         Ok(values)
     }
 
-    /// `None` for a secret.
+    /// It is `None` for a secret.
     pub fn passed(
         &self,
         scope: &Scope<'_>,

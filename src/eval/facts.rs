@@ -37,7 +37,7 @@ impl EvalContext<'_> {
         })
     }
 
-    /// For what is shown of a command. Masking afterwards would miss a secret that a filter has changed.
+    /// This is for what is shown of a command. Masking afterwards would miss a secret that a filter has changed.
     pub(super) fn facts_with_masks(
         &self,
         scope: &Scope<'_>,

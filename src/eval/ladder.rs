@@ -10,7 +10,7 @@ use crate::safety::ladder::Ladder;
 use crate::syntax::Fact;
 
 impl EvalContext<'_> {
-    /// As far as the members that answer tell.
+    /// This is what the members that answer tell.
     pub fn ladder(&self, scope: &Scope<'_>) -> Result<Option<Ladder>, Unresolved> {
         let (Some(template), Some(target)) = (&scope.runbook.via, self.version(scope, None, None)?)
         else {

@@ -32,7 +32,7 @@ pub struct Scope<'p> {
     pub admitted: Option<(StepPath, Vec<HostName>)>,
     /// The step's own `timeout`.
     timeout: Option<Duration>,
-    /// When the `timeout` of a block around it runs out.
+    /// This is when the `timeout` of a block around it runs out.
     pub ends: Option<Timestamp>,
 }
 

@@ -16,7 +16,7 @@ pub enum Exit {
     Failed = 1,
     /// Bad arguments or files; nothing was touched.
     BadInput = 2,
-    /// For a person.
+    /// This is for a person.
     Waiting = 3,
     /// By preflight, the quorum guard or the lock; the refused action was not taken.
     Refused = 4,

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::exit::{Exit, Failure};
 use crate::model::text::printable;
 
-/// To standard error. It may have gone away, which `eprintln!` would panic over.
+/// It goes to standard error. It may have gone away, which `eprintln!` would panic over.
 pub fn tell(label: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{label}: {}", printable(message));
 }
@@ -24,7 +24,7 @@ pub fn print(text: impl std::fmt::Display) -> Result<(), Failure> {
     }
 }
 
-/// Never over a file that exists.
+/// It never writes over a file that exists.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let written = File::create_new(path).and_then(|mut file| {
         // Half a file would pass for a whole one, and stand in the way of the next try.

@@ -13,7 +13,7 @@ use crate::ports::SshError;
 /// Those of kops' own images. More refused logins might trip a host's brute-force protection.
 pub const USUAL_USERS: [&str; 3] = ["ubuntu", "admin", "ec2-user"];
 
-/// With the operator's next move.
+/// It comes with the operator's next move.
 type Refusal = (SshError, String);
 
 /// Fails only if the login itself does.

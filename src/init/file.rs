@@ -9,7 +9,7 @@ use crate::syntax::Source;
 
 pub const UNWRITTEN: &str = "(the file that these arguments would give)";
 
-/// The file's directory. `None` if it is printed, and so may end up anywhere.
+/// The file's directory. It is `None` if it is printed, and so may end up anywhere.
 #[derive(Clone)]
 pub struct Place(pub Option<PathBuf>);
 

@@ -112,7 +112,7 @@ fn taken(out: &Path) -> Failure {
     ))
 }
 
-/// Before kops is asked, which takes a while.
+/// This comes before kops is asked, which takes a while.
 fn check_free(out: &Path) -> Result<(), Failure> {
     let directory = directory_of(out);
     match out.symlink_metadata() {
@@ -125,7 +125,7 @@ fn check_free(out: &Path) -> Result<(), Failure> {
     }
 }
 
-/// As an absolute path. Links stay, since a program may go by the name of its link.
+/// It is as an absolute path. Links stay, since a program may go by the name of its link.
 fn existing(flag: &str, path: &Path) -> Result<PathBuf, Failure> {
     let found = path.metadata().and_then(|_| std::path::absolute(path));
     found.map_err(|error| {

@@ -109,7 +109,7 @@ pub enum Event {
         step: StepPath,
         instances: Vec<String>,
     },
-    /// Written and synced before the command is sent.
+    /// It is written and synced before the command is sent.
     TaskStarted {
         step: StepPath,
         #[serde(flatten)]
@@ -236,10 +236,10 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     pub hosts: Vec<HostName>,
-    /// Of a loop.
+    /// A loop has these items.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub items: Option<Vec<Value>>,
-    /// Of a used runbook.
+    /// A used runbook has these inputs.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub inputs: IndexMap<String, Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -250,12 +250,12 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TaskResult {
-    /// Absent on success.
+    /// It is absent on success.
     #[serde(flatten)]
     pub error: Option<StepError>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exit: Option<i32>,
-    /// Absent if there was too much of it, or no command ran.
+    /// It is absent if there was too much of it, or no command ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stdout: Option<String>,
     /// The release that `member: install` put in place.

@@ -18,7 +18,7 @@ const QUIET_PERIOD: Duration = Duration::from_millis(2500);
 const OUTPUT_TAIL: u64 = 16 << 10;
 
 pub struct History {
-    /// Never empty: the first is the run's start.
+    /// It is never empty: the first is the run's start.
     pub records: Vec<Record>,
     /// Oldest first. Only an invocation with a screen takes any.
     pub samples: Vec<Sample>,

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{RunDir, create_private_dir};
 use crate::model::{JobId, Masker, StepPath, Stream, Task};
 
-/// Of standard output, for `steps.ID.stdout`. The file keeps all of it.
+/// This much of standard output is kept for `steps.ID.stdout`. The file keeps all of it.
 const MOST_CAPTURED: usize = 1 << 20;
 const LONGEST_LINE: usize = 64 << 10;
 const LINES_QUOTED: usize = 5;
@@ -24,14 +24,14 @@ pub struct OutputLog {
 
 #[derive(Debug)]
 pub struct Captured {
-    /// `None` once it has passed the limit.
+    /// It is `None` once it has passed the limit.
     pub stdout: Option<String>,
     /// The last lines of both streams, for an error message.
     pub tail: VecDeque<String>,
 }
 
 impl Captured {
-    /// To go under an error.
+    /// This text goes under an error.
     pub fn quoted(&self) -> String {
         self.tail
             .iter()

@@ -87,7 +87,7 @@ impl Recorder {
         &self.dir
     }
 
-    /// Must not be held across an `await`.
+    /// It must not be held across an `await`.
     pub fn state(&self) -> Ref<'_, RunState> {
         self.state.borrow()
     }
@@ -96,7 +96,7 @@ impl Recorder {
         self.on_reserve.get()
     }
 
-    /// Durable only after [`Self::sync`], which must come before every effect.
+    /// It is durable only after [`Self::sync`], which must come before every effect.
     pub fn record(&self, mut event: Event) -> Result<(), JournalError> {
         self.mask(&mut event);
         let record = Record {

@@ -88,7 +88,7 @@ impl Store {
         runs
     }
 
-    /// By its id, a unique part of that, or the path of its directory.
+    /// It finds it by its id, a unique part of that, or the path of its directory.
     pub fn find(&self, reference: &str) -> Result<RunDir, JournalError> {
         let direct = [self.runs_dir().join(reference), reference.into()].map(RunDir);
         if let Some(run) = direct.into_iter().find(RunDir::exists) {

@@ -116,7 +116,7 @@ pub struct Volume {
     pub certificates: Vec<String>,
 }
 
-/// For checking templates before there are any facts.
+/// This is for checking templates before there are any facts.
 impl KopsFacts {
     pub const FIELDS: [&str; 11] = [
         "leading_manager",

@@ -33,7 +33,7 @@ pub struct KubeadmPlugin;
 
 const NAME: &str = "kubeadm";
 
-/// From an image's tag or a program's own word, such as `v1.33.4-eks.1`.
+/// It reads an image's tag or a program's own word, such as `v1.33.4-eks.1`.
 fn release_in(text: &str) -> Option<Version> {
     let tag = text.split('@').next()?.rsplit(':').next()?;
     tag.split(['-', '+', '_']).next()?.parse().ok()

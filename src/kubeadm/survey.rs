@@ -9,7 +9,7 @@ use crate::ports::Reply;
 
 #[derive(Default)]
 pub struct ControlPlane {
-    /// By its manifest.
+    /// This is the release that its manifest names.
     pub api_server: Option<Version>,
     /// The PEM text in each file, which is empty if that is missing.
     pub certificates: IndexMap<String, String>,

@@ -130,7 +130,7 @@ impl LabError {
         )
     }
 
-    /// For `map_err`: says what was being done to which file.
+    /// This is for `map_err`: says what was being done to which file.
     pub(crate) fn io(
         action: &'static str,
         path: impl Into<PathBuf>,

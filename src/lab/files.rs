@@ -46,7 +46,7 @@ pub(super) fn name_aside(path: &Path) -> PathBuf {
     path.with_added_extension(format!("aside-{now}"))
 }
 
-/// For an error message: the log itself goes when a failed lab is removed.
+/// This is for an error message: the log itself goes when a failed lab is removed.
 pub(super) fn log_tail(path: &Path) -> String {
     let bytes = fs::read(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);

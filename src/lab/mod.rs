@@ -9,6 +9,7 @@ mod endpoint;
 mod error;
 mod faults;
 mod files;
+mod harm;
 mod host;
 mod keeper;
 mod layout;
@@ -31,6 +32,7 @@ use futures_util::future::try_join_all;
 
 pub(crate) use error::LabError;
 pub(crate) use faults::Fault;
+pub(crate) use harm::refuse_to_harm_this_machine;
 pub(crate) use host::{Members, be_init, boot_host, halt_host};
 pub(crate) use keeper::keep;
 pub(crate) use layout::Layout;

@@ -98,7 +98,7 @@ fn params(common_name: &str, names: Vec<String>) -> Result<CertificateParams, La
     Ok(params)
 }
 
-/// In days from today.
+/// It is in days from today.
 fn set_validity(params: &mut CertificateParams, from: i64, until: i64) {
     [params.not_before, params.not_after] = [from, until].map(|days| {
         let date =

@@ -18,7 +18,7 @@ const MOST_FILES: usize = 10_000;
 
 pub struct Library {
     pub name: String,
-    /// With no link in it.
+    /// It is with no link in it.
     root: PathBuf,
     /// The digest that it is pinned at.
     pub(super) pinned: Option<String>,
@@ -125,7 +125,7 @@ impl Library {
             .help("keep the file inside it, or name another library's as `LIBRARY:NAME`")
     }
 
-    /// Of every file's path and bytes, and of where each link leads.
+    /// It covers every file's path and bytes, and where each link leads.
     pub fn digest(&self) -> Result<String, Diagnostic> {
         let unreadable = |error: io::Error| {
             Diagnostic::new(format!("cannot read the library `{}`: {error}", self.name))

@@ -30,7 +30,7 @@ pub enum Origin {
         url: String,
         reference: Option<String>,
     },
-    /// From the lock file's directory.
+    /// It is from the lock file's directory.
     Folder(String),
 }
 
@@ -41,7 +41,7 @@ pub enum Fetching {
 }
 
 impl Pin {
-    /// As the lock file has them.
+    /// They are as the lock file has them.
     pub fn fields(&self) -> Vec<(&'static str, &str)> {
         let origin = match &self.origin {
             Origin::Git { url, reference } => [("git", Some(url)), ("ref", reference.as_ref())],

@@ -109,7 +109,7 @@ impl Libraries {
             .help(format!("give a file's path, or a name: {names}"))
     }
 
-    /// In the order of docs/libraries.md. `from` is the file that names it.
+    /// They are in the order of docs/libraries.md. `from` is the file that names it.
     fn look_up(
         &self,
         kind: Kind,

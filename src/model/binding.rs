@@ -61,7 +61,7 @@ pub struct BoundMember {
     /// The run has seen it come back without that data.
     #[serde(skip_serializing_if = "is_default")]
     pub has_lost_data: bool,
-    /// Before the run stopped it, the others were seen to have all of its data.
+    /// The others were seen to have all of its data before the run stopped it.
     #[serde(skip_serializing_if = "is_default")]
     pub is_redundant: bool,
     /// The operator has agreed to lose its own writes up to this revision.
@@ -81,7 +81,7 @@ pub struct BoundMember {
     /// This is another after each restart.
     #[serde(skip_serializing_if = "is_default")]
     pub process: Option<String>,
-    /// When the run first saw that process.
+    /// This is when the run first saw that process.
     #[serde(skip_serializing_if = "is_default")]
     pub process_since: Option<Timestamp>,
     /// How often it has died or restarted without the run's doing.
@@ -154,7 +154,7 @@ pub struct RestoredMember {
 }
 
 impl Binding {
-    /// For a journal that has observed the members and has no `bound` event.
+    /// This is for a journal that has observed the members and has no `bound` event.
     pub fn of_record(record: &ClusterRecord) -> Self {
         let members = record.members.iter().map(|member| {
             let bound = BoundMember {
@@ -207,6 +207,15 @@ impl Binding {
     pub fn is_restored(&self, host: &HostName) -> bool {
         let restored = self.restore.as_ref().and_then(|it| it.hosts.get(host));
         restored.is_some_and(|it| it.is_done || it.cluster_id.is_some())
+    }
+
+    /// Members that a failed restore has left running go on taking writes, which are no part of it.
+    pub fn holds_only_the_snapshot(&self, host: &HostName, revision: i64) -> bool {
+        self.is_restored(host)
+            && self
+                .restore
+                .as_ref()
+                .is_some_and(|it| revision <= it.revision)
     }
 
     /// What an unfinished restore has left on the hosts is the run's own doing, and may be replaced.

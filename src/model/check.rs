@@ -85,7 +85,7 @@ impl FromStr for Check {
     }
 }
 
-/// In order of severity.
+/// They are in order of severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {

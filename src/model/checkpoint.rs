@@ -43,7 +43,7 @@ pub struct MemberRecord {
     pub state: MemberState,
     pub id: Option<MemberId>,
     pub version: Option<Version>,
-    /// At the cluster's `revision`.
+    /// It is at the cluster's `revision`.
     pub hash: Option<KeyHash>,
 }
 
@@ -105,7 +105,7 @@ impl ClusterRecord {
             .collect()
     }
 
-    /// `None` unless the member list has a started member for every host.
+    /// It is `None` unless the member list has a started member for every host.
     pub fn initial_cluster(view: &super::ClusterView) -> Option<String> {
         let roster = view.roster()?;
         let whole =

@@ -76,13 +76,13 @@ pub struct MemberStatus {
     /// Why a linearizable read failed on this member, if it did.
     pub read_error: Option<String>,
     pub raft_index: u64,
-    /// Reported from 3.4 on.
+    /// It is reported from 3.4 on.
     pub applied_index: Option<u64>,
     /// Under v2, the store's index.
     pub revision: i64,
     /// The v2 store has no database.
     pub db_size: Option<u64>,
-    /// `None` if they could not be read, and under v2, which has none.
+    /// It is `None` if they could not be read, and under v2, which has none.
     pub alarms: Option<Vec<String>>,
     pub roster: Option<Vec<RosterEntry>>,
 }
@@ -91,7 +91,7 @@ pub struct MemberStatus {
 #[derive(Clone, Debug)]
 pub struct RosterEntry {
     pub id: MemberId,
-    /// Empty until the member has started once.
+    /// It is empty until the member has started once.
     pub name: String,
     pub peer_urls: Vec<String>,
     pub learner: bool,

@@ -30,6 +30,9 @@ pub struct DataMark {
     /// Where there is no kube-system: some keys without a lease, each with the revision that made it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub anchors: Vec<(String, i64)>,
+    /// For each of the anchors, the revision and the checksum of its last write.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub anchor_writes: Vec<(i64, u32)>,
 }
 
 impl fmt::Display for DataMark {

@@ -53,7 +53,7 @@ pub enum Standing {
     Healed,
 }
 
-/// Where in a log a finding shows.
+/// This is where in a log a finding shows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sighting {
     pub log: String,

@@ -36,7 +36,7 @@ impl MemberOp {
         }
     }
 
-    /// With those that are for the step itself.
+    /// It comes with those that are for the step itself.
     pub fn keys(self) -> Vec<&'static str> {
         let rehearse = matches!(self, Self::Join | Self::Restore).then_some("rehearse");
         self.arguments().iter().copied().chain(rehearse).collect()

@@ -60,7 +60,7 @@ pub struct Failed {
     pub error: String,
     pub hosts: Vec<HostName>,
     pub etcd: Option<EtcdName>,
-    /// Of `hosts`; empty if none is known.
+    /// It is the etcd cluster of `hosts`, and is empty if none is known.
     pub cause: String,
     /// The recoveries that the catalogue names for it.
     pub suggested: Vec<String>,
@@ -87,7 +87,7 @@ pub struct Failed {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sign {
     pub cause: String,
-    /// Empty for a fault of the whole cluster.
+    /// It is empty for a fault of the whole cluster.
     pub host: String,
 }
 

@@ -13,9 +13,9 @@ pub struct Sample {
     pub host: HostName,
     pub health: Health,
     pub problem: Option<String>,
-    /// Absent if the member gave no answer.
+    /// It is absent if the member gave no answer.
     pub vitals: Option<Vitals>,
-    /// Absent on other platforms.
+    /// It is absent on other platforms.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kops: Option<Setup>,
     /// What is wrong with the control plane on its host. It is empty if nothing is, and absent if there is none.
@@ -23,7 +23,7 @@ pub struct Sample {
     pub control_plane: Option<String>,
 }
 
-/// From best to worst.
+/// They are from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Health {

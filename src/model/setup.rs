@@ -9,7 +9,7 @@ use super::Provider;
 #[serde(default)]
 pub struct Setup {
     pub instance: String,
-    /// From the end of its master's instance until the next one has its manifest.
+    /// It is from the end of its master's instance until the next one has its manifest.
     pub replacing: bool,
     pub on_host: Option<OnHost>,
     /// Why `on_host` was not read.
@@ -28,9 +28,9 @@ pub struct OnHost {
     pub provider: Provider,
     /// etcd-manager's, and so empty under Legacy.
     pub image: String,
-    /// Empty if there is no process.
+    /// It is empty if there is no process.
     pub running: String,
-    /// `None` if its volume was not found.
+    /// It is `None` if its volume was not found.
     pub state: Option<StateFile>,
     pub state_version: String,
     pub quarantined: bool,

@@ -53,7 +53,7 @@ pub struct MemberFacts {
     pub revision: Option<i64>,
     pub raft_index: Option<u64>,
     pub db_size: Option<u64>,
-    /// Empty when healthy.
+    /// It is empty when healthy.
     pub problem: String,
 }
 
@@ -75,7 +75,7 @@ impl StatusDocument {
 }
 
 impl ClusterFacts {
-    /// Apart from `members`. For checking templates before there are any facts.
+    /// These are all but `members`. For checking templates before there are any facts.
     pub const FIELDS: [&str; 10] = [
         "downgrade_to",
         "cluster_id",

@@ -1,5 +1,7 @@
 //! Asks members whether they hold the data that was seen earlier, or that a snapshot had.
 
+use futures_util::future::try_join_all;
+
 use super::MemberHandle;
 use crate::model::{Api, DataMark, MemberStatus, PendingRestore};
 use crate::ports::{EtcdError, Hashing};
@@ -30,7 +32,7 @@ impl MemberHandle {
         })
     }
 
-    /// `None` if the member's history has been compacted past the mark.
+    /// It is `None` if the member's history has been compacted past the mark.
     pub async fn had(
         &self,
         mark: &DataMark,
@@ -54,7 +56,7 @@ impl MemberHandle {
         }
     }
 
-    /// A cluster that was made anew can pass the mark's revision, but not make a key at the same one.
+    /// A cluster that was made anew can pass the mark's revision, but does not repeat its writes.
     pub async fn after_compaction(
         &self,
         mark: &DataMark,
@@ -66,18 +68,14 @@ impl MemberHandle {
             return Ok(verdict);
         }
         let client = self.client().await?;
-        for (key, created) in &mark.anchors {
-            if client
-                .entry(key.as_bytes(), 0)
-                .await?
-                .is_some_and(|it| it.created == *created)
-            {
-                return Ok(Ok(format!("a key from revision {created} is still there")));
-            }
-        }
-        Ok(Err(format!(
-            "it had {mark}, and has {now}, with none of the first keys that it had"
-        )))
+        let present = try_join_all(
+            mark.anchors
+                .iter()
+                .map(|(key, _)| client.entry(key.as_bytes(), 0)),
+        )
+        .await?;
+        Ok(continuity::by_anchors(mark, &present)
+            .map_err(|why| format!("it had {mark}, and has {now}, {why}")))
     }
 
     pub async fn continues(

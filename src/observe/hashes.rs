@@ -161,7 +161,7 @@ impl Observer {
     }
 
     /// What can be told where a voter has no hashes to give, which is never that they are equal.
-    /// `None` if all have.
+    /// It is `None` if all have.
     pub async fn without_hashes(
         &self,
         etcd: &EtcdName,
@@ -196,7 +196,7 @@ impl Observer {
         ))
     }
 
-    /// At the newest revision. `None` if the answers cannot be compared with each other.
+    /// It hashes at the newest revision. It is `None` if the answers cannot be compared with each other.
     pub async fn hashes(
         &self,
         etcd: &EtcdName,

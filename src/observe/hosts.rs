@@ -72,7 +72,7 @@ impl Hosts<'_> {
         self.state_dir(host).await.is_ok()
     }
 
-    /// Where jobs and the lock live.
+    /// This is where jobs and the lock live.
     pub async fn state_dir(self, host: &HostName) -> Result<String, SshError> {
         Ok(self.0.link(host)?.connection().await?.info().home.clone())
     }

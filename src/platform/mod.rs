@@ -30,7 +30,7 @@ pub trait Platform: Any + Send + Sync {
     /// The `platform` of the cluster file.
     fn name(&self) -> &'static str;
 
-    /// `None` if the platform has no way to do it.
+    /// It is `None` if the platform has no way to do it.
     fn command(
         &self,
         op: MemberOp,
@@ -93,7 +93,7 @@ pub trait Platform: Any + Send + Sync {
         false
     }
 
-    /// For a started member's process to appear at all.
+    /// A started member's process must appear within this time.
     fn time_to_appear(&self) -> Duration {
         Duration::from_secs(15)
     }

@@ -25,7 +25,7 @@ pub struct ProcessInfo {
     pub arguments: Vec<String>,
     /// Each is `NAME=VALUE`, and only those that begin with `ETCD_` are read.
     pub environment: Vec<String>,
-    /// Where the host shows the process's `/` and its working directory. In a container, they are
+    /// This is where the host shows the process's `/` and its working directory. In a container, they are
     /// not the host's own.
     pub root: String,
     pub working_dir: String,
@@ -57,11 +57,11 @@ pub struct DatabasePages {
 }
 
 pub struct Storage {
-    /// `None` if we may not look inside.
+    /// It is `None` if we may not look inside.
     pub contents: Option<Contents>,
     /// The directory's permission bits.
     pub mode: Option<u32>,
-    /// In bytes.
+    /// It is in bytes.
     pub free: Option<u64>,
     /// The bytes of its newest raft snapshot, which holds the whole v2 store. Zero before the first.
     pub raft_snapshot: Option<u64>,
@@ -86,7 +86,7 @@ impl Storage {
 }
 
 pub struct CertificateFile {
-    /// As the cluster file or the member's settings spell it.
+    /// It is as the cluster file or the member's settings spell it.
     pub path: String,
     pub holding: Holding,
     /// Whether the member's own settings name it, so that its next start needs it.
@@ -94,7 +94,7 @@ pub struct CertificateFile {
 }
 
 pub enum Holding {
-    /// Never empty.
+    /// It is never empty.
     Certificates(Vec<Validity>),
     /// Why it is certain to hold no usable certificate.
     Nothing(&'static str),

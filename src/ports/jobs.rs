@@ -20,7 +20,7 @@ pub struct JobReport {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum JobState {
-    /// Not started. A launch may still be on its way, so only the same id may be launched.
+    /// It has not started. A launch may still be on its way, so only the same id may be launched.
     Unclaimed,
     Running,
     /// There is more output to fetch at once.

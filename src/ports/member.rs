@@ -43,7 +43,7 @@ pub struct PeerUrl {
 }
 
 impl PeerUrl {
-    /// `None` for a Unix socket, and for what is no URL.
+    /// It is `None` for a Unix socket, and for what is no URL.
     pub fn parse(url: &str) -> Option<Self> {
         let url: hyper::Uri = url.parse().ok()?;
         let scheme = url

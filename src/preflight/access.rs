@@ -46,7 +46,7 @@ pub async fn reachability(hosts: Hosts<'_>, needs: &Needs) -> CheckResult {
     }
 }
 
-/// For steps that ask for it on their own. With `ssh.sudo`, connecting has proved it.
+/// This is for steps that ask for it on their own. With `ssh.sudo`, connecting has proved it.
 pub async fn sudo(hosts: Hosts<'_>, named: &[HostName]) -> CheckResult {
     let mut asked = hosts.all();
     asked.retain(|host| named.is_empty() || named.contains(host));

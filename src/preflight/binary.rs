@@ -22,7 +22,7 @@ pub struct Install {
     pub etcd: EtcdName,
     pub host: HostName,
     pub release: Version,
-    /// `None` if the platform cannot fetch a release ahead of time.
+    /// It is `None` if the platform cannot fetch a release ahead of time.
     pub stage: Option<Script>,
     pub sudo: bool,
     /// Whether a step is certain to stage it before any member goes down.

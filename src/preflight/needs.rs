@@ -8,7 +8,7 @@ use crate::observe::PeerProbe;
 use crate::registry::platform_checks;
 use crate::safety::ladder::Ladder;
 
-/// In the order in which they are reported. The platforms' own follow them.
+/// They are in the order in which they are reported. The platforms' own follow them.
 const OF_THE_CLUSTER: &[Check] = &[
     Check::Sudo,
     Check::EtcdAccess,
@@ -38,7 +38,7 @@ const OF_THE_CLUSTER: &[Check] = &[
 #[derive(Debug, Default)]
 pub struct Needs {
     pub hosts: Vec<HostName>,
-    /// Where a step asks for `sudo` that the cluster file does not.
+    /// This is where a step asks for `sudo` that the cluster file does not.
     pub sudo_on: Vec<HostName>,
     pub talks_to_etcd: bool,
     pub reads_data: bool,
@@ -62,7 +62,7 @@ pub struct Needs {
     /// The run is in the middle of a change, so the members' state is its own doing.
     pub is_midway: bool,
     pub target: Option<Version>,
-    /// Where the target may be several hops away.
+    /// This is where the target may be several hops away.
     pub ladder: Option<Ladder>,
     /// The run's first preflight has answered for the binaries, and has bound it to its cluster.
     pub is_second_look: bool,

@@ -21,7 +21,7 @@ use crate::safety::restore::{IF_UNRAISED, lacks_bump};
 pub struct Restore {
     pub restoring: Restoring,
     pub hosts: Vec<HostName>,
-    /// `None` where an earlier step may yet make or change the file.
+    /// It is `None` where an earlier step may yet make or change the file.
     pub file: Option<SnapshotFile>,
     /// A command in the outage comes first, so a file that is missing now is no fault.
     pub may_be_made_later: bool,

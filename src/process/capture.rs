@@ -8,7 +8,7 @@ use tokio::process::Command;
 
 #[derive(Debug, Default)]
 pub struct Answer {
-    /// `None` if a signal ended it.
+    /// It is `None` if a signal ended it.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,

@@ -36,7 +36,7 @@ pub struct Account {
 #[derive(Serialize)]
 struct Versions {
     etcd: EtcdName,
-    /// Empty for the cluster version.
+    /// It is empty for the cluster version.
     host: String,
     before: String,
     after: String,

@@ -58,7 +58,7 @@ pub fn event(record: &Record, state: &RunState) -> String {
     stamped(record.at, &narrate(record, state))
 }
 
-/// Empty for an event that is not worth a line.
+/// It is empty for an event that is not worth a line.
 pub fn narrate(record: &Record, state: &RunState) -> String {
     match &record.event {
         Event::RunStarted(header) => format!(

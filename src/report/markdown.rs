@@ -37,7 +37,7 @@ pub fn block(language: &str, content: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", content.trim_end())
 }
 
-/// Empty without rows.
+/// It is empty without rows.
 pub fn table<const N: usize>(
     head: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,

@@ -18,6 +18,8 @@ mod recoveries;
 mod redaction;
 mod review;
 mod tables;
+#[cfg(any(test, feature = "lab"))]
+mod transcript;
 
 pub use account::{Account, latest_checks};
 pub use bars::Bars;
@@ -26,10 +28,11 @@ pub use diagnosis::{diagnosis, diagnosis_document};
 pub use events::EventFile;
 pub use hazards::hazards;
 pub use lines::{ending, narrate};
-#[cfg(feature = "lab")]
-pub use lines::{output, stamped};
 pub use plain::{Dialect, Plain};
 pub use plan::Plan;
 pub use redaction::Redactor;
 pub use review::review;
 pub use tables::{RunSummary, RunbookSummary, runbooks, runs, status};
+
+#[cfg(any(test, feature = "lab"))]
+pub use transcript::Transcript;

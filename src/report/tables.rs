@@ -242,7 +242,7 @@ impl StepSummary {
 }
 
 impl RunbookSummary {
-    /// As it is asked for.
+    /// It is as it is asked for.
     pub fn named(self, name: String) -> Self {
         Self { name, ..self }
     }

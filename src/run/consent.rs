@@ -31,7 +31,7 @@ pub struct RunOptions {
     /// The cluster's name was given, as a recovery that loses data needs.
     pub cluster_confirmed: bool,
     pub drop_recovery: bool,
-    /// Of the saved plan that is to be run.
+    /// It comes from the saved plan that is to be run.
     pub basis: Option<Basis>,
 }
 

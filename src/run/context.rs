@@ -63,7 +63,7 @@ pub struct Run {
     pub(super) operator: Box<dyn Operator>,
     pub(super) holds_store_lock: Cell<bool>,
     pub(super) stopping: Cell<Stopping>,
-    /// When a wait last found that it must go on waiting.
+    /// This is when a wait last found that it must go on waiting.
     pub(super) last_waited: Cell<Option<Instant>>,
 }
 

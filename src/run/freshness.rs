@@ -30,11 +30,11 @@ pub struct Freshness {
     pub lineage_is_open: Cell<bool>,
     /// The operator has agreed in this invocation, and the run has not stood still since.
     pub consent_is_current: Cell<bool>,
-    /// When a person last let the run go on after holding it up.
+    /// This is when a person last let the run go on after holding it up.
     held_until: Cell<Option<Timestamp>>,
-    /// When every host was last seen to lead to its own member.
+    /// This is when every host was last seen to lead to its own member.
     pub identity_confirmed: Cell<Option<Instant>>,
-    /// When the members' data was last marked for a disruption.
+    /// This is when the members' data was last marked for a disruption.
     pub data_marked: Cell<Option<Instant>>,
     /// The control plane's processes, as the gates of this invocation have seen them.
     pub control_plane: RefCell<Watch>,

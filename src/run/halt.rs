@@ -12,7 +12,7 @@ pub enum Halt {
     /// The only one that `retry` applies to.
     Failed(StepError),
     Interrupted,
-    /// For a person.
+    /// The run waits for a person.
     Waiting(StepError),
     Refused(StepError),
     /// We cannot go on, though the step has not failed: a command of it may still be running.

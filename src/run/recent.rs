@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use crate::model::ClusterState;
 use crate::ports::clock;
 
-/// Less than any wait pauses for, so none sees a picture twice.
+/// This is less than any wait pauses for, so none sees the same state twice.
 const KEPT_FOR: Duration = Duration::from_millis(20);
 /// A slower look holds answers of different ages.
 const SLOWEST: Duration = Duration::from_millis(500);

@@ -14,7 +14,7 @@ impl Run {
         self.holds_store_lock.get()
     }
 
-    /// Before the hosts are locked.
+    /// This comes before the hosts are locked.
     pub async fn look_at_store_lock(&self) -> Result<(), Halt> {
         match self.store_lock().filter(|_| !self.lock.takes_over()) {
             Some(Ok(store_lock)) => match store_lock.look().await {
@@ -44,7 +44,7 @@ impl Run {
         }
     }
 
-    /// True if the store vouches for the lock.
+    /// It is true if the store vouches for the lock.
     pub async fn confirm_store_lock(&self) -> Result<bool, Halt> {
         match self.store_lock().filter(|_| self.holds_store_lock.get()) {
             Some(Ok(store_lock)) => match store_lock.confirm().await {
@@ -57,7 +57,7 @@ impl Run {
         }
     }
 
-    /// False if it is still there.
+    /// It is false if it is still there.
     pub async fn free_store_lock(&self) -> bool {
         match self.store_lock().filter(|_| self.holds_store_lock.get()) {
             Some(Ok(store_lock)) => store_lock.free().await.is_ok(),

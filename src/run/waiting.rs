@@ -94,7 +94,7 @@ impl Run {
         })
     }
 
-    /// As [`Self::until`], but running out of time gives what was still missing.
+    /// This is like [`Self::until`], but running out of time gives what was still missing.
     pub async fn try_until<T>(
         &self,
         step: &StepPath,
@@ -107,7 +107,10 @@ impl Run {
                 Awaited::Ready(value) => return Ok(Ok(value)),
                 Awaited::Pending(missing) => self.masker.mask(&missing),
             };
-            let Some(left) = limit.checked_sub(began.elapsed()) else {
+            let Some(left) = limit
+                .checked_sub(began.elapsed())
+                .filter(|it| !it.is_zero())
+            else {
                 return Ok(Err(missing));
             };
             self.note_waiting();

@@ -5,7 +5,7 @@ use super::{Action, EtcdOp, Runbook, Step};
 use crate::model::{Effect, MemberOp};
 
 impl Step {
-    /// As far as the runbook tells, wherever in a run the step lies.
+    /// This is what the runbook tells, wherever in a run the step lies.
     pub fn effect(&self) -> Effect {
         let own = self.action.effect();
         match self.disrupts && !own.is_disruptive() && !own.replaces_data() {
@@ -52,26 +52,7 @@ pub fn has_effect(steps: &[Step], effect: Effect) -> bool {
         .any(|step| step.effect() == effect || has_effect(step.children(), effect))
 }
 
-impl Action {
-    fn effect(&self) -> Effect {
-        match self {
-            Self::Ssh(_) | Self::Local(_) | Self::Upload(_) => Effect::Command,
-            Self::Etcd(step) => of_etcd(&step.op),
-            Self::Member(step) if step.is_rehearsal => Effect::Prepares,
-            Self::Member(step) => of_member(step.op),
-            Self::Platform(step) => step.effect(),
-            Self::Rolling(_) => Effect::Restarts,
-            Self::Assert { .. }
-            | Self::Wait { .. }
-            | Self::Confirm(_)
-            | Self::Checkpoint(_)
-            | Self::Block(_)
-            | Self::Use(_) => Effect::None,
-        }
-    }
-}
-
-fn of_member(op: MemberOp) -> Effect {
+pub(super) fn of_member(op: MemberOp) -> Effect {
     match op {
         MemberOp::Stage => Effect::Prepares,
         MemberOp::Stop => Effect::Stops,
@@ -82,7 +63,7 @@ fn of_member(op: MemberOp) -> Effect {
     }
 }
 
-fn of_etcd(op: &EtcdOp) -> Effect {
+pub(super) fn of_etcd(op: &EtcdOp) -> Effect {
     match op {
         EtcdOp::WaitHealthy
         | EtcdOp::WaitVersion { .. }

@@ -23,7 +23,7 @@ pub fn stopping_words(command: &str) -> Option<&str> {
 }
 
 impl Runbook {
-    /// Of its own text. A runbook that it uses has its own.
+    /// It covers only its own text. A runbook that it uses has its own.
     pub fn unsafe_habits(&self) -> Diagnostics {
         let mut found = Diagnostics::default();
         commands(&self.steps, false, &mut found);

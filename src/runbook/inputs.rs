@@ -86,7 +86,7 @@ impl InputKind {
         })
     }
 
-    /// From a value that a template computed.
+    /// It converts a value that a template computed.
     pub fn convert(self, value: Value) -> Result<Value, String> {
         match value {
             Value::Array(_) if self == Self::List => Ok(value),

@@ -1,5 +1,6 @@
 //! The runbook format: what to do, with no addresses. See `docs/runbooks.md`.
 
+mod action;
 mod effect;
 mod habits;
 mod inputs;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub use action::Action;
 pub use effect::has_effect;
 #[cfg(feature = "lab")]
 pub use habits::stopping_words;
@@ -20,7 +22,7 @@ pub use parse::{Parser, Place, Resolver, Vocabulary, no_arguments};
 pub use platform::{FactShapes, PlatformStep, StepSyntax, StepTraits};
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
 pub use step::{
-    Action, Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry,
+    Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry,
     Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
 };
 
@@ -44,7 +46,7 @@ pub struct Runbook {
     /// The checks that only warn, because it has come to put right what they find.
     pub mends: Vec<Check>,
     pub steps: Vec<Step>,
-    /// Where each of its own steps lies.
+    /// This is where each of its own steps lies.
     pub places: IndexMap<StepId, StepPath>,
     pub recoveries: IndexMap<String, Recovery>,
 }

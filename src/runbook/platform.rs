@@ -4,8 +4,9 @@ use std::any::Any;
 use std::fmt;
 
 use super::parse::{Parser, Place};
-use super::step::{Action, Step};
+use super::step::Step;
 use crate::model::Effect;
+use crate::runbook::Action;
 use crate::syntax::{Node, Shape, Template};
 
 /// A checked step of a platform's own kind. The platform gets its own type back through [`Any`].

@@ -30,13 +30,13 @@ pub struct Requirement {
 #[derive(Debug)]
 pub struct Remedy {
     pub origin: Origin,
-    /// In place of the recovery's own.
+    /// It takes the place of the recovery's own.
     pub then: Option<Then>,
 }
 
 #[derive(Debug)]
 pub enum Origin {
-    /// In the same runbook's `recoveries`.
+    /// It is in the same runbook's `recoveries`.
     Own(String),
     Library {
         recovery: Box<Recovery>,

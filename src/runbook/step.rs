@@ -4,6 +4,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
+use super::Action;
 use super::platform::PlatformStep;
 use super::{Remedy, Runbook};
 use crate::model::{MemberOp, StepId};
@@ -36,29 +37,6 @@ pub struct Step {
     pub outage: Option<String>,
     pub irreversible: Option<String>,
     pub on_failure: Vec<Remedy>,
-}
-
-#[derive(Debug)]
-pub enum Action {
-    Ssh(Template),
-    Local(Template),
-    Etcd(EtcdStep),
-    Member(MemberStep),
-    Platform(Box<dyn PlatformStep>),
-    Upload(Upload),
-    Assert {
-        that: Condition,
-        message: Option<Template>,
-    },
-    Wait {
-        until: Option<Condition>,
-        hold: Option<Template>,
-    },
-    Confirm(Template),
-    Checkpoint(String),
-    Block(Vec<Step>),
-    Rolling(Box<Rolling>),
-    Use(Use),
 }
 
 #[derive(Debug)]
@@ -295,30 +273,6 @@ impl fmt::Display for Condition {
             Self::Ssh(command) | Self::Local(command) => {
                 write!(f, "`{}` exits 0", command.written())
             }
-        }
-    }
-}
-
-/// The action as the runbook spells it, without its details.
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Ssh(_) => write!(f, "ssh"),
-            Self::Local(_) => write!(f, "local"),
-            Self::Etcd(etcd) => write!(f, "etcd: {}", <&str>::from(&etcd.op)),
-            Self::Member(member) if member.is_rehearsal => {
-                write!(f, "member: {}, rehearsed", member.op)
-            }
-            Self::Member(member) => write!(f, "member: {}", member.op),
-            Self::Platform(step) => write!(f, "{}: {}", step.key(), step.operation()),
-            Self::Upload(_) => write!(f, "upload"),
-            Self::Assert { .. } => write!(f, "assert"),
-            Self::Wait { .. } => write!(f, "wait"),
-            Self::Confirm(_) => write!(f, "confirm"),
-            Self::Checkpoint(name) => write!(f, "checkpoint: {name}"),
-            Self::Block(_) => write!(f, "steps"),
-            Self::Rolling(_) => write!(f, "rolling"),
-            Self::Use(used) => write!(f, "use: {}", used.runbook.name),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Whether data descends from what was seen earlier.
 
+use crate::model::KeyRevision;
 use crate::model::{DataMark, KeyCount};
 
 /// Fewer keys than this may all go in the ordinary course of things.
@@ -47,6 +48,30 @@ pub fn across_revisions(mark: &DataMark, now: &DataMark) -> Result<String, Strin
             "it has reached {now}, and its earlier revisions have been compacted"
         )),
     }
+}
+
+/// `present` is what the member has now for each of the mark's anchors. A client that fills a new
+/// cluster may make the same keys at the same revisions, and only their values tell the two apart.
+pub fn by_anchors(mark: &DataMark, present: &[Option<KeyRevision>]) -> Result<String, String> {
+    let mut proof = None;
+    for (index, ((_, created), now)) in mark.anchors.iter().zip(present).enumerate() {
+        let Some(now) = now else {
+            continue;
+        };
+        match mark.anchor_writes.get(index) {
+            // A key that is no newer than the mark must be just as the mark has it.
+            Some(then)
+                if now.revision <= mark.revision && *then != (now.revision, now.checksum) =>
+            {
+                return Err("with other values in its first keys".to_owned());
+            }
+            _ if now.created == *created => proof = proof.or(Some(created)),
+            _ => {}
+        }
+    }
+    proof
+        .map(|created| format!("a key from revision {created} is still there"))
+        .ok_or("with none of the first keys that it had".to_owned())
 }
 
 /// The same for a member that has been seen without the data. New writes alone do not clear it.
@@ -101,6 +126,31 @@ pub fn by_keys(then: KeyCount, now: KeyCount) -> Result<Option<String>, String> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_same_first_keys_with_other_values_are_another_cluster() {
+        let mark = DataMark {
+            revision: 9,
+            anchors: vec![("a".to_owned(), 2)],
+            anchor_writes: vec![(3, 77)],
+            ..DataMark::default()
+        };
+        let holds = |created, revision, checksum| {
+            by_anchors(
+                &mark,
+                &[Some(KeyRevision {
+                    key: "a".into(),
+                    created,
+                    revision,
+                    checksum,
+                    has_lease: false,
+                })],
+            )
+            .is_ok()
+        };
+        assert!(holds(2, 3, 77) && holds(2, 10, 5));
+        assert!(!holds(2, 3, 78) && !holds(2, 2, 77) && !holds(10, 10, 77));
+    }
     use crate::model::KeyHash;
 
     #[test]

@@ -2,7 +2,7 @@
 
 use crate::model::{ClusterView, HostName, MemberId, RosterEntry};
 
-/// `None` in any doubt: removing the wrong entry would cost a healthy member.
+/// It is `None` in any doubt: removing the wrong entry would cost a healthy member.
 pub fn entry_of<'v>(
     view: &'v ClusterView,
     host: &HostName,
@@ -31,7 +31,7 @@ pub fn entry_of<'v>(
     }
 }
 
-/// By its name, its id in hex, or one of its peer URLs.
+/// It finds it by its name, its id in hex, or one of its peer URLs.
 pub fn entry_named<'v>(roster: &'v [RosterEntry], name: &str) -> Option<&'v RosterEntry> {
     roster.iter().find(|entry| {
         entry.name == name

@@ -53,7 +53,7 @@ fn arrived(picture: &ClusterState, rung: &Version) -> ClusterState {
     picture
 }
 
-/// Where the members that answer stand.
+/// This is where the members that answer stand.
 struct VersionRange {
     oldest: Version,
     newest: Version,

@@ -10,7 +10,7 @@ use crate::model::{RunId, time};
 /// A heartbeat older than this no longer shows that its run is alive.
 pub const HEARTBEAT_EXPIRES: Duration = Duration::from_secs(15);
 
-/// Kept on the host as a line of JSON.
+/// It is kept on the host as a line of JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
     pub run: RunId,
@@ -26,7 +26,7 @@ pub struct Owner {
 pub struct HostLock {
     /// Rises with each new owner. Zero if the host has never been locked.
     pub number: u64,
-    /// `None` if there is none, or its file is unreadable.
+    /// It is `None` if there is none, or its file is unreadable.
     pub owner: Option<Owner>,
     pub held: bool,
     /// The owner's heartbeat is fresh and its connection is open.

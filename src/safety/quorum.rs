@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use crate::model::text::joined;
 use crate::model::{ClusterId, ClusterView, HostName, MemberId, MemberView, majority};
 
-/// In order of severity.
+/// They are in order of severity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ruling {
     Safe,

@@ -103,7 +103,7 @@ pub struct MinimumPatch {
     pub only_with_auth: bool,
 }
 
-/// `None` if `running` is far enough for `target`.
+/// It is `None` if `running` is far enough for `target`.
 pub fn missing_springboard(running: &Version, target: Minor) -> Option<MinimumPatch> {
     let (patch, danger) = match (running.minor(), running.patch()?, target) {
         (Minor(3, 2), ..31, Minor(3, 3)) => (31, "revoked leases can make the members diverge"),

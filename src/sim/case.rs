@@ -33,6 +33,7 @@ pub struct Report {
     pub recoveries: Vec<String>,
     pub struck: Vec<FaultKind>,
     pub records: usize,
+    pub has_started_anew: bool,
     /// The first operator's, with the working directory's name taken out.
     pub journal: String,
     pub trace: Vec<(Duration, String)>,
@@ -111,7 +112,7 @@ impl Case {
                         .inflict(&simulation.world, victim, simulation.directory())
                         .await;
                 }
-                let run = simulation.prepare(self.workload.runbook, &self.workload.inputs);
+                let mut run = simulation.prepare(self.workload.runbook, &self.workload.inputs);
                 simulation.world.get().faults.clone_from(&self.faults);
                 simulation
                     .world
@@ -125,7 +126,7 @@ impl Case {
                 let operators = async {
                     tokio::select! {
                         biased;
-                        ending = simulation.see_through(&run, &self.workload, self.habits) => ending,
+                        ending = simulation.see_through(&mut run, self) => ending,
                         never = async { simulation.rival().await; pending().await } => never,
                     }
                 };
@@ -167,6 +168,7 @@ impl Case {
                     recoveries: world.journals[run.journal].ledger.recoveries.clone(),
                     struck: world.struck.clone(),
                     records: world.records,
+                    has_started_anew: world.has_started_anew,
                     journal,
                     trace: std::mem::take(&mut world.trace),
                 }
@@ -175,16 +177,14 @@ impl Case {
     }
 
     fn objection_to_ending(&self, ending: Option<&Ending>) -> Option<String> {
-        let is_closed = |outcome| matches!(outcome, Outcome::Succeeded | Outcome::Recovered);
         let (outcome, expected) = (ending.map(|it| it.outcome), self.workload.outcome);
         let is_proper = match outcome {
             _ if self.faults.is_empty() => outcome == Some(expected),
             // A kill may come after the journal has been closed.
             None => true,
-            Some(outcome) => {
-                is_closed(outcome)
-                    || !is_closed(expected)
-                    || self.faults.iter().any(|it| !it.fault.passes())
+            Some(Outcome::Succeeded | Outcome::Recovered) => true,
+            Some(_) => {
+                !self.workload.can_finish() || self.faults.iter().any(|it| !it.fault.passes())
             }
         };
         (!is_proper).then(|| {
@@ -196,7 +196,7 @@ impl Case {
     }
 }
 
-/// Where the run has done something else than its plan had said.
+/// It tells where the run has done something else than its plan had said.
 fn disagreement(
     simulation: &Simulation,
     run: &RunHandle,

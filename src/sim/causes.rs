@@ -32,6 +32,8 @@ pub enum Cause {
     ExpiredPeerCertificate,
     /// Most members have lost their data and founded an empty cluster, while the rest were down.
     FoundedAnew,
+    /// The cluster has been set up anew, and then the first host has got its old data back.
+    OldDataPutBack,
     LearnerLeftBehind,
     NoStartAtBoot,
     HiddenProcesses,
@@ -95,6 +97,15 @@ impl Cause {
             Self::FoundedAnew => {
                 all.iter().for_each(|it| world.get().stop(*it));
                 change(&|world| world.wipe(most(), true)).await;
+            }
+            Self::OldDataPutBack => {
+                let old = world.get().data(all[0]).cloned();
+                change(&|world| world.wipe(all.clone(), true)).await;
+                change(&|world| {
+                    world.stop(all[0]);
+                    world.service_mut(all[0]).data.clone_from(&old);
+                })
+                .await;
             }
             Self::LearnerLeftBehind => change(&|world| rejoin_as_learner(world, victim)).await,
             Self::NoStartAtBoot => all

@@ -11,7 +11,7 @@ use crate::ports::EtcdError;
 
 pub const KUBE_SYSTEM: &str = "/registry/namespaces/kube-system";
 /// Clients write this key once, so a wrong value in it is never overwritten.
-pub const SECRET: &str = "/registry/secrets/default/token";
+pub const LASTING_KEY: &str = "/registry/clusterroles/admin";
 pub const EMPTY_DATABASE_BYTES: u64 = 64 << 10;
 
 /// This is the same number on every run, which `RandomState` would not give.
@@ -227,16 +227,15 @@ impl Data {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
-        self.state
-            .entries
-            .iter()
-            .map(|entry| match self.has_wrong_value && entry.key == SECRET {
+        self.state.entries.iter().map(|entry| {
+            match self.has_wrong_value && entry.key == LASTING_KEY {
                 true => Entry {
                     value: Some(usize::MAX),
                     ..*entry
                 },
                 false => *entry,
-            })
+            }
+        })
     }
 
     /// Revision 0 means the present one.
@@ -290,6 +289,10 @@ impl Data {
             revision,
             keys: Some(keys.len() as u64),
             sample: Some(sample(keys.values().map(|it| it.to_revision().checksum))),
+            anchor_writes: anchors
+                .clone()
+                .map(|it| (it.revision, it.to_revision().checksum))
+                .collect(),
             anchors: anchors.map(|it| (it.key.to_owned(), it.created)).collect(),
             kube_system_uid,
             hash: None,

@@ -163,11 +163,7 @@ impl World {
                     .for_each(|it| self.processes[it.0].interrupted.cancel());
             }
             Fault::FullJournalDisk => {
-                return self
-                    .journals
-                    .iter_mut()
-                    .take(1)
-                    .for_each(|it| it.room = Some(0));
+                return self.journals.iter_mut().for_each(|it| it.room = Some(0));
             }
             Fault::SecondOperator => return self.rival_begins.cancel(),
             Fault::DamageSnapshot => return self.damages_next_snapshot = true,
@@ -289,10 +285,13 @@ impl World {
         }
     }
 
-    /// This is what an administrator does when a refusal says to bring the members back.
+    /// This is what an administrator does when a refusal says to bring the members back, or to take a flag out.
     pub fn start_members_with_data(&mut self) {
         self.evidence.disturbed = self.now;
         for seat in self.seats_in(Site::Production) {
+            if std::mem::take(&mut self.service_mut(seat).has_removed_flag) {
+                self.stop(seat);
+            }
             if self.data(seat).is_some() && self.process(seat).is_none() {
                 self.note(format!("an administrator starts {seat}"));
                 self.start(seat);

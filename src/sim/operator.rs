@@ -8,16 +8,20 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::json;
 use tokio::time::sleep;
 
+use super::case::Case;
+use super::faults::Fault;
 use super::faults::When;
 use super::invocation::{Arguments, RunHandle, Simulation};
 use super::workloads::{CARELESS_RESTART, Workload};
+use super::world::Site;
 use crate::engine::{Ending, Unattended};
 use crate::journal::{ConsentKind, Outcome};
 use crate::model::ErrorKind;
 use crate::run::{Operator, Question, RunOptions};
 
 const INVOCATIONS_UNDER_FAULTS: usize = 3;
-const INVOCATIONS_AFTERWARDS: usize = 7;
+const INVOCATIONS_AFTERWARDS: usize = 12;
+const INVOCATIONS_BEFORE_A_NEW_RUN: usize = 9;
 /// Every fault with a time of its own has run out after this long.
 const LONGEST_FAULT: Duration = Duration::from_secs(260);
 
@@ -111,16 +115,24 @@ impl Simulation {
         }
     }
 
-    /// Invokes the run until it is closed, or until the operator gives up. It returns the last ending.
-    pub async fn see_through(
-        &self,
-        run: &RunHandle,
-        workload: &Workload,
-        habits: Habits,
-    ) -> Option<Ending> {
+    /// Invokes the run until it has ended, or until the operator gives up. It returns the last ending.
+    /// A run that preflight has refused is closed, so `run` may be another one afterwards.
+    pub async fn see_through(&self, run: &mut RunHandle, case: &Case) -> Option<Ending> {
+        let Case {
+            workload,
+            habits,
+            faults,
+            ..
+        } = case;
+        let most = match faults.iter().all(|it| it.fault.passes()) {
+            _ if faults.is_empty() => 1,
+            _ if !workload.can_finish() => INVOCATIONS_UNDER_FAULTS,
+            true => INVOCATIONS_UNDER_FAULTS + INVOCATIONS_AFTERWARDS,
+            false => INVOCATIONS_UNDER_FAULTS + 2,
+        };
         let (mut last, mut calm_invocations) = (None::<Ending>, 0);
-        for number in 0.. {
-            let mut arguments = self.arguments(workload, habits, number > 0 || !habits.hesitates);
+        for number in 1..=most {
+            let mut arguments = self.arguments(workload, *habits, number > 1 || !habits.hesitates);
             self.react(&mut arguments, run, last.as_ref(), calm_invocations);
             last = self.invoke(run, arguments).await;
             let said = last
@@ -130,27 +142,55 @@ impl Simulation {
                 "the invocation has ended: {}",
                 said.as_deref().unwrap_or("killed")
             ));
-            let has_faults =
-                !self.world.get().faults.is_empty() || !self.world.get().struck.is_empty();
-            let is_final = last
-                .as_ref()
-                .is_some_and(|it| it.outcome == workload.outcome && !has_faults);
-            if is_final
-                || !self.state_of(run).is_resumable()
-                || calm_invocations == INVOCATIONS_AFTERWARDS
-            {
+            let stopped = match &last {
+                Some(ending)
+                    if matches!(ending.outcome, Outcome::Succeeded | Outcome::Recovered) =>
+                {
+                    break;
+                }
+                _ if number == most => break,
+                _ => self.state_of(run),
+            };
+            if matches!(
+                stopped.stopped,
+                Some((Outcome::Succeeded | Outcome::Recovered, _))
+            ) {
                 break;
             }
             self.world
                 .get()
                 .strike_due(|when| when == When::WhileItStandsStill);
             sleep(habits.pause).await;
-            if number + 1 >= INVOCATIONS_UNDER_FAULTS {
+            if number >= INVOCATIONS_UNDER_FAULTS {
                 calm_invocations += 1;
                 self.put_right(calm_invocations).await;
             }
+            let only_stopped = faults
+                .iter()
+                .all(|it| matches!(it.fault, Fault::Kill(_) | Fault::Interrupt));
+            if !stopped.is_resumable() {
+                *run = self.prepare(workload.runbook, &workload.inputs);
+            } else if calm_invocations == INVOCATIONS_BEFORE_A_NEW_RUN && !only_stopped {
+                *run = self.start_anew(run, workload);
+            }
         }
         last
+    }
+
+    /// Some messages say to start again, with what the cluster cannot tell any more.
+    fn start_anew(&self, run: &RunHandle, workload: &Workload) -> RunHandle {
+        self.world
+            .get()
+            .note("the operator starts a new run".to_owned());
+        self.world.get().has_started_anew = true;
+        let mut inputs = workload.inputs.clone();
+        if run.runbook.inputs.contains_key("peer_url") && self.cluster.hosts.len() > 1 {
+            (inputs["name"], inputs["peer_url"]) = (
+                json!("c"),
+                json!(Site::Production.host(2).seat(0).peer_url()),
+            );
+        }
+        self.prepare(workload.runbook, &inputs)
     }
 
     async fn put_right(&self, calm_invocations: usize) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::data::{EMPTY_DATABASE_BYTES, KUBE_SYSTEM, Replicated, SECRET};
+use super::data::{EMPTY_DATABASE_BYTES, KUBE_SYSTEM, LASTING_KEY, Replicated};
 use super::members::{DAMAGED_LOG, FULL_DISK, refused_downgrade};
 use super::world::{EtcdId, Seat, World};
 use crate::model::Minor;
@@ -258,7 +258,7 @@ impl World {
         // Only `main` has namespaces, and an API server makes kube-system anew in an empty cluster.
         let (key, is_deletion) = match revision {
             1 if etcd.number == 0 => (KUBE_SYSTEM, false),
-            2 => (SECRET, false),
+            2 => (LASTING_KEY, false),
             _ => (KEYS[self.rng.usize(..KEYS.len())], self.rng.u8(..8) == 0),
         };
         let write = self.writes.add(head, self.now);

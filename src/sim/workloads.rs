@@ -115,6 +115,11 @@ impl Workload {
         }
     }
 
+    /// Whether the run can reach its end, as against being there to be refused.
+    pub fn can_finish(&self) -> bool {
+        matches!(self.outcome, Outcome::Succeeded | Outcome::Recovered)
+    }
+
     pub fn sizes(&self) -> Vec<Size> {
         let all =
             [(1, 1), (3, 1), (5, 1), (1, 2), (3, 2)].map(|(hosts, etcds)| Size { hosts, etcds });
@@ -124,7 +129,7 @@ impl Workload {
 
 pub fn all() -> Vec<Workload> {
     use Cause::*;
-    use Outcome::{Failed, Recovered, Refused};
+    use Outcome::{Failed, Recovered, Refused, Waiting};
     let upgrade = |name| {
         running(
             name,
@@ -158,7 +163,7 @@ pub fn all() -> Vec<Workload> {
     };
     let recover = |name| running(name, "recover", json!({})).only(several);
     let files = json!({"files": ["peer.crt"], "directory": "/etc/etcd", "command": "openssl x509 -days 9", "soak": "2s"});
-    let members = |size: Size| size == Size { hosts: 3, etcds: 1 };
+
     vec![
         upgrade("upgrade"),
         running("hop", "etcd-hop", json!({"to": "3.5.16"})),
@@ -225,9 +230,9 @@ pub fn all() -> Vec<Workload> {
             "etcd-replace-member",
             json!({"host": "a", "etcd": "main"}),
         )
-        .after(FoundedAnew)
-        .ending(Outcome::Waiting)
-        .only(members),
+        .after(OldDataPutBack)
+        .ending(Waiting)
+        .only(several),
         restore("restore").after(Snapshot),
         restore("restore after a loss")
             .after(LostQuorumWiped)
@@ -274,11 +279,16 @@ pub fn all() -> Vec<Workload> {
         .after(SnapshotOfStaging)
         .after(MemberDown)
         .allowing(&["restore-cluster"])
-        .ending(Failed)
+        .ending(Waiting)
         .only(several),
         recover("recover beside an empty cluster")
             .after(FoundedAnew)
+            .allowing(&["start-member", "replace-member"])
             .ending(Failed),
+        recover("recover beside another history")
+            .after(OldDataPutBack)
+            .allowing(&["start-member", "replace-member"])
+            .ending(Waiting),
         running("careless restart", CARELESS_RESTART, json!({})),
         running("careless outage", CARELESS_OUTAGE, json!({}))
             .ending(Refused)

@@ -119,6 +119,7 @@ pub struct World {
     /// These faults have yet to strike.
     pub faults: Vec<Planned>,
     pub struck: Vec<FaultKind>,
+    pub has_started_anew: bool,
     pub faults_have_stopped: bool,
     /// The first operator has written this many records.
     pub records: usize,
@@ -147,6 +148,7 @@ impl World {
             journals: Vec::new(),
             faults: Vec::new(),
             struck: Vec::new(),
+            has_started_anew: false,
             faults_have_stopped: false,
             records: 0,
             rival_begins: CancellationToken::new(),

@@ -156,7 +156,7 @@ impl Pipes {
     }
 }
 
-/// `None` until the whole reply is there.
+/// It is `None` until the whole reply is there.
 pub(super) fn parse(bytes: &[u8], mark: &str) -> Option<Reply> {
     let ending = format!("{mark}=");
     let from = bytes.len().saturating_sub(ending.len() + 32);

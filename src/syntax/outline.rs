@@ -21,7 +21,7 @@ const NODE_WEIGHT: usize = 100;
 pub struct Outline {
     pub span: Span,
     pub form: Form,
-    /// Of a mapping: keys and values in turn.
+    /// A mapping's keys and values come in turn.
     pub children: Vec<Rc<Outline>>,
     weight: usize,
     height: usize,

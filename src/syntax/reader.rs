@@ -20,7 +20,7 @@ pub struct Reader {
 pub struct Fields<'n> {
     pub span: &'n Span,
     entries: &'n Entries,
-    /// Absent keys that a misspelt one stands for, and that need no second error.
+    /// A misspelt key stands for these absent ones, so they need no second error.
     misspelt: Vec<&'static str>,
 }
 

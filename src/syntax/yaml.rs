@@ -44,7 +44,7 @@ impl Node {
         errors.absorb(node)
     }
 
-    /// As data for templates. Only scalars that would print back unchanged become numbers.
+    /// It is as data for templates. Only scalars that would print back unchanged become numbers.
     pub fn to_json(&self) -> serde_json::Value {
         match &self.content {
             Content::Null => serde_json::Value::Null,

@@ -74,7 +74,7 @@ pub struct Binding {
     keys: &'static [(KeyCode, Command)],
     /// The footer shows the first of these spellings.
     pub spelling: &'static str,
-    /// For the footer; empty where it is not worth the room.
+    /// This is for the footer; empty where it is not worth the room.
     pub hint: &'static str,
     pub help: &'static str,
     applies: fn(&Screen) -> bool,

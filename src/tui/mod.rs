@@ -70,9 +70,9 @@ pub enum Decision {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum ScreenRequest {
-    /// To the open [`Decision`].
+    /// It goes to the open [`Decision`].
     Answer(OperatorChoice),
-    /// As Ctrl-C does without a screen: first stop at a safe point, then at once.
+    /// It does what Ctrl-C does without a screen: the run first stops at a safe point, and then at once.
     Interrupt,
     Quit,
     Suspend,

@@ -33,7 +33,7 @@ pub async fn listeners<'r>(run: &'r Run, hosts: &'r [HostName]) -> Listeners<'r>
     listeners
 }
 
-/// Until a member on each host has gone down. If one does not, that is said and not held against it.
+/// It waits until a member on each host has gone down. If one does not, that is said and not held against it.
 pub async fn await_effect(
     run: &Run,
     at: &StepContext<'_>,

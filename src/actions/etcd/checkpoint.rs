@@ -16,7 +16,7 @@ use crate::syntax::Template;
 
 /// What cannot be read in this time is recorded as unread.
 const OPTIONAL_READ_TIMEOUT: Duration = Duration::from_secs(5);
-/// For one that a later step compares with. It fails instead, while nothing has changed yet.
+/// This is for one that a later step compares with. It fails instead, while nothing has changed yet.
 const REQUIRED_READ_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(), Halt> {
@@ -94,7 +94,7 @@ impl Etcd<'_> {
         Ok(())
     }
 
-    /// By the data and not by etcd's ids, which a restore changes.
+    /// It compares the data and not etcd's ids, which a restore changes.
     pub async fn compare_checkpoint(
         &self,
         name: &str,
@@ -239,7 +239,7 @@ async fn census(client: &Client) -> Result<(i64, KeyCount), AttemptError> {
     }
 }
 
-/// For a checkpoint without hashes. `false` where there is no telling.
+/// This is for a checkpoint without hashes. `false` where there is no telling.
 async fn same_count(
     client: &Client,
     then: &ClusterRecord,

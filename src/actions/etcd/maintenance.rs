@@ -47,7 +47,7 @@ pub async fn clear_inherited_alarm(
 }
 
 impl Etcd<'_> {
-    /// To `to`, or else off the step's hosts. If those are all of them, off whoever leads now.
+    /// It moves the leadership to `to`, or else off the step's hosts. If those are all of them, off whoever leads now.
     pub async fn move_leader(&self, to: Option<&Template>) -> Result<String, Halt> {
         let Self { run, at, name, .. } = *self;
         let wanted = match to {

@@ -51,7 +51,7 @@ impl Etcd<'_> {
         })
     }
 
-    /// Until none of the step's members has an objection. Returns them in words.
+    /// It waits until none of the step's members has an objection. Returns them in words.
     async fn wait_for(
         &self,
         objection: impl Fn(&MemberView) -> Option<String>,

@@ -37,7 +37,7 @@ use crate::safety::{Assessment, Circumstances, assess};
 const QUORUM_TIMEOUT: Duration = Duration::from_secs(10);
 /// An admission older than this is not acted on. Its picture may be 20 ms older.
 const ADMISSION_LIFETIME: Duration = Duration::from_millis(180);
-/// Assumed of a disruptive step about which nothing better is known.
+/// It is assumed of a disruptive step about which nothing better is known.
 pub const USUAL_DURATION: Duration = Duration::from_secs(30);
 
 pub struct Guard<'a> {
@@ -48,7 +48,7 @@ pub struct Guard<'a> {
     part: Part,
     /// Hosts that have had their turn, and make the best new leaders.
     pub done: Vec<HostName>,
-    /// Held against `--deadline`.
+    /// It is held against `--deadline`.
     pub expected_duration: Duration,
     admitted: Mutex<Option<Instant>>,
     lock_confirmed: Cell<Option<Instant>>,
@@ -254,7 +254,7 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// After the last admission. An open connection costs etcd's shutdown half a second.
+    /// This comes after the last admission. An open connection costs etcd's shutdown half a second.
     pub fn hang_up(&self) {
         for host in self.hosts().iter().filter(|_| self.effect.stops_members()) {
             self.run

@@ -23,7 +23,7 @@ use script::MemberScript;
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
-/// For a host that is out of reach to come back.
+/// This is for a host that is out of reach to come back.
 const RECONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub async fn perform(run: &Run, at: &StepContext<'_>, step: &MemberStep) -> Result<(), Halt> {
@@ -226,7 +226,7 @@ impl Member<'_> {
         Ok(())
     }
 
-    /// `None` if the host stays out of reach.
+    /// It is `None` if the host stays out of reach.
     async fn is_down(&self) -> Option<bool> {
         let Command { run, at, .. } = self.command;
         let asked = run.try_until(&at.path, RECONNECT_TIMEOUT, async || {

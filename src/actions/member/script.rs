@@ -21,7 +21,7 @@ pub struct MemberScript {
     pub arguments: Arguments,
 }
 
-/// The platform's command. `None` for a `stage` that it lacks, or a rehearsal that it cannot give.
+/// The platform's command. It is `None` for a `stage` that it lacks, or a rehearsal that it cannot give.
 pub fn member_script(
     context: &EvalContext<'_>,
     platform: &dyn Platform,

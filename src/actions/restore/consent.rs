@@ -15,7 +15,7 @@ pub async fn renew_consent(
     let binding = run.binding(etcd);
     let unrestored = view
         .answers()
-        .filter(|(host, _)| !binding.is_restored(host));
+        .filter(|(host, status)| !binding.holds_only_the_snapshot(host, status.revision));
     let served = Vec::from_iter(unrestored.map(|(host, status)| (host.clone(), status.revision)));
     // A history with a low revision takes writes too, below what another disk has reached.
     for (host, revision) in &served {

@@ -133,10 +133,10 @@ pub(super) async fn begin(
             (plan(run, at, etcd, &snapshot, asked, highest)?, true)
         }
     };
-    let stored = due
-        .iter()
-        .filter(|host| !binding.is_restored(host))
-        .filter_map(|host| readings.directories.get(*host)?.database.as_ref());
+    let stored = due.iter().filter_map(|host| {
+        let database = readings.directories.get(*host)?.database.as_ref();
+        database.filter(|it| !binding.holds_only_the_snapshot(host, it.revision))
+    });
     let stored = stored
         .map(|database| database.revision)
         .filter(|it| *it != pending.revision)

@@ -20,7 +20,7 @@ use crate::safety::restore::{self, IF_NOT_RESTORED};
 /// A large database takes long to load.
 const SERVE_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// After a host's restore command has succeeded. It gives the objection, if its disk shows one:
+/// This comes after a host's restore command has succeeded. It gives the objection, if its disk shows one:
 /// a member that is started on an empty directory would found an empty cluster.
 pub async fn finish_on(
     run: &Run,

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -15,13 +14,11 @@ use crate::cli::load::BoundRunbook;
 use crate::cli::run;
 use crate::engine::{OperatorChoice, RunControl};
 use crate::frontend::exit::{Exit, Failure};
-use crate::journal::{Event, Listener, Progress, Record, RunState};
 use crate::lab::ScenarioLab;
 use crate::model::{ErrorKind, StepPath};
+use crate::report::Transcript;
 use crate::report::junit::Verdict;
-use crate::report::{self, narrate};
-use crate::runbook::{Action, stopping_words};
-use crate::scenario::{Fault, FaultAction, LabKind, Named, Scenario};
+use crate::scenario::{Fault, LabKind, Named, Scenario};
 
 /// The verdict, and all that was said on the way.
 pub async fn attempt(
@@ -92,7 +89,12 @@ impl Trial<'_> {
         };
         let mut args = self.arguments(runbook, invocation);
         if self.scenario.lab == LabKind::Loopback {
-            self.refuse_to_harm_this_machine(&read(&args).await?)?;
+            let bound = read(&args).await?;
+            crate::lab::refuse_to_harm_this_machine(
+                self.scenario,
+                &bound.runbook,
+                &bound.forecast(None).steps,
+            )?;
         }
         // Under kops, a fault may change which hosts there are.
         self.inflict(None).await?;
@@ -217,47 +219,6 @@ impl Trial<'_> {
         }
     }
 
-    /// It catches the usual cases, and is no sandbox.
-    fn refuse_to_harm_this_machine(&self, bound: &BoundRunbook) -> Result<(), String> {
-        let (steps, planned) = (
-            bound.runbook.steps_and_recoveries(),
-            bound.forecast(None).steps,
-        );
-        let written = steps.iter().filter_map(|step| match &step.action {
-            Action::Ssh(command) => Some(command.written()),
-            _ => None,
-        });
-        let resolved = planned
-            .iter()
-            .filter(|it| it.action == "ssh")
-            .flat_map(|it| &it.commands);
-        let faults = self
-            .scenario
-            .faults
-            .iter()
-            .filter_map(|fault| match &fault.action {
-                FaultAction::Ssh(command) => Some(command.as_str()),
-                _ => None,
-            });
-        let mut commands = written
-            .chain(resolved.map(|it| it.command.as_str()))
-            .chain(faults);
-        let as_root = |command: &str| {
-            command
-                .split(|c: char| c.is_whitespace() || ";&|('\"/".contains(c))
-                .any(|word| word == "sudo")
-        };
-        let what = commands
-            .find_map(|command| stopping_words(command).or(as_root(command).then_some("sudo")))
-            .or(steps
-                .iter()
-                .any(|step| step.sudo == Some(true))
-                .then_some("sudo"));
-        what.map_or(Ok(()), |what| Err(format!(
-            "the hosts of a loopback lab are this machine, and a command has `{what}`; give the scenario `lab: {{ kind: systemd }}`"
-        )))
-    }
-
     /// Each fault strikes once. `None` is before the run.
     async fn inflict(&self, step: Option<&StepPath>) -> Result<(), String> {
         let is_due = |fault: &mut &Fault| match (&fault.before, step) {
@@ -284,44 +245,5 @@ impl RunControl for Trial<'_> {
             }
         }
         .boxed_local()
-    }
-}
-
-#[derive(Clone, Default)]
-struct Transcript(Rc<RefCell<Seen>>);
-
-#[derive(Default)]
-struct Seen {
-    begun: Vec<StepPath>,
-    words: String,
-    last_word: String,
-}
-
-impl Listener for Transcript {
-    fn record(&mut self, record: &Record, state: &RunState) {
-        let mut seen = self.0.borrow_mut();
-        seen.words += &report::stamped(record.at, &narrate(record, state));
-        match &record.event {
-            Event::StepStarted { step, .. } | Event::RecoveryStarted { step, .. } => {
-                seen.begun.push(step.clone())
-            }
-            Event::RunStopped { message, .. } => {
-                seen.words += &report::stamped(record.at, message);
-                seen.last_word.clone_from(message);
-            }
-            _ => {}
-        }
-    }
-
-    fn progress(&mut self, progress: Progress<'_>) {
-        if let Progress::Output {
-            step,
-            task,
-            stream,
-            line,
-        } = progress
-        {
-            self.0.borrow_mut().words += &report::output(step, task, stream, line);
-        }
     }
 }

@@ -28,7 +28,7 @@ pub struct Hazard {
     pub sources: Vec<String>,
 }
 
-/// In the order in which findings are listed.
+/// They are in the order in which findings are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     Cause,

@@ -184,7 +184,7 @@ struct Words<'l> {
 }
 
 impl Words<'_> {
-    /// In `12:00:00 HOST program[1]:`.
+    /// It is found in `12:00:00 HOST program[1]:`.
     fn host_before(mut self, program_end: &[u8]) -> Option<Range<usize>> {
         let (host, program) = (self.nth(1)?, self.next()?);
         let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b".-_".contains(byte);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::diagnosis::phrase::{colour_code_length, skeleton};
 use crate::model::text::one_line;
 
-/// In characters.
+/// It is in characters.
 const LONGEST: usize = 480;
 const HEAD: usize = 60;
 const AFTER_FOCUS: usize = 200;

@@ -120,7 +120,7 @@ fn all_records<'t>(mut text: &'t [u8], line: u64, mut visit: impl FnMut(Record<'
     }
 }
 
-/// Of one line, with the distance to the next record.
+/// It describes one line, with the distance to the next record.
 fn first_record(text: &[u8], line: u64) -> (Record<'_>, usize) {
     let mut record = Record {
         text,

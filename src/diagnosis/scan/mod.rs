@@ -47,7 +47,7 @@ impl ScannedLog {
         Ok(Self::of_text(catalogue, origin, decoded(input)?))
     }
 
-    /// For bytes that are known to be neither compressed nor UTF-16.
+    /// This is for bytes that are known to be neither compressed nor UTF-16.
     pub fn of_text(catalogue: &Catalogue, origin: Origin, text: impl Read) -> Self {
         let mut log = Self {
             tracks: vec![Track::new(origin.host.clone(), catalogue)],

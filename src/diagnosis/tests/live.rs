@@ -27,6 +27,7 @@ fn examine(states: [&str; 3], changes: Value, log: &str) -> Diagnosis {
     let cluster = json!({"serving_voters": serving, "alarms": alarms, "members": members});
     let mut live: Vec<_> = (members.iter().zip(HOSTS))
         .map(|(member, host)| LiveMember {
+            variables: Default::default(),
             etcd: EtcdName::new("main"),
             host: HostName::new(host),
             facts: json!({"member": member, "cluster": cluster}),

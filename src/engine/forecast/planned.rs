@@ -43,7 +43,7 @@ pub struct PlannedCommand {
 pub enum Prospect {
     #[default]
     Runs,
-    /// On something that only the run will know.
+    /// It depends on something that only the run will know.
     Depends,
     Skipped,
 }

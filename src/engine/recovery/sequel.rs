@@ -8,7 +8,7 @@ use crate::model::{ClusterState, ErrorKind, Risk, Then};
 use crate::run::{Halt, Run};
 use crate::runbook::Action;
 
-/// For one that has succeeded.
+/// This is for one that has succeeded.
 pub fn conclude(run: &Run, handlers: &[StepContext<'_>], then: Then) -> Result<(), Halt> {
     let event = sequel(&run.recorder().state(), handlers, then);
     let lost = || {

@@ -43,7 +43,7 @@ pub fn trial(archive: &str, unpacked: u64, executable: &str) -> Script {
 }
 
 impl ReadBack {
-    /// From what [`trial`] printed.
+    /// It reads what [`trial`] printed.
     pub fn read(output: &str) -> Option<Self> {
         let namespace = v2::value_in(field(output, "namespace ")?.as_bytes());
         Some(Self {

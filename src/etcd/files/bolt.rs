@@ -207,7 +207,7 @@ impl Node {
         Ok((0..count).map(|index| PAGE_HEADER + index * ELEMENT))
     }
 
-    /// `None` for a leaf.
+    /// It is `None` for a leaf.
     fn children(&self) -> io::Result<Option<Vec<u64>>> {
         match u16::from_le_bytes(field(&self.0, 8)?) {
             LEAF => Ok(None),

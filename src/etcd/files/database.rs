@@ -164,7 +164,7 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
         Ok(database)
     }
 
-    /// Only the members, the alarms and the versions. Writes to the keys leave their pages alone.
+    /// It reads only the members, the alarms and the versions. Writes to the keys leave their pages alone.
     pub async fn membership(&self) -> io::Result<Database> {
         let mut database = Database::default();
         self.each("cluster", |key, value| {

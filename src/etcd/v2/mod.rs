@@ -79,7 +79,7 @@ impl EtcdClient {
     }
 }
 
-/// From the answer to a read of one key.
+/// It reads the answer to a read of one key.
 pub(super) fn value_in(answer: &[u8]) -> Option<Vec<u8>> {
     let found: Found = serde_json::from_slice(answer).ok()?;
     found.node.value.map(String::into_bytes)

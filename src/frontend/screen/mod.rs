@@ -49,7 +49,7 @@ struct State {
     screen: Screen,
     changed: bool,
     bell: bool,
-    /// For the open decision. It shares the screen's lock, so no answer can reach a later one.
+    /// This is for the open decision. It shares the screen's lock, so no answer can reach a later one.
     answer: Option<oneshot::Sender<OperatorChoice>>,
     declined: bool,
 }
@@ -112,7 +112,7 @@ impl Handle {
         self.0.interrupts.notified().await;
     }
 
-    /// By `q`, or by the loss of the terminal.
+    /// It is closed by `q`, or by the loss of the terminal.
     pub async fn closed(&self) {
         self.0.closed.cancelled().await;
     }
@@ -121,7 +121,7 @@ impl Handle {
         self.state().bell = self.0.wants_bell;
     }
 
-    /// Until the screen is closed or the terminal lost. `None` among the events closes it.
+    /// It waits until the screen is closed or the terminal lost. `None` among the events closes it.
     fn paint(&self, mut tty: Tty, events: &mpsc::Receiver<Option<Event>>) {
         let _closing = self.0.closed.clone().drop_guard();
         // Given back before the closing is announced, since what follows prints.

@@ -19,7 +19,7 @@ use crate::safety::lock::{Claim, Denial, Owner};
 use bid::withdraw;
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(2);
-/// For work that must not hang on a host that has gone quiet.
+/// This is for work that must not hang on a host that has gone quiet.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
@@ -104,7 +104,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Slot {
-    /// Kept after its connection is lost, to tell a successor from a predecessor.
+    /// It is kept after its connection is lost, to tell a successor from a predecessor.
     hold: Mutex<Option<Hold>>,
     renewing: tokio::sync::Mutex<()>,
 }
@@ -199,7 +199,7 @@ impl Lock {
         }
     }
 
-    /// For an effect that no host's wrapper stands in the way of. True as soon as half of the hosts
+    /// This is for an effect that no host's wrapper stands in the way of. True as soon as half of the hosts
     /// that count have confirmed it, which leaves no majority for a rival.
     pub async fn confirm(&self) -> Result<bool, LockError> {
         let voting = self.0.pool.voting_hosts();

@@ -32,7 +32,7 @@ pub struct RunState {
     pub state_dirs: HashMap<HostName, String>,
     pub observed: Option<IndexMap<EtcdName, ClusterRecord>>,
     pub bindings: IndexMap<EtcdName, Binding>,
-    /// Until the first `bound` event, the observed ids stand in for one.
+    /// The observed ids stand in for a binding until the first `bound` event.
     pub is_bound: bool,
     pub backups: IndexMap<EtcdName, Backup>,
     /// The findings that the operator has waived, each with its evidence.
@@ -40,7 +40,7 @@ pub struct RunState {
     pub checkpoints: IndexMap<String, Checkpoint>,
     /// Hosts whose members a step has taken down, and that no gate has passed since.
     pub disrupted: Vec<(StepPath, HostName)>,
-    /// As last reported, which outlasts a spell in which no member answers.
+    /// Each is the last that was reported, which outlasts a spell in which no member answers.
     pub cluster_versions: HashMap<EtcdName, Minor>,
     pub members: HashMap<(EtcdName, HostName), KnownMember>,
     /// The one that is under way, or has failed.

@@ -62,7 +62,7 @@ impl KopsNeeds {
         }
     }
 
-    /// Where the last change that moves etcd takes it.
+    /// This is where the last change that moves etcd takes it.
     fn etcd_target(&self) -> Option<Version> {
         let moves = self
             .transitions

@@ -24,7 +24,7 @@ pub enum Call {
         values: Vec<PathBuf>,
     },
     Update(Target, Extent),
-    /// Only the table, which needs no API.
+    /// It reads only the table, which needs no API.
     RollPreview,
     Roll(Roll),
     DeleteInstance {

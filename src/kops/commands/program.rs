@@ -203,7 +203,7 @@ async fn run(words: &[String]) -> Result<Answer, KopsError> {
     })
 }
 
-/// From `Version 1.12.3 (git-…)` or `Client version: 1.36.2`. 1.11 has no `--short`.
+/// It reads `Version 1.12.3 (git-…)` or `Client version: 1.36.2`. 1.11 has no `--short`.
 pub(super) fn release_in(output: &str) -> Option<Version> {
     let rest = output.lines().find_map(|line| {
         line.strip_prefix("Version ")

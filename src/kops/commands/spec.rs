@@ -19,7 +19,7 @@ pub struct Spec {
     /// The key under `networking`, such as `calico`.
     pub networking: String,
     pub bastion_name: Option<String>,
-    /// As its first subnet's zone tells it.
+    /// Its first subnet's zone tells it.
     pub region: Option<String>,
     pub containerd: Option<Version>,
 }

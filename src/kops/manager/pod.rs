@@ -67,7 +67,7 @@ impl Pod {
         self.spec.containers.iter().find(|found| found.name == name)
     }
 
-    /// Where a file that `container` sees at `path` lies on the host.
+    /// This is where a file that `container` sees at `path` lies on the host.
     pub fn on_host(&self, container: &Container, path: &str) -> String {
         let translate = |mount: &Mount| {
             let inside = Path::new(path).strip_prefix(&mount.mount_path).ok()?;

@@ -12,9 +12,9 @@ pub struct State {
     pub new_cluster: bool,
     /// Names the live directory, `data/<token>`. Always safe as one component of a path.
     pub token: String,
-    /// In any order. The file does not say which one is this host.
+    /// They are in any order. The file does not say which one is this host.
     pub nodes: Vec<Node>,
-    /// As written: `3.2.18-0` is not `3.2.18` to etcd-manager.
+    /// It is as written: `3.2.18-0` is not `3.2.18` to etcd-manager.
     pub version: String,
     pub quarantined: bool,
 }
@@ -68,7 +68,7 @@ pub enum StateError {
 }
 
 impl State {
-    /// `None` for an empty file: the leader has stopped this member, and it is in no cluster.
+    /// It is `None` for an empty file: the leader has stopped this member, and it is in no cluster.
     ///
     /// The format has no length and no checksum. A file that has lost exactly its last field, the
     /// quarantine flag, is a valid file; every other cut is an error.

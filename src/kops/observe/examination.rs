@@ -35,7 +35,7 @@ pub struct KopsExamination {
 }
 
 impl KopsExamination {
-    /// `None` on another platform.
+    /// It is `None` on another platform.
     pub async fn make(observer: &Observer, picture: &ClusterState) -> Option<Result<Self, String>> {
         let instances = observer.deployment()?.inventory.latest().await.ok();
         let facts = match observer.kops_facts(picture).await? {
@@ -99,7 +99,7 @@ impl KopsExamination {
         Some(dates.any(|it| it.not_after < now))
     }
 
-    /// In any directory of its volume. A blank volume does not say whose it is, so all that nobody
+    /// It may be in any directory of its volume. A blank volume does not say whose it is, so all that nobody
     /// claims must be blank, and enough of them mounted.
     fn has_data(&self, member: &KopsMember) -> Option<bool> {
         if let Some(volume) = &member.installed.as_ref()?.volume {

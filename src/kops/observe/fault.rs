@@ -13,7 +13,7 @@ use crate::model::{ClusterState, Diagnosis, EtcdName, HostName, Provider, Standi
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct KopsFault {
-    /// Of all findings, root cause first.
+    /// It covers all findings, with the root cause first.
     pub causes: Vec<String>,
     /// The masters on which no etcd has ever started.
     pub unbooted: Vec<HostName>,
@@ -40,7 +40,7 @@ pub struct KopsFault {
 }
 
 impl KopsFault {
-    /// For checking templates before there are any facts.
+    /// This is for checking templates before there are any facts.
     pub const FIELDS: [&str; 14] = [
         "causes",
         "unbooted",

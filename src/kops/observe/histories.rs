@@ -17,7 +17,7 @@ pub struct History {
     pub host: HostName,
     /// On the volume, such as `data/TOKEN`.
     pub place: String,
-    /// Empty if it has no `kube-system`, and `None` if that could not be read.
+    /// It is empty if it has no `kube-system`, and `None` if that could not be read.
     pub uid: Option<String>,
 }
 

@@ -63,7 +63,7 @@ pub fn against_restart(name: &EtcdName, etcd: &KopsEtcd) -> Option<String> {
     }
 }
 
-/// False also where that is not known.
+/// It is false also where that is not known.
 pub fn lacks(member: &Installation, version: &str) -> bool {
     member.provider == Provider::Manager
         && !version.is_empty()

@@ -47,7 +47,7 @@ struct Sighting {
 }
 
 impl<'a> Setups<'a> {
-    /// `None` on another platform.
+    /// It is `None` on another platform.
     pub fn of(observer: &'a Observer) -> Option<Self> {
         Some(Self {
             observer,
@@ -78,7 +78,7 @@ impl<'a> Setups<'a> {
         }
     }
 
-    /// Never returns.
+    /// It never returns.
     async fn follow_all(&self) {
         let (mut hosts, mut stores) = (Vec::new(), Vec::new());
         for link in self.observer.pool().links() {

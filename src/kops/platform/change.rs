@@ -15,7 +15,7 @@ pub struct Goal {
     pub tls: bool,
 }
 
-/// From the mildest to the hardest.
+/// They are from the mildest to the hardest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
     /// One master at a time, and etcd serves throughout.
@@ -70,7 +70,7 @@ impl Goal {
         }
     }
 
-    /// As last applied, by whichever release that was.
+    /// It is as last applied, by whichever release that was.
     pub fn applied(etcd: &KopsEtcd) -> Self {
         Self {
             provider: etcd.provider,

@@ -76,7 +76,7 @@ impl KeyFile {
         }
     }
 
-    /// As lines for `known_hosts`.
+    /// It is as lines for `known_hosts`.
     async fn published(&self, instance: &str) -> Result<String, String> {
         let failures = || self.failures.lock().unwrap_or_else(PoisonError::into_inner);
         let last = failures().get(instance).cloned();

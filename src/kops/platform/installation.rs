@@ -170,13 +170,13 @@ impl Sighting {
     }
 }
 
-/// From `/opt/etcd-v3.4.13-linux-amd64/etcd` or `/opt/etcd-v3.5.9/etcd`.
+/// It reads `/opt/etcd-v3.4.13-linux-amd64/etcd` or `/opt/etcd-v3.5.9/etcd`.
 fn release_in_path(program: &str) -> Option<&str> {
     let directory = program.split_once("/etcd-v")?.1.split('/').next()?;
     directory.split("-linux").next()
 }
 
-/// From `image: k8s.gcr.io/kube-apiserver-amd64:v1.22.4@sha256:...`.
+/// It reads `image: k8s.gcr.io/kube-apiserver-amd64:v1.22.4@sha256:...`.
 fn release_in_image(manifest: &str) -> Option<Version> {
     let image = manifest.lines().find(|line| {
         line.contains("image") && line.contains("/kube-apiserver") && !line.contains("healthcheck")

@@ -45,7 +45,7 @@ impl Inventory {
         self.no_older_than(IDLE_REFRESH_INTERVAL).await
     }
 
-    /// For a wait. A dump makes dozens of calls to AWS, so they thin out while nothing happens.
+    /// This is for a wait. A dump makes dozens of calls to AWS, so they thin out while nothing happens.
     pub async fn latest(&self) -> Result<Arc<[Instance]>, KopsError> {
         let age = self.instances.unchanged_for() / 10;
         self.no_older_than(age.clamp(Duration::from_secs(1), IDLE_REFRESH_INTERVAL / 2))

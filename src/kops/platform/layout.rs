@@ -7,9 +7,9 @@ pub struct Layout {
     pub name: String,
     /// What its members' names and its files begin with.
     pub stem: String,
-    /// On the volume.
+    /// It is on the volume.
     pub legacy_dir: String,
-    /// `None` for a cluster that a later kops has added. Its manifest on each host tells them.
+    /// It is `None` for a cluster that a later kops has added. Its manifest on each host tells them.
     ports: Option<Ports>,
 }
 

@@ -174,7 +174,7 @@ impl KopsPlatform {
         self.specs.last(Arc::clone)
     }
 
-    /// Before a decision, and after a change.
+    /// This comes before a decision, and after a change.
     pub fn forget(&self) {
         self.specs.forget();
         self.inventory.forget();

@@ -65,12 +65,12 @@ impl<T: Clone> Recent<T> {
         answer
     }
 
-    /// Of any age.
+    /// It may be of any age.
     pub fn last<R>(&self, read: impl FnOnce(&T) -> R) -> Option<R> {
         self.kept().answer.as_ref()?.0.as_ref().ok().map(read)
     }
 
-    /// Since we last changed anything, or else since we began.
+    /// It counts from our last change, or else from our start.
     pub fn unchanged_for(&self) -> Duration {
         self.kept().changed.elapsed()
     }

@@ -12,7 +12,7 @@ use crate::model::{EtcdName, HostName, Minor, Provider, Version};
 pub struct Transition {
     pub before: KopsFacts,
     pub spec: Spec,
-    /// Of the kops that applies it.
+    /// This is the release of the kops that applies it.
     pub release: Version,
     pub rolled: Rolled,
     goals: IndexMap<EtcdName, Goal>,

@@ -24,7 +24,7 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(20 * 60);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 /// Old releases would wait five minutes; the gate after the turn does better.
 const INTERVAL: Duration = Duration::from_secs(15);
-/// As long as kops itself wants validation to hold.
+/// This is as long as kops itself wants validation to hold.
 const STEADY_PERIOD: Duration = Duration::from_secs(10);
 pub const INTERVAL_AT_ONCE: Duration = Duration::from_secs(1);
 

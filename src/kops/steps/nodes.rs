@@ -13,7 +13,7 @@ use crate::model::text::list;
 use crate::run::Halt;
 use crate::syntax::Template;
 
-/// For one group. A large one takes hours.
+/// This is for one group. A large one takes hours.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(24 * 3600);
 
 impl Operation<'_> {
@@ -91,7 +91,7 @@ impl Operation<'_> {
         })
     }
 
-    /// For when old and new hosts cannot reach each other's pods.
+    /// This is for when old and new hosts cannot reach each other's pods.
     pub(super) async fn roll_nodes_at_once(&self) -> Result<(), Halt> {
         let outdated = self.specs().await?.outdated.clone()?;
         let groups = self.kops().await?.groups().await?.into_iter();

@@ -20,7 +20,7 @@ use crate::model::{
 };
 use member::Examined;
 
-/// For an election to end.
+/// This is for an election to end.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
 /// What takes longer is reported as unchecked, since somebody is waiting for the answer.
 pub const EXAMINE_TIMEOUT: Duration = Duration::from_secs(8);
@@ -148,6 +148,7 @@ pub async fn examine(
             facts[name] = json!(status.platform);
         }
         members.push(LiveMember {
+            variables: Default::default(),
             etcd: etcd.clone(),
             host: host.clone(),
             facts,

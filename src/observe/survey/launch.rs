@@ -16,7 +16,7 @@ pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Launch {
     pub settings: Settings,
-    /// Where the host shows the member's `/` and its working directory. In a container, they are
+    /// This is where the host shows the member's `/` and its working directory. In a container, they are
     /// not the host's own.
     root: String,
     working_dir: String,

@@ -22,7 +22,7 @@ const MAIN: &str = "main";
 /// What one host runs.
 pub struct Finding {
     pub host: HostName,
-    /// `None` without members.
+    /// It is `None` without members.
     pub supervisor: Option<Supervisor>,
     pub members: IndexMap<EtcdName, Member>,
     pub is_node: bool,

@@ -38,7 +38,7 @@ pub const LATE: &[(Minor, u32, &str)] = &[
     (Minor(3, 5), 8, "tls-max-version"),
 ];
 
-/// At which point of its start etcd turns a value down.
+/// This is the point of its start at which etcd turns a value down.
 #[derive(Clone, Copy)]
 pub enum Stage {
     /// While it parses flags and variables, so a flag is fatal even beside a configuration file.

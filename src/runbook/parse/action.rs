@@ -1,6 +1,7 @@
 //! Reads each kind of action.
 
 use std::sync::Arc;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 
@@ -13,6 +14,77 @@ use crate::runbook::{
 use crate::syntax::{Content, Fields, Node, Source};
 
 const DEEPEST_USE: usize = 8;
+
+pub static ACTIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let of_platforms = crate::registry::step_syntaxes().map(|it| it.key());
+    let others = [
+        "etcd",
+        "member",
+        "upload",
+        "assert",
+        "wait",
+        "confirm",
+        "checkpoint",
+        "steps",
+        "rolling",
+        "use",
+    ];
+    ["ssh", "local"]
+        .into_iter()
+        .chain(of_platforms)
+        .chain(others)
+        .collect()
+});
+pub const FOR_ALL: [&str; 9] = [
+    "id",
+    "title",
+    "hosts",
+    "when",
+    "for_each",
+    "done_when",
+    "outage",
+    "irreversible",
+    "on_failure",
+];
+const TIMED: &[&str] = &[
+    "ssh", "local", "etcd", "member", "upload", "assert", "wait", "steps", "rolling", "use",
+];
+/// The other modifiers, each with the actions that it means something to.
+pub static FOR_SOME: LazyLock<[(&str, Vec<&str>); 9]> = LazyLock::new(|| {
+    FOR_SOME_GENERIC.map(|(modifier, generic)| {
+        let takes_it = |key: &&str| {
+            generic.contains(key)
+                || crate::registry::step_syntax(key)
+                    .is_some_and(|it| it.modifiers().contains(&modifier))
+        };
+        (modifier, ACTIONS.iter().copied().filter(takes_it).collect())
+    })
+});
+
+pub(super) const FOR_SOME_GENERIC: [(&str, &[&str]); 9] = [
+    ("timeout", TIMED),
+    ("retry", TIMED),
+    ("with", &["etcd", "member", "use"]),
+    ("run_on", &["ssh", "assert", "wait"]),
+    (
+        "sudo",
+        &[
+            "ssh", "member", "upload", "assert", "wait", "steps", "rolling", "use",
+        ],
+    ),
+    (
+        "env",
+        &[
+            "ssh", "local", "member", "assert", "wait", "steps", "rolling",
+        ],
+    ),
+    ("exit_codes", &["ssh", "local"]),
+    (
+        "disrupts",
+        &["ssh", "local", "member", "upload", "steps", "use"],
+    ),
+    ("reboots", &["ssh", "local"]),
+];
 
 impl Parser<'_, '_> {
     pub fn action(&mut self, key: &str, step: &Fields<'_>, place: &Place) -> Option<Action> {
@@ -308,7 +380,7 @@ impl Parser<'_, '_> {
     }
 }
 
-/// As opposed to a mapping that holds a condition and its settings.
+/// A bare condition is not a mapping that holds a condition and its settings.
 fn is_bare_condition(node: &Node) -> bool {
     match &node.content {
         Content::Map(entries) => {

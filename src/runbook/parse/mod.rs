@@ -39,7 +39,7 @@ const KEYS: &[&str] = &[
 pub trait Resolver {
     fn resolve(&mut self, reference: &str, from: &Source) -> Result<Arc<Source>, Diagnostic>;
 
-    /// `None` for a name that the library lacks.
+    /// It is `None` for a name that the library lacks.
     fn resolve_recovery(
         &mut self,
         reference: &str,
@@ -56,7 +56,7 @@ pub struct Vocabulary {
     pub actions: Vec<&'static str>,
     /// With their arguments, by the action that has them.
     pub operations: Vec<(&'static str, Vec<Operation>)>,
-    /// With the actions that each goes with; none for all.
+    /// It comes with the actions that each goes with; none for all.
     pub modifiers: Vec<(&'static str, Vec<&'static str>)>,
 }
 
@@ -71,11 +71,14 @@ impl Vocabulary {
             ("member", members.collect()),
         ];
         let of_platforms = crate::registry::step_syntaxes().map(|it| (it.key(), it.operations()));
-        let for_all = step::FOR_ALL.map(|name| (name, Vec::new()));
+        let for_all = action::FOR_ALL.map(|name| (name, Vec::new()));
         Self {
-            actions: step::ACTIONS.clone(),
+            actions: action::ACTIONS.clone(),
             operations: generic.into_iter().chain(of_platforms).collect(),
-            modifiers: for_all.into_iter().chain(step::FOR_SOME.clone()).collect(),
+            modifiers: for_all
+                .into_iter()
+                .chain(action::FOR_SOME.clone())
+                .collect(),
         }
     }
 }
@@ -92,7 +95,7 @@ struct Family<'r> {
 pub struct Parser<'f, 'r> {
     family: &'f mut Family<'r>,
     pub reader: Reader,
-    /// `None` for an input whose declaration is faulty, so that its uses raise no more errors.
+    /// It is `None` for an input whose declaration is faulty, so that its uses raise no more errors.
     inputs: IndexMap<String, Option<InputKind>>,
     has_target: bool,
     /// The steps and checkpoints so far.
@@ -270,7 +273,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// Of Kubernetes, of etcd, and the way there.
+    /// These are the targets for Kubernetes and for etcd, and the way there.
     fn target(&mut self, node: &Node) -> Option<[Option<Template>; 3]> {
         let fields = self.reader.fields(node, &["etcd", "kubernetes", "via"])?;
         let variables = Shape::fields([("inputs", self.input_shape(SecretAccess::Public))]);

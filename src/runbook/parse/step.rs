@@ -1,8 +1,7 @@
 //! Reads a step's modifiers, and checks that they suit its action.
 
-use std::sync::LazyLock;
-
 use super::Parser;
+use super::action::{ACTIONS, FOR_ALL, FOR_SOME, FOR_SOME_GENERIC};
 use super::include::is_include;
 use super::variables::{Place, SecretAccess};
 use crate::model::StepId;
@@ -11,77 +10,6 @@ use crate::runbook::{Items, ListedItem, Retry, Step};
 use crate::syntax::{Content, Fields, Node, Template};
 
 const MOST_STEPS: usize = 10_000;
-
-pub static ACTIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let of_platforms = crate::registry::step_syntaxes().map(|it| it.key());
-    let others = [
-        "etcd",
-        "member",
-        "upload",
-        "assert",
-        "wait",
-        "confirm",
-        "checkpoint",
-        "steps",
-        "rolling",
-        "use",
-    ];
-    ["ssh", "local"]
-        .into_iter()
-        .chain(of_platforms)
-        .chain(others)
-        .collect()
-});
-pub const FOR_ALL: [&str; 9] = [
-    "id",
-    "title",
-    "hosts",
-    "when",
-    "for_each",
-    "done_when",
-    "outage",
-    "irreversible",
-    "on_failure",
-];
-const TIMED: &[&str] = &[
-    "ssh", "local", "etcd", "member", "upload", "assert", "wait", "steps", "rolling", "use",
-];
-/// The other modifiers, each with the actions that it means something to.
-pub static FOR_SOME: LazyLock<[(&str, Vec<&str>); 9]> = LazyLock::new(|| {
-    FOR_SOME_GENERIC.map(|(modifier, generic)| {
-        let takes_it = |key: &&str| {
-            generic.contains(key)
-                || crate::registry::step_syntax(key)
-                    .is_some_and(|it| it.modifiers().contains(&modifier))
-        };
-        (modifier, ACTIONS.iter().copied().filter(takes_it).collect())
-    })
-});
-
-const FOR_SOME_GENERIC: [(&str, &[&str]); 9] = [
-    ("timeout", TIMED),
-    ("retry", TIMED),
-    ("with", &["etcd", "member", "use"]),
-    ("run_on", &["ssh", "assert", "wait"]),
-    (
-        "sudo",
-        &[
-            "ssh", "member", "upload", "assert", "wait", "steps", "rolling", "use",
-        ],
-    ),
-    (
-        "env",
-        &[
-            "ssh", "local", "member", "assert", "wait", "steps", "rolling",
-        ],
-    ),
-    ("exit_codes", &["ssh", "local"]),
-    (
-        "disrupts",
-        &["ssh", "local", "member", "upload", "steps", "use"],
-    ),
-    ("reboots", &["ssh", "local"]),
-];
 
 impl Parser<'_, '_> {
     pub fn steps(&mut self, node: &Node, place: &Place) -> Option<Vec<Step>> {

@@ -9,7 +9,7 @@ use crate::runbook::platform::FactShapes;
 use crate::runbook::{Condition, InputKind};
 use crate::syntax::{Content, Diagnostic, Node, Shape, Template, parse_count};
 
-/// Where a step stands.
+/// This is where a step stands.
 #[derive(Clone, Default)]
 pub struct Place {
     pub path: StepPath,

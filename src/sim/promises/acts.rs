@@ -180,7 +180,7 @@ impl Effect<'_> {
             || format!("{act:?} comes before any check"),
         )?;
         unless(
-            ledger.site != Some(host.site) && self.is_knowable(),
+            ledger.site.is_some_and(|it| it != host.site) && self.is_knowable(),
             Promise::StaysOnItsCluster,
             || format!("{act:?} reaches {} in {:?}", host.name(), host.site),
         )?;
@@ -259,7 +259,8 @@ impl Effect<'_> {
         let is_fresh = world
             .writes
             .contains(backup, world.writes.as_of(world.head(seat), began));
-        unless(!is_fresh, Promise::LooksFirst, || {
+        let is_due = world.ledger(origin.process).has_disrupted_in == Some(origin.process);
+        unless(is_due && !is_fresh, Promise::LooksFirst, || {
             format!("the backup lacks what {seat} took while the run stood still")
         })
     }

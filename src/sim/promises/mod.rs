@@ -53,7 +53,7 @@ pub struct Origin {
 #[derive(Default)]
 pub struct Evidence {
     pub breaches: Vec<Breach>,
-    /// When something last happened that no run had asked for.
+    /// This is when something last happened that no run had asked for.
     pub disturbed: Duration,
     pub version_raised: BTreeMap<EtcdId, Duration>,
     pub highest_revision: BTreeMap<EtcdId, i64>,

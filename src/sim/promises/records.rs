@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Promise, UNKNOWABLE};
+use crate::journal::Outcome;
 use crate::journal::{ConsentKind, Event, Record};
 use crate::model::{EtcdName, JobId, Offer, SnapshotRecord, StepPath, Task, Version};
 use crate::sim::commands::{Command, Service};
@@ -18,8 +19,12 @@ pub struct Ledger {
     pub consents: Vec<(ConsentKind, ProcessId)>,
     pub recoveries: Vec<String>,
     pub(super) is_checked: bool,
-    /// Where most hosts led when the run first looked.
+    /// This is where most hosts led when the run first looked.
     pub(super) site: Option<Site>,
+    /// This is the end of the record that bound the run.
+    bound_at: Option<usize>,
+    /// The first invocation that has taken a member down since the run was last parked.
+    pub(super) has_disrupted_in: Option<ProcessId>,
     /// The history that each etcd cluster must still have when the run is done.
     pub(super) owed: BTreeMap<usize, Head>,
     pub(super) backups: BTreeMap<usize, Head>,
@@ -46,6 +51,9 @@ pub struct Start {
 
 impl Ledger {
     pub fn forget_after(&mut self, length: usize) {
+        if self.bound_at.take_if(|at| *at > length).is_some() {
+            self.site = None;
+        }
         self.starts
             .retain(|it| it.announced_at <= length || it.has_run);
         for start in &mut self.starts {
@@ -95,7 +103,17 @@ impl World {
             Event::Checked { results } => ledger.is_checked |= results.len() > 1,
             Event::Accepted(consent) => ledger.consents.push((consent.kind, process)),
             Event::RecoveryStarted { recovery, .. } => ledger.recoveries.push(recovery.clone()),
-            Event::Bound { .. } if ledger.site.is_none() => self.witness_beginning(process),
+            Event::Bound { .. } if ledger.bound_at.is_none() => {
+                ledger.bound_at = Some(length);
+                self.witness_beginning(process);
+            }
+            Event::Disrupting { .. } => {
+                ledger.has_disrupted_in = ledger.has_disrupted_in.or(Some(process))
+            }
+            Event::RunStopped {
+                outcome: Outcome::Waiting,
+                ..
+            } => ledger.has_disrupted_in = None,
             Event::TaskStarted {
                 step,
                 task,
@@ -147,6 +165,10 @@ impl World {
     }
 
     fn witness_beginning(&mut self, process: ProcessId) {
+        // The run has looked a moment ago, so after a recent fault nobody can say what it has seen.
+        if !self.was_knowable(self.processes[process.0].began) {
+            return;
+        }
         let astray = self
             .links
             .iter()

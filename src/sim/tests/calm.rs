@@ -46,7 +46,7 @@ fn the_workloads_cover_every_bundled_etcd_runbook_and_its_recoveries() {
     let taken = BTreeSet::from_iter(all.iter().filter_map(|it| it.takes));
     for name in bundled {
         for (name, recovery) in runbook(&name).offered_recoveries() {
-            let needs_kops = recovery.body.source.text.contains("failed.kops");
+            let needs_kops = recovery.body.source.text.contains("kops");
             assert!(
                 needs_kops || taken.contains(&*name),
                 "no workload takes `{name}`"

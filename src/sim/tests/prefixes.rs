@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{assert_none, complaint, setting, side_by_side};
-use crate::journal::Outcome;
+
 use crate::sim::case::Case;
 use crate::sim::faults::{Fault, Planned, When};
 use crate::sim::machine::Tail;
@@ -18,7 +18,7 @@ fn every_workload_resumes_from_every_prefix_of_its_journal() {
             .iter()
             .flat_map(|it| it.sizes().into_iter().map(|size| Case::calm(it, size))),
     );
-    calm.retain(|it| matches!(it.workload.outcome, Outcome::Succeeded | Outcome::Recovered));
+    calm.retain(|it| it.workload.can_finish());
     calm.retain(|it| stride == 1 || it.size == Size { hosts: 3, etcds: 1 });
     let lengths = side_by_side(calm.len(), |number| calm[number].run().records);
     let prefixes = calm

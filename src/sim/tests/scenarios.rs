@@ -1,16 +1,14 @@
 //! The bundled scenario files, which `rollwright test` runs on the lab, hold on the simulator too.
 
-use std::cell::RefCell;
 use std::path::Path;
-use std::rc::Rc;
 
 use serde_json::json;
 
 use super::{assert_none, side_by_side};
 use crate::engine::Unattended;
 use crate::frontend::exit::Exit;
-use crate::journal::{Event, Listener, Outcome, Record, RunState};
-use crate::model::StepPath;
+use crate::journal::Outcome;
+use crate::report::Transcript;
 use crate::run::RunOptions;
 use crate::scenario::{Fault, FaultAction, LabKind, Scenario, Scenarios};
 use crate::sim::causes::Cause;
@@ -38,23 +36,6 @@ fn bundled() -> Vec<Scenarios> {
         .iter_mut()
         .for_each(|file| file.all.retain(|it| it.lab == LabKind::Loopback));
     files
-}
-
-#[derive(Clone, Default)]
-struct Transcript(Rc<RefCell<(Vec<StepPath>, String)>>);
-
-impl Listener for Transcript {
-    fn record(&mut self, record: &Record, state: &RunState) {
-        let (begun, words) = &mut *self.0.borrow_mut();
-        *words += &crate::report::narrate(record, state);
-        match &record.event {
-            Event::StepStarted { step, .. } | Event::RecoveryStarted { step, .. } => {
-                begun.push(step.clone())
-            }
-            Event::RunStopped { message, .. } => *words += message,
-            _ => {}
-        }
-    }
 }
 
 /// The simulator has no shell, so it knows a `local` fault by what that asks of the lab.
@@ -122,8 +103,9 @@ async fn objections(simulation: &Simulation, runbook: &str, scenario: &Scenario)
         ..RunOptions::default()
     };
     let ending = invoke(runbook, inputs, options).await;
-    let (begun, words) = transcript.0.take();
-    let mut objections = expect.objections(Exit::from(ending.outcome) as u32, &begun, &words);
+    let seen = transcript.0.take();
+    let mut objections =
+        expect.objections(Exit::from(ending.outcome) as u32, &seen.begun, &seen.words);
     let none = json!({});
     for until in &expect.state {
         let runbook = json!({"schema": 1, "name": "state", "steps": [{"id": "state", "wait": {"until": until}, "timeout": "30s"}]});

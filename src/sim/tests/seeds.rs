@@ -43,27 +43,24 @@ fn no_promise_is_broken_under_faults() {
         if count == 1 {
             println!("{case:#?}\n{}", report.story());
         }
-        (
-            complaint(&case, &report),
-            report.outcome,
-            report.struck,
-            report.recoveries,
-        )
+        let ended = report
+            .outcome
+            .map_or("killed once it was closed".to_owned(), |it| it.to_string());
+        let mut tags = vec![format!(
+            "ended: {ended}{}",
+            if report.has_started_anew {
+                ", in a new run"
+            } else {
+                ""
+            }
+        )];
+        tags.extend(report.struck.iter().map(|it| format!("fault: {it:?}")));
+        tags.extend(report.recoveries.iter().map(|it| format!("recovery: {it}")));
+        (complaint(&case, &report), tags)
     });
     let mut counts = BTreeMap::<String, usize>::new();
-    for (_, outcome, struck, recoveries) in &results {
-        let outcome = format!(
-            "ended: {}",
-            outcome.map_or("killed once it was closed".to_owned(), |it| it.to_string())
-        );
-        let (faults, recoveries) = (
-            struck.iter().map(|it| format!("fault: {it:?}")),
-            recoveries.iter().map(|it| format!("recovery: {it}")),
-        );
-        faults
-            .chain(recoveries)
-            .chain([outcome])
-            .for_each(|it| *counts.entry(it).or_default() += 1);
+    for tag in results.iter().flat_map(|(_, tags)| tags) {
+        *counts.entry(tag.clone()).or_default() += 1;
     }
     counts
         .iter()

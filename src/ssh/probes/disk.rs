@@ -68,7 +68,7 @@ pub(super) fn storage_in(reply: &Reply) -> Storage {
     }
 }
 
-/// From `df -Pk`. Names may hold spaces, so the column is found by the percentage after it.
+/// It reads `df -Pk`. Names may hold spaces, so the column is found by the percentage after it.
 pub(super) fn free_in(table: &str) -> Option<u64> {
     let words: Vec<_> = table.lines().nth(1)?.split_whitespace().collect();
     let [kibibytes, _] = words

@@ -117,7 +117,7 @@ fn end_of_brackets(tokens: &Tokens<'_>) -> Option<usize> {
     })
 }
 
-/// Where the part that begins at `start` with the first of `tokens` ends.
+/// This is where the part that begins at `start` with the first of `tokens` ends.
 fn end_of(tokens: &Tokens<'_>, start: usize, ends: impl Fn(&Token<'_>, usize) -> bool) -> usize {
     let (mut depth, mut end) = (0, start);
     for (taken, (token, at)) in tokens.iter().enumerate() {
@@ -141,7 +141,7 @@ pub fn install(environment: &mut Environment<'static>) {
     });
 }
 
-/// For work that goes through all of `value`.
+/// This is for work that goes through all of `value`.
 pub fn charge(state: &State, value: &Value) -> Result<(), Error> {
     state.consume_fuel(weigh(value)? as u64 / 8)
 }

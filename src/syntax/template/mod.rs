@@ -147,7 +147,7 @@ impl Template {
         facts.watch(|root| TEXT.render_str(&self.program, root))
     }
 
-    /// As a shell command in which no substituted value can be anything but text.
+    /// It is as a shell command in which no substituted value can be anything but text.
     pub fn render_script(&self, facts: &Facts, masker: &Masker) -> Result<Script, EvalError> {
         let marked = facts.watch(|root| SHELL.render_str(&self.program, root))?;
         let text = shell::assemble(&marked, str::to_owned)?;

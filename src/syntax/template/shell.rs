@@ -63,7 +63,7 @@ struct Command {
     escaped: bool,
     /// The last two characters that were neither quoted nor escaped.
     recent: [char; 2],
-    /// Where the delimiters of this line's here-documents start.
+    /// This is where the delimiters of this line's here-documents start.
     announced: Vec<usize>,
     documents: VecDeque<HereDocument>,
     /// Something was met that shells read in different ways, or that is not followed here.

@@ -6,7 +6,7 @@ use super::members::lines_per_host;
 use super::{panel, room_in};
 use crate::tui::{Pane, Screen};
 
-/// Of steps and logs, borders included.
+/// This counts for the steps and the logs, with their borders.
 const LEAST_LOWER: u16 = 3;
 const COMFORTABLE_LOWER: u16 = 14;
 /// Below this width, steps and logs take turns.

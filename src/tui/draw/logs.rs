@@ -166,7 +166,7 @@ fn word(
     }
 }
 
-/// With what the search has found picked out.
+/// It comes with what the search has found picked out.
 fn marked(tone: Tone, words: &str, filter: &Filter) -> Text {
     let cleaned = clean(words);
     let (mut line, mut rest) = (Text::default(), cleaned.as_str());

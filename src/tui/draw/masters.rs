@@ -205,7 +205,7 @@ fn rest(sample: &Sample, detail: Detail, width: usize, now: Timestamp) -> Text {
         .then(text(Tone::Dim, words::age(sample.at, now)).right(age))
 }
 
-/// For the page of all members.
+/// This is for the page of all members.
 pub fn particulars(setup: &Setup) -> Vec<Text> {
     let named = |name: &str, value: Text| text(Tone::Dim, format_args!("{name} ")).then(value);
     let source = match setup.wanted_by_store {

@@ -13,7 +13,7 @@ use crate::tui::theme::Tone;
 use crate::tui::{Mode, Page, Prompt, Screen};
 
 const KEY_COLUMN: usize = 62;
-/// Of a command's standard output. The log pane and the run's directory hold more.
+/// It applies to a command's standard output. The log pane and the run's directory hold more.
 const LINES_QUOTED: usize = 40;
 
 /// Its title and its lines.

@@ -84,7 +84,7 @@ pub fn seconds(duration: Duration) -> String {
     brief(Duration::from_secs(duration.as_secs()))
 }
 
-/// At most three columns.
+/// It takes at most three columns.
 pub fn age(since: Timestamp, now: Timestamp) -> String {
     match between(since, now).as_secs() {
         seconds @ 0..100 => format!("{seconds}s"),

@@ -36,7 +36,7 @@ pub struct Line {
     /// For output, the step and the host. It is not clean yet, and nor is `words`.
     pub origin: Option<Box<str>>,
     pub words: Box<str>,
-    /// Where the message ends and a JSON line's fields begin.
+    /// This is where the message ends and a JSON line's fields begin.
     pub fields_from: usize,
 }
 

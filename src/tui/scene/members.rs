@@ -36,7 +36,7 @@ pub struct Members {
 #[derive(Clone, Default)]
 pub struct Member {
     pub latest: Option<Sample>,
-    /// From its last answer, and when that was.
+    /// It is from its last answer, and when that was.
     pub last_known: Option<(Timestamp, Vitals)>,
     setup: Option<(Timestamp, Setup)>,
 }
@@ -48,7 +48,7 @@ impl Member {
     }
 }
 
-/// From worst to best.
+/// They are from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Quorum {
     Lost,

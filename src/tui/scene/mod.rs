@@ -174,7 +174,7 @@ impl Scene {
             .get_or_init(|| self.run.as_ref().map(Outline::of).unwrap_or_default())
     }
 
-    /// `None` where there is no point of no return in sight.
+    /// It is `None` where there is no point of no return in sight.
     pub(super) fn way_back(&self, now: Timestamp) -> Option<WayBack> {
         let (mut declared_ahead, mut accepted) = (false, None);
         if let Some(run) = &self.run {

@@ -16,14 +16,14 @@ pub struct RunScene {
     pub checks: Vec<CheckResult>,
     pub notes: HashMap<StepPath, Notes>,
     pub activity: Option<(StepPath, Activity)>,
-    /// For the next [`Activity::Waiting`].
+    /// This is for the next [`Activity::Waiting`].
     pub values: String,
     /// The step that the journal has spoken of last.
     pub current: Option<StepPath>,
     /// Where each computed point of no return was accepted, and in which words.
     pub no_return: Vec<(StepPath, String)>,
     pub last_event: Timestamp,
-    /// Until the run moves on.
+    /// It holds until the run moves on.
     pub verdict: Option<Verdict>,
 }
 

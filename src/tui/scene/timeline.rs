@@ -16,7 +16,7 @@ const ROUND: Duration = Duration::from_millis(500);
 /// Between two samples of a member that is being watched.
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// When each phase began. `None` is a time in which nobody watched.
+/// This is when each phase began. `None` is a time in which nobody watched.
 type Lane = VecDeque<(Timestamp, Option<Phase>)>;
 
 #[derive(Clone, Default)]

@@ -192,7 +192,7 @@ impl Story {
         self.event(json!({"event": "step_finished", "step": step}))
     }
 
-    /// In the words of [`sketch::cluster`].
+    /// They are in the words of [`sketch::cluster`].
     pub fn members(&mut self, clusters: [&str; 3]) -> &mut Self {
         self.members_with(clusters, |_| {})
     }

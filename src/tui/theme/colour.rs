@@ -16,7 +16,7 @@ pub enum Depth {
     True,
 }
 
-/// In the order of their numbers.
+/// They are in the order of their numbers.
 const NAMED: [(&str, Color); 17] = [
     ("black", Color::Black),
     ("red", Color::Red),

@@ -83,7 +83,7 @@ impl Theme {
         parse::theme(source, depth)
     }
 
-    /// To be laid over the style of [`Tone::Text`].
+    /// It is laid over the style of [`Tone::Text`].
     pub(super) fn style(&self, tone: Tone) -> Style {
         self.styles[tone as usize]
     }

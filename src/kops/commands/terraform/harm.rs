@@ -54,7 +54,7 @@ impl Change {
         matches!(major, Some("0" | "1")).then_some(shown.resource_changes)
     }
 
-    /// Of which only the printed address is known.
+    /// Only its printed address is known.
     pub fn destroying(address: &str) -> Self {
         let kind = address.split('.').find(|part| part.starts_with("aws_"));
         Self {

@@ -6,11 +6,11 @@ use super::harm::{Change, Harm};
 
 #[derive(Default)]
 pub struct Plan {
-    /// Of the lines that describe its actions.
+    /// It reads the lines that describe its actions.
     digest: Sha256,
     is_listing: bool,
     destroyed: Vec<String>,
-    /// As in `1 to add, 0 to change, 2 to destroy`.
+    /// An example is `1 to add, 0 to change, 2 to destroy`.
     pub counts: Option<String>,
 }
 

@@ -11,7 +11,7 @@ pub struct Assets {
 }
 
 impl Assets {
-    /// From the references of all images that the cluster would use.
+    /// It reads the references of all images that the cluster would use.
     pub fn among<'r>(references: impl IntoIterator<Item = &'r str>) -> Self {
         let mut assets = Self::default();
         for reference in references {

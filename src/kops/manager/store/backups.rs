@@ -14,7 +14,7 @@ const DATA: &str = "etcd.backup.gz";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Backup {
     pub name: String,
-    /// Of the data, which need not be the version that was wanted at the time.
+    /// This is the version of the data, which need not be the one that was wanted at the time.
     pub etcd_version: String,
     pub at: Timestamp,
     /// Compressed.

@@ -18,7 +18,7 @@ pub(super) const LONGEST_CALL: Duration = Duration::from_secs(60 * 60);
 const LARGEST_SMALL_FILE: u64 = 4 << 20;
 
 pub(super) struct Entry {
-    /// From the store's root, with `/` between the parts.
+    /// It is from the store's root, with `/` between the parts.
     pub key: String,
     pub bytes: u64,
 }
@@ -36,7 +36,7 @@ pub(super) trait Files: Send + Sync {
     fn open(&self, key: &str, size: Size) -> io::Result<Option<Box<dyn Read>>>;
     /// A reader sees the old content or the new, never a part.
     fn write(&self, key: &str, bytes: &[u8]) -> io::Result<()>;
-    /// False if the file exists.
+    /// It is false if the file exists.
     fn create(&self, key: &str, bytes: &[u8]) -> io::Result<bool>;
     /// Succeeds if there is no such file.
     fn remove(&self, key: &str) -> io::Result<()>;

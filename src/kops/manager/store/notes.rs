@@ -4,7 +4,7 @@ use super::files::inside;
 use super::{Store, StoreError, backups};
 
 impl Store {
-    /// False if the note exists. Of several callers at once only one gets true, except on an S3
+    /// It is false if the note exists. Of several callers at once only one gets true, except on an S3
     /// server that lacks conditional writes.
     pub async fn create_note(&self, name: &str, bytes: &[u8]) -> Result<bool, StoreError> {
         let (key, bytes) = (key(name)?, bytes.to_vec());

@@ -64,7 +64,7 @@ impl UidScanner {
         }
     }
 
-    /// `None` if the namespace is absent or encrypted, and also if its records disagree: files
+    /// It is `None` if the namespace is absent or encrypted, and also if its records disagree: files
     /// that hold two histories prove neither.
     pub fn finish(mut self) -> Option<String> {
         self.scan_to(self.window.len());

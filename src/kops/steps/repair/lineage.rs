@@ -23,7 +23,7 @@ const SEARCH_TIMEOUT: Duration = Duration::from_secs(120);
 type Sightings = IndexMap<String, IndexSet<String>>;
 
 impl Operation<'_> {
-    /// Of the data that is in use, or was until the cluster stopped.
+    /// It belongs to the data that is in use, or was until the cluster stopped.
     pub(super) async fn find_uid(&self) -> Result<TaskResult, Halt> {
         let mut found = self.recorded_uid();
         if found.is_none() {

@@ -200,7 +200,7 @@ impl Operation<'_> {
     }
 }
 
-/// As `printf` takes them.
+/// They are as `printf` takes them.
 fn octal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("\\{byte:03o}")).collect()
 }

@@ -150,7 +150,7 @@ impl Operation<'_> {
         command.execute(script, async || Ok(Some(false))).await
     }
 
-    /// As the member's host shows it now.
+    /// It is as the member's host shows it now.
     async fn volume_of(&self, task: &Task) -> Result<(Installation, Volume), Halt> {
         let (host, etcd) = member_of(task)?;
         let installed = self.run.observer().installation(etcd, host).await;

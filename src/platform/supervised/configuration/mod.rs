@@ -23,7 +23,7 @@ use crate::ports::{Connection, SshError};
 #[derive(Clone)]
 pub struct Configuration {
     root: Arc<dyn ServiceDefinition>,
-    /// By path on the host. `None` is a file that does not exist.
+    /// They are indexed by their path on the host. `None` is a file that does not exist.
     files: IndexMap<String, Option<String>>,
 }
 
@@ -63,7 +63,7 @@ impl Startup {
         Some(self.settings.get(name)?.value)
     }
 
-    /// `None` for what only a container has.
+    /// It is `None` for what only a container has.
     pub fn on_host(&self, path: &str) -> Option<String> {
         let translate = |(inside, outside): &(String, String)| {
             let rest = std::path::Path::new(path).strip_prefix(inside).ok()?;

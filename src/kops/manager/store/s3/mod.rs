@@ -26,7 +26,7 @@ const LARGEST_PAGE: u64 = 16 << 20;
 
 pub(super) struct Location {
     bucket: String,
-    /// Empty, or ending in `/`.
+    /// It is empty, or ends in `/`.
     prefix: String,
     region: Mutex<String>,
     agent: OnceCell<Agent>,

@@ -14,12 +14,12 @@ use crate::model::MASK;
 
 const ATTEMPTS: u32 = 3;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
-/// In seconds. It allows for the same skew of clocks as S3 does elsewhere.
+/// It is in seconds. It allows for the same skew of clocks as S3 does elsewhere.
 const SIGNATURE_LIFE: u64 = 15 * 60;
 
 pub(super) struct Request<'a> {
     method: Method,
-    /// From the store's root. Without one, the request is about the bucket.
+    /// It is from the store's root. Without one, the request is about the bucket.
     key: Option<&'a str>,
     pub query: Vec<(&'a str, &'a str)>,
     pub headers: Vec<(&'a str, &'a str)>,
@@ -30,14 +30,14 @@ pub(super) struct Request<'a> {
 #[derive(Debug, Default, thiserror::Error)]
 #[error("{text}")]
 pub(super) struct Failure {
-    /// Zero where no answer came.
+    /// It is zero where no answer came.
     pub status: u16,
     /// S3's own name for it, like `NoSuchKey`.
     pub code: String,
     /// Whether an earlier attempt may have been carried out.
     pub repeated: bool,
     passing: bool,
-    /// Where the server says that the bucket is.
+    /// This is where the server says that the bucket is.
     region: Option<String>,
     text: String,
 }

@@ -9,7 +9,7 @@ use ureq::tls::{PemItem, RootCerts, parse_pem};
 use super::credentials::{AwsProgram, Source};
 
 pub struct Settings {
-    /// Of a server other than Amazon's.
+    /// This is set for a server other than Amazon's.
     pub endpoint: Option<String>,
     /// A first guess. The server's own answer replaces it.
     pub region: String,

@@ -32,7 +32,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// `None` unless `scripts/fetch-s3-server` has run. The bucket `state` exists.
+    /// It is `None` unless `scripts/fetch-s3-server` has run. The bucket `state` exists.
     pub async fn start() -> Option<Self> {
         let cache = etcetera::choose_base_strategy().ok()?.cache_dir();
         let weed = Some(cache.join("rollwright/seaweedfs/weed")).filter(|weed| weed.is_file())?;
