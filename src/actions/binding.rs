@@ -82,8 +82,8 @@ pub fn pin(run: &Run) -> Result<(), Halt> {
 }
 
 /// Binds the run to whatever the hosts lead to now. Strangers among them stay strangers.
-pub async fn bind(run: &Run, picture: &ClusterState) -> Result<(), Halt> {
-    let each = picture
+pub async fn bind(run: &Run, cluster_state: &ClusterState) -> Result<(), Halt> {
+    let each = cluster_state
         .etcd
         .iter()
         .map(|(etcd, view)| bind_cluster(run, etcd, view));
@@ -131,9 +131,9 @@ pub(super) async fn bind_cluster(
 pub async fn confirm_after_pause(
     run: &Run,
     root: &Scope<'_>,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
-    for (etcd, view) in &picture.etcd {
+    for (etcd, view) in &cluster_state.etcd {
         let readings = run.observer().read_disks(etcd, view).await;
         let mut objections = by_ids(run, etcd, &readings.beside(view), Tolerance::Repairable);
         // A runbook that only looks may well be there to compare the data with what it was.
@@ -186,10 +186,10 @@ pub(super) async fn confirm(
     run: &Run,
     at: &StepContext<'_>,
     effect: Effect,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
     let tolerance = tolerance(at, effect);
-    for (etcd, view) in &picture.etcd {
+    for (etcd, view) in &cluster_state.etcd {
         let readings = run.observer().read_processes(etcd, view).await;
         refuse(
             run,
@@ -199,15 +199,15 @@ pub(super) async fn confirm(
         remember(run, etcd, &readings.beside(view))?;
     }
     // A more tolerant look must not vouch for a stricter step.
-    let vouches = tolerance == Tolerance::None || !has_oddities(run, picture);
+    let vouches = tolerance == Tolerance::None || !has_oddities(run, cluster_state);
     run.freshness()
         .identity_confirmed
         .set(vouches.then(Instant::now));
     Ok(())
 }
 
-fn has_oddities(run: &Run, picture: &ClusterState) -> bool {
-    picture.etcd.iter().any(|(etcd, view)| {
+fn has_oddities(run: &Run, cluster_state: &ClusterState) -> bool {
+    cluster_state.etcd.iter().any(|(etcd, view)| {
         let binding = run.binding(etcd);
         let mut hosts = view.answers().map(|(host, _)| host);
         hosts.any(|host| {
@@ -230,9 +230,9 @@ pub(super) async fn confirm_unless_unchanged(
     if is_recent && run.observer().has_kept_every_connection() {
         return Ok(());
     }
-    let picture = run.look().await?;
-    super::proof::see_returned(run, at, &picture).await?;
-    confirm(run, at, effect, &picture).await
+    let cluster_state = run.look().await?;
+    super::proof::see_returned(run, at, &cluster_state).await?;
+    confirm(run, at, effect, &cluster_state).await
 }
 
 /// A member that does not answer is stopped or overwritten only if its disk, or an earlier answer,
@@ -241,7 +241,7 @@ pub(super) async fn confirm_targets(
     run: &Run,
     at: &StepContext<'_>,
     impact: &Impact,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
     // The refusal must come before the first member stops, and not halfway through a repair.
     let replaces_data = impact.effect.replaces_data()
@@ -249,7 +249,7 @@ pub(super) async fn confirm_targets(
             && [Effect::Rejoins, Effect::Restores]
                 .iter()
                 .any(|it| has_effect(at.onwards, *it));
-    let views = picture
+    let views = cluster_state
         .etcd
         .iter()
         .filter(|(etcd, _)| impact.clusters.contains(etcd));

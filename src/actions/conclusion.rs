@@ -120,15 +120,15 @@ async fn after_declared(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, 
     restarts::await_probation(run, &step).await?;
     let limit = SETTLE_TIMEOUT.max(run.platform().time_to_appear());
     let seen = run.try_until(&step, limit, async || {
-        let picture = run.look().await?;
-        let unread = see(run, &at.scope, &step, &picture, Due::Also(&hosts)).await?;
-        super::binding::confirm(run, at, Effect::None, &picture).await?;
-        restarts::fail_after_any(run, &step, &picture).await?;
+        let cluster_state = run.look().await?;
+        let unread = see(run, &at.scope, &step, &cluster_state, Due::Also(&hosts)).await?;
+        super::binding::confirm(run, at, Effect::None, &cluster_state).await?;
+        restarts::fail_after_any(run, &step, &cluster_state).await?;
         let (may_still_appear, mut warnings) = (
             began.elapsed() < run.platform().time_to_appear(),
             Vec::new(),
         );
-        for (etcd, view) in &picture.etcd {
+        for (etcd, view) in &cluster_state.etcd {
             match left_behind(&run.binding(etcd), etcd, view, may_still_appear) {
                 Ok(warning) => warnings.extend(warning),
                 Err(missing) => return Ok(Awaited::Pending(missing)),
@@ -150,8 +150,8 @@ async fn after_declared(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, 
 async fn after_undeclared(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Halt> {
     let step = StepPath::default();
     let settled = run.try_until(&step, run.platform().time_to_appear(), async || {
-        let picture = run.look().await?;
-        let absent = picture.members().filter(|(etcd, member)| {
+        let cluster_state = run.look().await?;
+        let absent = cluster_state.members().filter(|(etcd, member)| {
             let bound = run.binding(etcd).member(&member.host);
             let has_served = bound.data.is_some_and(|mark| mark.keys.is_some());
             has_served && bound.phase == Phase::Untouched && !member.is_serving()

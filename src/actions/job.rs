@@ -68,9 +68,9 @@ pub async fn executing_host(
         .resolve(|context| context.hosts(&at.scope, Some(host), run_on))
         .await?;
     candidates.sort_by_key(|candidate| candidate == host);
-    let picture = run.look().await?;
+    let cluster_state = run.look().await?;
     for candidate in candidates {
-        let healthy = picture
+        let healthy = cluster_state
             .members()
             .all(|(_, member)| member.host != candidate || member.is_serving());
         if healthy && run.observer().hosts().is_connected(&candidate).await {

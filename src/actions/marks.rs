@@ -23,7 +23,7 @@ pub(super) async fn before_disruption(
     run: &Run,
     at: &StepContext<'_>,
     impact: &Impact,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
     let is_recent = run
         .freshness()
@@ -33,10 +33,10 @@ pub(super) async fn before_disruption(
     let is_marked = |(etcd, member): (&EtcdName, &MemberView)| {
         !member.is_serving() || run.binding(etcd).member(&member.host).phase.awaits_proof()
     };
-    if is_recent && picture.members_on(&impact.hosts).all(is_marked) {
+    if is_recent && cluster_state.members_on(&impact.hosts).all(is_marked) {
         return Ok(());
     }
-    let each = picture.etcd.iter().map(async |(etcd, view)| {
+    let each = cluster_state.etcd.iter().map(async |(etcd, view)| {
         let hashed = if impact.clusters.contains(etcd) {
             &impact.hosts[..]
         } else {

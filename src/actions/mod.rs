@@ -36,7 +36,6 @@ pub async fn perform(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
         Action::Local(command) => command::local(run, at, command).await,
         Action::Etcd(step) => etcd::perform(run, at, step).await,
         Action::Member(step) => member::perform(run, at, step).await,
-
         Action::Upload(upload) => upload::perform(run, at, upload).await,
         Action::Assert { that, message } => wait::assert(run, at, that, message.as_ref()).await,
         Action::Wait { until, hold } => wait::wait(run, at, until.as_ref(), hold.as_ref()).await,

@@ -48,9 +48,12 @@ pub(super) async fn count_deaths(
     if back.is_empty() {
         return Ok(());
     }
-    let picture = run.look().await?;
+    let cluster_state = run.look().await?;
     for (etcd, host) in back {
-        if let Some(absent) = picture.member(etcd, host).filter(|it| !it.is_running()) {
+        if let Some(absent) = cluster_state
+            .member(etcd, host)
+            .filter(|it| !it.is_running())
+        {
             run.rebind(etcd, |binding| {
                 let has_died = absent.is_down() && !binding.awaits_manager;
                 let member = binding.member_mut(host);
@@ -93,9 +96,9 @@ pub enum Due<'a> {
 pub(super) async fn see_returned(
     run: &Run,
     at: &StepContext<'_>,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
-    see(run, &at.scope, &at.path, picture, Due::Returned)
+    see(run, &at.scope, &at.path, cluster_state, Due::Returned)
         .await
         .map(drop)
 }
@@ -105,11 +108,11 @@ pub async fn see(
     run: &Run,
     scope: &Scope<'_>,
     step: &StepPath,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     due: Due<'_>,
 ) -> Result<Option<String>, Halt> {
     let mut missing = None;
-    for (etcd, view) in &picture.etcd {
+    for (etcd, view) in &cluster_state.etcd {
         let binding = run.binding(etcd);
         for (host, status) in view
             .answers()
@@ -264,9 +267,9 @@ pub async fn after_step(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
     if !may_have_returned || !is_owed {
         return Ok(());
     }
-    let picture = run.look().await?;
-    for (etcd, view) in &picture.etcd {
+    let cluster_state = run.look().await?;
+    for (etcd, view) in &cluster_state.etcd {
         restore::see_restored(run, at, etcd, view).await?;
     }
-    see_returned(run, at, &picture).await
+    see_returned(run, at, &cluster_state).await
 }

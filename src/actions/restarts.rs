@@ -57,8 +57,12 @@ pub async fn take_back_from_manager(run: &Run) -> Result<(), Halt> {
 
 /// Journals the members that are another process than at the last look, and gives those of them
 /// that the operator has not waived.
-async fn notice(run: &Run, step: &StepPath, picture: &ClusterState) -> Result<Vec<Task>, Halt> {
-    let answering = picture
+async fn notice(
+    run: &Run,
+    step: &StepPath,
+    cluster_state: &ClusterState,
+) -> Result<Vec<Task>, Halt> {
+    let answering = cluster_state
         .members()
         .filter(|(_, member)| is_watching(run, step) && member.status().is_some());
     let changed = answering.map(async |(etcd, member)| {
@@ -142,9 +146,9 @@ pub async fn await_probation(run: &Run, step: &StepPath) -> Result<(), Halt> {
 pub(super) async fn refuse_after_any(
     run: &Run,
     at: &StepContext<'_>,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
-    match notice(run, &at.path, picture).await? {
+    match notice(run, &at.path, cluster_state).await? {
         none if none.is_empty() => await_probation(run, &at.path).await,
         members => run.refuse(Check::Restarts, in_words(&members), ADVICE),
     }
@@ -159,23 +163,23 @@ pub async fn refuse_before_no_return(run: &Run, in_hand: &[HostName]) -> Result<
         return Ok(());
     }
     let all_serve = run.try_until(step, ELECTION_TIMEOUT, async || {
-        let mut picture = run.look().await?;
+        let mut cluster_state = run.look().await?;
         let dead = list(
-            dead_among(run, &picture)
+            dead_among(run, &cluster_state)
                 .filter(|it| it.host.as_ref().is_none_or(|host| !in_hand.contains(host))),
         );
-        for view in picture.etcd.values_mut() {
+        for view in cluster_state.etcd.values_mut() {
             view.members.retain(|it| !in_hand.contains(&it.host));
         }
         Ok(match dead.is_empty() {
-            true => Awaited::Ready(picture),
+            true => Awaited::Ready(cluster_state),
             false => Awaited::Pending(format!(
                 "{dead} has stopped serving, and this run did not cause that"
             )),
         })
     });
     match all_serve.await? {
-        Ok(picture) => match notice(run, step, &picture).await? {
+        Ok(cluster_state) => match notice(run, step, &cluster_state).await? {
             none if none.is_empty() => await_probation(run, step).await,
             members => run.refuse(Check::Restarts, in_words(&members), ADVICE),
         },
@@ -184,8 +188,11 @@ pub async fn refuse_before_no_return(run: &Run, in_hand: &[HostName]) -> Result<
 }
 
 /// Those that the run has seen back, that are still on the member list, and that are out of service.
-fn dead_among<'a>(run: &'a Run, picture: &'a ClusterState) -> impl Iterator<Item = Task> + 'a {
-    picture.etcd.iter().flat_map(move |(etcd, view)| {
+fn dead_among<'a>(
+    run: &'a Run,
+    cluster_state: &'a ClusterState,
+) -> impl Iterator<Item = Task> + 'a {
+    cluster_state.etcd.iter().flat_map(move |(etcd, view)| {
         let (binding, has_quorum) = (run.binding(etcd), view.serving_voters().next().is_some());
         let dead = view.members.iter().filter(move |member| {
             let bound = binding.member(&member.host);
@@ -204,9 +211,9 @@ fn dead_among<'a>(run: &'a Run, picture: &'a ClusterState) -> impl Iterator<Item
 pub async fn fail_after_any(
     run: &Run,
     step: &StepPath,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
-    let members = notice(run, step, picture).await?;
+    let members = notice(run, step, cluster_state).await?;
     let is_gate = [StepPath::GATE_BEFORE, StepPath::GATE_AFTER].contains(&step.id());
     for task in members.iter().filter(|_| is_gate) {
         let result = TaskResult {

@@ -12,7 +12,7 @@ use crate::preflight::{self, Subject, Waivers};
 use crate::report::Checks;
 
 pub struct Preflight {
-    pub picture: ClusterState,
+    pub cluster_state: ClusterState,
     pub forecast: Forecast,
     pub checks: Vec<CheckResult>,
 }
@@ -38,10 +38,10 @@ impl Preflight {
     ) -> Result<Self, Failure> {
         let (pool, observer) = bound.loaded.links(&bound.masker)?;
         pool.connect().await;
-        let picture = observer
+        let cluster_state = observer
             .complete(observer.look_settled(UNREADABLE_ANSWER_TIMEOUT).await)
             .await;
-        let mut forecast = bound.forecast(Some(&picture));
+        let mut forecast = bound.forecast(Some(&cluster_state));
         std::mem::take(&mut forecast.errors).into_result(Some(()))?;
         let needs = &forecast.needs;
         let mut checks = vec![preflight::reachability(observer.hosts(), needs).await];
@@ -51,7 +51,7 @@ impl Preflight {
             snapshots: &Snapshots::new(load::snapshot_dir(args).unwrap_or_default(), ".".into()),
             memory: EarlierObservations::default(),
         };
-        checks.extend(preflight::cluster_checks(needs, &picture, &subject).await);
+        checks.extend(preflight::cluster_checks(needs, &cluster_state, &subject).await);
         if staging == Staging::Try && needs.installs.iter().any(|install| install.stage.is_some()) {
             checks.retain(|result| result.check != Check::TargetBinary);
             checks.push(
@@ -75,7 +75,7 @@ impl Preflight {
             &bound.masker,
         );
         Ok(Self {
-            picture,
+            cluster_state,
             forecast,
             checks,
         })

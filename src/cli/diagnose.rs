@@ -119,7 +119,7 @@ async fn examine(
         cluster: &loaded.cluster,
         masker,
         state: None,
-        picture: Some(&examination.picture),
+        cluster_state: Some(&examination.cluster_state),
         unreachable: Some(&unreachable),
         is_forecast: false,
     };

@@ -5,9 +5,9 @@ use serde_json::json;
 use super::args::{ListArgs, PlanArgs, ShowArgs, StatusArgs};
 use super::check::{Preflight, Staging};
 use super::load::{self, BoundRunbook, LoadedCluster};
-use super::saved_plan::SavedPlan;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::{answer, tell};
+use crate::frontend::saved_plan::SavedPlan;
 use crate::library::Kind;
 use crate::model::text::printable;
 use crate::model::{Masker, StatusDocument};
@@ -18,11 +18,11 @@ use crate::report::{self, Plan, RunbookSummary};
 pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
     let bound = BoundRunbook::read(&args.run).await?;
     let Preflight {
-        picture,
+        cluster_state,
         forecast,
         checks,
     } = Preflight::of(&bound, &args.run.invocation, Staging::Leave).await?;
-    let status = &StatusDocument::new(&bound.loaded.cluster.name, &picture);
+    let status = &StatusDocument::new(&bound.loaded.cluster.name, &cluster_state);
     let plan = Plan {
         runbook: &bound.runbook.name,
         inputs: &bound.inputs.values,
@@ -33,7 +33,9 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
     answer(&args.format, &plan, || plan.to_string())?;
     match (preflight::refusal(&checks), &args.out) {
         (Some(refusal), _) => Err(Failure::new(Exit::Refused, refusal)),
-        (None, Some(path)) => SavedPlan::of(&bound, &picture).write(&plan, path),
+        (None, Some(path)) => {
+            SavedPlan::of(&bound.ingredients(), &cluster_state).write(&plan, path)
+        }
         (None, None) => Ok(()),
     }
 }
@@ -42,15 +44,16 @@ pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     let loaded = LoadedCluster::read(&args.cluster).await?;
     let (_, observer) = loaded.links(&Masker::default())?;
     let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
-    let (mut picture, control_plane) = tokio::join!(observer.look(), observer.control_planes(0));
-    match observer.platform_facts(&picture).await {
-        Some(Ok(facts)) => picture.platform = Some(facts),
+    let (mut cluster_state, control_plane) =
+        tokio::join!(observer.look(), observer.control_planes(0));
+    match observer.platform_facts(&cluster_state).await {
+        Some(Ok(facts)) => cluster_state.platform = Some(facts),
         Some(Err(why)) => tell("warning", &why),
         None => {}
     }
     let document = StatusDocument {
         control_plane,
-        ..StatusDocument::new(&loaded.cluster.name, &picture)
+        ..StatusDocument::new(&loaded.cluster.name, &cluster_state)
     };
     answer(&args.format, &document, || report::status(&document))?;
     if let Some(fix) = reachability.fix {

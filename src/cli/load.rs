@@ -13,12 +13,13 @@ use crate::cluster::{Cluster, directory_of};
 use crate::engine::Forecast;
 use crate::eval::{EvalContext, Scope};
 use crate::frontend::exit::Failure;
+use crate::frontend::saved_plan::Ingredients;
 use crate::frontend::terminal;
 use crate::hosts::SshPool;
 use crate::journal::{Header, Store, UsedLibrary, UsedRunbook};
-use crate::kops::commands::terraform::Plan;
+
 use crate::library::{Fetching, Files, Journaled, Libraries, RECOVER};
-use crate::model::text::{list, suggestion};
+use crate::model::text::suggestion;
 use crate::model::{ClusterState, Masker, StepPath};
 use crate::observe::Observer;
 use crate::platform::{OpenError, Platform};
@@ -98,26 +99,12 @@ impl LoadedCluster {
             };
         };
         let own = Self::read(path).await?;
-        let outline = |cluster: &Cluster| {
-            let Cluster {
-                name, hosts, etcd, ..
-            } = cluster;
-            if let Some(kops) = &cluster.kops {
-                return format!("`{name}`, which is {} in {}", kops.name, kops.state);
-            }
-            let hosts: std::collections::BTreeSet<_> = hosts.keys().collect();
-            format!(
-                "`{name}` with the hosts [{}] and the etcd clusters [{}]",
-                list(hosts),
-                list(etcd.keys())
-            )
-        };
-        if outline(&own.cluster) != outline(&original) {
+        if own.cluster.outline() != original.outline() {
             let message = format!(
                 "the run is on {}, but {} describes {}",
-                outline(&original),
+                original.outline(),
                 path.display(),
-                outline(&own.cluster)
+                own.cluster.outline()
             );
             return Err(Diagnostic::new(message)
                 .help("pass the file of the run's own cluster")
@@ -265,16 +252,27 @@ impl BoundRunbook {
         errors.into_result(bound)
     }
 
+    pub fn ingredients(&self) -> Ingredients<'_> {
+        let used = self.used.iter().map(|it| it.source.text.as_str());
+        Ingredients {
+            runbooks: std::iter::once(self.runbook.source.text.as_str())
+                .chain(used)
+                .collect(),
+            cluster_file: &self.loaded.source.text,
+            inputs: &self.inputs.values,
+        }
+    }
+
     pub fn root(&self) -> Scope<'_> {
         Scope::root(&self.runbook, self.inputs.clone(), &self.loaded.cluster)
     }
 
-    pub fn forecast(&self, picture: Option<&ClusterState>) -> Forecast {
+    pub fn forecast(&self, cluster_state: Option<&ClusterState>) -> Forecast {
         let context = EvalContext {
             cluster: &self.loaded.cluster,
             masker: &self.masker,
             state: None,
-            picture,
+            cluster_state,
             unreachable: None,
             is_forecast: true,
         };
@@ -314,7 +312,8 @@ fn check_flags(runbook: &Runbook, args: &InvocationArgs) -> Result<(), Diagnosti
 pub fn check_step(runbook: &Runbook, flag: &str, name: &str) -> Result<(), Diagnostic> {
     let steps = runbook.steps_and_recoveries();
     let id = StepPath::default().child(name).id().to_owned();
-    if Plan::is_id(&id) || steps.iter().any(|step| step.id.as_str() == id) {
+    let is_platforms = crate::registry::step_syntaxes().any(|it| it.makes_up(&id));
+    if is_platforms || steps.iter().any(|step| step.id.as_str() == id) {
         return Ok(());
     }
     let help = suggestion(&id, steps.iter().map(|step| step.id.as_str()));

@@ -21,7 +21,7 @@ mod new;
 mod report;
 mod run;
 mod runs;
-mod saved_plan;
+
 mod shell_help;
 #[cfg(feature = "lab")]
 mod test;

@@ -6,16 +6,18 @@ use super::args::{InvocationArgs, RecoverArgs, ResumeArgs, RunArgs};
 use super::frontend::ScenarioHooks;
 use super::invocation::{self, InvocationSetup};
 use super::load::{self, BoundRunbook};
-use super::saved_plan::SavedPlan;
 use crate::frontend::exit::Failure;
 use crate::frontend::output::tell;
+use crate::frontend::saved_plan::SavedPlan;
 use crate::journal::{Event, Header, Outcome, Recorder, Store};
 use crate::library;
 use crate::model::{Masker, RunId};
 
 pub async fn run(args: RunArgs, plan: Option<&Path>) -> Result<(), Failure> {
     let bound = BoundRunbook::read(&args).await?;
-    let plan = plan.map(|path| SavedPlan::read(path, &bound)).transpose()?;
+    let plan = plan
+        .map(|path| SavedPlan::read(path, &bound.ingredients()))
+        .transpose()?;
     begin(&bound, &args.invocation, plan, None).await
 }
 
@@ -151,7 +153,7 @@ pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
         let unusable =
             |error| Failure::bad_input(format!("the run's saved plan cannot be read: {error}"));
         let plan: SavedPlan = serde_json::from_value(basis).map_err(unusable)?;
-        setup.options.basis = Some(plan.held_against(&bound)?.cluster);
+        setup.options.basis = Some(plan.held_against(&bound.ingredients())?.cluster);
     }
     setup.options.drop_recovery = args.drop_recovery;
     setup.own_cluster_file = args.cluster;

@@ -4,12 +4,13 @@ mod kops;
 mod parse;
 mod supervisor;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
 pub use crate::model::Api;
+use crate::model::text::list;
 pub use kops::{HostKeys, KopsSettings, SpecTemplate, Terraform};
 pub use parse::{dialable, split_url};
 pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
@@ -93,6 +94,24 @@ impl Cluster {
     /// Whether an agent on the hosts decides how the members listen, and restores them by itself.
     pub fn is_managed(&self) -> bool {
         self.kops.is_some()
+    }
+
+    /// The cluster's name and store, where the file leaves its hosts to a tool that keeps them there.
+    pub fn name_in_store(&self) -> Option<[&str; 2]> {
+        self.kops.as_ref().map(|it| [it.name.as_str(), &it.state])
+    }
+
+    /// Two files that give the same words here describe the same cluster.
+    pub fn outline(&self) -> String {
+        let name = &self.name;
+        match self.name_in_store() {
+            Some([stored, store]) => format!("`{name}`, which is {stored} in {store}"),
+            None => format!(
+                "`{name}` with the hosts [{}] and the etcd clusters [{}]",
+                list(BTreeSet::from_iter(self.hosts.keys())),
+                list(self.etcd.keys())
+            ),
+        }
     }
 
     pub fn groups(&self) -> IndexMap<&str, Vec<HostName>> {

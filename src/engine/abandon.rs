@@ -50,8 +50,8 @@ pub async fn abandon(
         warnings.push(format!("{error}; {IF_HELD}"));
     }
     if !disrupted.is_empty() {
-        let picture = observer.look().await;
-        let down = picture
+        let cluster_state = observer.look().await;
+        let down = cluster_state
             .members_on(&disrupted)
             .filter(|(_, it)| !it.is_running());
         warnings.extend(down.map(|(etcd, it)| {

@@ -18,21 +18,24 @@ pub fn subject(run: &Run) -> Subject<'_> {
 
 /// A fault must last a moment to count, or an election would refuse a run.
 pub async fn check_cluster(run: &Run, needs: &Needs) -> Result<(), Halt> {
-    let mut picture = run.look().await?;
-    if preflight::passing_fault(needs, &picture).is_some() {
+    let mut cluster_state = run.look().await?;
+    if preflight::passing_fault(needs, &cluster_state).is_some() {
         let _ = run
             .try_until(
                 &StepPath::default(),
                 condition::UNREADABLE_ANSWER_TIMEOUT,
                 async || {
-                    picture = run.look().await?;
-                    Ok(Awaited::unless(preflight::passing_fault(needs, &picture)))
+                    cluster_state = run.look().await?;
+                    Ok(Awaited::unless(preflight::passing_fault(
+                        needs,
+                        &cluster_state,
+                    )))
                 },
             )
             .await?;
     }
     let subject = subject(run);
-    let checks = Box::pin(preflight::cluster_checks(needs, &picture, &subject));
+    let checks = Box::pin(preflight::cluster_checks(needs, &cluster_state, &subject));
     let results = run.interrupt().run_until_cancelled(checks).await;
     judge(run, results.ok_or(Halt::Interrupted)?, needs)?;
     approve_snapshots(run, needs).await

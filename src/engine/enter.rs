@@ -70,11 +70,11 @@ pub async fn enter(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
         let target = run
             .resolve(|context| context.version(&inner, None, None))
             .await?;
-        let picture = match used.runbook.via {
+        let cluster_state = match used.runbook.via {
             Some(_) => Some(run.look().await?),
             None => None,
         };
-        let ladder = run.with_context(picture.as_ref(), |context| context.ladder(&inner));
+        let ladder = run.with_context(cluster_state.as_ref(), |context| context.ladder(&inner));
         let needs = Needs {
             // A recovery was checked when it was offered, and has come because of a fault.
             repairs: path.is_in_recovery().then(Vec::new),

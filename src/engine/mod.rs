@@ -206,10 +206,8 @@ async fn perform(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
         }
         _ => Box::pin(actions::perform(run, at)).await?,
     }
-    // The others are verified host by host, as each finishes.
-    match at.step.action {
-        Action::Ssh(_) | Action::Local(_) | Action::Upload(_) | Action::Assert { .. } => {}
-        _ => verify(run, at).await?,
+    if !at.step.action.verifies_each_host() {
+        verify(run, at).await?;
     }
     proof::after_step(run, at).await
 }

@@ -50,26 +50,35 @@ pub async fn begin(
 ) -> Result<(), Halt> {
     let (locked, ()) = tokio::join!(lock(run), run.observer().dial());
     locked?;
-    let picture = first_look(run).await?;
+    let cluster_state = first_look(run).await?;
     match invocation {
-        Invocation::First => binding::bind(run, &picture).await?,
+        Invocation::First => binding::bind(run, &cluster_state).await?,
         Invocation::Resumed => {
             if run.recorder().state().under_way {
                 run.freshness().recheck.set(Recheck::Due);
             }
-            resume(run, root, &picture, keeps_failure(run, root, run_control)).await?
+            resume(
+                run,
+                root,
+                &cluster_state,
+                keeps_failure(run, root, run_control),
+            )
+            .await?
         }
     }
-    let picture = run.observer().complete(run.journal_changes(picture)?).await;
+    let cluster_state = run
+        .observer()
+        .complete(run.journal_changes(cluster_state)?)
+        .await;
     if let Some(why) = run
         .options()
         .basis
         .as_ref()
-        .and_then(|it| it.objection(&picture))
+        .and_then(|it| it.objection(&cluster_state))
     {
         return Err(Halt::Refused(why));
     }
-    let forecast = forecast(run, root, Some(&picture));
+    let forecast = forecast(run, root, Some(&cluster_state));
     let is_checked = !run.recorder().state().under_way && !root.runbook.is_repair();
     if is_checked {
         checks::check_cluster(run, &forecast.needs).await?;
@@ -106,8 +115,8 @@ pub async fn begin(
     Ok(())
 }
 
-fn forecast(run: &Run, root: &Scope<'_>, picture: Option<&ClusterState>) -> Forecast {
-    run.with_context(picture, |context| {
+fn forecast(run: &Run, root: &Scope<'_>, cluster_state: Option<&ClusterState>) -> Forecast {
+    run.with_context(cluster_state, |context| {
         Forecast::of(
             root,
             &EvalContext {
@@ -187,9 +196,9 @@ async fn lock(run: &Run) -> Result<(), Halt> {
 
 /// Gives a member that is slow to answer for the first time a moment more.
 async fn first_look(run: &Run) -> Result<ClusterState, Halt> {
-    let mut picture = run.recent().or(run.observer().look()).await;
-    let slow = |picture: &ClusterState| {
-        picture.members().any(|(_, member)| {
+    let mut cluster_state = run.recent().or(run.observer().look()).await;
+    let slow = |cluster_state: &ClusterState| {
+        cluster_state.members().any(|(_, member)| {
             matches!(
                 member.reading,
                 Reading::Silent {
@@ -199,16 +208,16 @@ async fn first_look(run: &Run) -> Result<ClusterState, Halt> {
             )
         })
     };
-    if slow(&picture) {
+    if slow(&cluster_state) {
         run.pause(
             &StepPath::default(),
             Duration::from_millis(500),
             "a member is slow to answer",
         )
         .await?;
-        picture = run.observer().look().await;
+        cluster_state = run.observer().look().await;
     }
-    Ok(picture)
+    Ok(cluster_state)
 }
 
 /// Whoever comes to choose a recovery has not asked for the failed command to run again.
@@ -234,21 +243,26 @@ fn keeps_failure(run: &Run, root: &Scope<'_>, run_control: &dyn RunControl) -> b
 pub async fn resume(
     run: &Run,
     root: &Scope<'_>,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     keeps_failure: bool,
 ) -> Result<(), Halt> {
     let then = run.recorder().state().observed.clone().unwrap_or_default();
     let scope = decide::current_root(root, &run.recorder().state());
-    binding::confirm_after_pause(run, &scope, picture).await?;
+    binding::confirm_after_pause(run, &scope, cluster_state).await?;
     let (at, mut ahead) = (clock::now(), run.recorder().state().clone());
     let mut reopened = ahead.clone();
     reopened.reopen_failures(at);
     let event = Event::RunResumed {
         operator: run.options().operator.clone(),
-        changes: drift::changes(&then, &ClusterRecord::outline(picture)),
+        changes: drift::changes(&then, &ClusterRecord::outline(cluster_state)),
         reopened: match keeps_failure {
             true => Vec::new(),
-            false => reopen::reopened(&decide::next(root, &reopened), root, &reopened, picture),
+            false => reopen::reopened(
+                &decide::next(root, &reopened),
+                root,
+                &reopened,
+                cluster_state,
+            ),
         },
         keeps_failure,
     };

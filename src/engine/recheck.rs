@@ -31,10 +31,10 @@ pub async fn before(run: &Run, root: &Scope<'_>, next: &Next<'_>) -> Result<(), 
         .values()
         .any(|backup| run.freshness().is_stale(backup));
     if (stops && !matches!(next, Next::ChooseTurn(_)) || is_final) && is_stale {
-        let picture = run.look().await?;
+        let cluster_state = run.look().await?;
         // A snapshot takes minutes, for which no member is kept down.
         let has_time = |state: &RunState| {
-            !state.has_in_flight_within(&unit_of(at)) && has_all_back(state, &picture)
+            !state.has_in_flight_within(&unit_of(at)) && has_all_back(state, &cluster_state)
         };
         if !at.path.is_in_recovery() && has_time(&run.recorder().state()) {
             actions::refresh_backups(run, at, |step| trial_of(root, step)).await?;
@@ -68,21 +68,21 @@ pub async fn make_if_due(run: &Run, root: &Scope<'_>, state: &RunState) -> Resul
     let Some(at) = changing_step(&next).filter(|_| due != Recheck::NotDue) else {
         return Ok(());
     };
-    let picture = run.look().await?;
-    let is_calm = is_calm(state, at, &picture);
+    let cluster_state = run.look().await?;
+    let is_calm = is_calm(state, at, &cluster_state);
     if due == Recheck::DueOnceCalm && !is_calm {
         return Ok(());
     }
-    let picture = match is_calm {
-        true => run.observer().complete(picture).await,
-        false => picture,
+    let cluster_state = match is_calm {
+        true => run.observer().complete(cluster_state).await,
+        false => cluster_state,
     };
     let scope = decide::current_root(root, state);
     let Forecast {
         mut needs,
         cautions,
         ..
-    } = run.with_context(Some(&picture), |context| {
+    } = run.with_context(Some(&cluster_state), |context| {
         Forecast::of_rest(
             &scope,
             &EvalContext {
@@ -137,7 +137,7 @@ fn unit_of(at: &StepContext<'_>) -> StepPath {
 
 /// Whether what a check could find now is none of the run's own doing. A recovery was checked when
 /// it was offered, and has come because of a fault.
-fn is_calm(state: &RunState, at: &StepContext<'_>, picture: &ClusterState) -> bool {
+fn is_calm(state: &RunState, at: &StepContext<'_>, cluster_state: &ClusterState) -> bool {
     let (unit, is_roll) = (
         unit_of(at),
         at.scope.admitted.is_none() && matches!(at.step.action, Action::Rolling(_)),
@@ -150,15 +150,17 @@ fn is_calm(state: &RunState, at: &StepContext<'_>, picture: &ClusterState) -> bo
     !at.path.is_in_recovery()
         && !at.step.starts_member()
         && !is_under_way
-        && has_all_back(state, picture)
+        && has_all_back(state, cluster_state)
 }
 
-fn has_all_back(state: &RunState, picture: &ClusterState) -> bool {
+fn has_all_back(state: &RunState, cluster_state: &ClusterState) -> bool {
     let is_restoring = state
         .bindings
         .values()
         .any(|it| it.restore.is_some() || it.has_inherited_alarm);
-    let mut absent = picture.members().filter(|(_, member)| !member.is_serving());
+    let mut absent = cluster_state
+        .members()
+        .filter(|(_, member)| !member.is_serving());
     let was_taken_down = absent.any(|(etcd, member)| match state.bindings.get(etcd) {
         Some(binding) if binding.member(&member.host).phase != Default::default() => {
             binding.member(&member.host).phase.awaits_proof()

@@ -15,7 +15,7 @@ pub fn reopened(
     next: &Next<'_>,
     root: &Scope<'_>,
     state: &RunState,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Vec<StepPath> {
     let Some(at) = next.at() else {
         return Vec::new();
@@ -46,7 +46,7 @@ pub fn reopened(
         state,
     );
     let mut paths = restart.map_or(Vec::new(), |restart| {
-        restart.undone(&at.path, turn.is_some(), picture)
+        restart.undone(&at.path, turn.is_some(), cluster_state)
     });
     let gate_again = matches!(next, Next::Gate(_)) && !paths.is_empty();
     if gate_again
@@ -103,7 +103,12 @@ impl<'a> Restart<'a> {
         })
     }
 
-    fn undone(&self, current: &StepPath, in_turn: bool, picture: &ClusterState) -> Vec<StepPath> {
+    fn undone(
+        &self,
+        current: &StepPath,
+        in_turn: bool,
+        cluster_state: &ClusterState,
+    ) -> Vec<StepPath> {
         let path = |step: &Step| self.block.child(&step.id);
         let [stop, .., start] = self.steps else {
             return Vec::new();
@@ -120,7 +125,8 @@ impl<'a> Restart<'a> {
                 .get(&path(stop))
                 .into_iter()
                 .flat_map(|record| record.tasks.keys());
-            let member = |task: &Task| picture.member(task.etcd.as_ref()?, task.host.as_ref()?);
+            let member =
+                |task: &Task| cluster_state.member(task.etcd.as_ref()?, task.host.as_ref()?);
             tasks.any(|task| member(task).is_some_and(|member| test(task, member)))
         };
         let versions = installed(self.state, self.block);

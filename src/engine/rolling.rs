@@ -98,20 +98,20 @@ pub async fn choose_turn(
 /// During an election, or while the leader's link reconnects, the leader would pass for a follower.
 async fn leaders_known(run: &Run, step: &StepPath) -> Result<ClusterState, Halt> {
     let settled = run.try_until(step, condition::UNREADABLE_ANSWER_TIMEOUT, async || {
-        let picture = run.look().await?;
-        let leaderless = picture
+        let cluster_state = run.look().await?;
+        let leaderless = cluster_state
             .etcd
             .iter()
             .find(|(_, view)| view.leader().is_none() && view.answers().next().is_some());
         Ok(
             match leaderless.map(|(name, _)| format!("no leader of {name} is in sight")) {
                 Some(missing) => Awaited::Pending(missing),
-                None => Awaited::Ready(picture),
+                None => Awaited::Ready(cluster_state),
             },
         )
     });
     match settled.await? {
-        Ok(picture) => Ok(picture),
+        Ok(cluster_state) => Ok(cluster_state),
         Err(_) => run.look().await,
     }
 }
@@ -159,10 +159,10 @@ async fn before(
     if at.scope.outage.is_none() {
         // A member that died after its turn is a reason to stop, even where quorum could spare it.
         run.until(&at.path, limit, async || {
-            let picture = guard.await_quorum().await?.picture;
-            restarts::fail_after_any(run, &at.path, &picture).await?;
+            let cluster_state = guard.await_quorum().await?.cluster_state;
+            restarts::fail_after_any(run, &at.path, &cluster_state).await?;
             Ok(Awaited::unless(gate::objection(
-                &picture,
+                &cluster_state,
                 &done,
                 &Expectation::default(),
             )))
@@ -234,9 +234,9 @@ async fn after(
     // `member: start` has seen its member run. After any other command it may still be on its way.
     let mut alive: Vec<(EtcdName, HostName)> = started(run, gate, &turn);
     run.until(&at.path, limit + soak.duration(), async || {
-        let picture = run.look().await?;
-        expected.note_commits(&picture);
-        for (etcd, member) in picture.members_on(hosts) {
+        let cluster_state = run.look().await?;
+        expected.note_commits(&cluster_state);
+        for (etcd, member) in cluster_state.members_on(hosts) {
             let who = (etcd.clone(), member.host.clone());
             let other = member
                 .status()
@@ -265,9 +265,9 @@ async fn after(
                 _ => {}
             }
         }
-        let unread = proof::see(run, &at.scope, &at.path, &picture, Due::Returned).await?;
-        restarts::fail_after_any(run, &at.path, &picture).await?;
-        let mut objection = gate::objection(&picture, hosts, &expected).or(unread);
+        let unread = proof::see(run, &at.scope, &at.path, &cluster_state, Due::Returned).await?;
+        restarts::fail_after_any(run, &at.path, &cluster_state).await?;
+        let mut objection = gate::objection(&cluster_state, hosts, &expected).or(unread);
         if objection.is_none() {
             objection = control_plane::after_turn(run, hosts, demand(gate)).await?;
         }
@@ -279,7 +279,7 @@ async fn after(
         Ok(match soak.observe(objection) {
             // A member that is still the old process has not been looked at yet.
             Awaited::Ready(()) => Awaited::unless(
-                proof::see(run, &at.scope, &at.path, &picture, Due::Also(hosts)).await?,
+                proof::see(run, &at.scope, &at.path, &cluster_state, Due::Also(hosts)).await?,
             ),
             pending => pending,
         })

@@ -22,7 +22,7 @@ pub struct EvalContext<'a> {
     pub cluster: &'a Cluster,
     pub masker: &'a Masker,
     pub state: Option<&'a RunState>,
-    pub picture: Option<&'a ClusterState>,
+    pub cluster_state: Option<&'a ClusterState>,
     /// Asked only after a failure.
     pub unreachable: Option<&'a [HostName]>,
     /// A step that has not begun may yet run, so nothing is known of it.

@@ -74,8 +74,9 @@ impl EvalContext<'_> {
         host: Option<&HostName>,
         template: &Template,
     ) -> Option<Fact> {
-        let live =
-            |read: &dyn Fn(&ClusterState) -> Fact| self.picture.map_or(Fact::Unreadable, read);
+        let live = |read: &dyn Fn(&ClusterState) -> Fact| {
+            self.cluster_state.map_or(Fact::Unreadable, read)
+        };
         Some(match name {
             "inputs" => inputs(scope),
             "item" => scope.item.as_ref().map_or(Fact::Unreadable, Fact::data),
@@ -106,22 +107,24 @@ impl EvalContext<'_> {
                     .keys()
                     .filter_map(|name| Some((name, self.host(name)?))),
             ),
-            "observed_at" => live(&|picture| Fact::data(picture.at)),
+            "observed_at" => live(&|cluster_state| Fact::data(cluster_state.at)),
             "etcd" => live(&etcd),
             _ if name == self.cluster.platform() => {
-                live(&|picture| Fact::observed(&picture.platform))
+                live(&|cluster_state| Fact::observed(&cluster_state.platform))
             }
-            "versions" => live(&|picture| {
-                let each: Option<Vec<_>> = picture
+            "versions" => live(&|cluster_state| {
+                let each: Option<Vec<_>> = cluster_state
                     .etcd
                     .values()
                     .map(|view| view.cluster_version())
                     .collect();
                 let lowest = each.and_then(|each| each.into_iter().min());
-                versions(picture.members().map(|(_, member)| member))
+                versions(cluster_state.members().map(|(_, member)| member))
                     .with("cluster", Fact::observed(lowest))
             }),
-            "point_of_no_return" => live(&|picture| self.point_of_no_return(scope, picture)),
+            "point_of_no_return" => {
+                live(&|cluster_state| self.point_of_no_return(scope, cluster_state))
+            }
             "steps" => self.steps(scope, host, template),
             "failed" => self.failed(scope.failed.as_ref()?),
             "checkpoints" => Fact::named(
@@ -142,9 +145,9 @@ impl EvalContext<'_> {
 
     pub(super) fn host(&self, name: &HostName) -> Option<Fact> {
         let (members, versions) =
-            self.picture
-                .map_or((Fact::Unreadable, Fact::Unreadable), |picture| {
-                    let own = || picture.members_on(std::slice::from_ref(name));
+            self.cluster_state
+                .map_or((Fact::Unreadable, Fact::Unreadable), |cluster_state| {
+                    let own = || cluster_state.members_on(std::slice::from_ref(name));
                     (
                         Fact::named(own().map(|(etcd, view)| (etcd, member(view)))),
                         versions(own().map(|(_, view)| view)),
@@ -190,16 +193,16 @@ impl EvalContext<'_> {
     }
 
     /// Of the way to the runbook's target or, without one, to the newest minor that is running.
-    fn point_of_no_return(&self, scope: &Scope<'_>, picture: &ClusterState) -> Fact {
+    fn point_of_no_return(&self, scope: &Scope<'_>, cluster_state: &ClusterState) -> Fact {
         let target = self
             .version(scope, None, None)
             .ok()
             .flatten()
             .map(|version| version.minor());
-        let Some(goal) = target.or_else(|| newest_minor(picture)) else {
+        let Some(goal) = target.or_else(|| newest_minor(cluster_state)) else {
             return Fact::Unreadable;
         };
-        let each: Vec<_> = picture
+        let each: Vec<_> = cluster_state
             .etcd
             .values()
             .map(|view| no_return::passed(view, goal))
@@ -210,7 +213,7 @@ impl EvalContext<'_> {
             (!each.contains(&None)).then_some(false)
         };
         let accepted = self.state.map(|state| {
-            picture
+            cluster_state
                 .etcd
                 .keys()
                 .any(|name| state.has_accepted_no_return(name, goal))
@@ -269,8 +272,8 @@ fn runbooks<'s>(scope: &'s Scope<'_>) -> impl Iterator<Item = (&'s Runbook, &'s 
     outer.chain([(scope.runbook, &scope.base)])
 }
 
-pub fn newest_minor(picture: &ClusterState) -> Option<Minor> {
-    picture
+pub fn newest_minor(cluster_state: &ClusterState) -> Option<Minor> {
+    cluster_state
         .members()
         .filter_map(|(_, member)| Some(member.status()?.version.minor()))
         .max()
@@ -290,9 +293,9 @@ fn inputs(scope: &Scope<'_>) -> Fact {
     }))
 }
 
-fn etcd(picture: &ClusterState) -> Fact {
+fn etcd(cluster_state: &ClusterState) -> Fact {
     Fact::named(
-        picture
+        cluster_state
             .etcd
             .iter()
             .map(|(name, view)| (name, cluster(view))),

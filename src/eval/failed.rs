@@ -10,8 +10,8 @@ use crate::syntax::Fact;
 impl EvalContext<'_> {
     pub(super) fn failed(&self, failed: &Failed) -> Fact {
         let view = self
-            .picture
-            .and_then(|picture| picture.etcd.get(failed.etcd.as_ref()?));
+            .cluster_state
+            .and_then(|cluster_state| cluster_state.etcd.get(failed.etcd.as_ref()?));
         let host = failed.host().and_then(|name| {
             let reachable = self.unreachable.map(|hosts| !hosts.contains(name));
             Some(

@@ -100,7 +100,7 @@ fn goal(
     let release = release.cloned().or_else(|| version(context, at, None));
     release
         .map(|it| it.minor())
-        .or_else(|| newest_minor(context.picture?))
+        .or_else(|| newest_minor(context.cluster_state?))
 }
 
 fn removed_member(
@@ -114,7 +114,7 @@ fn removed_member(
     let EtcdOp::MemberRemove { member } = &step.op else {
         return None;
     };
-    let view = context.picture?.etcd.get(clusters.first()?)?;
+    let view = context.cluster_state?.etcd.get(clusters.first()?)?;
     let entry = match member {
         Some(name) => {
             identity::entry_named(view.roster()?, &context.text(&at.scope, None, name).ok()?)

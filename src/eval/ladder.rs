@@ -18,14 +18,14 @@ impl EvalContext<'_> {
         };
         let via = releases(self.value(scope, None, template)?, &target)
             .map_err(|problem| Unresolved::invalid(&template.span, problem))?;
-        Ok(Some(Ladder::of(self.picture, &via, &target)))
+        Ok(Some(Ladder::of(self.cluster_state, &via, &target)))
     }
 
     /// A forecast makes do with what it sees, but a run must see every member.
     pub(super) fn rungs(&self, scope: &Scope<'_>) -> Fact {
-        let sees_all = self
-            .picture
-            .is_some_and(|picture| picture.members().all(|(_, it)| it.status().is_some()));
+        let sees_all = self.cluster_state.is_some_and(|cluster_state| {
+            cluster_state.members().all(|(_, it)| it.status().is_some())
+        });
         match self.ladder(scope) {
             Ok(Some(ladder)) if sees_all || self.is_forecast => Fact::data(ladder.rungs),
             _ => Fact::Unreadable,

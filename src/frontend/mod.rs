@@ -5,6 +5,7 @@ pub mod debug_log;
 pub mod exit;
 pub mod output;
 pub mod past;
+pub mod saved_plan;
 pub mod screen;
 pub mod signals;
 pub mod terminal;

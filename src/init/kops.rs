@@ -11,8 +11,8 @@ use crate::cluster::{KopsSettings, SpecTemplate, SshSettings, Terraform};
 use crate::frontend::exit::Failure;
 use crate::kops::commands::{Instance, Kops, KopsError, Role};
 use crate::kops::platform::KopsPlatform;
-use crate::model::HostName;
 use crate::model::text::list;
+use crate::model::{ErrorKind, HostName};
 use crate::platform::Platform;
 use crate::syntax::Source;
 
@@ -83,7 +83,11 @@ fn unanswered(error: KopsError) -> Failure {
         KopsError::Unrunnable { .. } => "name a kops binary with `--binary PATH`",
         _ => "check the cluster's name, `--state` and your cloud credentials",
     };
-    Failure::bad_input(format!("{error}\n  next: {next}; nothing was written"))
+    Failure::bad_input(
+        ErrorKind::Platform
+            .error(error)
+            .with_hint(format!("{next}; nothing was written")),
+    )
 }
 
 /// Fills in the user and the jump where they were not given, and says what stays open.
@@ -147,10 +151,10 @@ pub async fn complete(draft: &mut Draft) -> Result<Vec<String>, Failure> {
 }
 
 async fn bastion(
-    deployment: &KopsPlatform,
+    platform: &KopsPlatform,
     instances: &[Instance],
 ) -> Result<Option<Bastion>, KopsError> {
-    let releases = &deployment.releases;
+    let releases = &platform.releases;
     let (spec, groups) = tokio::try_join!(releases.read(Kops::spec), releases.read(Kops::groups))?;
     let is_bastion = |it: &&Instance| {
         let mut own = groups.iter().filter(|group| group.name == it.group);

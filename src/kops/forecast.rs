@@ -30,7 +30,7 @@ struct SoFar {
 impl Projection {
     fn of(walker: &Walker<'_>) -> Option<Self> {
         Some(Self {
-            facts: KopsFacts::clone(KopsFacts::among(&walker.context.picture?.platform)?),
+            facts: KopsFacts::clone(KopsFacts::among(&walker.context.cluster_state?.platform)?),
             spec: KopsPlatform::of(walker.platform)?
                 .last_specs()?
                 .written

@@ -10,7 +10,7 @@ pub mod platform;
 mod steps;
 mod syntax;
 
-pub use facts::{KopsEtcd, KopsFacts, KopsMember, Volume};
+pub use facts::{KopsEtcd, KopsFacts, KopsMember};
 
 /// It implements the traits that `registry` lists, each in the module that does that work.
 pub struct KopsPlugin;

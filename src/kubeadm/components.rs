@@ -48,20 +48,61 @@ impl Manifests {
         self.container(component)?["image"].as_str()
     }
 
-    /// The last of several wins, as it does for the component.
-    fn flag(&self, component: &str, name: &str) -> Option<&str> {
-        let container = self.container(component)?;
-        let words = ["command", "args"]
-            .into_iter()
-            .filter_map(|key| container[key].as_array())
-            .flatten();
-        let words = Vec::from_iter(words.filter_map(Value::as_str));
-        words.iter().enumerate().rev().find_map(|(index, word)| {
-            match word.strip_prefix("--")?.strip_prefix(name)? {
+    /// The words after the program's name. A wrapper such as `go-runner` may come before that.
+    fn arguments(&self, component: &str) -> Vec<&str> {
+        let lists = ["command", "args"].map(|key| self.container(component)?[key].as_array());
+        let mut words = Vec::from_iter(
+            lists
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(Value::as_str),
+        );
+        let program = words
+            .iter()
+            .position(|it| !it.starts_with('-') && it.rsplit('/').next() == Some(component));
+        let first_flag = || words.iter().position(|it| it.starts_with('-'));
+        let first = program
+            .map(|it| it + 1)
+            .or_else(first_flag)
+            .unwrap_or(words.len());
+        words.split_off(first)
+    }
+
+    fn values(&self, component: &str, flag: &str) -> Vec<&str> {
+        let words = self.arguments(component);
+        let each = words.iter().enumerate().filter_map(|(index, word)| {
+            match word.strip_prefix("--")?.strip_prefix(flag)? {
                 "" => words.get(index + 1).copied(),
                 rest => rest.strip_prefix('='),
             }
-        })
+        });
+        each.collect()
+    }
+
+    /// The last of several wins, as it does for the component.
+    fn flag(&self, component: &str, name: &str) -> Option<&str> {
+        self.values(component, name).pop()
+    }
+
+    /// The shell function that has each component's new program judge these settings.
+    pub fn trials(&self) -> Result<String, String> {
+        let each = KUBERNETES.into_iter().map(|component| {
+            let image = self.image(component).ok_or(format!(
+                "the manifest that kubeadm would write for {component} cannot be parsed"
+            ))?;
+            let lists = ["enable-admission-plugins", "disable-admission-plugins"]
+                .map(|flag| self.values(component, flag));
+            let plugins = lists.concat().join(" ").replace(',', " ");
+            let words = [component, image, &plugins]
+                .into_iter()
+                .chain(self.arguments(component));
+            Ok(format!("try_component {}\n", joined(words.map(quote), " ")))
+        });
+        Ok(format!(
+            "try_components() {{\n{}}}\n",
+            each.collect::<Result<String, String>>()?
+        ))
     }
 
     fn health_url(&self, component: &str, usual_port: &str) -> String {
@@ -129,5 +170,31 @@ mod tests {
         assert_eq!(read.health_url(KUBERNETES[1], "0"), "https://127.0.0.1:2");
         assert_eq!(read.health_url(KUBERNETES[2], "3"), "https://[fd00::1]:3");
         assert_eq!(manifests([api_server, manager, "spec: ["]).release(), None);
+    }
+
+    #[test]
+    fn a_trial_gets_the_components_own_image_and_its_whole_arguments() {
+        let api_server = "spec:
+  containers:
+  - { name: proxy, image: 'envoy:v1', command: [envoy, --port=0] }
+  - name: kube-apiserver
+    image: k8s/api:v1.33.4
+    command: [/go-runner, --log-file=/l, /bin/kube-apiserver, '--oidc-groups-prefix=a b', --enable-admission-plugins, 'A,B']";
+        let other = "spec: { containers: [{ image: i, command: [hyperkube], args: [--v=2] }] }";
+        let trials = manifests([api_server, other, other]).trials().unwrap();
+        let words = |line: usize| shlex::split(trials.lines().nth(line).unwrap()).unwrap();
+        assert_eq!(
+            words(1)[1..],
+            [
+                "kube-apiserver",
+                "k8s/api:v1.33.4",
+                "A B",
+                "--oidc-groups-prefix=a b",
+                "--enable-admission-plugins",
+                "A,B"
+            ]
+        );
+        assert_eq!(words(3)[1..], ["kube-scheduler", "i", "", "--v=2"]);
+        assert!(manifests([api_server, other, "["]).trials().is_err());
     }
 }

@@ -13,7 +13,7 @@ pub fn script(
     arguments: Arguments,
     is_first: bool,
 ) -> Script {
-    let mut arguments = with_defaults(arguments);
+    let arguments = with_defaults(arguments);
     let given = |name: &str| arguments.get(name).cloned().unwrap_or_default();
     let (version, node, flags) = (given("version"), given("node"), given("flags"));
     let options = NodeOp::OPTIONS
@@ -42,14 +42,34 @@ pub fn script(
         }
         NodeOp::Uncordon => format!("wait until {node} is Ready on {version}, and undo our cordon"),
     };
+    let function = op.to_string().replace('-', "_");
+    Script::new(
+        calling(&function, settings, arguments, is_first),
+        format!("({})", shown.trim_end()),
+    )
+}
+
+/// It fetches the new kubeadm if that is not staged, and prints the manifests that it would write.
+pub fn next_manifests(settings: &KubeadmSettings, arguments: Arguments) -> Script {
+    Script::new(
+        calling("next_manifests", settings, with_defaults(arguments), false),
+        String::new(),
+    )
+}
+
+fn calling(
+    function: &str,
+    settings: &KubeadmSettings,
+    mut arguments: Arguments,
+    is_first: bool,
+) -> String {
+    let flags = arguments.get("flags").cloned().unwrap_or_default();
     arguments.insert("flags", joined(flags.split_whitespace().map(quote), " "));
     arguments.insert("releases", settings.releases.clone());
     let switch = |is_on: bool| if is_on { "yes" } else { "" }.to_owned();
     arguments.insert("is_external", switch(settings.has_external_etcd));
     arguments.insert("is_first", switch(is_first));
-    let function = op.to_string().replace('-', "_");
-    let text = [&scripts::variables(arguments), scripts::NODE, &function].join("\n");
-    Script::new(text, format!("({})", shown.trim_end()))
+    [&scripts::variables(arguments), scripts::NODE, function].join("\n")
 }
 
 /// Read-only scripts. The folder `kubeadm` has the reader of each one's reply.

@@ -12,7 +12,7 @@ use super::components::Manifests;
 use super::{AddOns, ControlPlane, KubeadmPlugin, NodeFiles, node};
 use crate::cluster::KubeadmSettings;
 use crate::model::text::one_line;
-use crate::model::{ControlPlaneStatus, HostName, Sample};
+use crate::model::{ControlPlaneStatus, HostName, Permission, Sample, Script};
 use crate::observe::survey::Probed;
 use crate::observe::{Observer, ObserverHooks, SampleSource};
 use crate::platform::supervised::Arguments;
@@ -59,7 +59,22 @@ impl Observer {
         limit: Duration,
         read: impl Fn(&Reply) -> T,
     ) -> Probed<T> {
-        let reply = self.ask_node(host, script, limit).await?;
+        self.read_reply(&self.ask_node(host, script, limit).await?, read)
+    }
+
+    /// The outer error is the connection's, and the inner one is the script's complaint.
+    pub(super) async fn next_manifests(
+        &self,
+        _: &dyn Permission,
+        host: &HostName,
+        script: &Script,
+        limit: Duration,
+    ) -> Probed<Probed<Manifests>> {
+        let reply = self.ask_node(host, script.program(), limit).await?;
+        Ok(self.read_reply(&reply, Manifests::read))
+    }
+
+    fn read_reply<T>(&self, reply: &Reply, read: impl Fn(&Reply) -> T) -> Probed<T> {
         let complaint = || {
             one_line(
                 reply
@@ -70,7 +85,7 @@ impl Observer {
             )
         };
         match reply.succeeded {
-            true => Ok(read(&reply)),
+            true => Ok(read(reply)),
             false => Err(self.masker().mask(&complaint())),
         }
     }

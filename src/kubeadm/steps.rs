@@ -1,5 +1,7 @@
 //! `kubeadm`: one script on each host, which does what is left and checks its effect.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 
 use super::checks::Upgrade;
@@ -8,7 +10,7 @@ use super::syntax::KubeadmStep;
 use super::{KubeadmPlugin, NodeOp, node};
 use crate::actions::job;
 use crate::actions::{Command, Guard, Purpose, RunsOn, control_plane, tasks};
-use crate::cluster::Supervisor;
+use crate::cluster::{KubeadmSettings, Supervisor};
 use crate::engine::{Planned, PlannedCommand, StepRunner, Walker};
 use crate::eval::{EvalContext, StepContext, Unresolved};
 use crate::journal::TaskResult;
@@ -22,6 +24,19 @@ pub struct NodeTask {
     pub arguments: Arguments,
 }
 
+fn settings<'c>(
+    context: &EvalContext<'c>,
+    at: &StepContext<'_>,
+) -> Result<&'c KubeadmSettings, Unresolved> {
+    match &context.cluster.supervisor {
+        Some(Supervisor::Kubeadm(settings)) => Ok(settings),
+        _ => Err(Unresolved::invalid(
+            &at.step.span,
+            "this step needs `platform: kubeadm` in the cluster file",
+        )),
+    }
+}
+
 pub fn task(
     context: &EvalContext<'_>,
     at: &StepContext<'_>,
@@ -29,10 +44,7 @@ pub fn task(
     step: &KubeadmStep,
     purpose: Purpose,
 ) -> Result<NodeTask, Unresolved> {
-    let Some(Supervisor::Kubeadm(settings)) = &context.cluster.supervisor else {
-        let problem = "this step needs `platform: kubeadm` in the cluster file";
-        return Err(Unresolved::invalid(&at.step.span, problem));
-    };
+    let settings = settings(context, at)?;
     let exact = |text: &str| match text.parse::<Version>() {
         Ok(release) if release.patch().is_some() => Ok(release),
         _ => Err(format!("`{text}` is not an exact release, such as 1.22.17")),
@@ -75,7 +87,12 @@ async fn perform(run: &Run, at: &StepContext<'_>, step: &KubeadmStep) -> Result<
                 .resolve(|context| task(context, at, host, step, Purpose::Run))
                 .await?
                 .script;
-            script.prepend(&manifests(run, at, host).await?.variables());
+            let present = manifests(run, at, host).await?;
+            script.prepend(&present.variables());
+            if matches!(step.op, NodeOp::TryUpgrade | NodeOp::Upgrade) && present.is_control_plane()
+            {
+                script.prepend(&trials(run, at, guard, host, step).await?);
+            }
             Ok(script)
         };
         let command = Command {
@@ -108,6 +125,39 @@ async fn manifests(run: &Run, at: &StepContext<'_>, host: &HostName) -> Result<M
         ))
     })
     .await
+}
+
+/// The new kubeadm may have to be downloaded first.
+const DRY_RUN_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+
+/// Has the new kubeadm say which manifests it would write, so that the step's script can try them.
+async fn trials(
+    run: &Run,
+    at: &StepContext<'_>,
+    guard: &Guard<'_>,
+    host: &HostName,
+    step: &KubeadmStep,
+) -> Result<String, Halt> {
+    let script = run.resolve(|context| {
+        let arguments = task(context, at, host, step, Purpose::Run)?.arguments;
+        let script = node::next_manifests(settings(context, at)?, arguments);
+        context.with_environment(&at.scope, Some(host), script, None)
+    });
+    let (script, limit) = (script.await?, at.scope.limit(DRY_RUN_TIMEOUT));
+    let next = run.until(&at.path, limit, async || {
+        let permit = guard.permit().await?;
+        let read = run
+            .observer()
+            .next_manifests(&permit, host, &script, limit)
+            .await;
+        Ok(read.map_or_else(
+            |why| Awaited::Pending(format!("{host}: {why}")),
+            Awaited::Ready,
+        ))
+    });
+    next.await?
+        .and_then(|it| it.trials())
+        .map_err(Halt::failing(ErrorKind::Platform))
 }
 
 /// kubeadm can exit 0 after it has put the old manifests back.

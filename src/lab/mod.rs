@@ -1,6 +1,7 @@
 //! Disposable hosts on loopback, each a real sshd and real etcd members with mutual TLS.
 //!
-//! Nothing here imports the rest of the crate, so the lab can judge it. The lab's background
+//! The hosts use nothing of the engine, so the lab can judge it. Only `trial`, which runs a scenario
+//! in a lab, knows of runs. The lab's background
 //! processes are this same program, run as `lab keep` and `lab init`.
 
 mod cluster_file;
@@ -23,6 +24,7 @@ mod programs;
 mod releases;
 mod scenario_lab;
 mod ssh;
+pub mod trial;
 mod writers;
 
 use std::path::Path;
@@ -32,13 +34,13 @@ use futures_util::future::try_join_all;
 
 pub(crate) use error::LabError;
 pub(crate) use faults::Fault;
-pub(crate) use harm::refuse_to_harm_this_machine;
+
 pub(crate) use host::{Members, be_init, boot_host, halt_host};
 pub(crate) use keeper::keep;
 pub(crate) use layout::Layout;
 pub(crate) use options::LabOptions;
 pub(crate) use releases::{NEW_RELEASE, OLD_RELEASE, fetch_release};
-pub use scenario_lab::ScenarioLab;
+
 pub(crate) use writers::{WriteReport, Writers};
 
 use network::Subnet;

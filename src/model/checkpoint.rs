@@ -86,7 +86,7 @@ pub enum RestoreCheck {
 
 impl ClusterRecord {
     /// Who is there and in which state. It leaves out what changes with every write.
-    pub fn outline(picture: &ClusterState) -> IndexMap<EtcdName, Self> {
+    pub fn outline(cluster_state: &ClusterState) -> IndexMap<EtcdName, Self> {
         let record = |view: &super::ClusterView| Self {
             cluster_id: view.cluster_id(),
             cluster_version: view.cluster_version(),
@@ -98,7 +98,7 @@ impl ClusterRecord {
             kube_system_uid: None,
             snapshot: None,
         };
-        picture
+        cluster_state
             .etcd
             .iter()
             .map(|(name, view)| (name.clone(), record(view)))

@@ -298,7 +298,7 @@ impl MemberView {
     }
 }
 
-/// Pictures for unit tests, a word per member.
+/// Cluster states for unit tests, a word per member.
 #[cfg(test)]
 pub mod sketch {
     use super::*;
@@ -358,7 +358,7 @@ pub mod sketch {
         }
     }
 
-    pub fn picture(clusters: &[&str]) -> ClusterState {
+    pub fn cluster_state(clusters: &[&str]) -> ClusterState {
         let names = ["main", "events", "cilium"].map(EtcdName::new);
         let etcd = names
             .into_iter()

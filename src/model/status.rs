@@ -58,17 +58,17 @@ pub struct MemberFacts {
 }
 
 impl StatusDocument {
-    pub fn new(cluster: &str, picture: &ClusterState) -> Self {
-        let etcd = picture
+    pub fn new(cluster: &str, cluster_state: &ClusterState) -> Self {
+        let etcd = cluster_state
             .etcd
             .iter()
             .map(|(name, view)| (name.clone(), ClusterFacts::new(view)));
         Self {
             schema: 1,
             cluster: cluster.to_owned(),
-            observed_at: picture.at,
+            observed_at: cluster_state.at,
             etcd: etcd.collect(),
-            platform: picture.platform.clone(),
+            platform: cluster_state.platform.clone(),
             control_plane: Vec::new(),
         }
     }

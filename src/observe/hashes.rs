@@ -73,7 +73,7 @@ impl Observer {
     /// Every cluster side by side.
     pub async fn agreements(
         &self,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         patience: Duration,
     ) -> IndexMap<EtcdName, Agreement> {
         let compare = async |(etcd, view): (&EtcdName, &ClusterView)| {
@@ -85,7 +85,7 @@ impl Observer {
             let late = |_| Agreement::Unknown("hashing took too long".to_owned());
             (etcd.clone(), agreement.unwrap_or_else(late))
         };
-        IndexMap::from_iter(join_all(picture.etcd.iter().map(compare)).await)
+        IndexMap::from_iter(join_all(cluster_state.etcd.iter().map(compare)).await)
     }
 
     /// Adds each member's revision, keys and UID to a divergence, and takes back the blame for it

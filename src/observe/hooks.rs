@@ -58,7 +58,7 @@ pub trait PlatformExamination {
     async fn look_at_hosts(
         &mut self,
         observer: &Observer,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         surveys: &[MemberSurvey],
         catalogue: &Catalogue,
         gaps: &mut Vec<String>,
@@ -74,7 +74,7 @@ pub trait PlatformExamination {
     fn of_failure(&self, diagnosis: &Diagnosis) -> Value;
 
     /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
-    fn unstartable(&self, picture: &ClusterState, etcd: &EtcdName) -> Vec<HostName>;
+    fn unstartable(&self, cluster_state: &ClusterState, etcd: &EtcdName) -> Vec<HostName>;
 }
 
 /// Keeps what the screen shows of a platform up to date, so that no sample has to wait for it.
@@ -109,21 +109,21 @@ impl Observer {
 
     pub async fn platform_facts(
         &self,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
     ) -> Option<Result<Arc<dyn PlatformFacts>, String>> {
-        self.hooks()?.facts(self, picture).await
+        self.hooks()?.facts(self, cluster_state).await
     }
 
     /// Adds the platform's facts. Where the platform does not answer, they stay unread.
-    pub async fn complete(&self, mut picture: ClusterState) -> ClusterState {
-        if picture.platform.is_none()
-            && let Some(facts) = self.platform_facts(&picture).await
+    pub async fn complete(&self, mut cluster_state: ClusterState) -> ClusterState {
+        if cluster_state.platform.is_none()
+            && let Some(facts) = self.platform_facts(&cluster_state).await
         {
-            picture.platform = facts
+            cluster_state.platform = facts
                 .inspect_err(|why| tracing::warn!(why, "the platform does not answer"))
                 .ok();
         }
-        picture
+        cluster_state
     }
 
     /// It returns `None` on a host without a control plane, and where the platform cannot tell.

@@ -56,12 +56,12 @@ fn peer_urls(members: &str) -> impl Iterator<Item = String> {
 impl Observer {
     pub async fn lineage(
         &self,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         memory: &EarlierObservations,
         snapshot: &SnapshotContents,
         restoring: &Restoring,
     ) -> Lineage {
-        let each = picture
+        let each = cluster_state
             .etcd
             .iter()
             .map(|(etcd, view)| self.destination(etcd, view, memory));

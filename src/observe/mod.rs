@@ -1,4 +1,4 @@
-//! Looks at all members and gives the one picture that guards, waits and conditions read.
+//! Looks at all members and gives the one observed state that guards, waits and conditions read.
 
 mod continuity;
 mod copies;
@@ -104,14 +104,14 @@ impl Observer {
     pub async fn look_settled(&self, patience: Duration) -> ClusterState {
         let deadline = Instant::now() + patience;
         loop {
-            let picture = self.look().await;
+            let cluster_state = self.look().await;
             let may_settle = |view: &ClusterView| {
                 let running = view.members.iter().filter(|member| member.is_running());
                 running.clone().count() >= majority(view.members.len())
                     && running.clone().any(|member| !member.is_serving())
             };
-            if Instant::now() >= deadline || !picture.etcd.values().any(may_settle) {
-                return picture;
+            if Instant::now() >= deadline || !cluster_state.etcd.values().any(may_settle) {
+                return cluster_state;
             }
             tokio::time::sleep(STALE_AFTER).await;
         }

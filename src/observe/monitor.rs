@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use super::{MemberHandle, Observer};
@@ -172,7 +171,7 @@ mod tests {
         let answer = |member: usize, round, applied| Answer {
             round,
             sample: Sample::new(
-                Timestamp::UNIX_EPOCH,
+                jiff::Timestamp::UNIX_EPOCH,
                 &EtcdName::new("main"),
                 &view.members[member],
             ),

@@ -21,9 +21,9 @@ pub struct PeerProbe {
 impl Observer {
     /// Each member that answers is tried from the next one's host. None is where that could tell
     /// nothing: in a cluster of one, and where the URLs are names that only etcd-manager resolves.
-    pub async fn probe_peers(&self, picture: &ClusterState) -> Vec<PeerProbe> {
+    pub async fn probe_peers(&self, cluster_state: &ClusterState) -> Vec<PeerProbe> {
         let mut probes = Vec::new();
-        for (etcd, view) in picture
+        for (etcd, view) in cluster_state
             .etcd
             .iter()
             .filter(|_| !self.platform.manages_members())

@@ -80,11 +80,11 @@ pub fn is_locked_out(member: &MemberView) -> bool {
 /// It tries the calls that the run will make, since etcd tells its status to anybody.
 pub async fn etcd_access(
     needs: &Needs,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     observer: &Observer,
 ) -> CheckResult {
     let mut tally = Tally::new(Check::EtcdAccess);
-    let members = picture
+    let members = cluster_state
         .members()
         .filter(|(etcd, it)| !needs.comes_to_repair(etcd, &it.host));
     for (etcd, member) in members.filter(|(_, member)| is_locked_out(member)) {
@@ -97,7 +97,7 @@ pub async fn etcd_access(
         );
     }
     // Each host may have a client certificate of its own, and so another user.
-    let voters = picture.etcd.iter().flat_map(|(etcd, view)| {
+    let voters = cluster_state.etcd.iter().flat_map(|(etcd, view)| {
         let voters = view.serving_voters();
         voters.map(move |(host, status)| (etcd, host, status))
     });
@@ -117,7 +117,7 @@ pub async fn etcd_access(
             false => tally.unchecked(who, evidence),
         }
     }
-    for (etcd, view) in &picture.etcd {
+    for (etcd, view) in &cluster_state.etcd {
         if needs.first_snapshots.contains(etcd) && view.serving_voters().next().is_none() {
             let fix = "bring a quorum back; `rollwright diagnose --cluster` names the cause";
             tally.add(

@@ -29,7 +29,7 @@ pub struct Install {
     pub staged_in_time: bool,
 }
 
-pub fn obtainable(needs: &Needs, picture: &ClusterState) -> CheckResult {
+pub fn obtainable(needs: &Needs, cluster_state: &ClusterState) -> CheckResult {
     let cannot_stage = needs.installs.iter().any(|install| install.stage.is_none());
     match &needs.target {
         // A cluster file need not have a `stage` command, and without one there is nothing to ask.
@@ -38,7 +38,7 @@ pub fn obtainable(needs: &Needs, picture: &ClusterState) -> CheckResult {
             ..verdict(&needs.installs, Vec::new())
         },
         _ if !needs.installs.is_empty() => verdict(&needs.installs, Vec::new()),
-        Some(target) if super::versions::is_converged(picture, target) => {
+        Some(target) if super::versions::is_converged(cluster_state, target) => {
             pass(Check::TargetBinary, "every member runs it already")
         }
         _ => not_applicable(Check::TargetBinary, "no `member: install` step names it"),

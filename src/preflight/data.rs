@@ -14,9 +14,12 @@ const QUOTA_BLOCKS_PERCENT: u64 = 95;
 /// etcd sets aside 64 MiB for its log's present segment and as much for the next, or dies.
 const WAL_ROOM: u64 = 128 << 20;
 
-pub fn hashes(picture: &ClusterState, agreements: &IndexMap<EtcdName, Agreement>) -> CheckResult {
+pub fn hashes(
+    cluster_state: &ClusterState,
+    agreements: &IndexMap<EtcdName, Agreement>,
+) -> CheckResult {
     let (mut tally, mut revisions) = (Tally::new(Check::Hashes), Vec::new());
-    for (name, view) in &picture.etcd {
+    for (name, view) in &cluster_state.etcd {
         match agreements.get(name) {
             Some(Agreement::Equal { revision, hosts }) => {
                 for member in view.members.iter().filter(|it| !hosts.contains(&it.host)) {
@@ -55,14 +58,14 @@ pub fn hashes(picture: &ClusterState, agreements: &IndexMap<EtcdName, Agreement>
     tally.result(format!("equal in {}", list(revisions)))
 }
 
-pub fn quota(picture: &ClusterState, members: &[MemberSurvey]) -> CheckResult {
+pub fn quota(cluster_state: &ClusterState, members: &[MemberSurvey]) -> CheckResult {
     let (mut tally, mut fullest) = (Tally::new(Check::Quota), 0);
     for member in members {
-        if is_v2(picture, member) {
+        if is_v2(cluster_state, member) {
             tally.not_applicable(member.task(), EtcdError::NotInV2("quota"));
             continue;
         }
-        let Some((size, quota)) = database_size(picture, member).zip(member.quota) else {
+        let Some((size, quota)) = database_size(cluster_state, member).zip(member.quota) else {
             tally.unread(
                 member.task(),
                 member.is_down,
@@ -85,14 +88,18 @@ pub fn quota(picture: &ClusterState, members: &[MemberSurvey]) -> CheckResult {
 }
 
 /// `incoming` is the size of a snapshot that is to be restored.
-pub fn disk_room(picture: &ClusterState, members: &[&MemberSurvey], incoming: u64) -> CheckResult {
+pub fn disk_room(
+    cluster_state: &ClusterState,
+    members: &[&MemberSurvey],
+    incoming: u64,
+) -> CheckResult {
     let (mut tally, mut least) = (Tally::new(Check::DiskRoom), u64::MAX);
     for member in members {
         let who = &member.task();
         let Some(storage) = tally.known_of(member, &member.storage) else {
             continue;
         };
-        let peers = picture
+        let peers = cluster_state
             .etcd
             .get(&member.etcd)
             .into_iter()
@@ -102,8 +109,8 @@ pub fn disk_room(picture: &ClusterState, members: &[&MemberSurvey], incoming: u6
                 .filter_map(|(_, status)| status.db_size)
                 .max()
                 .or(Some(0)),
-            false if is_v2(picture, member) => storage.raft_snapshot,
-            false => database_size(picture, member),
+            false if is_v2(cluster_state, member) => storage.raft_snapshot,
+            false => database_size(cluster_state, member),
         };
         // A member without quorum tells no size, and its log alone needs room.
         let size = size
@@ -117,7 +124,7 @@ pub fn disk_room(picture: &ClusterState, members: &[&MemberSurvey], incoming: u6
             );
             continue;
         };
-        let is_serving = picture
+        let is_serving = cluster_state
             .member(&member.etcd, &member.host)
             .is_some_and(|it| it.is_serving());
         if storage.is_bare() && is_serving {
@@ -145,13 +152,13 @@ pub fn disk_room(picture: &ClusterState, members: &[&MemberSurvey], incoming: u6
     tally.result(format!("at least {} is free", bytes(least)))
 }
 
-fn database_size(picture: &ClusterState, member: &MemberSurvey) -> Option<u64> {
-    let view = picture.member(&member.etcd, &member.host)?;
+fn database_size(cluster_state: &ClusterState, member: &MemberSurvey) -> Option<u64> {
+    let view = cluster_state.member(&member.etcd, &member.host)?;
     view.status()?.db_size
 }
 
-fn is_v2(picture: &ClusterState, member: &MemberSurvey) -> bool {
-    let view = picture.member(&member.etcd, &member.host);
+fn is_v2(cluster_state: &ClusterState, member: &MemberSurvey) -> bool {
+    let view = cluster_state.member(&member.etcd, &member.host);
     view.and_then(|view| view.status())
         .is_some_and(|status| status.api == Api::V2)
 }

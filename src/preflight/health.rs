@@ -6,9 +6,9 @@ use crate::model::text::{list, one_line};
 use crate::model::{Api, Check, CheckResult, ClusterState, Task, Verdict};
 use crate::observe::PeerProbe;
 
-pub fn members(picture: &ClusterState) -> CheckResult {
+pub fn members(cluster_state: &ClusterState) -> CheckResult {
     let mut faults = Vec::new();
-    for (name, view) in &picture.etcd {
+    for (name, view) in &cluster_state.etcd {
         let ailing = view.members.iter().filter(|member| !member.is_serving());
         faults.extend(ailing.filter_map(|m| Some((Task::member(&m.host, name), m.problem()?))));
         for (host, _) in view.answers() {
@@ -39,10 +39,14 @@ pub fn members(picture: &ClusterState) -> CheckResult {
         }
     }
     if faults.is_empty() {
-        if picture.etcd.values().any(|view| view.roster().is_none()) {
+        if cluster_state
+            .etcd
+            .values()
+            .any(|view| view.roster().is_none())
+        {
             return unchecked(Check::MembersHealthy, "the member list cannot be read");
         }
-        let learners = picture
+        let learners = cluster_state
             .members()
             .filter(|(_, it)| it.status().is_some_and(|it| it.learner));
         let learners = grouped(learners.map(|(name, it)| {
@@ -60,7 +64,7 @@ pub fn members(picture: &ClusterState) -> CheckResult {
         }
         return pass(
             Check::MembersHealthy,
-            format!("{} members serve reads", picture.members().count()),
+            format!("{} members serve reads", cluster_state.members().count()),
         );
     }
     block(
@@ -92,8 +96,8 @@ pub fn peer_urls(probes: &[PeerProbe]) -> CheckResult {
     tally.result("every member can be reached at its listed peer URL")
 }
 
-pub fn alarms(picture: &ClusterState) -> CheckResult {
-    let by_cluster: Vec<_> = picture
+pub fn alarms(cluster_state: &ClusterState) -> CheckResult {
+    let by_cluster: Vec<_> = cluster_state
         .etcd
         .iter()
         .map(|(name, view)| (name, view.alarms()))
@@ -107,7 +111,7 @@ pub fn alarms(picture: &ClusterState) -> CheckResult {
             raised,
             "remove the cause, then disarm the alarm",
         ),
-        _ if picture
+        _ if cluster_state
             .etcd
             .values()
             .flat_map(|view| view.answers())
@@ -130,10 +134,10 @@ mod tests {
 
     #[test]
     fn a_member_of_another_cluster_blocks_although_it_serves() {
-        let mut picture = sketch::picture(&["L h h"]);
-        assert_eq!(members(&picture).verdict, Verdict::Pass);
-        sketch::status_of(&mut picture.etcd[0], 2).cluster_id = ClusterId(8);
-        let result = members(&picture);
+        let mut cluster_state = sketch::cluster_state(&["L h h"]);
+        assert_eq!(members(&cluster_state).verdict, Verdict::Pass);
+        sketch::status_of(&mut cluster_state.etcd[0], 2).cluster_id = ClusterId(8);
+        let result = members(&cluster_state);
         assert_eq!(result.verdict, Verdict::Block);
         assert_eq!(result.evidence, "main on c: it belongs to another cluster");
     }

@@ -8,7 +8,7 @@ use crate::safety::binding::{IF_STRANGER, Tolerance, learn, strangers};
 
 pub async fn same_cluster(
     needs: &Needs,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     observer: &Observer,
 ) -> CheckResult {
     let mut tally = Tally::new(Check::SameCluster);
@@ -16,7 +16,7 @@ pub async fn same_cluster(
         true => Tolerance::Repairable,
         false => Tolerance::None,
     };
-    for (etcd, view) in &picture.etcd {
+    for (etcd, view) in &cluster_state.etcd {
         let (readings, mut binding) = (observer.read_disks(etcd, view).await, Binding::default());
         learn(&mut binding, &readings.beside(view));
         for objection in strangers(&binding, &readings.beside(view), tolerance) {

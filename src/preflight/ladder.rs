@@ -10,10 +10,10 @@ use crate::safety::ladder::Ladder;
 /// `check` is given the cluster as each hop will find it, and that hop's release.
 pub fn each_hop(
     ladder: &Ladder,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     check: impl Fn(&ClusterState, Option<&Version>) -> CheckResult,
 ) -> Option<CheckResult> {
-    let hops = ladder.hops(picture);
+    let hops = ladder.hops(cluster_state);
     let results: Vec<_> = hops
         .iter()
         .map(|(before, rung)| check(before, Some(rung)))

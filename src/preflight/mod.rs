@@ -54,7 +54,7 @@ pub struct Subject<'a> {
 /// side, and then judged without another look.
 pub async fn cluster_checks(
     needs: &Needs,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     subject: &Subject<'_>,
 ) -> Vec<CheckResult> {
     let observer = subject.observer;
@@ -77,7 +77,7 @@ pub async fn cluster_checks(
             .filter_map(|(_, contents)| Some(contents.as_ref()?.as_ref().ok()?.bytes));
         let incoming = sizes.max().unwrap_or(0);
         let (lineage, revision) = tokio::join!(
-            restore::lineage(&opened, picture, subject),
+            restore::lineage(&opened, cluster_state, subject),
             restore::revision(&opened, subject)
         );
         (incoming, lineage, revision)
@@ -95,22 +95,32 @@ pub async fn cluster_checks(
         stores,
         (incoming, lineage, revision),
     ) = tokio::join!(
-        OptionFuture::from(on_hosts.then(|| observer.survey(picture, Logs::Skip, SURVEY_TIMEOUT))),
-        OptionFuture::from(any_of(&[Hashes]).then(|| observer.agreements(picture, HASH_TIMEOUT))),
+        OptionFuture::from(on_hosts.then(|| observer.survey(
+            cluster_state,
+            Logs::Skip,
+            SURVEY_TIMEOUT
+        ))),
+        OptionFuture::from(
+            any_of(&[Hashes]).then(|| observer.agreements(cluster_state, HASH_TIMEOUT))
+        ),
         OptionFuture::from(any_of(&[Sudo]).then(|| access::sudo(observer.hosts(), &needs.sudo_on))),
-        join_all(platform_checks().map(|it| it.make(&wanted, needs, picture, subject))),
-        auth_states(needs, picture, observer),
-        OptionFuture::from(
-            any_of(&[EtcdAccess]).then(|| access::etcd_access(needs, picture, observer))
-        ),
-        OptionFuture::from(
-            any_of(&[SameCluster]).then(|| identity::same_cluster(needs, picture, observer))
-        ),
-        OptionFuture::from(any_of(&[PeerUrls]).then(|| observer.probe_peers(picture))),
+        join_all(platform_checks().map(|it| it.make(&wanted, needs, cluster_state, subject))),
+        auth_states(needs, cluster_state, observer),
+        OptionFuture::from(any_of(&[EtcdAccess]).then(|| access::etcd_access(
+            needs,
+            cluster_state,
+            observer
+        ))),
+        OptionFuture::from(any_of(&[SameCluster]).then(|| identity::same_cluster(
+            needs,
+            cluster_state,
+            observer
+        ))),
+        OptionFuture::from(any_of(&[PeerUrls]).then(|| observer.probe_peers(cluster_state))),
         OptionFuture::from(any_of(&[Downgrade, V2Store, MemberLists]).then(|| {
             stores::Stores::read(
                 observer,
-                picture,
+                cluster_state,
                 stores_target.as_ref(),
                 needs.flushes_v2_log,
             )
@@ -127,7 +137,7 @@ pub async fn cluster_checks(
     });
     let target = needs.target.as_ref();
     // A member that we are locked out of may well be healthy.
-    let locked_out = picture
+    let locked_out = cluster_state
         .members()
         .any(|(_, member)| access::is_locked_out(member));
     let concerned = |check| -> Vec<&MemberSurvey> {
@@ -138,8 +148,8 @@ pub async fn cluster_checks(
     };
     let each_hop =
         |check: &dyn Fn(&ClusterState, Option<&Version>) -> CheckResult| match &needs.ladder {
-            Some(ladder) => ladder::each_hop(ladder, picture, check),
-            None => Some(check(picture, target)),
+            Some(ladder) => ladder::each_hop(ladder, cluster_state, check),
+            None => Some(check(cluster_state, target)),
         };
     let make = |check| match check {
         _ if let Some(own) = of_platforms.iter().flatten().find(|it| it.check == check) => {
@@ -160,15 +170,17 @@ pub async fn cluster_checks(
         EtcdAccess => access.clone(),
 
         // An external etcd has a cluster file of its own.
-        _ if picture.etcd.is_empty()
+        _ if cluster_state.etcd.is_empty()
             && subject.platform.runs_control_plane()
             && !needs.required.contains(&check) =>
         {
             None
         }
 
-        TargetRelease => each_hop(&|picture, to| versions::target_release(picture, &members, to)),
-        _ if picture.etcd.is_empty() => {
+        TargetRelease => {
+            each_hop(&|cluster_state, to| versions::target_release(cluster_state, &members, to))
+        }
+        _ if cluster_state.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
         }
         PeerUrls => peers.as_deref().map(health::peer_urls),
@@ -176,23 +188,25 @@ pub async fn cluster_checks(
             .as_ref()
             .and_then(|it| it.judge(check, needs.required.contains(&check))),
         Certificates => Some(certificates::dates(&concerned(check))),
-        Rejoins => Some(flags::rejoins(picture, &concerned(check))),
+        Rejoins => Some(flags::rejoins(cluster_state, &concerned(check))),
         Clocks => Some(clocks::skew(&members)),
-        TargetBinary => Some(binary::obtainable(needs, picture)),
+        TargetBinary => Some(binary::obtainable(needs, cluster_state)),
         MembersHealthy if locked_out => Some(unchecked(check, "not every member can be asked")),
-        MembersHealthy => Some(health::members(picture)),
-        Alarms => Some(health::alarms(picture)),
-        Hashes => Some(data::hashes(picture, &agreements)),
-        Quota => Some(data::quota(picture, &members)),
-        DiskRoom => Some(data::disk_room(picture, &concerned(check), incoming)),
+        MembersHealthy => Some(health::members(cluster_state)),
+        Alarms => Some(health::alarms(cluster_state)),
+        Hashes => Some(data::hashes(cluster_state, &agreements)),
+        Quota => Some(data::quota(cluster_state, &members)),
+        DiskRoom => Some(data::disk_room(cluster_state, &concerned(check), incoming)),
         VersionHop => each_hop(&versions::hop),
-        PatchLevel => each_hop(&|picture, to| versions::patch_level(picture, &auth, to)),
+        PatchLevel => {
+            each_hop(&|cluster_state, to| versions::patch_level(cluster_state, &auth, to))
+        }
         Auth => each_hop(&|_, to| versions::auth(&auth, to.or(stores_target.as_ref()))),
-        Flags => each_hop(&|picture, to| flags::accepted(picture, &members, to)),
+        Flags => each_hop(&|cluster_state, to| flags::accepted(cluster_state, &members, to)),
         _ => Some(unchecked(check, "nothing makes this check")),
     };
     let mut results: Vec<_> = wanted.into_iter().filter_map(make).collect();
-    let is_any_down = picture.members().any(|(_, member)| member.is_down());
+    let is_any_down = cluster_state.members().any(|(_, member)| member.is_down());
     for result in &mut results {
         // Whoever requires a check wants it made on every member.
         if result.verdict == Verdict::NotApplicable
@@ -209,18 +223,22 @@ pub async fn cluster_checks(
 }
 
 /// What blocks now but may well pass in a moment, as an election does.
-pub fn passing_fault(needs: &Needs, picture: &ClusterState) -> Option<String> {
-    let health = health::members(picture);
+pub fn passing_fault(needs: &Needs, cluster_state: &ClusterState) -> Option<String> {
+    let health = health::members(cluster_state);
     let may_pass = needs.checks().contains(&Check::MembersHealthy)
-        && !picture
+        && !cluster_state
             .members()
             .any(|(_, member)| member.is_down() || access::is_locked_out(member));
     (may_pass && matches!(health.verdict, Verdict::Block | Verdict::Unchecked))
         .then_some(health.evidence)
 }
 
-async fn auth_states(needs: &Needs, picture: &ClusterState, observer: &Observer) -> AuthStates {
-    let concerned = picture.etcd.iter().filter(|(_, view)| {
+async fn auth_states(
+    needs: &Needs,
+    cluster_state: &ClusterState,
+    observer: &Observer,
+) -> AuthStates {
+    let concerned = cluster_state.etcd.iter().filter(|(_, view)| {
         let target = needs.etcd_target();
         let rungs = needs.ladder.iter().flat_map(|ladder| &ladder.rungs);
         rungs

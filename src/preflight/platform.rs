@@ -29,7 +29,7 @@ pub trait PlatformChecks {
         &self,
         wanted: &[Check],
         needs: &Needs,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         subject: &Subject<'_>,
     ) -> Vec<CheckResult>;
 }

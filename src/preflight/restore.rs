@@ -54,7 +54,7 @@ pub async fn open<'r>(restores: &'r [Restore], subject: &Subject<'_>) -> Vec<Ope
 
 pub async fn lineage(
     opened: &[Opened<'_>],
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     subject: &Subject<'_>,
 ) -> CheckResult {
     let (mut tally, mut proofs) = (Tally::new(Check::SnapshotLineage), Vec::new());
@@ -67,7 +67,10 @@ pub async fn lineage(
     {
         let etcd = &restoring.etcd;
         let named = restoring.names();
-        let hosts = picture.etcd.get(etcd).map_or(0, |it| it.members.len());
+        let hosts = cluster_state
+            .etcd
+            .get(etcd)
+            .map_or(0, |it| it.members.len());
         if named.len() > hosts {
             let evidence = format!(
                 "`members` names {} members, and the cluster file has hosts for {hosts}",
@@ -105,7 +108,7 @@ pub async fn lineage(
             false => {
                 subject
                     .observer
-                    .lineage(picture, &subject.memory, snapshot, restoring)
+                    .lineage(cluster_state, &subject.memory, snapshot, restoring)
                     .await
             }
         };

@@ -40,11 +40,11 @@ fn enters(status: &MemberStatus, series: Minor, to: Option<Minor>) -> bool {
 impl<'a> Stores<'a> {
     pub async fn read(
         observer: &Observer,
-        picture: &'a ClusterState,
+        cluster_state: &'a ClusterState,
         to: Option<&Version>,
         is_flushed: bool,
     ) -> Self {
-        let each = picture.members().map(async |(etcd, member)| {
+        let each = cluster_state.members().map(async |(etcd, member)| {
             let (status, handle) = (member.status()?, observer.member(etcd, &member.host).ok()?);
             let moves = to.is_some_and(|to| !status.version.satisfies(to));
             let to = to.map(Version::minor);

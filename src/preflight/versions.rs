@@ -14,16 +14,17 @@ pub const NO_TARGET: &str = "the runbook has no `target`";
 /// Holds only the clusters whose hop depends on it.
 pub type AuthStates = IndexMap<EtcdName, Probed<Auth>>;
 
-pub fn is_converged(picture: &ClusterState, target: &Version) -> bool {
-    let mut statuses = picture.members().map(|(_, member)| member.status());
-    !picture.etcd.is_empty() && statuses.all(|s| s.is_some_and(|s| s.version.satisfies(target)))
+pub fn is_converged(cluster_state: &ClusterState, target: &Version) -> bool {
+    let mut statuses = cluster_state.members().map(|(_, member)| member.status());
+    !cluster_state.etcd.is_empty()
+        && statuses.all(|s| s.is_some_and(|s| s.version.satisfies(target)))
 }
 
-pub fn hop(picture: &ClusterState, target: Option<&Version>) -> CheckResult {
+pub fn hop(cluster_state: &ClusterState, target: Option<&Version>) -> CheckResult {
     let Some(target) = target else {
         return unchecked(Check::VersionHop, NO_TARGET);
     };
-    let faults = picture.etcd.iter().flat_map(|(name, view)| {
+    let faults = cluster_state.etcd.iter().flat_map(|(name, view)| {
         view.answers().filter_map(move |(host, status)| {
             Some((
                 Task::member(host, name),
@@ -37,13 +38,13 @@ pub fn hop(picture: &ClusterState, target: Option<&Version>) -> CheckResult {
             faults,
             "go forwards, one minor release at a time",
         ),
-        _ if picture
+        _ if cluster_state
             .members()
             .any(|(_, member)| member.status().is_none() && !member.is_down()) =>
         {
             unchecked(Check::VersionHop, "not every member's version can be read")
         }
-        _ if picture
+        _ if cluster_state
             .etcd
             .values()
             .any(|view| view.cluster_version().is_none()) =>
@@ -58,9 +59,9 @@ pub fn hop(picture: &ClusterState, target: Option<&Version>) -> CheckResult {
 }
 
 /// Once it is pinned, no later `kubeadm upgrade` would move on from it.
-pub fn kept_release(picture: &ClusterState) -> CheckResult {
+pub fn kept_release(cluster_state: &ClusterState) -> CheckResult {
     let mut tally = Tally::new(Check::TargetRelease);
-    for (etcd, member) in picture.members() {
+    for (etcd, member) in cluster_state.members() {
         let who = Task::member(&member.host, etcd);
         match member.status().map(|it| releases::known_harm(&it.version)) {
             Some(Some(harm)) => tally.add(Verdict::Block, who, harm, "set `etcd` to a later patch"),
@@ -72,7 +73,7 @@ pub fn kept_release(picture: &ClusterState) -> CheckResult {
 }
 
 pub fn target_release(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     members: &[MemberSurvey],
     target: Option<&Version>,
 ) -> CheckResult {
@@ -85,7 +86,7 @@ pub fn target_release(
         verdict: Verdict::Warn,
         ..block(check, evidence, &newer)
     };
-    let is_ahead = !is_converged(picture, target);
+    let is_ahead = !is_converged(cluster_state, target);
     match releases::known_harm(target) {
         Some(harm) if is_ahead => return block(check, harm, newer),
         Some(harm) => return warning(harm.to_owned()),
@@ -133,7 +134,7 @@ pub fn target_release(
 
 /// What the members that still have the hop before them run now.
 pub fn patch_level(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     auth: &AuthStates,
     target: Option<&Version>,
 ) -> CheckResult {
@@ -141,7 +142,7 @@ pub fn patch_level(
         return unchecked(Check::PatchLevel, NO_TARGET);
     };
     let (mut tally, to) = (Tally::new(Check::PatchLevel), target.minor());
-    for (name, view) in &picture.etcd {
+    for (name, view) in &cluster_state.etcd {
         // Once some have crossed, finishing is safer than staying mixed.
         let is_begun = view.answers().any(|(_, s)| s.version.minor() == to);
         for member in &view.members {
@@ -212,11 +213,11 @@ mod tests {
     use crate::model::sketch;
 
     fn running(releases: [&str; 2]) -> ClusterState {
-        let mut picture = sketch::picture(&["L h"]);
+        let mut cluster_state = sketch::cluster_state(&["L h"]);
         for (index, release) in releases.into_iter().enumerate() {
-            sketch::status_of(&mut picture.etcd[0], index).version = release.parse().unwrap();
+            sketch::status_of(&mut cluster_state.etcd[0], index).version = release.parse().unwrap();
         }
-        picture
+        cluster_state
     }
 
     #[test]

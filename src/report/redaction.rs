@@ -79,12 +79,7 @@ impl Redactor {
                     .chain(&cluster.ssh.jump)
                     .map(String::as_str),
             );
-            names.extend(
-                cluster
-                    .kops
-                    .iter()
-                    .flat_map(|it| [it.name.as_str(), &it.state]),
-            );
+            names.extend(cluster.name_in_store().into_iter().flatten());
         }
         Self::hiding(names)
     }

@@ -272,9 +272,9 @@ impl Run {
         self.journal_changes(self.recent.or(self.observer.look()).await)
     }
 
-    pub fn journal_changes(&self, picture: ClusterState) -> Result<ClusterState, Halt> {
+    pub fn journal_changes(&self, cluster_state: ClusterState) -> Result<ClusterState, Halt> {
         let known = self.recorder.state().observed.clone().unwrap_or_default();
-        let mut etcd = ClusterRecord::outline(&picture);
+        let mut etcd = ClusterRecord::outline(&cluster_state);
         for (name, record) in &mut etcd {
             // A spell in which nobody answers must not make us forget which cluster this is.
             record.cluster_id = record.cluster_id.or_else(|| known.get(name)?.cluster_id);
@@ -284,7 +284,7 @@ impl Run {
         if etcd != known {
             self.record(Event::Observed { etcd })?;
         }
-        Ok(picture)
+        Ok(cluster_state)
     }
 
     /// Evaluates against the journal alone, and looks at the cluster only if that is not enough.
@@ -302,10 +302,10 @@ impl Run {
         patience: Duration,
         evaluate: impl Fn(&EvalContext<'_>) -> Result<T, Unresolved>,
     ) -> Result<Result<T, Unresolved>, Halt> {
-        let (began, mut picture) = (Instant::now(), None::<ClusterState>);
+        let (began, mut cluster_state) = (Instant::now(), None::<ClusterState>);
         let (mut unreachable, mut completed) = (None::<Vec<HostName>>, false);
         loop {
-            let result = self.with_context(picture.as_ref(), |context| {
+            let result = self.with_context(cluster_state.as_ref(), |context| {
                 evaluate(&EvalContext {
                     unreachable: unreachable.as_deref(),
                     ..*context
@@ -314,23 +314,23 @@ impl Run {
             let wants_platform = result
                 .as_ref()
                 .is_err_and(|it| it.lacks(self.cluster.platform()));
-            if let Some(plain) = picture.take_if(|_| wants_platform && !completed) {
-                (picture, completed) = (Some(self.observer.complete(plain).await), true);
+            if let Some(plain) = cluster_state.take_if(|_| wants_platform && !completed) {
+                (cluster_state, completed) = (Some(self.observer.complete(plain).await), true);
                 continue;
             }
-            let may_clear = picture.as_ref().is_none_or(|picture| {
+            let may_clear = cluster_state.as_ref().is_none_or(|cluster_state| {
                 began.elapsed() < patience
-                    && picture
+                    && cluster_state
                         .members()
                         .any(|(_, m)| m.state() == MemberState::Unknown)
             });
             if !may_clear || !result.as_ref().is_err_and(Unresolved::is_unreadable) {
                 return Ok(result);
             }
-            if picture.is_some() {
+            if cluster_state.is_some() {
                 sleep(Duration::from_millis(200)).await;
             }
-            (picture, completed) = (Some(self.look().await?), false);
+            (cluster_state, completed) = (Some(self.look().await?), false);
             if self.recorder.state().recovery.is_some() {
                 unreachable = Some(self.observer.hosts().unreachable().await);
             }
@@ -339,7 +339,7 @@ impl Run {
 
     pub fn with_context<T>(
         &self,
-        picture: Option<&ClusterState>,
+        cluster_state: Option<&ClusterState>,
         evaluate: impl FnOnce(&EvalContext<'_>) -> T,
     ) -> T {
         let state = self.recorder.state();
@@ -347,7 +347,7 @@ impl Run {
             cluster: &self.cluster,
             masker: &self.masker,
             state: Some(&state),
-            picture,
+            cluster_state,
             unreachable: None,
             is_forecast: false,
         })

@@ -21,7 +21,7 @@ impl Run {
         let printed = printed.unwrap_or_default();
         let mut examination =
             observe::examine(&self.observer, &self.catalogue, printed, &planes).await;
-        examination.picture = self.journal_changes(examination.picture)?;
+        examination.cluster_state = self.journal_changes(examination.cluster_state)?;
         Ok(examination)
     }
 

@@ -1,4 +1,4 @@
-//! The picture of a moment ago. One step often ends with a look and the next begins with one, and
+//! The observed state of a moment ago. One step often ends with a look and the next begins with one, and
 //! on a distant link each costs a round trip.
 
 use std::cell::{Cell, RefCell};
@@ -7,7 +7,6 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::model::ClusterState;
-use crate::ports::clock;
 
 /// This is less than any wait pauses for, so none sees the same state twice.
 const KEPT_FOR: Duration = Duration::from_millis(20);
@@ -16,29 +15,31 @@ const SLOWEST: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct Recent {
-    picture: RefCell<Option<(ClusterState, Instant)>>,
+    cluster_state: RefCell<Option<(ClusterState, Instant)>>,
     is_acting: Cell<bool>,
 }
 
 impl Recent {
-    /// Only a picture in which every member serves is kept, and none from a step's first effect to its end.
+    /// Only an observed state in which every member serves is kept, and none from a step's first effect to its end.
     pub async fn or(&self, look: impl Future<Output = ClusterState>) -> ClusterState {
-        let kept = self.picture.borrow().clone();
-        if let Some((picture, _)) = kept.filter(|(_, at)| at.elapsed() < KEPT_FOR) {
-            return picture;
+        let kept = self.cluster_state.borrow().clone();
+        if let Some((cluster_state, _)) = kept.filter(|(_, at)| at.elapsed() < KEPT_FOR) {
+            return cluster_state;
         }
         let began = Instant::now();
-        let picture = look.await;
-        let is_calm = picture.members().all(|(_, member)| member.is_serving());
+        let cluster_state = look.await;
+        let is_calm = cluster_state
+            .members()
+            .all(|(_, member)| member.is_serving());
         let is_worth_keeping = is_calm && !self.is_acting.get() && began.elapsed() < SLOWEST;
-        self.picture
-            .replace(is_worth_keeping.then(|| (picture.clone(), Instant::now())));
-        picture
+        self.cluster_state
+            .replace(is_worth_keeping.then(|| (cluster_state.clone(), Instant::now())));
+        cluster_state
     }
 
     pub fn effect_begins(&self) {
         self.is_acting.set(true);
-        self.picture.take();
+        self.cluster_state.take();
     }
 
     pub fn step_has_ended(&self) {
@@ -52,7 +53,7 @@ mod tests {
     use crate::model::ClusterView;
 
     #[tokio::test(start_paused = true)]
-    async fn no_picture_outlasts_an_effect_or_a_pause() {
+    async fn no_observed_state_outlasts_an_effect_or_a_pause() {
         let (recent, looks) = (Recent::default(), Cell::new(0));
         let looks_after_another = async || {
             let etcd = [(
@@ -65,7 +66,7 @@ mod tests {
             let look = async {
                 looks.set(looks.get() + 1);
                 ClusterState {
-                    at: clock::now(),
+                    at: crate::ports::clock::now(),
                     etcd,
                     platform: None,
                 }

@@ -55,9 +55,9 @@ impl Run {
             .map(|(_, host)| host.clone())
             .collect();
         if !hosts.is_empty() {
-            let picture = self.look().await?;
+            let cluster_state = self.look().await?;
             hosts.retain(|host| {
-                picture
+                cluster_state
                     .members()
                     .any(|(_, m)| m.host == *host && !m.is_running())
             });

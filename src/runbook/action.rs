@@ -1,10 +1,11 @@
-//! The kinds of step, each with its name and its effect.
+//! The kinds of step, and all that the engine and `plan` must know of each. No match here has a
+//! wildcard arm, so a new kind does not compile until it has answered every question.
 
 use std::fmt;
 
 use super::effect::{of_etcd, of_member};
 use super::platform::PlatformStep;
-use super::step::{Condition, EtcdStep, MemberStep, Rolling, Step, Upload, Use};
+use super::step::{Condition, EtcdStep, MemberStep, Rolling, Step, Upload, UploadFrom, Use};
 use crate::model::Effect;
 use crate::syntax::Template;
 
@@ -72,4 +73,92 @@ impl Action {
             | Self::Use(_) => Effect::None,
         }
     }
+
+    pub fn workplace(&self) -> Workplace {
+        match self {
+            Self::Ssh(_) | Self::Upload(_) | Self::Member(_) => Workplace::EachHost,
+            Self::Platform(step) if step.traits().is_per_host => Workplace::EachHost,
+            Self::Local(command) if command.mentions(&["host"]) => Workplace::HereForEachHost,
+            Self::Local(_) => Workplace::HereForNamedHosts,
+            Self::Assert { that, .. }
+            | Self::Wait {
+                until: Some(that), ..
+            } if that.is_per_host() => Workplace::HereForEachHost,
+            Self::Assert { .. }
+            | Self::Wait { .. }
+            | Self::Platform(_)
+            | Self::Etcd(_)
+            | Self::Confirm(_)
+            | Self::Checkpoint(_)
+            | Self::Block(_)
+            | Self::Rolling(_)
+            | Self::Use(_) => Workplace::Here,
+        }
+    }
+
+    /// Whether it asks the step's `done_when` itself as each host finishes. For the others, the engine asks at the end.
+    pub fn verifies_each_host(&self) -> bool {
+        match self {
+            Self::Ssh(_) | Self::Local(_) | Self::Upload(_) | Self::Assert { .. } => true,
+            Self::Etcd(_)
+            | Self::Member(_)
+            | Self::Platform(_)
+            | Self::Wait { .. }
+            | Self::Confirm(_)
+            | Self::Checkpoint(_)
+            | Self::Block(_)
+            | Self::Rolling(_)
+            | Self::Use(_) => false,
+        }
+    }
+
+    /// Whether the members may be in another state afterwards, in a way that its effect does not tell.
+    pub fn is_unpredictable(&self) -> bool {
+        match self {
+            Self::Ssh(_) | Self::Local(_) | Self::Wait { .. } => true,
+            Self::Etcd(_)
+            | Self::Member(_)
+            | Self::Platform(_)
+            | Self::Upload(_)
+            | Self::Assert { .. }
+            | Self::Confirm(_)
+            | Self::Checkpoint(_)
+            | Self::Block(_)
+            | Self::Rolling(_)
+            | Self::Use(_) => false,
+        }
+    }
+
+    /// Its line in a plan, where `text` fills in a template. `plan` itself works out scripts and conditions.
+    pub fn summary(&self, mut text: impl FnMut(&Template) -> String) -> Option<String> {
+        match self {
+            Self::Upload(upload) => Some(match &upload.from {
+                UploadFrom::File(file) => format!("{} -> {}", text(file), text(&upload.to)),
+                UploadFrom::Content(_) => format!("(content) -> {}", text(&upload.to)),
+            }),
+            Self::Confirm(question) => Some(text(question)),
+            Self::Ssh(_)
+            | Self::Local(_)
+            | Self::Etcd(_)
+            | Self::Member(_)
+            | Self::Platform(_)
+            | Self::Assert { .. }
+            | Self::Wait { .. }
+            | Self::Checkpoint(_)
+            | Self::Block(_)
+            | Self::Rolling(_)
+            | Self::Use(_) => None,
+        }
+    }
+}
+
+/// Where a step does its work, and how often.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workplace {
+    /// It logs in to each of its hosts, side by side.
+    EachHost,
+    HereForEachHost,
+    /// It is done for each host if the step names any, and otherwise once.
+    HereForNamedHosts,
+    Here,
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub use action::Action;
+pub use action::{Action, Workplace};
 pub use effect::has_effect;
 #[cfg(feature = "lab")]
 pub use habits::stopping_words;

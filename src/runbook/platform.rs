@@ -71,6 +71,11 @@ pub trait StepSyntax {
         false
     }
 
+    /// Whether `--accept` may name this, which a step of the platform makes up as it runs.
+    fn makes_up(&self, _id: &str) -> bool {
+        false
+    }
+
     fn parse(
         &self,
         parser: &mut Parser<'_, '_>,

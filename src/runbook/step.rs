@@ -1,11 +1,11 @@
 //! A checked step: one action and its modifiers.
 
+use super::action::Workplace;
 use std::fmt;
 
 use indexmap::IndexMap;
 
 use super::Action;
-use super::platform::PlatformStep;
 use super::{Remedy, Runbook};
 use crate::model::{MemberOp, StepId};
 use crate::syntax::{Span, Template};
@@ -242,15 +242,10 @@ impl Step {
     /// Whether it is done once for each host, side by side, or once in all.
     pub fn is_per_host(&self) -> bool {
         let asked = self.hosts.is_some() || self.env.iter().any(|(_, v)| v.mentions(&["host"]));
-        match &self.action {
-            Action::Ssh(_) | Action::Upload(_) | Action::Member(_) => true,
-            Action::Platform(step) => step.traits().is_per_host,
-            Action::Local(command) => asked || command.mentions(&["host"]),
-            Action::Assert { that, .. }
-            | Action::Wait {
-                until: Some(that), ..
-            } => that.is_per_host(),
-            _ => false,
+        match self.action.workplace() {
+            Workplace::EachHost | Workplace::HereForEachHost => true,
+            Workplace::HereForNamedHosts => asked,
+            Workplace::Here => false,
         }
     }
 }

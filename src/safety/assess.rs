@@ -7,7 +7,7 @@ use super::{no_return, releases};
 use crate::model::{ClusterState, ClusterView, Effect, EtcdName, HostName, Impact, Minor, Version};
 
 pub struct Circumstances<'a> {
-    pub picture: &'a ClusterState,
+    pub cluster_state: &'a ClusterState,
     /// As they were last reported, for the clusters in which no member answers now.
     pub cluster_versions: &'a HashMap<EtcdName, Minor>,
     /// The hosts whose members the run has taken down, and has not seen through a gate since.
@@ -26,7 +26,7 @@ pub struct Assessment {
 }
 
 pub fn assess(impact: &Impact, circumstances: &Circumstances<'_>) -> Assessment {
-    let every = || circumstances.picture.etcd.iter();
+    let every = || circumstances.cluster_state.etcd.iter();
     let concerned = || every().filter(|(name, _)| impact.clusters.contains(name));
     let cluster_version = |name: &EtcdName, view: &ClusterView| {
         let known = circumstances.cluster_versions.get(name).copied();
@@ -125,7 +125,7 @@ fn closes_the_way_back(
 mod tests {
     use super::*;
     use crate::model::MemberId;
-    use crate::model::sketch::{host, picture};
+    use crate::model::sketch::{cluster_state, host};
 
     fn impact(effect: Effect, index: usize) -> Impact {
         Impact {
@@ -141,7 +141,7 @@ mod tests {
 
     fn assessed(impact: &Impact, clusters: &[&str], taken_down: &[HostName]) -> Assessment {
         let circumstances = Circumstances {
-            picture: &picture(clusters),
+            cluster_state: &cluster_state(clusters),
             cluster_versions: &HashMap::new(),
             taken_down,
         };

@@ -17,16 +17,16 @@ pub struct Basis {
 }
 
 impl Basis {
-    pub fn of(picture: &ClusterState) -> Self {
-        let platform = picture.platform.as_ref().map(|it| it.summary());
+    pub fn of(cluster_state: &ClusterState) -> Self {
+        let platform = cluster_state.platform.as_ref().map(|it| it.summary());
         Self {
-            etcd: ClusterRecord::outline(picture),
+            etcd: ClusterRecord::outline(cluster_state),
             platform,
         }
     }
 
-    pub fn objection(&self, picture: &ClusterState) -> Option<StepError> {
-        let now = Self::of(picture);
+    pub fn objection(&self, cluster_state: &ClusterState) -> Option<StepError> {
+        let now = Self::of(cluster_state);
         let mut all = changes(&self.etcd, &now.etcd);
         for (name, then, now) in pairs(&self.etcd, &now.etcd) {
             all.extend(differs(

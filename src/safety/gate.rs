@@ -13,8 +13,8 @@ pub struct Expectation {
 }
 
 impl Expectation {
-    pub fn note_commits(&mut self, picture: &ClusterState) {
-        for (name, view) in &picture.etcd {
+    pub fn note_commits(&mut self, cluster_state: &ClusterState) {
+        for (name, view) in &cluster_state.etcd {
             if let Some((_, leader)) = view.leader() {
                 self.commits
                     .entry((name.clone(), leader.cluster_id))
@@ -26,11 +26,11 @@ impl Expectation {
 
 /// Why the gate is shut for the members on `hosts`; nothing if it is open.
 pub fn objection(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     hosts: &[HostName],
     expected: &Expectation,
 ) -> Option<String> {
-    let of_members = picture.members_on(hosts).find_map(|(name, member)| {
+    let of_members = cluster_state.members_on(hosts).find_map(|(name, member)| {
         let who = format!("{name} on {}", member.host);
         if let Some(problem) = member.problem() {
             return Some(format!("{who}: {problem}"));
@@ -51,12 +51,12 @@ pub fn objection(
         (applied < commit)
             .then(|| format!("{who} is {} entries behind the leader", commit - applied))
     });
-    of_members.or_else(|| cluster_objection(picture))
+    of_members.or_else(|| cluster_objection(cluster_state))
 }
 
 /// Faults that make any restart unwise, whoever's turn it is.
-pub fn cluster_objection(picture: &ClusterState) -> Option<String> {
-    picture.etcd.iter().find_map(|(name, view)| {
+pub fn cluster_objection(cluster_state: &ClusterState) -> Option<String> {
+    cluster_state.etcd.iter().find_map(|(name, view)| {
         if let Some(alarms) = view.alarms().filter(|alarms| !alarms.is_empty()) {
             return Some(format!("{name} has the alarm {}", alarms.join(", ")));
         }
@@ -86,20 +86,20 @@ pub fn cluster_objection(picture: &ClusterState) -> Option<String> {
 mod tests {
     use super::*;
     use crate::model::MemberId;
-    use crate::model::sketch::{host, picture, status_of};
+    use crate::model::sketch::{cluster_state, host, status_of};
 
     #[test]
     fn each_condition_shuts_the_gate() {
-        let healthy = picture(&["L hn h", "L h h"]);
+        let healthy = cluster_state(&["L hn h", "L h h"]);
         let mut expected = Expectation::default();
         expected.note_commits(&healthy);
         expected
             .versions
             .insert(EtcdName::new("main"), "3.5.16".parse().unwrap());
         let after = |spoil: fn(&mut crate::model::MemberStatus)| {
-            let mut picture = healthy.clone();
-            spoil(status_of(&mut picture.etcd[1], 1));
-            objection(&picture, &[host(1)], &expected).unwrap_or_default()
+            let mut cluster_state = healthy.clone();
+            spoil(status_of(&mut cluster_state.etcd[1], 1));
+            objection(&cluster_state, &[host(1)], &expected).unwrap_or_default()
         };
         assert_eq!(after(|_| {}), "");
         assert!(after(|s| s.read_error = Some("timeout".into())).contains("cannot serve"));

@@ -13,8 +13,8 @@ pub struct Ladder {
 
 impl Ladder {
     /// A `via` is taken as it is, gaps and all, apart from what the cluster has left behind.
-    pub fn of(picture: Option<&ClusterState>, via: &[Version], target: &Version) -> Self {
-        let mut rungs = match picture.and_then(VersionRange::of) {
+    pub fn of(cluster_state: Option<&ClusterState>, via: &[Version], target: &Version) -> Self {
+        let mut rungs = match cluster_state.and_then(VersionRange::of) {
             None => via.to_vec(),
             Some(footing) if via.is_empty() => footing.known_good_way(target),
             Some(footing) => via
@@ -32,25 +32,29 @@ impl Ladder {
     }
 
     /// Each rung, with the cluster as the hop to it will find it.
-    pub fn hops(&self, picture: &ClusterState) -> Vec<(ClusterState, &Version)> {
-        let mut picture = picture.clone();
+    pub fn hops(&self, cluster_state: &ClusterState) -> Vec<(ClusterState, &Version)> {
+        let mut cluster_state = cluster_state.clone();
         let hop = |rung| {
-            let after = arrived(&picture, rung);
-            (std::mem::replace(&mut picture, after), rung)
+            let after = arrived(&cluster_state, rung);
+            (std::mem::replace(&mut cluster_state, after), rung)
         };
         self.rungs.iter().map(hop).collect()
     }
 }
 
-fn arrived(picture: &ClusterState, rung: &Version) -> ClusterState {
-    let mut picture = picture.clone();
-    for member in picture.etcd.values_mut().flat_map(|view| &mut view.members) {
+fn arrived(cluster_state: &ClusterState, rung: &Version) -> ClusterState {
+    let mut cluster_state = cluster_state.clone();
+    for member in cluster_state
+        .etcd
+        .values_mut()
+        .flat_map(|view| &mut view.members)
+    {
         if let Reading::Answered(status) = &mut member.reading {
             status.version = status.version.clone().max(rung.clone());
             status.cluster_version = Some(status.version.minor());
         }
     }
-    picture
+    cluster_state
 }
 
 /// This is where the members that answer stand.
@@ -62,14 +66,14 @@ struct VersionRange {
 }
 
 impl VersionRange {
-    fn of(picture: &ClusterState) -> Option<Self> {
+    fn of(cluster_state: &ClusterState) -> Option<Self> {
         let running = || {
-            picture
+            cluster_state
                 .members()
                 .filter_map(|(_, member)| Some(&member.status()?.version))
         };
         let oldest = running().min()?.clone();
-        let clusters = picture.etcd.values();
+        let clusters = cluster_state.etcd.values();
         Some(Self {
             series: clusters
                 .filter_map(|view| view.cluster_version())
@@ -113,12 +117,12 @@ mod tests {
 
     /// The cluster version, then two members' releases.
     fn running(words: &str) -> ClusterState {
-        let (mut picture, words) = (sketch::picture(&["L h"]), versions(words));
+        let (mut cluster_state, words) = (sketch::cluster_state(&["L h"]), versions(words));
         for (index, release) in words[1..].iter().enumerate() {
-            let status = sketch::status_of(&mut picture.etcd[0], index);
+            let status = sketch::status_of(&mut cluster_state.etcd[0], index);
             (status.version, status.cluster_version) = (release.clone(), Some(words[0].minor()));
         }
-        picture
+        cluster_state
     }
 
     #[test]
@@ -145,10 +149,10 @@ mod tests {
 
     #[test]
     fn nothing_is_known_against_a_hop_that_it_chooses() {
-        let (picture, target) = (running("3.0 3.0.17 3.0.17"), "3.7.1".parse().unwrap());
-        let ladder = Ladder::of(Some(&picture), &[], &target);
+        let (cluster_state, target) = (running("3.0 3.0.17 3.0.17"), "3.7.1".parse().unwrap());
+        let ladder = Ladder::of(Some(&cluster_state), &[], &target);
         assert_eq!(ladder.rungs.len(), 7);
-        for (before, rung) in ladder.hops(&picture) {
+        for (before, rung) in ladder.hops(&cluster_state) {
             let view = &before.etcd[0];
             let from = &view.answers().next().unwrap().1.version;
             assert_eq!(hop_objection(from, view.cluster_version(), rung), None);

@@ -1,4 +1,4 @@
-//! The decisions on which a cluster's life depends. All are pure: a picture in, a verdict out.
+//! The decisions on which a cluster's life depends. All are pure: an observed state in, a verdict out.
 
 mod assess;
 pub mod binding;

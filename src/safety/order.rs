@@ -7,13 +7,13 @@ use crate::model::{ClusterState, ClusterView, HostName, MemberId};
 /// A host whose member is already down goes first, as that costs nothing and may bring it back.
 /// Leaders follow the other members, `last` follows even them, and hosts without members come last, `batch` at a time.
 pub fn next_turn(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     remaining: &[HostName],
     batch: usize,
     last: Option<&HostName>,
 ) -> Vec<HostName> {
     let rank = |host: &HostName| {
-        let members: Vec<_> = picture
+        let members: Vec<_> = cluster_state
             .members_on(std::slice::from_ref(host))
             .map(|(_, m)| m)
             .collect();
@@ -60,15 +60,15 @@ pub fn successor<'v>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::sketch::{cluster, host, picture};
+    use crate::model::sketch::{cluster, cluster_state, host};
 
     #[test]
     fn down_members_then_followers_then_leaders_then_workers() {
-        let picture = picture(&["L h h d", "L L h d"]);
+        let cluster_state = cluster_state(&["L h h d", "L L h d"]);
         let mut remaining: Vec<_> = (0..7).rev().map(host).collect();
         let mut turns = Vec::new();
         while !remaining.is_empty() {
-            let turn = next_turn(&picture, &remaining, 2, None);
+            let turn = next_turn(&cluster_state, &remaining, 2, None);
             remaining.retain(|host| !turn.contains(host));
             turns.push(crate::model::text::joined(turn, ""));
         }

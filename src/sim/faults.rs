@@ -253,6 +253,13 @@ impl World {
         self.evidence.disturbed = now;
     }
 
+    pub fn has_link_gone_astray(&self) -> bool {
+        use FaultKind::{LeadEveryHostToStaging, LeadHostToStaging};
+        self.struck
+            .iter()
+            .any(|it| matches!(it, LeadHostToStaging | LeadEveryHostToStaging))
+    }
+
     fn partition(&mut self, seat: Seat, is_partitioned: bool) {
         self.host_mut(seat.host).is_partitioned = is_partitioned;
         self.seats_on(seat.host)
@@ -286,7 +293,9 @@ impl World {
     }
 
     /// This is what an administrator does when a refusal says to bring the members back, or to take a flag out.
-    pub fn start_members_with_data(&mut self) {
+    /// It tells whether any was down.
+    pub fn start_members_with_data(&mut self) -> bool {
+        let mut has_started = false;
         self.evidence.disturbed = self.now;
         for seat in self.seats_in(Site::Production) {
             if std::mem::take(&mut self.service_mut(seat).has_removed_flag) {
@@ -295,7 +304,9 @@ impl World {
             if self.data(seat).is_some() && self.process(seat).is_none() {
                 self.note(format!("an administrator starts {seat}"));
                 self.start(seat);
+                has_started = true;
             }
         }
+        has_started
     }
 }

@@ -211,13 +211,13 @@ impl Simulation {
     /// This is what `rollwright plan` would print now.
     pub async fn plan(&self, run: &RunHandle) -> Forecast {
         let machine = Machine::start(&self.world, run.journal, false);
-        let picture = self.observer(&machine, &run.masker).1.look().await;
+        let cluster_state = self.observer(&machine, &run.masker).1.look().await;
         machine.exit();
         let facts = eval::EvalContext {
             cluster: &self.cluster,
             masker: &run.masker,
             state: None,
-            picture: Some(&picture),
+            cluster_state: Some(&cluster_state),
             unreachable: None,
             is_forecast: true,
         };

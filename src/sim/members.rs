@@ -68,7 +68,7 @@ impl World {
     }
 
     /// The event is dropped if the member's present process has ended by then.
-    pub fn to_process(
+    pub fn schedule_for_process(
         &mut self,
         seat: Seat,
         milliseconds: std::ops::Range<u64>,
@@ -105,7 +105,7 @@ impl World {
             has_streams,
         });
         self.log(seat, &format!("I | etcdmain: etcd Version: {release}"));
-        self.to_process(seat, 50..2500, move |world| {
+        self.schedule_for_process(seat, 50..2500, move |world| {
             match world.load(seat, &release) {
                 Ok(()) => world.listen(seat),
                 Err(last_words) => world.die(seat, &last_words),
@@ -185,7 +185,7 @@ impl World {
             .iter_mut()
             .for_each(|it| it.is_listening = true);
         if self.now < self.service(seat).crashes_until {
-            self.to_process(seat, 3_000..25_000, move |world| world.crash(seat));
+            self.schedule_for_process(seat, 3_000..25_000, move |world| world.crash(seat));
         }
         self.settle(seat.cluster());
     }

@@ -130,10 +130,15 @@ impl Simulation {
             true => INVOCATIONS_UNDER_FAULTS + INVOCATIONS_AFTERWARDS,
             false => INVOCATIONS_UNDER_FAULTS + 2,
         };
-        let (mut last, mut calm_invocations) = (None::<Ending>, 0);
+        let (mut last, mut calm_invocations, mut has_repaired) = (None::<Ending>, 0, false);
         for number in 1..=most {
             let mut arguments = self.arguments(workload, *habits, number > 1 || !habits.hesitates);
             self.react(&mut arguments, run, last.as_ref(), calm_invocations);
+            // After a repair by hand, the failed step only needs to be tried again.
+            if has_repaired {
+                arguments.options.allow_recovery.clear();
+            }
+            let said_before = last.map(|it| it.message).unwrap_or_default();
             last = self.invoke(run, arguments).await;
             let said = last
                 .as_ref()
@@ -163,7 +168,9 @@ impl Simulation {
             sleep(habits.pause).await;
             if number >= INVOCATIONS_UNDER_FAULTS {
                 calm_invocations += 1;
-                self.put_right(calm_invocations).await;
+                let has_repaired_in_vain =
+                    has_repaired && last.as_ref().is_some_and(|it| it.message == said_before);
+                has_repaired = self.put_right(calm_invocations).await && !has_repaired_in_vain;
             }
             let only_stopped = faults
                 .iter()
@@ -193,14 +200,18 @@ impl Simulation {
         self.prepare(workload.runbook, &inputs)
     }
 
-    async fn put_right(&self, calm_invocations: usize) {
+    /// It tells whether a member was started by hand.
+    async fn put_right(&self, calm_invocations: usize) -> bool {
         if calm_invocations == 1 {
             self.world.get().stop_faults();
             sleep(LONGEST_FAULT).await;
-        } else if calm_invocations >= 3 {
-            self.world.get().start_members_with_data();
-            sleep(super::causes::SETTLE_TIME).await;
         }
+        if calm_invocations < 3 {
+            return false;
+        }
+        let has_started = self.world.get().start_members_with_data();
+        sleep(super::causes::SETTLE_TIME).await;
+        has_started
     }
 
     fn react(

@@ -170,13 +170,13 @@ impl World {
                     .for_each(|it| it.leader = None);
                 let last_words =
                     "E | etcdserver: the member has been permanently removed from the cluster";
-                self.to_process(seat, 10..300, move |world| world.die(seat, last_words));
+                self.schedule_for_process(seat, 10..300, move |world| world.die(seat, last_words));
             } else if state.listed(id).is_some() {
                 self.follow(seat, leader_id, &state);
             }
         }
         if self.agreed_version(leader) > state.cluster_version {
-            self.to_process(leader, 50..4000, move |world| {
+            self.schedule_for_process(leader, 50..4000, move |world| {
                 world.raise_cluster_version(leader)
             });
         }
@@ -212,7 +212,7 @@ impl World {
         };
         match last_words {
             Some(last_words) => {
-                self.to_process(seat, 1..20, move |world| world.die(seat, &last_words))
+                self.schedule_for_process(seat, 1..20, move |world| world.die(seat, &last_words))
             }
             None if is_new => self.log(seat, "I | embed: ready to serve client requests"),
             None => {}

@@ -17,7 +17,7 @@ use super::promises::Evidence;
 use crate::model::Version;
 use crate::ports::clock::Clock;
 
-pub const HOST_NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
+pub const HOST_NAMES: [&str; 7] = ["a", "b", "c", "d", "e", "f", "g"];
 pub const ETCD_NAMES: [&str; 2] = ["main", "events"];
 pub const EPOCH: Timestamp = Timestamp::constant(1_800_000_000, 0);
 

@@ -20,7 +20,7 @@ pub struct Moment {
 
 pub struct Replay {
     cluster: String,
-    pub is_kops: bool,
+    pub is_managed: bool,
     moments: Vec<Moment>,
     samples: Vec<Sample>,
     /// How many moments have been played.
@@ -31,7 +31,7 @@ impl Replay {
     pub fn new(cluster: &str, moments: Vec<Moment>, samples: Vec<Sample>) -> Self {
         Self {
             cluster: cluster.to_owned(),
-            is_kops: false,
+            is_managed: false,
             moments,
             samples,
             place: 1,
@@ -48,7 +48,7 @@ impl Replay {
         let members = self.members();
         let mut scene = Scene::new(&self.cluster, members.iter().copied());
         scene.members.recorded = true;
-        scene.is_kops = self.is_kops;
+        scene.is_managed = self.is_managed;
         // A headless run has none to show.
         scene.members.has_setups = self.samples.iter().any(|sample| sample.kops.is_some());
         self.play(&mut scene, 0, 1);

@@ -1,4 +1,4 @@
-//! The quorum guard, on real clusters of each size.
+//! The quorum guard, on real clusters. The simulator has the variations in size and in kind of step.
 
 use crate::scene::{HELD, Scene};
 use crate::support::Lab;
@@ -8,39 +8,13 @@ fn stop(hosts: &str) -> String {
 }
 
 #[test]
-fn with_one_of_three_down_no_way_of_taking_another_gets_through() {
+fn with_one_of_three_down_no_command_takes_another() {
     let scene = Scene::new(3);
     scene.lab.member("c").stop();
-    // Each would wait out the guard's patience, so `plan` stands for the variations.
-    for action in [
-        "member: stop",
-        "ssh: 'true', disrupts: true",
-        "etcd: defragment",
-        "rolling: { steps: [{ id: y, ssh: 'true' }] }",
-    ] {
-        let book = scene.operator.write(
-            "b.yaml",
-            &crate::scene::runbook(&format!("  - {{ id: x, hosts: a, {action} }}")),
-        );
-        let plan = scene
-            .operator
-            .command(["plan"])
-            .arg(book)
-            .arg("--cluster")
-            .arg(&scene.cluster_file);
-        plan.output().expect_text("WOULD BE REFUSED");
-    }
-    for action in [
-        "ssh: echo x >ran, disrupts: true",
-        "rolling: { steps: [{ id: y, ssh: echo x >ran }] }",
-        "etcd: member-remove",
-        "etcd: defragment",
-    ] {
-        let run = scene
-            .run(&format!("  - {{ id: x, hosts: a, {action} }}"))
-            .args(["--yes", "--allow-outage"]);
-        run.output().expect_exit(4).expect_text("c: not running");
-    }
+    let run = scene
+        .run("  - { id: x, hosts: a, ssh: echo x >ran, disrupts: true }")
+        .args(["--yes", "--allow-outage"]);
+    run.output().expect_exit(4).expect_text("c: not running");
     assert_eq!(
         (scene.read("a", "ran"), &scene.status()["voters"]),
         (String::new(), &3.into())
@@ -53,18 +27,16 @@ fn with_one_of_three_down_no_way_of_taking_another_gets_through() {
 }
 
 #[test]
-fn five_can_spare_two_and_seven_three() {
-    for (size, spare, one_more) in [(5, "a, b", "c"), (7, "a, b, c", "d")] {
-        let scene = Scene::new(size);
-        scene.succeeds(&stop(spare));
-        scene
-            .run(&stop(one_more))
-            .output()
-            .expect_exit(4)
-            .expect_text(&format!("{} of {size} voters", size / 2));
-        assert_eq!(scene.stops().len(), size / 2);
-        scene.lab.etcd().wait_until_serving(one_more);
-    }
+fn seven_can_spare_three() {
+    let scene = Scene::new(7);
+    scene.succeeds(&stop("a, b, c"));
+    scene
+        .run(&stop("d"))
+        .output()
+        .expect_exit(4)
+        .expect_text("3 of 7 voters");
+    assert_eq!(scene.stops().len(), 3);
+    scene.lab.etcd().wait_until_serving("d");
 }
 
 #[test]

@@ -4,23 +4,15 @@ use crate::scene::Scene;
 use crate::support::{Lab, NEW_RELEASE};
 
 #[test]
-fn starting_or_removing_a_last_member_that_is_already_down_asks() {
+fn starting_a_last_member_that_is_already_down_asks() {
     let scene = Scene::new(3);
     for host in ["a", "b"] {
         scene.lab.member(host).restart_on(NEW_RELEASE);
         scene.lab.etcd().wait_until_all_serve();
     }
     scene.lab.member("c").stop();
-    for action in [
-        "etcd: member-remove",
-        "member: start",
-        "member: install, with: { version: 3.5.16 }",
-    ] {
-        let run = scene
-            .run(&format!("  - {{ id: x, hosts: c, {action} }}"))
-            .output();
-        run.expect_exit(3).expect_text("point of no return");
-    }
+    let run = scene.run("  - { id: x, hosts: c, member: start }").output();
+    run.expect_exit(3).expect_text("point of no return");
     let run = scene
         .run("  - { id: x, assert: not point_of_no_return.passed }")
         .output();

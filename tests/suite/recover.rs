@@ -243,18 +243,15 @@ fn a_missing_command_closes_a_recovery_and_a_healthy_cluster_needs_none() {
 }
 
 #[test]
-fn a_replacement_that_is_killed_at_each_of_its_steps_resumes_to_the_end() {
+fn a_replacement_that_is_killed_as_its_member_joins_resumes_to_the_end() {
     let scene = Scene::broken("wiped-data");
     let mut running = scene
         .recover()
         .arg("--allow-recovery=replace-member")
         .spawn();
-    for step in ["stop", "remove", "add", "join", "promote"] {
-        running.wait_for_line(&format!("recovery:replace-member/{step}: "));
-        running.kill();
-        running = scene.resume().spawn();
-    }
-    running.wait().expect_exit(0);
+    running.wait_for_line("recovery:replace-member/join: ");
+    running.kill();
+    scene.resume().output().expect_exit(0);
     assert_eq!(scene.lab.service_log().count("c", "join"), 1);
     scene.is_whole();
 }

@@ -61,12 +61,15 @@ impl Etcd<'_> {
 
     async fn survey(&self) -> Result<Vec<MemberSurvey>, Halt> {
         let Self { run, at, .. } = *self;
-        let mut picture = run.look().await?;
-        for view in picture.etcd.values_mut() {
+        let mut cluster_state = run.look().await?;
+        for view in cluster_state.etcd.values_mut() {
             view.members.retain(|it| at.scope.hosts.contains(&it.host));
         }
-        run.interruptible(run.observer().survey(&picture, Logs::Skip, SURVEY_TIMEOUT))
-            .await
+        run.interruptible(
+            run.observer()
+                .survey(&cluster_state, Logs::Skip, SURVEY_TIMEOUT),
+        )
+        .await
     }
 
     async fn keys(&self, member: &MemberSurvey) -> Result<String, Halt> {

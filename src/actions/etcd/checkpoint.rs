@@ -26,8 +26,8 @@ pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(
     } else {
         OPTIONAL_READ_TIMEOUT
     };
-    let picture = run.look().await?;
-    let mut etcd = ClusterRecord::outline(&picture);
+    let cluster_state = run.look().await?;
+    let mut etcd = ClusterRecord::outline(&cluster_state);
     for (name, record) in &mut etcd {
         record.snapshot = run
             .recorder()
@@ -48,7 +48,7 @@ pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(
     }
     let checkpoint = Checkpoint {
         name: name.to_owned(),
-        at: picture.at,
+        at: cluster_state.at,
         etcd,
     };
     run.record(Event::CheckpointReached {

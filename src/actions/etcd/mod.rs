@@ -156,8 +156,8 @@ impl<'a> Etcd<'a> {
     ) -> Result<T, Halt> {
         self.run
             .until(&self.at.path, limit, async || {
-                let picture = self.run.look().await?;
-                let view = picture.etcd.get(self.name).ok_or_else(|| {
+                let cluster_state = self.run.look().await?;
+                let view = cluster_state.etcd.get(self.name).ok_or_else(|| {
                     Halt::Failed(ErrorKind::Runbook.error("it is not in the cluster file"))
                 })?;
                 match attempt(view).await {

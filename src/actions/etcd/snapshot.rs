@@ -98,8 +98,8 @@ pub async fn refresh_backups(
     let mut stale = run.recorder().state().backups.clone();
     stale.retain(|_, backup| run.freshness().is_stale(backup));
     for (name, backup) in &stale {
-        let picture = run.look().await?;
-        let voters = picture
+        let cluster_state = run.look().await?;
+        let voters = cluster_state
             .etcd
             .get(name)
             .into_iter()

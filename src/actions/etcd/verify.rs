@@ -23,8 +23,8 @@ impl Etcd<'_> {
         let unpacked = (api == Api::V2).then_some(contents.live_bytes);
         let sum = unpacked.map_or("hash", |_| "checksum");
 
-        let picture = run.look().await?;
-        let answers = picture
+        let cluster_state = run.look().await?;
+        let answers = cluster_state
             .etcd
             .get(name)
             .into_iter()

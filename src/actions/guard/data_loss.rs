@@ -29,13 +29,15 @@ impl Guard<'_> {
             run, at, effect, ..
         } = *self;
         let AssessedState {
-            picture, impact, ..
+            cluster_state,
+            impact,
+            ..
         } = assessed;
         let leads_to_rejoin = effect == Effect::Rejoins
             || effect.is_disruptive() && has_effect(at.onwards, Effect::Rejoins);
         let leads_to_restore =
             at.scope.outage.is_some() && at.scope.runbook.has_effect(Effect::Restores);
-        let views = picture
+        let views = cluster_state
             .etcd
             .iter()
             .filter(|(etcd, _)| impact.clusters.contains(etcd));
@@ -59,7 +61,7 @@ impl Guard<'_> {
             }
         }
         match effect.is_disruptive() {
-            true => marks::before_disruption(run, at, impact, picture).await,
+            true => marks::before_disruption(run, at, impact, cluster_state).await,
             false => Ok(()),
         }
     }

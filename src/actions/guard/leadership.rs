@@ -11,14 +11,14 @@ use crate::safety::order;
 use crate::safety::quorum::Ruling;
 
 impl Guard<'_> {
-    /// Returns whether it tried to move any, and so has made the picture old.
+    /// Returns whether it tried to move any, and so has made the observed state old.
     pub(super) async fn move_leaders(
         &self,
         assessed: &AssessedState,
         may_try: bool,
     ) -> Result<bool, Halt> {
         let (mut tried, hosts) = (false, self.hosts());
-        let views = assessed.picture.etcd.iter();
+        let views = assessed.cluster_state.etcd.iter();
         for (name, view) in views.filter(|(name, _)| assessed.impact.clusters.contains(name)) {
             let Some((leader, status)) = view.leader().filter(|(host, _)| hosts.contains(host))
             else {

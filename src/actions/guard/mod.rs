@@ -35,7 +35,7 @@ use crate::safety::{Assessment, Circumstances, assess};
 
 /// An election or a reconnect passes in less.
 const QUORUM_TIMEOUT: Duration = Duration::from_secs(10);
-/// An admission older than this is not acted on. Its picture may be 20 ms older.
+/// An admission older than this is not acted on. Its observed state may be 20 ms older.
 const ADMISSION_LIFETIME: Duration = Duration::from_millis(180);
 /// It is assumed of a disruptive step about which nothing better is known.
 pub const USUAL_DURATION: Duration = Duration::from_secs(30);
@@ -65,7 +65,7 @@ struct Part {
 
 /// One look at the members, and what the step would do to them.
 pub struct AssessedState {
-    pub picture: ClusterState,
+    pub cluster_state: ClusterState,
     impact: Impact,
     assessment: Assessment,
 }
@@ -167,10 +167,10 @@ impl<'a> Guard<'a> {
             true => self.judge(is_first).await?,
             // The run has stopped these members itself, so no question is left but what has happened since.
             false if self.effect == Effect::Starts => {
-                let picture = run.look().await?;
-                proof::see_returned(run, at, &picture).await?;
-                binding::confirm(run, at, self.effect, &picture).await?;
-                let assessed = self.assessed(picture)?;
+                let cluster_state = run.look().await?;
+                proof::see_returned(run, at, &cluster_state).await?;
+                binding::confirm(run, at, self.effect, &cluster_state).await?;
+                let assessed = self.assessed(cluster_state)?;
                 self.refuse_after_restarts(&assessed).await?;
                 if is_first {
                     self.protect_data(&assessed).await?;
@@ -264,10 +264,10 @@ impl<'a> Guard<'a> {
         }
     }
 
-    fn impact(&self, picture: Option<&ClusterState>) -> Result<Impact, Halt> {
+    fn impact(&self, cluster_state: Option<&ClusterState>) -> Result<Impact, Halt> {
         let whole = self
             .run
-            .with_context(picture, |context| impact::impact(context, self.at))?;
+            .with_context(cluster_state, |context| impact::impact(context, self.at))?;
         Ok(Impact {
             effect: self.effect,
             hosts: self.hosts().to_vec(),
@@ -277,21 +277,24 @@ impl<'a> Guard<'a> {
         })
     }
 
-    fn assessed(&self, picture: ClusterState) -> Result<AssessedState, Halt> {
-        let (impact, state) = (self.impact(Some(&picture))?, self.run.recorder().state());
+    fn assessed(&self, cluster_state: ClusterState) -> Result<AssessedState, Halt> {
+        let (impact, state) = (
+            self.impact(Some(&cluster_state))?,
+            self.run.recorder().state(),
+        );
         let taken_down: Vec<_> = state
             .disrupted
             .iter()
             .map(|(_, host)| host.clone())
             .collect();
         let circumstances = Circumstances {
-            picture: &picture,
+            cluster_state: &cluster_state,
             cluster_versions: &state.cluster_versions,
             taken_down: &taken_down,
         };
         let assessment = assess(&impact, &circumstances);
         Ok(AssessedState {
-            picture,
+            cluster_state,
             impact,
             assessment,
         })
@@ -302,13 +305,13 @@ impl<'a> Guard<'a> {
     pub async fn await_quorum(&self) -> Result<AssessedState, Halt> {
         let Self { run, at, .. } = *self;
         let assessed = run.try_until(&at.path, QUORUM_TIMEOUT, async || {
-            let picture =
+            let cluster_state =
                 run.journal_changes(run.recent().or(run.observer().look_afresh()).await)?;
             if self.effect.is_disruptive() {
-                proof::see_returned(run, at, &picture).await?;
+                proof::see_returned(run, at, &cluster_state).await?;
             }
-            binding::confirm(run, at, self.effect, &picture).await?;
-            let assessed = self.assessed(picture)?;
+            binding::confirm(run, at, self.effect, &cluster_state).await?;
+            let assessed = self.assessed(cluster_state)?;
             Ok(match (&assessed.assessment.ruling, &at.scope.outage) {
                 (Ruling::LosesQuorum(why), None) => Awaited::Pending(why.clone()),
                 (_, Some(_)) if let Some(why) = self.out_of_reach(&assessed) => {
@@ -326,7 +329,9 @@ impl<'a> Guard<'a> {
     fn out_of_reach(
         &self,
         AssessedState {
-            picture, impact, ..
+            cluster_state,
+            impact,
+            ..
         }: &AssessedState,
     ) -> Option<String> {
         let needs_hosts = self.effect.stops_members()
@@ -334,7 +339,7 @@ impl<'a> Guard<'a> {
             && !self.run.platform().manages_members();
         let needs_all = self.at.scope.runbook.has_effect(Effect::Restores);
         let members = || {
-            picture
+            cluster_state
                 .members()
                 .filter(|(etcd, _)| needs_hosts && impact.clusters.contains(etcd))
         };
@@ -366,19 +371,19 @@ impl<'a> Guard<'a> {
                 .error(format!(
                     "the quorum guard will not let `{step}` remove member {id}: {why}"
                 ))
-                .with_hint(&usual),
+                .with_hint(usual),
             _ => ErrorKind::Quorum
                 .error(format!(
                     "the quorum guard will not let `{step}` take down {hosts}: {why}"
                 ))
-                .with_hint(&usual),
+                .with_hint(usual),
         }
     }
 
     /// These come before any question, since no answer could make them safe.
     async fn refuse_known_harm(&self, assessed: &AssessedState) -> Result<(), Halt> {
         let Self { run, at, .. } = *self;
-        binding::confirm_targets(run, at, &assessed.impact, &assessed.picture).await?;
+        binding::confirm_targets(run, at, &assessed.impact, &assessed.cluster_state).await?;
         match assessed.assessment.unfit_release.clone() {
             // A recovery fails instead, so that the others are offered.
             Some(why) if at.path.is_in_recovery() => {
@@ -397,25 +402,25 @@ impl<'a> Guard<'a> {
     /// A member that crashes holds up the next stop, and the point of no return. It does not hold up
     /// a start that the cluster needs for its quorum.
     async fn refuse_after_restarts(&self, assessed: &AssessedState) -> Result<(), Halt> {
-        let AssessedState { picture, .. } = assessed;
+        let AssessedState { cluster_state, .. } = assessed;
         let serves = |(_, member): (_, &MemberView)| member.is_serving();
         let takes_one_down =
-            self.effect.is_disruptive() && picture.members_on(self.hosts()).any(serves);
+            self.effect.is_disruptive() && cluster_state.members_on(self.hosts()).any(serves);
         // The last start is not asked for again once the run has stopped that member, and still counts.
         let circumstances = Circumstances {
-            picture,
+            cluster_state,
             cluster_versions: &self.run.recorder().state().cluster_versions.clone(),
             taken_down: &[],
         };
         let is_last = !assess(&assessed.impact, &circumstances)
             .no_return
             .is_empty();
-        let closes_the_way_back = is_last && picture.members().any(serves);
+        let closes_the_way_back = is_last && cluster_state.members().any(serves);
         if closes_the_way_back {
             restarts::refuse_before_no_return(self.run, self.hosts()).await?;
         }
         match takes_one_down {
-            true => restarts::refuse_after_any(self.run, self.at, picture).await,
+            true => restarts::refuse_after_any(self.run, self.at, cluster_state).await,
             false => Ok(()),
         }
     }

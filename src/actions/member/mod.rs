@@ -263,8 +263,8 @@ impl Member<'_> {
         let Command { run, at, .. } = self.command;
         let (began, mut seen_running) = (Instant::now(), false);
         let started = run.until(&at.path, at.scope.limit(START_TIMEOUT), async || {
-            let picture = run.look().await?;
-            let Some((view, member)) = picture
+            let cluster_state = run.look().await?;
+            let Some((view, member)) = cluster_state
                 .etcd
                 .get(self.etcd)
                 .and_then(|v| Some((v, v.member(self.handle.host())?)))
@@ -277,7 +277,7 @@ impl Member<'_> {
             match member.problem() {
                 _ if member.is_serving() => {
                     // A failure here names the member, so that the recoveries are offered for it.
-                    let mut own = picture.clone();
+                    let mut own = cluster_state.clone();
                     own.etcd.retain(|etcd, _| etcd == self.etcd);
                     own.etcd
                         .values_mut()

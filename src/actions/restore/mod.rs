@@ -81,8 +81,8 @@ pub(super) async fn begin(
     let Some(first) = due.first() else {
         return Ok(());
     };
-    let picture = await_stopped(run, at, etcd, &due).await?;
-    let Some(view) = picture.etcd.get(etcd) else {
+    let cluster_state = await_stopped(run, at, etcd, &due).await?;
+    let Some(view) = cluster_state.etcd.get(etcd) else {
         return Ok(());
     };
     guard.admit().await?;
@@ -122,7 +122,7 @@ pub(super) async fn begin(
                 members: argument(run, at, step, "members", first).await?,
                 release: None,
             };
-            refuse_foreign(run, &picture, &snapshot, &restoring).await?;
+            refuse_foreign(run, &cluster_state, &snapshot, &restoring).await?;
             let asked = run
                 .resolve(|context| asked_bump(context, &at.scope, first, step))
                 .await?;
@@ -173,14 +173,18 @@ async fn await_stopped(
         format!("{etcd} on {hosts}: the member is not known to be stopped; stop it first")
     };
     let stopped = run.try_until(&at.path, RECONNECT_TIMEOUT, async || {
-        let picture = run.look().await?;
-        let members = || hosts.iter().filter_map(|host| picture.member(etcd, host));
+        let cluster_state = run.look().await?;
+        let members = || {
+            hosts
+                .iter()
+                .filter_map(|host| cluster_state.member(etcd, host))
+        };
         let running = list(members().filter(|it| it.is_running()).map(|it| &it.host));
         let unseen = list(members().filter(|it| !it.is_down()).map(|it| &it.host));
         match (running.is_empty(), unseen.is_empty()) {
             (false, _) => Err(Halt::Failed(ErrorKind::Member.error(unstopped(running)))),
             (true, false) => Ok(Awaited::Pending(unstopped(unseen))),
-            (true, true) => Ok(Awaited::Ready(picture)),
+            (true, true) => Ok(Awaited::Ready(cluster_state)),
         }
     });
     stopped
@@ -239,7 +243,7 @@ async fn read_on_each(
 /// Preflight has usually judged this very file, while the members could still be asked.
 async fn refuse_foreign(
     run: &Run,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     snapshot: &SnapshotContents,
     restoring: &Restoring,
 ) -> Result<(), Halt> {
@@ -248,7 +252,7 @@ async fn refuse_foreign(
     }
     let why = match run
         .observer()
-        .lineage(picture, &run.memory(), snapshot, restoring)
+        .lineage(cluster_state, &run.memory(), snapshot, restoring)
         .await
     {
         Lineage::Proved(_) => return Ok(()),

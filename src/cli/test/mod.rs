@@ -1,6 +1,6 @@
 //! `test`: runs scenario files, each scenario in a lab of its own.
 
-mod trial;
+mod launcher;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -15,6 +15,7 @@ use super::load;
 use crate::frontend::exit::{Exit, Failure};
 use crate::frontend::output::print;
 use crate::frontend::signals::Signals;
+use crate::lab::trial;
 use crate::library::is_scenario;
 use crate::model::text::printable;
 use crate::model::time::brief;

@@ -6,16 +6,13 @@ use crate::actions::{Purpose, member_script};
 use crate::eval::StepContext;
 use crate::model::{Effect, EtcdName, HostName, MemberOp, Task, Version};
 use crate::preflight::Install;
-use crate::runbook::{Action, EtcdOp, MemberStep, UploadFrom};
+use crate::runbook::{Action, EtcdOp, MemberStep, Workplace};
 use crate::syntax::{Fact, Facts, Template};
 
 impl Walker<'_> {
     pub(super) fn describe(&mut self, at: &StepContext<'_>, planned: &mut Planned) {
         let (step, scope, context) = (at.step, &at.scope, self.context);
-        let remote = matches!(
-            step.action,
-            Action::Ssh(_) | Action::Upload(_) | Action::Member(_)
-        ) || step.traits().is_per_host;
+        let remote = step.action.workplace() == Workplace::EachHost;
         if step.is_per_host() || step.is_disruptive() || step.hosts.is_some() {
             planned.hosts.clone_from(&scope.hosts);
         }
@@ -49,10 +46,7 @@ impl Walker<'_> {
             _ => self.guard(at, planned),
         }
         self.disturbed |= step.is_disruptive() && step.children().is_empty()
-            || matches!(
-                step.action,
-                Action::Ssh(_) | Action::Local(_) | Action::Wait { .. }
-            )
+            || step.action.is_unpredictable()
             || step.starts_member()
             || matches!(&step.action, Action::Etcd(it) if !matches!(it.op, EtcdOp::CleanMasterLeases { .. }))
                 && matches!(step.effect(), Effect::AddsVoter | Effect::Adjusts);
@@ -75,7 +69,7 @@ impl Walker<'_> {
         planned: &mut Planned,
     ) -> Option<String> {
         let (scope, context) = (&at.scope, self.context);
-        let mut text = |template: &Template| {
+        let text = |template: &Template| {
             self.settle(context.text(scope, host, template))
                 .unwrap_or(template.written().to_owned())
         };
@@ -86,11 +80,7 @@ impl Walker<'_> {
                     script.shown.trim_end().to_owned()
                 }))
             }
-            Action::Upload(upload) => Some(match &upload.from {
-                UploadFrom::File(file) => format!("{} -> {}", text(file), text(&upload.to)),
-                UploadFrom::Content(_) => format!("(content) -> {}", text(&upload.to)),
-            }),
-            Action::Confirm(question) => Some(text(question)),
+
             Action::Assert { that, message } => {
                 let message = message.as_ref().map(text);
                 let answers = self.answers(at, host.map_or(&[], std::slice::from_ref), that);
@@ -120,7 +110,7 @@ impl Walker<'_> {
             Action::Etcd(etcd) => self
                 .settle(context.etcd_clusters(scope, &at.step.span, etcd.cluster.as_ref()))
                 .and(None),
-            _ => None,
+            action => action.summary(text),
         }
     }
 

@@ -53,9 +53,9 @@ impl Walker<'_> {
             .as_ref()
             .map(|skip_when| format!("unless {skip_when}"));
         while !remaining.is_empty() {
-            let hosts = match context.picture {
-                Some(picture) => order::next_turn(
-                    picture,
+            let hosts = match context.cluster_state {
+                Some(cluster_state) => order::next_turn(
+                    cluster_state,
                     &remaining,
                     batch as usize,
                     self.platform.goes_last(),
@@ -120,7 +120,7 @@ impl Walker<'_> {
     /// The step's impact on the members as the steps so far will have left them.
     pub(super) fn impact(&self, at: &StepContext<'_>) -> Option<Impact> {
         let context = EvalContext {
-            picture: self.members.as_ref().map(|members| members.picture()),
+            cluster_state: self.members.as_ref().map(|members| members.cluster_state()),
             ..self.context
         };
         impact::impact(&context, at).ok()

@@ -7,7 +7,7 @@ use crate::model::{ClusterState, Effect, EtcdName, HostName, Impact, Minor, Read
 use crate::safety::{Assessment, Circumstances, assess};
 
 pub struct Projection {
-    picture: ClusterState,
+    cluster_state: ClusterState,
     cluster_versions: HashMap<EtcdName, Minor>,
     taken_down: Vec<HostName>,
     /// What each member that a step stops will be again once it is started.
@@ -21,7 +21,7 @@ impl Projection {
     pub fn of(context: &EvalContext<'_>) -> Option<Self> {
         let disrupted = context.state.into_iter().flat_map(|state| &state.disrupted);
         Some(Self {
-            picture: context.picture?.clone(),
+            cluster_state: context.cluster_state?.clone(),
             cluster_versions: context
                 .state
                 .map(|state| state.cluster_versions.clone())
@@ -33,8 +33,8 @@ impl Projection {
         })
     }
 
-    pub fn picture(&self) -> &ClusterState {
-        &self.picture
+    pub fn cluster_state(&self) -> &ClusterState {
+        &self.cluster_state
     }
 
     pub fn may_have_healed(&self) -> bool {
@@ -43,7 +43,7 @@ impl Projection {
 
     pub fn assess(&self, impact: &Impact) -> Assessment {
         let circumstances = Circumstances {
-            picture: &self.picture,
+            cluster_state: &self.cluster_state,
             cluster_versions: &self.cluster_versions,
             taken_down: &self.taken_down,
         };
@@ -62,7 +62,7 @@ impl Projection {
         match impact.effect {
             Effect::Stops => {
                 self.taken_down.extend(impact.hosts.iter().cloned());
-                for (who, reading) in members(&mut self.picture, impact) {
+                for (who, reading) in members(&mut self.cluster_state, impact) {
                     self.stopped
                         .entry(who)
                         .or_insert(std::mem::replace(reading, Reading::Down));
@@ -70,7 +70,7 @@ impl Projection {
             }
             Effect::Starts | Effect::Restarts => self.bring_back(impact),
             Effect::Removes => {
-                let views = self.picture.etcd.values_mut();
+                let views = self.cluster_state.etcd.values_mut();
                 for member in views.flat_map(|view| &mut view.members) {
                     if let Reading::Answered(status) = &mut member.reading {
                         status
@@ -94,7 +94,7 @@ impl Projection {
 
     /// The members run again, on the series that the run is bound for.
     pub fn bring_back(&mut self, impact: &Impact) {
-        for (who, reading) in members(&mut self.picture, impact) {
+        for (who, reading) in members(&mut self.cluster_state, impact) {
             if let Some(earlier) = self.stopped.remove(&who) {
                 *reading = earlier;
             }
@@ -111,10 +111,10 @@ impl Projection {
 }
 
 fn members<'p>(
-    picture: &'p mut ClusterState,
+    cluster_state: &'p mut ClusterState,
     impact: &'p Impact,
 ) -> impl Iterator<Item = ((EtcdName, HostName), &'p mut Reading)> {
-    let views = picture
+    let views = cluster_state
         .etcd
         .iter_mut()
         .filter(|(etcd, _)| impact.clusters.contains(etcd));

@@ -1,4 +1,4 @@
-//! What a run would do, worked out with no effect. Without a picture it finds the errors that need
+//! What a run would do, worked out with no effect. Without an observed state it finds the errors that need
 //! the cluster file and the inputs to show; with one, it is `plan`.
 
 mod action;
@@ -263,7 +263,7 @@ impl<'a> Walker<'a> {
         condition: &Condition,
     ) -> Vec<Option<bool>> {
         let context = EvalContext {
-            picture: self.context.picture.filter(|_| !self.disturbed),
+            cluster_state: self.context.cluster_state.filter(|_| !self.disturbed),
             ..self.context
         };
         let hosts: Vec<_> = if hosts.is_empty() {

@@ -45,7 +45,7 @@ impl<'p> Assessment<'p> {
             true => Vec::new(),
             false => run.observer().hosts().unreachable().await,
         };
-        let mut assessment = run.with_context(Some(&examination.picture), |context| {
+        let mut assessment = run.with_context(Some(&examination.cluster_state), |context| {
             let state = run.recorder().state();
             // A recovery that fails is still about the failure that it set out to mend.
             let original = state.recovery.as_ref().map(|recovery| &recovery.failed);
@@ -100,7 +100,7 @@ impl<'p> Assessment<'p> {
         let findings = examination.diagnosis.findings.iter();
         let standing = findings.filter(|finding| finding.standing != Standing::Healed);
         let cause = standing.clone().find(|finding| pointers.admits(finding));
-        let mut failed = blame(pointers, cause, &examination.picture, state);
+        let mut failed = blame(pointers, cause, &examination.cluster_state, state);
         (failed.step, failed.error) = (step.clone(), error.to_owned());
         if let Some(etcd) = &failed.etcd {
             (failed.wiped, failed.unseen) = (examination.wiped(etcd), examination.unseen(etcd));

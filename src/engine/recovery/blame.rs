@@ -47,12 +47,12 @@ impl FailureSite {
 pub fn blame(
     pointers: FailureSite,
     root: Option<&Finding>,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     state: Option<&RunState>,
 ) -> Failed {
     let FailureSite { mut hosts, etcd } = pointers;
     let ailing = || {
-        picture
+        cluster_state
             .members()
             .filter(|(_, member)| member.state() != MemberState::Healthy)
     };
@@ -62,11 +62,11 @@ pub fn blame(
             let mut own = ailing().filter(|(_, m)| hosts.is_empty() || hosts.contains(&m.host));
             own.next().map(|(name, _)| name.clone())
         })
-        .or_else(|| picture.etcd.keys().next().cloned());
+        .or_else(|| cluster_state.etcd.keys().next().cloned());
     if hosts.is_empty() {
         hosts.extend(root.and_then(|root| root.host.clone()));
     }
-    let view = etcd.as_ref().and_then(|name| picture.etcd.get(name));
+    let view = etcd.as_ref().and_then(|name| cluster_state.etcd.get(name));
     if hosts.is_empty() {
         let members = view.into_iter().flat_map(|view| &view.members);
         hosts.extend(members.filter(|m| !m.is_serving()).map(|m| m.host.clone()));

@@ -21,7 +21,7 @@ impl RecoveryOption<'_> {
             // Its own guards cannot show the histories, which the operator must see to choose one.
             let body = &self.candidate.recovery.body;
             let only_starts = body.has_effect(Effect::Starts) && !body.has_effect(Effect::Stops);
-            let mut clusters = examination.picture.etcd.keys();
+            let mut clusters = examination.cluster_state.etcd.keys();
             if let Some(reason) = clusters.find_map(|etcd| examination.against_any_start(etcd))
                 && only_starts
             {
@@ -53,7 +53,7 @@ impl RecoveryOption<'_> {
         }
         let mut results = Box::pin(preflight::cluster_checks(
             &self.needs,
-            &examination.picture,
+            &examination.cluster_state,
             subject,
         ))
         .await;
@@ -75,17 +75,17 @@ impl RecoveryOption<'_> {
                 self.offer
                     .close(format!("the check `{check}` blocks it: {evidence}{fix}"));
             }
-            None => self.weigh_losses(&examination.picture, subject).await,
+            None => self.weigh_losses(&examination.cluster_state, subject).await,
         }
     }
 
     /// Whatever its author says, a recovery that replaces the only copy of a history loses data.
-    async fn weigh_losses(&mut self, picture: &ClusterState, subject: &Subject<'_>) {
+    async fn weigh_losses(&mut self, cluster_state: &ClusterState, subject: &Subject<'_>) {
         let mut losses = Vec::new();
         for Task { etcd, host } in &self.needs.rejoined {
             let Some(((etcd, view), host)) = etcd
                 .as_ref()
-                .and_then(|it| picture.etcd.get_key_value(it))
+                .and_then(|it| cluster_state.etcd.get_key_value(it))
                 .zip(host.as_ref())
             else {
                 continue;

@@ -244,7 +244,7 @@ fn refusal(steps: &[Planned]) -> Option<String> {
 
 /// What preflight would block in an upgrade. Going back is for the recovery's own guards to judge.
 fn unfit(context: &EvalContext<'_>, Install { etcd, release, .. }: &Install) -> Option<String> {
-    let view = context.picture?.etcd.get(etcd)?;
+    let view = context.cluster_state?.etcd.get(etcd)?;
     let journaled = || context.state?.cluster_versions.get(etcd).copied();
     let too_far = view
         .cluster_version()

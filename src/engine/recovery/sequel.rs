@@ -62,10 +62,10 @@ pub async fn give_up_if_outdated(run: &Run, at: &StepContext<'_>) -> Result<bool
     if !at.path.is_in_recovery() || !at.step.endangers_members() || is_in_flight() {
         return Ok(false);
     }
-    let picture = run.look().await?;
+    let cluster_state = run.look().await?;
     let objection = outdated(
         &run.recorder().state(),
-        &picture,
+        &cluster_state,
         run.options().cluster_confirmed,
     );
     if let Some(objection) = &objection {
@@ -75,12 +75,12 @@ pub async fn give_up_if_outdated(run: &Run, at: &StepContext<'_>) -> Result<bool
     Ok(objection.is_some())
 }
 
-fn outdated(state: &RunState, picture: &ClusterState, confirmed: bool) -> Option<String> {
+fn outdated(state: &RunState, cluster_state: &ClusterState, confirmed: bool) -> Option<String> {
     let active = state.recovery.as_ref()?;
     if let Some(host) = &active.revived {
         return Some(format!("the member on {host} has come back meanwhile"));
     }
-    let view = picture.etcd.get(active.failed.etcd.as_ref()?)?;
+    let view = cluster_state.etcd.get(active.failed.etcd.as_ref()?)?;
     let takes_writes = view.serving_voters().next().is_some();
     (active.risk == Risk::DataLoss && takes_writes && !active.is_current && !confirmed)
         .then(|| "the cluster may have taken writes since their loss was accepted".to_owned())

@@ -36,8 +36,8 @@ pub fn scene_of(cluster: &Cluster) -> Scene {
     let members = cluster.etcd.iter();
     let members = members.flat_map(|(etcd, all)| all.members.keys().map(move |host| (etcd, host)));
     let mut scene = Scene::new(&cluster.name, members);
-    if cluster.kops.is_some() {
-        scene.under_kops();
+    if cluster.is_managed() {
+        scene.show_managers();
     }
     scene
 }
@@ -154,6 +154,6 @@ pub fn replay_of(dir: &RunDir) -> Result<Replay, Failure> {
     let name = header.map_or("", |header| &header.cluster_name);
     let mut replay = Replay::new(name, moments, history.samples);
     let cluster = header.and_then(|it| Cluster::parse(&it.cluster, &it.cluster_dir).ok());
-    replay.is_kops = cluster.is_some_and(|cluster| cluster.kops.is_some());
+    replay.is_managed = cluster.is_some_and(|cluster| cluster.is_managed());
     Ok(replay)
 }

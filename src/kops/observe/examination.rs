@@ -36,9 +36,12 @@ pub struct KopsExamination {
 
 impl KopsExamination {
     /// It is `None` on another platform.
-    pub async fn make(observer: &Observer, picture: &ClusterState) -> Option<Result<Self, String>> {
+    pub async fn make(
+        observer: &Observer,
+        cluster_state: &ClusterState,
+    ) -> Option<Result<Self, String>> {
         let instances = observer.deployment()?.inventory.latest().await.ok();
-        let facts = match observer.kops_facts(picture).await? {
+        let facts = match observer.kops_facts(cluster_state).await? {
             Ok(facts) => Arc::new(facts),
             Err(why) => return Some(Err(why)),
         };
@@ -60,7 +63,7 @@ impl KopsExamination {
         });
         let unleased = async {
             let main = EtcdName::new(managed::MAIN);
-            let (host, _) = picture.etcd.get(&main)?.serving_voters().next()?;
+            let (host, _) = cluster_state.etcd.get(&main)?.serving_voters().next()?;
             let client = observer.member(&main, host).ok()?.client().await.ok()?;
             let keys = client.unleased_master_keys().await.ok()?;
             Some(Vec::from_iter(keys.into_iter().map(|it| it.address)))
@@ -163,7 +166,7 @@ impl PlatformExamination for KopsExamination {
     async fn look_at_hosts(
         &mut self,
         observer: &Observer,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         surveys: &[MemberSurvey],
         catalogue: &Catalogue,
         gaps: &mut Vec<String>,
@@ -172,7 +175,10 @@ impl PlatformExamination for KopsExamination {
         for survey in surveys {
             let (etcd, host) = (&survey.etcd, &survey.host);
             self.volume_certificate_expired |= self.has_expired_on_volume(survey) == Some(true);
-            if !picture.member(etcd, host).is_some_and(|it| it.is_down()) {
+            if !cluster_state
+                .member(etcd, host)
+                .is_some_and(|it| it.is_down())
+            {
                 continue;
             }
             let installed = self.member(etcd, host).and_then(|it| it.installed.as_ref());
@@ -291,9 +297,9 @@ impl PlatformExamination for KopsExamination {
         json!(super::fault::of(self, diagnosis))
     }
 
-    fn unstartable(&self, picture: &ClusterState, name: &EtcdName) -> Vec<HostName> {
+    fn unstartable(&self, cluster_state: &ClusterState, name: &EtcdName) -> Vec<HostName> {
         let etcd = self.facts.etcd.get(name);
-        etcd.map(|etcd| super::fault::unstartable(picture, name, etcd))
+        etcd.map(|etcd| super::fault::unstartable(cluster_state, name, etcd))
             .unwrap_or_default()
     }
 }

@@ -61,7 +61,7 @@ impl KopsFault {
 
 /// The kubelet keeps trying by itself, so a start helps only where the manifest was moved aside.
 pub(super) fn unstartable(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     name: &EtcdName,
     etcd: &KopsEtcd,
 ) -> Vec<HostName> {
@@ -75,7 +75,7 @@ pub(super) fn unstartable(
     let each = etcd.members.iter();
     each.filter(|member| is_unsafe || !member.installed.as_ref().is_some_and(|it| it.stopped))
         .filter(|member| {
-            picture
+            cluster_state
                 .member(name, &member.host)
                 .is_some_and(|it| it.is_down())
         })

@@ -28,18 +28,18 @@ impl ObserverHooks for KopsPlugin {
     async fn facts(
         &self,
         observer: &Observer,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
     ) -> Option<Result<Arc<dyn PlatformFacts>, String>> {
-        let facts = observer.kops_facts(picture).await?;
+        let facts = observer.kops_facts(cluster_state).await?;
         Some(facts.map(|facts| Arc::new(facts) as Arc<dyn PlatformFacts>))
     }
 
     async fn examine(
         &self,
         observer: &Observer,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
     ) -> Option<Result<Box<dyn PlatformExamination>, String>> {
-        let examination = KopsExamination::make(observer, picture).await?;
+        let examination = KopsExamination::make(observer, cluster_state).await?;
         Some(examination.map(|it| Box::new(it) as Box<dyn PlatformExamination>))
     }
 
@@ -66,9 +66,9 @@ impl Observer {
     /// It returns `None` on another platform.
     pub(in crate::kops) async fn kops_facts(
         &self,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
     ) -> Option<Result<KopsFacts, String>> {
-        let facts = self.deployment()?.facts(self.pool(), picture).await;
+        let facts = self.deployment()?.facts(self.pool(), cluster_state).await;
         Some(facts.map_err(|error| self.masker().mask(&error.to_string())))
     }
 }

@@ -55,7 +55,7 @@ fn bare(version: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kops::Volume;
+    use crate::kops::facts::Volume;
     use crate::model::EtcdName;
     use crate::model::Sample;
     use crate::model::StateFile;

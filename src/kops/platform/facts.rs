@@ -24,7 +24,7 @@ impl KopsPlatform {
     pub async fn facts(
         &self,
         pool: &SshPool,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
     ) -> Result<KopsFacts, KopsError> {
         let (specs, instances) = tokio::join!(self.specs(), self.inventory.instances());
         let (specs, instances) = (specs?, instances.ok());
@@ -66,7 +66,7 @@ impl KopsPlatform {
         };
         let unsettled = etcd
             .iter()
-            .find_map(|(name, etcd)| unsettled(name, etcd, picture));
+            .find_map(|(name, etcd)| unsettled(name, etcd, cluster_state));
         Ok(KopsFacts {
             kubernetes: specs.applied.kubernetes.clone(),
             networking: specs.applied.networking.clone(),
@@ -254,7 +254,7 @@ impl KopsEtcd {
 }
 
 /// The first thing that stands between the cluster and what was applied.
-fn unsettled(name: &EtcdName, etcd: &KopsEtcd, picture: &ClusterState) -> Option<String> {
+fn unsettled(name: &EtcdName, etcd: &KopsEtcd, cluster_state: &ClusterState) -> Option<String> {
     let restore = etcd
         .store
         .as_ref()
@@ -272,12 +272,12 @@ fn unsettled(name: &EtcdName, etcd: &KopsEtcd, picture: &ClusterState) -> Option
             Some(_) if etcd.differs_on(&member.host) => {
                 Some("its host has yet to be replaced".to_owned())
             }
-            Some(installed) => behind(etcd, installed, picture.member(name, &member.host)),
+            Some(installed) => behind(etcd, installed, cluster_state.member(name, &member.host)),
         };
         Some(format!("{name} on {}: {}", member.host, why?))
     };
     let one_cluster = || {
-        let view = picture.etcd.get(name)?;
+        let view = cluster_state.etcd.get(name)?;
         let foreign = view
             .members
             .iter()
@@ -324,7 +324,7 @@ fn behind(etcd: &KopsEtcd, installed: &Installation, view: Option<&MemberView>) 
     let Some(view) = view else {
         return Some("it was not looked at".to_owned());
     };
-    // The picture may be of the process before. Newer images run the newest patch whichever is named.
+    // The observed state may be of the process before. Newer images run the newest patch whichever is named.
     let reported = view.status().map(|status| &status.version);
     let other = reported
         .filter(|it| !installed.v2 && Some(it.minor()) != wanted.as_ref().map(Version::minor));

@@ -118,8 +118,8 @@ impl Operation<'_> {
         if clusters.any(|etcd| Goal::applied(etcd).restarts_members(etcd)) {
             crate::actions::restarts::leave_to_manager(self.run)?;
         }
-        let picture = self.run.look().await?;
-        let mut own = picture.members_on(&self.at.scope.hosts);
+        let cluster_state = self.run.look().await?;
+        let mut own = cluster_state.members_on(&self.at.scope.hosts);
         let is_down_already = own.all(|(_, member)| member.is_down());
         match way.filter(|_| self.at.scope.outage.is_none() && !is_down_already) {
             Some(Way::Together(reason)) if self.run.cluster().hosts.len() > 1 => {

@@ -142,14 +142,14 @@ impl<'a> Operation<'a> {
     }
 
     async fn facts(&self) -> Result<KopsFacts, Halt> {
-        let picture = self.run.look().await?;
-        self.facts_beside(&picture)
+        let cluster_state = self.run.look().await?;
+        self.facts_beside(&cluster_state)
             .await
             .map_err(Halt::failing(ErrorKind::Platform))
     }
 
-    async fn facts_beside(&self, picture: &ClusterState) -> Result<KopsFacts, String> {
-        let facts = self.run.observer().kops_facts(picture).await;
+    async fn facts_beside(&self, cluster_state: &ClusterState) -> Result<KopsFacts, String> {
+        let facts = self.run.observer().kops_facts(cluster_state).await;
         facts.unwrap_or(Err(WRONG_PLATFORM.to_owned()))
     }
 

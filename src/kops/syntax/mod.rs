@@ -60,6 +60,10 @@ impl StepSyntax for KopsPlugin {
         &["timeout", "retry", "with", "disrupts"]
     }
 
+    fn makes_up(&self, id: &str) -> bool {
+        crate::kops::commands::terraform::Plan::is_id(id)
+    }
+
     fn takes_words(&self) -> bool {
         true
     }

@@ -75,7 +75,7 @@ impl<'u> Survey<'u> {
     pub fn judge(
         &self,
         check: Check,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         etcd: Option<&Version>,
     ) -> Option<CheckResult> {
         let (to, running) = (
@@ -91,7 +91,7 @@ impl<'u> Survey<'u> {
             Check::HandEdits if self.api.has_reached(to) => return None,
             Check::HandEdits => nodes::hand_edits(&self.files),
             Check::Cgroups => nodes::cgroups(&self.files, to)?,
-            Check::PinnedEtcd => pinned_etcd(picture, etcd, to)?,
+            Check::PinnedEtcd => pinned_etcd(cluster_state, etcd, to)?,
             Check::Webhooks => add_ons::webhooks(&self.add_ons),
             Check::HelmReleases => add_ons::helm_releases(&self.add_ons, running, to.minor()),
             _ => self.api.judge(check, &hops, to),
@@ -101,7 +101,7 @@ impl<'u> Survey<'u> {
 
 /// kubeadm gives a host that joins later the pinned image, with flags and probes of its own choosing.
 fn pinned_etcd(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     target: Option<&Version>,
     to: &Version,
 ) -> Option<CheckResult> {
@@ -114,7 +114,7 @@ fn pinned_etcd(
     let fix = expected.map_or("set `etcd`".to_owned(), |series| {
         format!("set `etcd` to a release of {series}")
     });
-    for (etcd, member) in picture.members() {
+    for (etcd, member) in cluster_state.members() {
         let who = Task::member(&member.host, etcd);
         let Some(release) = target.or(member.status().map(|it| &it.version)) else {
             tally.unread(who, member.is_down(), "its release cannot be read");
@@ -133,7 +133,7 @@ fn pinned_etcd(
             );
         }
     }
-    (!picture.etcd.is_empty()).then(|| tally.result(expects))
+    (!cluster_state.etcd.is_empty()).then(|| tally.result(expects))
 }
 
 /// Whether the run upgrades Kubernetes, and leaves etcd on the release that it runs.
@@ -169,7 +169,7 @@ impl PlatformChecks for KubeadmPlugin {
         &self,
         wanted: &[Check],
         needs: &Needs,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         subject: &Subject<'_>,
     ) -> Vec<CheckResult> {
         let (observer, of_upgrade) = (subject.observer, &CHECKS[1..]);
@@ -187,11 +187,11 @@ impl PlatformChecks for KubeadmPlugin {
         let judge = |check: &Check| match (check, &survey) {
             (Check::TargetRelease, _) => {
                 // An external etcd has a cluster file of its own.
-                let has_etcd = !picture.etcd.is_empty() || needs.required.contains(check);
-                (has_etcd && pins_running_etcd(needs)).then(|| kept_release(picture))
+                let has_etcd = !cluster_state.etcd.is_empty() || needs.required.contains(check);
+                (has_etcd && pins_running_etcd(needs)).then(|| kept_release(cluster_state))
             }
             _ if !of_upgrade.contains(check) => None,
-            (_, Some(survey)) => survey.judge(*check, picture, needs.target.as_ref()),
+            (_, Some(survey)) => survey.judge(*check, cluster_state, needs.target.as_ref()),
             (_, None) => Some(unchecked(*check, "the runbook has no `kubeadm: upgrade`")),
         };
         wanted.iter().filter_map(judge).chain(static_pods).collect()
@@ -215,7 +215,7 @@ mod tests {
             ("3.7.1", "1.33.4", Block),
         ] {
             let [etcd, to] = [etcd, kubernetes].map(|it| it.parse().unwrap());
-            let result = pinned_etcd(&sketch::picture(&["L"]), Some(&etcd), &to).unwrap();
+            let result = pinned_etcd(&sketch::cluster_state(&["L"]), Some(&etcd), &to).unwrap();
             assert_eq!(result.verdict, expected, "{etcd} under {to}");
         }
     }

@@ -145,7 +145,7 @@ upgrade() {
     fi
     ours=$(cat "$manifests/etcd.yaml" 2>/dev/null || :)
     configured=$(configured_release)
-    try_components kubeadm
+    try_components
     renew_etcd_certificates
     if [ "$configured" = "$version" ] && [ ! -e "$unfinished" ]; then
         with_options kubeadm node

@@ -1,25 +1,36 @@
 # shellcheck shell=sh disable=SC2154
 # Asks the staged programs of $version whether they take this host's settings. No setting changes.
 
-# A program reads its flags and feature gates before it prints its version. $1 is the new kubeadm.
-try_components() {
-    said=$(dry_run "$1")
+# For each component it prints two parts: its name, and the manifest that the new kubeadm would write.
+# From those, `Manifests::trials` makes the function try_components.
+next_manifests() {
+    check_options
+    put_sources_back_at_exit
+    unpack kubeadm
+    said=$(dry_run "$staged")
     for component in $components; do
         manifest=$(echo "$said" | written "$manifests/$component.yaml")
         [ "$manifest" ] || fail "kubeadm $version cannot write the manifest of $component: $(echo "$said" | grep -i error | tail -n 1)"
-        image=$(echo "$manifest" | sed -n 's/^[ -]*image: *//p' | tr -d "\"'" | head -n 1)
-        image=${image%:*}:v$version
-        need_image "$image"
-        given=$(echo "$manifest" | sed -n "s/^ *- [\"']*\(--[^ \"']*\).*/\1/p")
-        # shellcheck disable=SC2086
-        answer=$(set -f && in_image "$image" "$component" $given --version 2>&1) ||
-            fail "$component $version would not start: $(echo "$answer" | grep -iE 'error|err=|unknown|invalid' | tail -n 1 | cut -c 1-300)"
-        plugins=$(echo "$given" | sed -n 's/^--\(en\|dis\)able-admission-plugins=//p' | tr , ' ')
-        [ "$plugins" ] || continue
-        known=$(in_image "$image" "$component" --help | grep -e '^ *--enable-admission-plugins' | sed 's/.*list of admission plugins://')
-        for plugin in $plugins; do
-            echo "$known" | grep -qwF -e "$plugin" || fail "$component $version would not start: it has no admission plugin $plugin"
-        done
+        rw_next_part
+        printf '%s' "$component"
+        rw_next_part
+        printf '%s\n' "$manifest"
+    done
+    rw_next_part
+}
+
+# A program reads its flags and feature gates before it prints its version. The arguments are
+# the component, its image, the admission plugins that it names, and then its own arguments.
+try_component() {
+    component=$1 image=${2%:*}:v$version plugins=$3
+    shift 3
+    need_image "$image"
+    answer=$(in_image "$image" "$component" "$@" --version 2>&1) ||
+        fail "$component $version would not start: $(echo "$answer" | grep -iE 'error|err=|unknown|invalid' | tail -n 1 | cut -c 1-300)"
+    [ "$plugins" ] || return 0
+    known=$(in_image "$image" "$component" --help | grep -e '^ *--enable-admission-plugins' | sed 's/.*list of admission plugins://')
+    for plugin in $plugins; do
+        echo "$known" | grep -qwF -e "$plugin" || fail "$component $version would not start: it has no admission plugin $plugin"
     done
 }
 
@@ -66,7 +77,7 @@ try_upgrade() {
     for phase in $(echo "$skip_phases" | tr , ' '); do
         has_phase "$new_kubeadm" apply "$phase" || has_phase "$new_kubeadm" node "$phase" || fail "kubeadm $version has no phase $phase"
     done
-    if is_control_plane; then try_components "$new_kubeadm"; fi
+    if is_control_plane; then try_components; fi
     dry_run "$new_kubeadm" | next_text_of /var/lib/kubelet/config.yaml | try_kubelet
     try_preflight "$new_kubeadm"
 }

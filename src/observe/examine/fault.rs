@@ -16,7 +16,7 @@ impl Examination {
         recovery: &str,
     ) -> Option<String> {
         let view = self
-            .picture
+            .cluster_state
             .etcd
             .get(etcd)
             .filter(|_| self.platform.is_none())?;
@@ -66,10 +66,10 @@ impl Examination {
     /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
     pub fn unstartable(&self, name: &EtcdName) -> Vec<HostName> {
         if let Some(platform) = &self.platform {
-            return platform.unstartable(&self.picture, name);
+            return platform.unstartable(&self.cluster_state, name);
         }
         let members = self
-            .picture
+            .cluster_state
             .etcd
             .get(name)
             .into_iter()

@@ -28,7 +28,7 @@ const TOO_SLOW: &str =
     "that takes too long for a diagnosis; a run does it before it starts or replaces the member";
 
 pub struct Examination {
-    pub picture: ClusterState,
+    pub cluster_state: ClusterState,
     pub diagnosis: Diagnosis,
     /// Whether each member has data, where that was seen.
     has_data: Vec<(EtcdName, HostName, Option<bool>)>,
@@ -90,14 +90,14 @@ pub async fn examine(
             ));
         }
     }
-    let mut picture = observer.look_settled(SETTLE_TIMEOUT).await;
+    let mut cluster_state = observer.look_settled(SETTLE_TIMEOUT).await;
     let (surveys, agreements, peers, stranded, at_odds, platform) = tokio::join!(
-        observer.survey(&picture, Logs::Read, EXAMINE_TIMEOUT),
-        observer.agreements(&picture, EXAMINE_TIMEOUT),
-        observer.probe_peers(&picture),
-        stranded_data(observer, &picture),
-        histories_at_odds(observer, &picture),
-        async { observer.hooks()?.examine(observer, &picture).await },
+        observer.survey(&cluster_state, Logs::Read, EXAMINE_TIMEOUT),
+        observer.agreements(&cluster_state, EXAMINE_TIMEOUT),
+        observer.probe_peers(&cluster_state),
+        stranded_data(observer, &cluster_state),
+        histories_at_odds(observer, &cluster_state),
+        async { observer.hooks()?.examine(observer, &cluster_state).await },
     );
     let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
     let (name, has_facts) = (observer.platform.name(), platform.is_some());
@@ -106,15 +106,16 @@ pub async fn examine(
     if let Some(platform) = &mut platform {
         logs.extend(
             platform
-                .look_at_hosts(observer, &picture, &surveys, catalogue, &mut gaps)
+                .look_at_hosts(observer, &cluster_state, &surveys, catalogue, &mut gaps)
                 .await,
         );
-        picture.platform = Some(platform.facts());
+        cluster_state.platform = Some(platform.facts());
     }
-    let status = StatusDocument::new("", &picture);
+    let status = StatusDocument::new("", &cluster_state);
     for survey in &surveys {
         let (etcd, host) = (&survey.etcd, &survey.host);
-        let (Some(view), Some(agreement)) = (picture.etcd.get(etcd), agreements.get(etcd)) else {
+        let (Some(view), Some(agreement)) = (cluster_state.etcd.get(etcd), agreements.get(etcd))
+        else {
             continue;
         };
         let examined = Examined {
@@ -169,7 +170,7 @@ pub async fn examine(
         }
     }
     let is_untold = |it: &&ControlPlaneStatus| {
-        !it.problem.is_empty() || picture.etcd.is_empty() && !it.problems().is_empty()
+        !it.problem.is_empty() || cluster_state.etcd.is_empty() && !it.problems().is_empty()
     };
     gaps.extend(
         planes
@@ -177,7 +178,7 @@ pub async fn examine(
             .filter(is_untold)
             .map(|it| format!("{}: {}", it.host, it.problems())),
     );
-    if picture.etcd.is_empty() {
+    if cluster_state.etcd.is_empty() {
         gaps.push("the cluster file names no etcd cluster".to_owned());
     }
     members
@@ -187,7 +188,7 @@ pub async fn examine(
     let gaps = gaps.iter().map(|gap| one_line(&observer.masker.mask(gap)));
     diagnosis.unchecked.splice(..0, gaps);
     Examination {
-        picture,
+        cluster_state,
         diagnosis,
         has_data,
         stranded,
@@ -197,8 +198,11 @@ pub async fn examine(
 }
 
 /// For each member that does not serve beside a quorum: whether that quorum has all of its data.
-async fn stranded_data(observer: &Observer, picture: &ClusterState) -> HashMap<Task, Redundancy> {
-    let clusters = picture
+async fn stranded_data(
+    observer: &Observer,
+    cluster_state: &ClusterState,
+) -> HashMap<Task, Redundancy> {
+    let clusters = cluster_state
         .etcd
         .iter()
         .filter(|(_, view)| view.serving_voters().next().is_some());
@@ -220,9 +224,9 @@ async fn stranded_data(observer: &Observer, picture: &ClusterState) -> HashMap<T
 
 async fn histories_at_odds(
     observer: &Observer,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> HashMap<EtcdName, String> {
-    let each = picture.etcd.iter().map(async |(etcd, view)| {
+    let each = cluster_state.etcd.iter().map(async |(etcd, view)| {
         let histories = observer.histories_on_disk(etcd, view, super::Threat::Start);
         match tokio::time::timeout(EXAMINE_TIMEOUT, histories)
             .await

@@ -63,10 +63,10 @@ impl MemberSurvey {
 }
 
 impl Observer {
-    /// All hosts side by side. The members come in the picture's order.
+    /// All hosts side by side. The members come in the observed state's order.
     pub async fn survey(
         &self,
-        picture: &ClusterState,
+        cluster_state: &ClusterState,
         logs: Logs,
         patience: Duration,
     ) -> Vec<MemberSurvey> {
@@ -77,7 +77,9 @@ impl Observer {
             let prober = Prober::open(handle, deadline).await;
             // Alone, or the round trips would include the other probes.
             let clock = skew::read(&prober).await;
-            let members = picture.members().filter(|(_, m)| m.host == *handle.host());
+            let members = cluster_state
+                .members()
+                .filter(|(_, m)| m.host == *handle.host());
             let members = members.filter_map(|(etcd, view)| {
                 let handle = self.member(etcd, &view.host).ok()?;
                 Some(prober.member(etcd, handle, view, clock.clone(), logs))
@@ -85,7 +87,7 @@ impl Observer {
             join_all(members).await
         }));
         let mut members: Vec<_> = hosts.await.into_iter().flatten().collect();
-        members.sort_by_key(|member| picture.etcd.get_index_of(&member.etcd));
+        members.sort_by_key(|member| cluster_state.etcd.get_index_of(&member.etcd));
         members
     }
 }

@@ -32,20 +32,20 @@ struct Hop<'a> {
 }
 
 pub fn accepted(
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
     members: &[MemberSurvey],
     target: Option<&Version>,
 ) -> CheckResult {
     let Some(to) = target else {
         return unchecked(Check::Flags, NO_TARGET);
     };
-    if super::versions::is_converged(picture, to) {
+    if super::versions::is_converged(cluster_state, to) {
         return pass(Check::Flags, format!("every member runs {to} with them"));
     }
     let mut tally = Tally::new(Check::Flags);
     for member in members {
         let who = &member.task();
-        let view = picture.member(&member.etcd, &member.host);
+        let view = cluster_state.member(&member.etcd, &member.host);
         let from = match view.and_then(|view| view.status()) {
             Some(status) if status.version.satisfies(to) => continue,
             Some(status) => status.version.minor(),

@@ -5,11 +5,11 @@ use crate::model::{Check, CheckResult, ClusterState, Verdict};
 use crate::observe::survey::MemberSurvey;
 use crate::preflight::tally::Tally;
 
-pub fn rejoins(picture: &ClusterState, members: &[&MemberSurvey]) -> CheckResult {
+pub fn rejoins(cluster_state: &ClusterState, members: &[&MemberSurvey]) -> CheckResult {
     let mut tally = Tally::new(Check::Rejoins);
     // A sole member has nobody to leave.
     let has_peers = |it: &&MemberSurvey| {
-        picture
+        cluster_state
             .etcd
             .get(&it.etcd)
             .is_some_and(|view| view.members.len() > 1)

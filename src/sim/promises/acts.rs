@@ -331,7 +331,13 @@ impl Effect<'_> {
             .first_writes
             .iter()
             .any(|(etcd, it)| *etcd != seat.cluster() && *it == world.writes.first(head));
-        unless(is_foreign && first.is_some(), Promise::ProtectsData, || {
+        // Staging has production's ids and peer URLs, so only the data tells them apart. Nobody can
+        // do so once that data is gone, or while a host of the cluster file shows staging's.
+        let has_own_history =
+            |it: Seat| first.is_some() && world.writes.first(world.head(it)) == first;
+        let is_distinct =
+            world.seats(seat.cluster()).any(has_own_history) && !world.has_link_gone_astray();
+        unless(is_foreign && is_distinct, Promise::ProtectsData, || {
             format!("{seat} gets the snapshot of another cluster")
         })?;
 

@@ -48,7 +48,7 @@ fn the_workloads_cover_every_bundled_etcd_runbook_and_its_recoveries() {
         for (name, recovery) in runbook(&name).offered_recoveries() {
             let needs_kops = recovery.body.source.text.contains("kops");
             assert!(
-                needs_kops || taken.contains(&*name),
+                needs_kops || taken.contains(name),
                 "no workload takes `{name}`"
             );
         }

@@ -347,27 +347,29 @@ impl Subject {
     }
 
     async fn state(&self) -> String {
-        let picture = self.observer.look().await;
-        let members = picture.members().map(|(_, member)| match &member.reading {
-            Reading::Answered(it) => {
-                let listed = it
-                    .roster
-                    .as_ref()
-                    .map(|all| (all.len(), all.iter().filter(|it| it.learner).count()));
-                let listed = listed.filter(|_| !it.learner);
-                format!(
-                    "{} {} at {:?}, learner {}, lists {listed:?}, {:?}, raised {}",
-                    member.state(),
-                    it.version,
-                    it.cluster_version,
-                    it.learner,
-                    it.alarms,
-                    it.revision > 1_000_000
-                )
-            }
-            Reading::Down => "down".to_owned(),
-            Reading::Silent { obstacle, .. } => format!("{obstacle:?}"),
-        });
+        let cluster_state = self.observer.look().await;
+        let members = cluster_state
+            .members()
+            .map(|(_, member)| match &member.reading {
+                Reading::Answered(it) => {
+                    let listed = it
+                        .roster
+                        .as_ref()
+                        .map(|all| (all.len(), all.iter().filter(|it| it.learner).count()));
+                    let listed = listed.filter(|_| !it.learner);
+                    format!(
+                        "{} {} at {:?}, learner {}, lists {listed:?}, {:?}, raised {}",
+                        member.state(),
+                        it.version,
+                        it.cluster_version,
+                        it.learner,
+                        it.alarms,
+                        it.revision > 1_000_000
+                    )
+                }
+                Reading::Down => "down".to_owned(),
+                Reading::Silent { obstacle, .. } => format!("{obstacle:?}"),
+            });
         joined(members, "; ")
     }
 }

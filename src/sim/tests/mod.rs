@@ -5,6 +5,7 @@ mod contract;
 mod prefixes;
 mod scenarios;
 mod seeds;
+mod variations;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};

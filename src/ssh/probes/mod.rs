@@ -7,7 +7,6 @@ mod process;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use crate::etcd::read_certificates;
 use crate::model::text::one_line;
 use crate::model::{Minor, quote};
 use crate::ports::{
@@ -173,7 +172,7 @@ pub fn fuzz(bytes: &[u8]) {
     let text = &*String::from_utf8_lossy(bytes);
     let _ = (
         disk::free_in(text),
-        read_certificates(text),
+        crate::etcd::read_certificates(text),
         time_in(text),
         process::presence_in(text),
     );

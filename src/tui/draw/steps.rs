@@ -208,7 +208,7 @@ fn master_of_stage<'s>(
     let (_, number) = step
         .id()
         .rsplit_once('-')
-        .filter(|_| screen.scene.is_kops)?;
+        .filter(|_| screen.scene.is_managed)?;
     let title = run.title(step).filter(|_| number.parse::<u32>().is_ok())?;
     let mut hosts = screen.scene.members.hosts.iter();
     hosts.find(|host| title.split(' ').any(|word| word == host.as_str()))
@@ -242,7 +242,7 @@ fn activity(screen: &Screen, run: &RunScene, node: &Node, width: usize) -> Vec<T
     let room = width.saturating_sub(indent);
     let mut lines: Vec<_> = until.map(|until| until.fit(room)).into_iter().collect();
     // Under kops, the reason is the only sign of progress for minutes.
-    let most = if screen.scene.is_kops { 4 } else { 2 };
+    let most = if screen.scene.is_managed { 4 } else { 2 };
     let what = words::abridged(&screen.scene, what, room);
     lines.extend(what.wrap(room, 0).into_iter().take(most));
     lines.push(left);

@@ -66,7 +66,7 @@ pub fn host(name: &HostName, width: usize) -> String {
 pub fn abridged(scene: &Scene, line: Text, width: usize) -> Text {
     let hosts = &scene.members.hosts;
     let short: IndexSet<_> = hosts.iter().map(|name| host(name, END_OF_HOST)).collect();
-    if !scene.is_kops || line.width() <= width || short.len() < hosts.len() {
+    if !scene.is_managed || line.width() <= width || short.len() < hosts.len() {
         return line;
     }
     let names = hosts.iter().zip(&short);

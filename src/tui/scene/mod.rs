@@ -23,7 +23,7 @@ use crate::model::{EtcdName, HostName, Level, Minor, Sample, Version};
 #[derive(Default)]
 pub struct Scene {
     pub(super) cluster: String,
-    pub(super) is_kops: bool,
+    pub(super) is_managed: bool,
     pub(super) members: Members,
     pub(super) timeline: Timeline,
     pub logs: Logs,
@@ -59,8 +59,9 @@ impl Scene {
         scene
     }
 
-    pub fn under_kops(&mut self) {
-        (self.is_kops, self.members.has_setups) = (true, true);
+    /// An agent on each host manages the members, so its state is shown beside theirs.
+    pub fn show_managers(&mut self) {
+        (self.is_managed, self.members.has_setups) = (true, true);
     }
 
     /// `words` tell the event in the log.
@@ -198,8 +199,8 @@ impl Scene {
                 .filter(|n| n.no_return.is_some());
             declared_ahead = marked.any(|node| run.status(&node.step) != Some(&StepStatus::Done));
         }
-        if self.is_kops {
-            return self.way_back_under_kops(declared_ahead, now);
+        if self.is_managed {
+            return self.managed_way_back(declared_ahead, now);
         }
         let goal = accepted
             .as_ref()
@@ -233,7 +234,7 @@ impl Scene {
     }
 
     /// Applying a change arms it, while every member still runs the old release.
-    fn way_back_under_kops(&self, declared_ahead: bool, now: Timestamp) -> Option<WayBack> {
+    fn managed_way_back(&self, declared_ahead: bool, now: Timestamp) -> Option<WayBack> {
         let run = self.run.as_ref()?;
         let mut places = run.no_return.iter();
         if places.any(|(place, _)| run.status(place) == Some(&StepStatus::Done)) {

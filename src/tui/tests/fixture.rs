@@ -199,7 +199,7 @@ impl Story {
 
     pub fn members_with(&mut self, clusters: [&str; 3], adjust: impl Fn(&mut Sample)) -> &mut Self {
         self.now += Duration::from_secs(2);
-        for (etcd, member) in sketch::picture(&clusters).members() {
+        for (etcd, member) in sketch::cluster_state(&clusters).members() {
             let mut sample = Sample::new(self.now, etcd, member);
             if let Some(vitals) = &mut sample.vitals {
                 (vitals.db_size, vitals.quota, vitals.lag) =

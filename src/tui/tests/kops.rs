@@ -39,7 +39,7 @@ fn see(story: &mut Story, clusters: [&str; 3], adjust: impl Fn(&str, &str, &mut 
 }
 
 fn under_kops(mut story: Story) -> Story {
-    story.screen.scene.under_kops();
+    story.screen.scene.show_managers();
     story
 }
 

@@ -183,6 +183,9 @@ fn the_staged_programs_are_asked_before_anything_changes(site: &Site) {
         &flag("--disable-admission-plugins=PodSecurityPolicy"),
         "no admission plugin PodSecurityPolicy",
     );
+    // The sidecar's image does not exist, so this is found only in the component's own container.
+    let beside = "[{op: add, path: /spec/containers/0/command/-, value: --port=0}, {op: add, path: /spec/containers/0, value: {name: proxy, image: \"proxy:v1\"}}]";
+    patched("kube-scheduler", beside, "unknown flag: --port");
     let gate = "[{op: add, path: /featureGates, value: {Gone: true}}]";
     patched(
         "kubeletconfiguration",

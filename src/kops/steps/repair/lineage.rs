@@ -75,8 +75,8 @@ impl Operation<'_> {
     }
 
     pub(super) async fn served_uid(&self) -> Result<Option<String>, Halt> {
-        let (picture, main) = (self.run.look().await?, EtcdName::new(MAIN));
-        for (host, _) in picture
+        let (cluster_state, main) = (self.run.look().await?, EtcdName::new(MAIN));
+        for (host, _) in cluster_state
             .etcd
             .get(&main)
             .iter()

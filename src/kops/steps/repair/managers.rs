@@ -19,11 +19,11 @@ impl Operation<'_> {
         with: &Arguments,
         only_ailing: bool,
     ) -> Result<(), Halt> {
-        let (facts, picture) = (self.facts().await?, self.run.look().await?);
+        let (facts, cluster_state) = (self.facts().await?, self.run.look().await?);
         let serves = |task: &Task| {
             let member = member_of(task)
                 .ok()
-                .and_then(|(host, etcd)| picture.member(etcd, host));
+                .and_then(|(host, etcd)| cluster_state.member(etcd, host));
             member.is_some_and(|it| it.is_serving())
         };
         let due = self.due(&facts, with, |task, _| !only_ailing || !serves(task))?;

@@ -34,8 +34,8 @@ impl Operation<'_> {
             .filter(|_| with.clusters.contains(&EtcdName::new(MAIN)));
         run.until(&at.path, at.scope.limit(DEFAULT_LIMIT) + hold, async || {
             run.interruptible(tokio::time::sleep(pause)).await?;
-            let picture = run.look().await?;
-            let facts = match self.facts_beside(&picture).await {
+            let cluster_state = run.look().await?;
+            let facts = match self.facts_beside(&cluster_state).await {
                 Ok(facts) => facts,
                 Err(error) => return Ok(soak.observe(Some(error))),
             };
@@ -45,7 +45,7 @@ impl Operation<'_> {
             }
             let objection = with
                 .among(&facts)
-                .find_map(|(name, etcd)| unrecovered(name, etcd, &facts, &picture));
+                .find_map(|(name, etcd)| unrecovered(name, etcd, &facts, &cluster_state));
             Ok(soak.observe(objection))
         })
         .await?;
@@ -149,7 +149,7 @@ fn unrecovered(
     name: &EtcdName,
     etcd: &KopsEtcd,
     facts: &KopsFacts,
-    picture: &ClusterState,
+    cluster_state: &ClusterState,
 ) -> Option<String> {
     let is_managed = managed::managers(etcd).next().is_some();
     let store = etcd.store.as_ref().filter(|_| is_managed);
@@ -164,7 +164,7 @@ fn unrecovered(
         && store.is_some_and(|it| it.wanted == etcd.version)
         && !managed::managers(etcd).any(|(_, it)| managed::lacks(it, &etcd.version));
     etcd.members.iter().find_map(|member| {
-        let problem = picture
+        let problem = cluster_state
             .member(name, &member.host)
             .and_then(|it| it.problem());
         let why = match &member.installed {

@@ -3,44 +3,76 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use async_trait::async_trait;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use serde_json::json;
 
-use crate::cli::args::{InvocationArgs, RunArgs, StateDir};
-use crate::cli::frontend::ScenarioHooks;
-use crate::cli::library::LibraryArgs;
-use crate::cli::load::BoundRunbook;
-use crate::cli::run;
-use crate::engine::{OperatorChoice, RunControl};
-use crate::frontend::exit::{Exit, Failure};
-use crate::lab::ScenarioLab;
+use super::harm::refuse_to_harm_this_machine;
+use super::scenario_lab::ScenarioLab;
+use crate::cluster::Cluster;
+use crate::engine::{OperatorChoice, Planned, RunControl};
+use crate::frontend::exit::Exit;
+use crate::journal::Listener;
 use crate::model::{ErrorKind, StepPath};
 use crate::report::Transcript;
 use crate::report::junit::Verdict;
-use crate::scenario::{Fault, LabKind, Named, Scenario};
+use crate::runbook::Runbook;
+use crate::scenario::{Answers, Fault, LabKind, Named, Scenario};
+
+/// What an operator would put on the command line.
+pub struct Request<'a> {
+    pub runbook: String,
+    pub cluster_file: PathBuf,
+    /// The run works here, and keeps its state and its snapshots here.
+    pub directory: &'a Path,
+    pub values_file: Option<PathBuf>,
+    pub answers: Option<&'a Answers>,
+}
+
+/// The command line implements this, so that a scenario's run is read and started like any other.
+#[async_trait(?Send)]
+pub trait Launcher {
+    async fn read(&self, request: Request<'_>) -> Result<Box<dyn ReadyRun>, String>;
+}
+
+#[async_trait(?Send)]
+pub trait ReadyRun {
+    fn runbook(&self) -> &Runbook;
+
+    fn cluster(&self) -> &Cluster;
+
+    /// They are worked out without asking any host.
+    fn planned_steps(&self) -> Vec<Planned>;
+
+    async fn start(
+        &self,
+        listener: Box<dyn Listener>,
+        control: &dyn RunControl,
+    ) -> Result<Exit, String>;
+}
 
 /// The verdict, and all that was said on the way.
 pub async fn attempt(
     runbook: &str,
     scenario: &Scenario,
-    libraries: &LibraryArgs,
+    launcher: &dyn Launcher,
 ) -> (Verdict, String) {
-    let stage = match ScenarioLab::up(scenario).await {
-        Ok(stage) => stage,
+    let lab = match ScenarioLab::up(scenario).await {
+        Ok(lab) => lab,
         Err(verdict) => return (verdict, String::new()),
     };
     let trial = Trial {
-        stage: &stage,
+        lab: &lab,
         scenario,
-        libraries,
+        launcher,
         pending: RefCell::new(scenario.faults.iter().collect()),
         mishap: RefCell::default(),
         transcript: Transcript::default(),
     };
     let mut objections = trial.judge(runbook).await.unwrap_or_else(|why| vec![why]);
     let words = trial.transcript.0.take().words;
-    objections.extend(stage.down().await.err());
+    objections.extend(lab.down().await.err());
     match objections.is_empty() {
         true => (Verdict::Passed, words),
         false => (
@@ -50,16 +82,10 @@ pub async fn attempt(
     }
 }
 
-async fn read(args: &RunArgs) -> Result<BoundRunbook, String> {
-    BoundRunbook::read(args)
-        .await
-        .map_err(|errors| errors.render(false))
-}
-
 struct Trial<'a> {
-    stage: &'a ScenarioLab,
+    lab: &'a ScenarioLab,
     scenario: &'a Scenario,
-    libraries: &'a LibraryArgs,
+    launcher: &'a dyn Launcher,
     pending: RefCell<Vec<&'a Fault>>,
     /// Why a fault could not be inflicted.
     mishap: RefCell<Option<String>>,
@@ -74,39 +100,22 @@ impl Trial<'_> {
             expect,
             ..
         } = self.scenario;
-        let invocation = InvocationArgs {
-            values: vec![self.write("inputs.yaml", &inputs.to_string())?],
-            yes: answers.accept_all,
-            accept: answers.accept.clone(),
-            allow_outage: answers.allow_outage,
-            allow_recovery: answers
-                .recoveries
-                .iter()
-                .map(|it| it.name.clone())
-                .collect(),
-            waive: answers.waive.clone(),
-            ..self.invocation()
+        let values_file = self.write("inputs.yaml", &inputs.to_string())?;
+        let read = || {
+            self.launcher.read(Request {
+                values_file: Some(values_file.clone()),
+                answers: Some(answers),
+                ..self.request(runbook)
+            })
         };
-        let mut args = self.arguments(runbook, invocation);
         if self.scenario.lab == LabKind::Loopback {
-            let bound = read(&args).await?;
-            crate::lab::refuse_to_harm_this_machine(
-                self.scenario,
-                &bound.runbook,
-                &bound.forecast(None).steps,
-            )?;
+            let run = read().await?;
+            refuse_to_harm_this_machine(self.scenario, run.runbook(), &run.planned_steps())?;
         }
         // Under kops, a fault may change which hosts there are.
         self.inflict(None).await?;
-        let bound = read(&args).await?;
-        let is_host = |name: &&str| {
-            bound
-                .loaded
-                .cluster
-                .hosts
-                .keys()
-                .any(|it| it.as_str() == *name)
-        };
+        let run = read().await?;
+        let is_host = |name: &&str| run.cluster().hosts.keys().any(|it| it.as_str() == *name);
         if let Some(host) = expect
             .never
             .iter()
@@ -117,8 +126,7 @@ impl Trial<'_> {
                 "`never` names the host `{host}`, which the lab lacks"
             ));
         }
-        args.invocation.confirm_cluster = Some(bound.loaded.cluster.name.clone());
-        let exit = self.invoke(&bound, &args).await?;
+        let exit = run.start(Box::new(self.transcript.clone()), self).await?;
         if let Some(mishap) = self.mishap.take() {
             return Err(mishap);
         }
@@ -147,7 +155,7 @@ impl Trial<'_> {
         let steps = conditions.map(|(index, condition)| {
             let mut until = condition.clone();
             if let Some(command) = condition["local"].as_str() {
-                until["local"] = format!("{}\n{command}", self.stage.prelude()).into();
+                until["local"] = format!("{}\n{command}", self.lab.prelude()).into();
             }
             json!({"id": format!("state-{}", index + 1), "wait": {"until": until}, "timeout": "30s"})
         });
@@ -162,8 +170,11 @@ impl Trial<'_> {
                 json!({"schema": 1, "name": "state", "steps": steps})
             ),
         )?;
-        let args = self.arguments(&file.to_string_lossy(), self.invocation());
-        let exit = self.invoke(&read(&args).await?, &args).await?;
+        let run = self
+            .launcher
+            .read(self.request(&file.to_string_lossy()))
+            .await?;
+        let exit = run.start(Box::new(self.transcript.clone()), self).await?;
         Ok((exit != Exit::Done).then(|| {
             format!(
                 "the end state is another: {}",
@@ -172,51 +183,26 @@ impl Trial<'_> {
         }))
     }
 
-    fn invocation(&self) -> InvocationArgs {
-        let scratch = self.stage.directory();
-        InvocationArgs {
-            headless: true,
-            state: StateDir {
-                state_dir: Some(scratch.join("state")),
-            },
-            snapshot_dir: Some(scratch.join("snapshots")),
-            libraries: self.libraries.clone(),
-            ..InvocationArgs::default()
-        }
-    }
-
     /// The run works in the scratch directory, from where a relative path would lead astray.
-    fn arguments(&self, runbook: &str, invocation: InvocationArgs) -> RunArgs {
+    fn request(&self, runbook: &str) -> Request<'_> {
         let path = Path::new(runbook)
             .canonicalize()
             .ok()
             .filter(|it| it.is_file());
-        RunArgs {
+        Request {
             runbook: path.map_or(runbook.to_owned(), |it| it.display().to_string()),
-            cluster: self.stage.cluster_file(),
-            invocation,
+            cluster_file: self.lab.cluster_file(),
+            directory: self.lab.directory(),
+            values_file: None,
+            answers: None,
         }
     }
 
     fn write(&self, name: &str, text: &str) -> Result<PathBuf, String> {
-        let path = self.stage.directory().join(name);
+        let path = self.lab.directory().join(name);
         std::fs::write(&path, text)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         Ok(path)
-    }
-
-    async fn invoke(&self, bound: &BoundRunbook, args: &RunArgs) -> Result<Exit, String> {
-        let hooks = ScenarioHooks {
-            listener: Box::new(self.transcript.clone()),
-            run_control: self,
-            working_dir: self.stage.directory(),
-        };
-        match run::begin(bound, &args.invocation, None, Some(hooks)).await {
-            Ok(()) => Ok(Exit::Done),
-            Err(Failure::Files(errors)) => Err(errors.render(false)),
-            Err(Failure::Message(Exit::BadInput, why)) => Err(why),
-            Err(Failure::Message(exit, _) | Failure::Silent(exit)) => Ok(exit),
-        }
     }
 
     /// Each fault strikes once. `None` is before the run.
@@ -227,7 +213,7 @@ impl Trial<'_> {
         };
         let due: Vec<_> = self.pending.borrow_mut().extract_if(.., is_due).collect();
         for fault in due {
-            self.stage.inflict(fault).await?;
+            self.lab.inflict(fault).await?;
         }
         Ok(())
     }

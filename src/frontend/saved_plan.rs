@@ -8,7 +8,6 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::load::BoundRunbook;
 use crate::frontend::exit::{Exit, Failure};
 use crate::model::ClusterState;
 use crate::report::Plan;
@@ -39,15 +38,29 @@ pub struct SavedPlan {
     pub cluster: Basis,
 }
 
+/// What a plan is made from, apart from the cluster's state.
+pub struct Ingredients<'a> {
+    /// The runbook's text comes first, and then that of each file that it uses.
+    pub runbooks: Vec<&'a str>,
+    pub cluster_file: &'a str,
+    pub inputs: &'a IndexMap<String, Value>,
+}
+
+impl Ingredients<'_> {
+    fn digests(&self) -> [String; 2] {
+        [&self.runbooks.join("\0"), self.cluster_file].map(|text| hex::encode(Sha256::digest(text)))
+    }
+}
+
 impl SavedPlan {
-    pub fn of(bound: &BoundRunbook, picture: &ClusterState) -> Self {
-        let [runbook_sha256, cluster_file_sha256] = digests(bound);
+    pub fn of(ingredients: &Ingredients<'_>, cluster_state: &ClusterState) -> Self {
+        let [runbook_sha256, cluster_file_sha256] = ingredients.digests();
         Self {
             format: FORMAT,
             runbook_sha256,
             cluster_file_sha256,
-            inputs: bound.inputs.values.clone(),
-            cluster: Basis::of(picture),
+            inputs: ingredients.inputs.clone(),
+            cluster: Basis::of(cluster_state),
         }
     }
 
@@ -60,7 +73,7 @@ impl SavedPlan {
         })
     }
 
-    pub fn read(path: &Path, bound: &BoundRunbook) -> Result<Self, Failure> {
+    pub fn read(path: &Path, ingredients: &Ingredients<'_>) -> Result<Self, Failure> {
         let unusable = |why: String| {
             Failure::bad_input(format!(
                 "--plan {}: {why}; make one with `rollwright plan --out`",
@@ -78,12 +91,12 @@ impl SavedPlan {
             basis.ok_or_else(|| unusable(format!("it is no saved plan of format {FORMAT}")))?;
         let saved: Self =
             serde_json::from_value(basis).map_err(|error| unusable(error.to_string()))?;
-        saved.held_against(bound)
+        saved.held_against(ingredients)
     }
 
     /// Refuses what can be told without the hosts.
-    pub fn held_against(self, bound: &BoundRunbook) -> Result<Self, Failure> {
-        let [runbook, cluster_file] = digests(bound);
+    pub fn held_against(self, ingredients: &Ingredients<'_>) -> Result<Self, Failure> {
+        let [runbook, cluster_file] = ingredients.digests();
         let mut changes = Vec::from_iter(
             (runbook != self.runbook_sha256)
                 .then(|| "the runbook, or one that it uses, is another".to_owned()),
@@ -92,20 +105,11 @@ impl SavedPlan {
             (cluster_file != self.cluster_file_sha256)
                 .then(|| "the cluster file is another".to_owned()),
         );
-        for (name, now) in &bound.inputs.values {
+        for (name, now) in ingredients.inputs {
             let then = self.inputs.get(name).filter(|then| *then != now);
             changes
                 .extend(then.map(|then| format!("the input `{name}` was {then} and is now {now}")));
         }
         Basis::refusal(&changes).map_or(Ok(self), |why| Err(Failure::new(Exit::Refused, why)))
     }
-}
-
-fn digests(bound: &BoundRunbook) -> [String; 2] {
-    let used = bound.used.iter().map(|it| it.source.text.as_str());
-    let texts: Vec<_> = [bound.runbook.source.text.as_str()]
-        .into_iter()
-        .chain(used)
-        .collect();
-    [&texts.join("\0"), &bound.loaded.source.text].map(|text| hex::encode(Sha256::digest(text)))
 }
