@@ -34,7 +34,7 @@ pub async fn ask(
     at: &StepContext<'_>,
     host: Option<&HostName>,
     condition: &Condition,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<Answer, Halt> {
     let (scope, template) = (&at.scope, condition.template());
     let unreadable = |unresolved: Unresolved| match unresolved.is_unreadable() {
@@ -43,14 +43,14 @@ pub async fn ask(
     };
     if let Condition::Expression(_) = condition {
         let truth = run
-            .try_resolve(patience, |context| context.truth(scope, host, template))
+            .try_resolve(time_limit, |context| context.truth(scope, host, template))
             .await?;
         return truth.map_or_else(unreadable, |truth| {
             Ok(if truth { Answer::Yes } else { Answer::No })
         });
     }
     let script = match run
-        .try_resolve(patience, |context| context.script(scope, host, template))
+        .try_resolve(time_limit, |context| context.script(scope, host, template))
         .await?
     {
         Ok(script) => script,
@@ -87,11 +87,11 @@ pub async fn ask_each(
     at: &StepContext<'_>,
     hosts: &[HostName],
     condition: &Condition,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<Vec<Answer>, Halt> {
     if !condition.is_per_host() {
         return Ok(vec![
-            ask(run, at, None, condition, patience).await?;
+            ask(run, at, None, condition, time_limit).await?;
             hosts.len().max(1)
         ]);
     }
@@ -103,7 +103,7 @@ pub async fn ask_each(
     join_all(
         hosts
             .iter()
-            .map(|host| ask(run, at, Some(host), condition, patience)),
+            .map(|host| ask(run, at, Some(host), condition, time_limit)),
     )
     .await
     .into_iter()
@@ -115,9 +115,9 @@ pub async fn ask_all(
     at: &StepContext<'_>,
     hosts: &[HostName],
     condition: &Condition,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<Answer, Halt> {
-    Ok(ask_each(run, at, hosts, condition, patience)
+    Ok(ask_each(run, at, hosts, condition, time_limit)
         .await?
         .into_iter()
         .max()

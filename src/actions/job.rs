@@ -52,7 +52,7 @@ pub struct Launch<'a> {
     pub limit: Duration,
     pub authorisation: Authorisation<'a>,
     /// How long to keep reconnecting.
-    pub patience: Duration,
+    pub time_limit: Duration,
 }
 
 /// `run_on`, or else the host itself. Another healthy host is preferred to the one being worked on.
@@ -136,7 +136,7 @@ pub async fn follow(
     let (host, id, mut read) = (ticket.runs_on.clone(), run.id(), [0; 2]);
     let (mut began, mut void_launches) = (Instant::now(), 0);
     loop {
-        let report = run.try_until(step, launch.patience, async || {
+        let report = run.try_until(step, launch.time_limit, async || {
             // After a lost answer, the host is asked what became of the launch.
             let launching = std::mem::take(&mut unlaunched);
             let job = JobRef {
@@ -271,7 +271,7 @@ pub async fn probe(
         sudo,
         limit,
         authorisation,
-        patience: CONNECT_TIMEOUT,
+        time_limit: CONNECT_TIMEOUT,
     };
     let mut log = OutputLog::unstored(run.masker());
     let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, &mut |_, _| {});

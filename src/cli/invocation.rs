@@ -177,7 +177,7 @@ impl<'a> InvocationSetup<'a> {
             args,
             own_cluster_file.as_deref(),
         );
-        let impatience = async {
+        let second_interrupt = async {
             tokio::select! {
                 () = signals.next() => {}
                 () = frontend.interrupted() => {}
@@ -197,7 +197,7 @@ impl<'a> InvocationSetup<'a> {
         let (result, hurry) = tokio::select! {
             result = Box::pin(engine::execute(&run, &root, invocation, own_control.unwrap_or(&*run_control))) => (result, false),
             never = ticking(run.recorder()) => match never {},
-            () = impatience => (Err(Halt::Interrupted), true),
+            () = second_interrupt => (Err(Halt::Interrupted), true),
         };
         let Ending {
             outcome,

@@ -115,7 +115,7 @@ impl LoadedCluster {
 
     /// No host is contacted until one of them is used.
     pub fn links(&self, masker: &Masker) -> Result<(SshPool, Observer), Failure> {
-        let pool = crate::platform::ssh_pool(&self.cluster, self.platform.directory())?;
+        let pool = crate::platform::ssh_pool(&self.cluster, self.platform.host_resolver())?;
         let observer = Observer::new(
             &self.cluster,
             &pool,

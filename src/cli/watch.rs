@@ -15,7 +15,7 @@ pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
     );
     need_terminal("--watch", "leave it out to print the members once")?;
     let (pool, signals) = (
-        crate::platform::ssh_pool(&loaded.cluster, loaded.platform.directory())?,
+        crate::platform::ssh_pool(&loaded.cluster, loaded.platform.host_resolver())?,
         Signals::listen()?,
     );
     let display = Display::open(

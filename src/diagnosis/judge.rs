@@ -13,18 +13,18 @@ use crate::model::text::{list, one_line};
 use crate::model::{Diagnosis, Finding, NotableLine, Sighting};
 use crate::syntax::EvalError;
 
-const MOST_TELLING: usize = 8;
+const MOST_NOTABLE_LINES: usize = 8;
 
 /// A log whose origin names the etcd cluster and host of one of `members` is judged by that
 /// member's facts. Any other log has to speak for itself.
 pub fn diagnose(catalogue: &Catalogue, logs: &[ScannedLog], members: &[LiveMember]) -> Diagnosis {
-    let mut court = Evaluator {
+    let mut evaluator = Evaluator {
         catalogue,
         cases: IndexMap::new(),
         unread: IndexMap::new(),
     };
     for member in members {
-        court.hear_facts(member);
+        evaluator.add_facts(member);
     }
     let member_of = |log: &ScannedLog| {
         let (etcd, host) = (log.origin.etcd.as_ref(), log.origin.host.as_ref());
@@ -33,13 +33,13 @@ pub fn diagnose(catalogue: &Catalogue, logs: &[ScannedLog], members: &[LiveMembe
     for log in logs {
         // Those of named hosts first, so that lines with no host can add to their findings.
         for track in log.tracks.iter().rev() {
-            court.hear_log(log, track, member_of(log));
+            evaluator.add_log(log, track, member_of(log));
         }
     }
-    let has_cause = court.cases.iter().any(|(subject, case)| {
+    let has_cause = evaluator.cases.iter().any(|(subject, case)| {
         case.weight == Weight::Certain && catalogue.hazards[subject.hazard].rank == Rank::Cause
     });
-    let (findings, healed) = ranked(catalogue, court.cases);
+    let (findings, healed) = ranked(catalogue, evaluator.cases);
     let unexplained = logs.iter().filter_map(|log| match member_of(log) {
         _ if has_cause => None,
         Some(member) if member.serves() => None,
@@ -51,7 +51,7 @@ pub fn diagnose(catalogue: &Catalogue, logs: &[ScannedLog], members: &[LiveMembe
         let flaw = log.flaw.as_ref()?;
         Some(one_line(&format!("{} {flaw}", log.origin.name)))
     });
-    let unread = court.unread.iter();
+    let unread = evaluator.unread.iter();
     let unread = unread.map(|(why, places)| one_line(&format!("{why} on {}", list(places))));
     Diagnosis {
         findings,
@@ -69,7 +69,7 @@ struct Evaluator<'c> {
 }
 
 impl Evaluator<'_> {
-    fn hear_facts(&mut self, member: &LiveMember) {
+    fn add_facts(&mut self, member: &LiveMember) {
         for id in 0..self.catalogue.sign_count() {
             let (hazard, sign) = self.catalogue.sign(id);
             let Some(fact) = sign.fact.as_ref() else {
@@ -92,12 +92,12 @@ impl Evaluator<'_> {
         }
     }
 
-    fn hear_log(&mut self, log: &ScannedLog, track: &Track, member: Option<&LiveMember>) {
+    fn add_log(&mut self, log: &ScannedLog, track: &Track, member: Option<&LiveMember>) {
         let catalogue = self.catalogue;
         let mut streaks: Vec<_> = track.streaks(catalogue).collect();
-        streaks.retain(|(id, _, course)| {
+        streaks.retain(|(id, _, trend)| {
             let (_, sign) = catalogue.sign(*id);
-            (member.is_none() || *course != Trend::Excerpted)
+            (member.is_none() || *trend != Trend::Excerpted)
                 && (sign.with.is_empty() || log.has_any(&sign.with))
                 && !log.has_any(&sign.without)
                 && self.holds(sign, member)
@@ -110,7 +110,7 @@ impl Evaluator<'_> {
         let first_relevant = failed_starts
             .map(|(_, streak, _)| streak.attempt)
             .fold(track.life.first_relevant, u64::max);
-        for (id, streak, course) in streaks {
+        for (id, streak, trend) in streaks {
             let (hazard_id, sign) = catalogue.sign(id);
             let hazard = &catalogue.hazards[hazard_id];
             let is_refuted = |member: &LiveMember| {
@@ -119,8 +119,8 @@ impl Evaluator<'_> {
                     || streak.attempt < first_relevant
                     || ruled_out.is_some_and(|condition| member.ask(condition) == Ok(true))
             };
-            let weight = match (member, course) {
-                (Some(member), _) if course == Trend::Over || is_refuted(member) => Weight::Refuted,
+            let weight = match (member, trend) {
+                (Some(member), _) if trend == Trend::Over || is_refuted(member) => Weight::Refuted,
                 (_, Trend::Over) => Weight::Healed,
                 (_, Trend::Excerpted) => Weight::Possible,
                 _ => weight_of(sign),
@@ -211,7 +211,7 @@ fn telling_lines<'l>(
             [] => kind.sign.is_none_or(stands),
             _ => kind.sign.is_none() && kind.severity >= Severity::Error,
         };
-        kinds.extend(log.telling.kinds.iter().filter(tells).map(|k| (log, k)));
+        kinds.extend(log.notable.kinds.iter().filter(tells).map(|k| (log, k)));
     }
     kinds.sort_by_key(|(_, kind)| Reverse((kind.severity, kind.last.number)));
     let lines = kinds.into_iter().map(|(log, kind)| NotableLine {
@@ -223,6 +223,6 @@ fn telling_lines<'l>(
     let is_evidence = |text: &String| findings.iter().any(|f| f.evidence.contains(text));
     lines
         .filter(|line| !is_evidence(&line.text))
-        .take(MOST_TELLING)
+        .take(MOST_NOTABLE_LINES)
         .collect()
 }

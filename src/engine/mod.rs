@@ -299,7 +299,7 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
                 .map_or("stopped at a safe point".to_owned(), StepError::to_string),
         ),
     };
-    let patience = Duration::from_millis(if hurry { 500 } else { 10_000 });
+    let time_limit = Duration::from_millis(if hurry { 500 } else { 10_000 });
     let mut warn = |hosts: Option<Vec<HostName>>, warning: &dyn Fn(String) -> String| {
         warnings.extend(
             hosts
@@ -308,7 +308,7 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
         );
     };
     if outcome != Outcome::Succeeded {
-        let down = tokio::time::timeout(patience, run.left_down())
+        let down = tokio::time::timeout(time_limit, run.left_down())
             .await
             .ok()
             .and_then(Result::ok);
@@ -319,17 +319,17 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
         });
     }
     // Freed first: after a kill in between, a run that can be resumed is better than a dead lock.
-    let unfreed = tokio::time::timeout(patience, run.lock().free()).await.ok();
+    let unfreed = tokio::time::timeout(time_limit, run.lock().free()).await.ok();
     warn(unfreed, &|hosts| {
         format!("the lock on {hosts} could not be freed; another run will need --take-over")
     });
     if outcome != Outcome::Succeeded
         && let Some(platform) = crate::registry::step_runner(run.platform().name())
     {
-        let warning = tokio::time::timeout(patience, platform.warning_after_stop(run));
+        let warning = tokio::time::timeout(time_limit, platform.warning_after_stop(run));
         warnings.extend(warning.await.ok().flatten());
     }
-    if tokio::time::timeout(patience, run.free_store_lock()).await != Ok(true) {
+    if tokio::time::timeout(time_limit, run.free_store_lock()).await != Ok(true) {
         warnings.push(
             "the lock in the backup store could not be freed; another run will need --take-over"
                 .to_owned(),
@@ -347,7 +347,7 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
             "the end of this invocation is not in the journal: {error}"
         ));
     } else if !run.recorder().state().is_resumable() {
-        let _ = tokio::time::timeout(patience, run.lock().forget_run()).await;
+        let _ = tokio::time::timeout(time_limit, run.lock().forget_run()).await;
     }
     Ending {
         outcome,

@@ -95,7 +95,7 @@ pub async fn try_out(cluster: Cluster) -> Vec<String> {
 async fn survey(cluster: Cluster) -> Result<Vec<String>, String> {
     let opened = crate::registry::open(cluster).await;
     let (cluster, platform) = opened.map_err(|error| error.to_string())?;
-    let pool = crate::platform::ssh_pool(&cluster, platform.directory())
+    let pool = crate::platform::ssh_pool(&cluster, platform.host_resolver())
         .map_err(|error| error.to_string())?;
     let failed = pool.connect().await;
     let mut lines = Vec::new();

@@ -136,7 +136,7 @@ pub async fn complete(draft: &mut Draft) -> Result<Vec<String>, Failure> {
     if let (None, Some(master)) = (&ssh.user, masters.first()) {
         let host = HostName::new(&master.group);
         let attempt = async |ssh: SshSettings| {
-            access::log_in(&host, host.as_str(), ssh, platform.directory()).await
+            access::log_in(&host, host.as_str(), ssh, platform.host_resolver()).await
         };
         ssh.user = access::find_user(ssh, likely, attempt).await;
     }

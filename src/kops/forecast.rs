@@ -42,7 +42,7 @@ impl Projection {
 
 impl Walker<'_> {
     pub(super) fn kops(&mut self, at: &StepContext<'_>, step: &KopsStep, planned: &mut Planned) {
-        let Some(deployment) = KopsPlatform::of(self.platform) else {
+        let Some(platform) = KopsPlatform::of(self.platform) else {
             self.settle::<()>(Err(Unresolved::invalid(&at.step.span, WRONG_PLATFORM)));
             return;
         };
@@ -56,7 +56,7 @@ impl Walker<'_> {
             needs: self.forecast.needs.of_platforms.take().unwrap_or_default(),
             projection: self.of_platforms.take().or_else(|| Projection::of(self)),
         };
-        if let Err(why) = self.foresee(at, (step, deployment), &mut so_far, planned, &mut lines) {
+        if let Err(why) = self.foresee(at, (step, platform), &mut so_far, planned, &mut lines) {
             so_far.needs.obstacles.insert(why);
         }
         self.forecast.needs.of_platforms.insert(so_far.needs);
@@ -74,7 +74,7 @@ impl Walker<'_> {
     fn foresee(
         &mut self,
         at: &StepContext<'_>,
-        (step, deployment): (&KopsStep, &KopsPlatform),
+        (step, platform): (&KopsStep, &KopsPlatform),
         so_far: &mut SoFar,
         planned: &mut Planned,
         lines: &mut Vec<String>,
@@ -90,9 +90,9 @@ impl Walker<'_> {
             _ => (None, None),
         };
         let needs_api = match &step.op {
-            KopsOp::RollControlPlane { manner, .. } | KopsOp::RollNodes { manner, .. } => {
-                self.settle(context.switch(scope, manner.force.as_ref()));
-                self.settle(context.switch(scope, manner.cloudonly.as_ref())) == Some(false)
+            KopsOp::RollControlPlane { flags, .. } | KopsOp::RollNodes { flags, .. } => {
+                self.settle(context.switch(scope, flags.force.as_ref()));
+                self.settle(context.switch(scope, flags.cloudonly.as_ref())) == Some(false)
             }
             _ => false,
         };
@@ -121,7 +121,7 @@ impl Walker<'_> {
             return Ok(());
         };
         let kops = choice
-            .among(&deployment.releases, &projection.spec)
+            .among(&platform.releases, &projection.spec)
             .map_err(|error| error.to_string())?;
         match &step.op {
             KopsOp::Update { .. } => {
@@ -145,7 +145,7 @@ impl Walker<'_> {
                     self.forecast.outages.push(question);
                 }
                 needs.transitions.push(transition);
-                lines.extend(update_commands(deployment, kops, step));
+                lines.extend(update_commands(platform, kops, step));
             }
             KopsOp::RollControlPlane { .. } => {
                 needs.replaces_masters = true;
@@ -174,9 +174,9 @@ impl Walker<'_> {
     }
 }
 
-fn update_commands(deployment: &KopsPlatform, kops: &Kops, step: &KopsStep) -> Vec<String> {
+fn update_commands(platform: &KopsPlatform, kops: &Kops, step: &KopsStep) -> Vec<String> {
     let update = |target| kops.script(&Call::Update(target, arguments::extent(&step.op)));
-    let scripts = match &deployment.settings.terraform {
+    let scripts = match &platform.settings.terraform {
         None => vec![update(Target::Cloud)],
         Some(it) => vec![
             update(Target::Terraform(it.dir.clone())),

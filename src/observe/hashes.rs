@@ -74,14 +74,14 @@ impl Observer {
     pub async fn agreements(
         &self,
         cluster_state: &ClusterState,
-        patience: Duration,
+        time_limit: Duration,
     ) -> IndexMap<EtcdName, Agreement> {
         let compare = async |(etcd, view): (&EtcdName, &ClusterView)| {
             let agreement = async {
                 self.with_histories(etcd, view, self.agreement(etcd, view).await)
                     .await
             };
-            let agreement = timeout(patience, agreement).await;
+            let agreement = timeout(time_limit, agreement).await;
             let late = |_| Agreement::Unknown("hashing took too long".to_owned());
             (etcd.clone(), agreement.unwrap_or_else(late))
         };

@@ -101,8 +101,8 @@ impl Observer {
     }
 
     /// Looks again while a member runs but does not serve, which an election is enough to cause.
-    pub async fn look_settled(&self, patience: Duration) -> ClusterState {
-        let deadline = Instant::now() + patience;
+    pub async fn look_settled(&self, time_limit: Duration) -> ClusterState {
+        let deadline = Instant::now() + time_limit;
         loop {
             let cluster_state = self.look().await;
             let may_settle = |view: &ClusterView| {

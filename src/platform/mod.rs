@@ -115,11 +115,11 @@ pub trait Platform: Any + Send + Sync {
     }
 
     fn replaces_hosts(&self) -> bool {
-        self.directory().is_some()
+        self.host_resolver().is_some()
     }
 
     /// Finds the machine behind each host, where machines get replaced.
-    fn directory(&self) -> Option<Arc<dyn HostResolver>> {
+    fn host_resolver(&self) -> Option<Arc<dyn HostResolver>> {
         None
     }
 

@@ -153,7 +153,7 @@ pub fn patch_level(
             };
             let running = &status.version;
             let auth_is_off = matches!(auth.get(name), Some(Ok(Auth::Disabled)));
-            let missing = releases::missing_springboard(running, to)
+            let missing = releases::missing_minimum_patch(running, to)
                 .filter(|missing| !(missing.only_with_auth && auth_is_off));
             let flaw = releases::known_harm(running).map(str::to_owned);
             if let Some(missing) = missing {

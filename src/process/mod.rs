@@ -139,9 +139,9 @@ pub fn machine() -> String {
 
 async fn end_group(group: Pid) {
     let _ = kill_process_group(group, Signal::TERM);
-    let patience = Instant::now() + KILL_GRACE_PERIOD;
+    let deadline = Instant::now() + KILL_GRACE_PERIOD;
     while test_kill_process_group(group).is_ok() {
-        if Instant::now() >= patience {
+        if Instant::now() >= deadline {
             let _ = kill_process_group(group, Signal::KILL);
             return;
         }

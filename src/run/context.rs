@@ -299,7 +299,7 @@ impl Run {
 
     pub async fn try_resolve<T>(
         &self,
-        patience: Duration,
+        time_limit: Duration,
         evaluate: impl Fn(&EvalContext<'_>) -> Result<T, Unresolved>,
     ) -> Result<Result<T, Unresolved>, Halt> {
         let (began, mut cluster_state) = (Instant::now(), None::<ClusterState>);
@@ -319,7 +319,7 @@ impl Run {
                 continue;
             }
             let may_clear = cluster_state.as_ref().is_none_or(|cluster_state| {
-                began.elapsed() < patience
+                began.elapsed() < time_limit
                     && cluster_state
                         .members()
                         .any(|(_, m)| m.state() == MemberState::Unknown)

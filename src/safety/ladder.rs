@@ -1,6 +1,6 @@
 //! The releases that lead from what runs to a target. Preflight judges them, hop by hop.
 
-use super::releases::{known_good, missing_springboard};
+use super::releases::{known_good, missing_minimum_patch};
 use crate::model::{ClusterState, Minor, Reading, Version};
 
 #[derive(Clone, Debug)]
@@ -16,10 +16,10 @@ impl Ladder {
     pub fn of(cluster_state: Option<&ClusterState>, via: &[Version], target: &Version) -> Self {
         let mut rungs = match cluster_state.and_then(VersionRange::of) {
             None => via.to_vec(),
-            Some(footing) if via.is_empty() => footing.known_good_way(target),
-            Some(footing) => via
+            Some(range) if via.is_empty() => range.known_good_way(target),
+            Some(range) => via
                 .iter()
-                .filter(|rung| footing.is_below(rung))
+                .filter(|rung| range.is_below(rung))
                 .cloned()
                 .collect(),
         };
@@ -91,7 +91,7 @@ impl VersionRange {
         let Minor(major, minor) = self.series;
         // Once some members have crossed, finishing that hop is safer than staying mixed.
         let needs_patch = self.newest.minor() == self.series
-            && missing_springboard(&self.oldest, Minor(major, minor.saturating_add(1))).is_some();
+            && missing_minimum_patch(&self.oldest, Minor(major, minor.saturating_add(1))).is_some();
         known_good()
             .filter(|good| good.minor() < target.minor())
             .filter(|good| good.minor() > self.series || needs_patch && good.minor() == self.series)
@@ -156,7 +156,7 @@ mod tests {
             let view = &before.etcd[0];
             let from = &view.answers().next().unwrap().1.version;
             assert_eq!(hop_objection(from, view.cluster_version(), rung), None);
-            assert!(missing_springboard(from, rung.minor()).is_none(), "{rung}");
+            assert!(missing_minimum_patch(from, rung.minor()).is_none(), "{rung}");
             assert_eq!((known_harm(rung), weakness(rung)), (None, None));
         }
     }

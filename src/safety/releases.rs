@@ -104,7 +104,7 @@ pub struct MinimumPatch {
 }
 
 /// It is `None` if `running` is far enough for `target`.
-pub fn missing_springboard(running: &Version, target: Minor) -> Option<MinimumPatch> {
+pub fn missing_minimum_patch(running: &Version, target: Minor) -> Option<MinimumPatch> {
     let (patch, danger) = match (running.minor(), running.patch()?, target) {
         (Minor(3, 2), ..31, Minor(3, 3)) => (31, "revoked leases can make the members diverge"),
         (Minor(3, 5), ..32, Minor(3, 6)) => (

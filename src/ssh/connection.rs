@@ -201,8 +201,8 @@ impl Drop for SshConnection {
         else {
             return;
         };
-        let patience = Instant::now() + Duration::from_millis(300);
-        while matches!(exit.try_wait(), Ok(None)) && Instant::now() < patience {
+        let deadline = Instant::now() + Duration::from_millis(300);
+        while matches!(exit.try_wait(), Ok(None)) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
         let _ = exit.kill().and_then(|()| exit.wait());

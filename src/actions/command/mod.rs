@@ -222,7 +222,7 @@ impl Command<'_> {
         let output = &mut |stream, bytes: &[u8]| log.push(stream, bytes, show);
         let ending = match ticket {
             Some(ticket) => {
-                let patience = if at.step.reboots {
+                let time_limit = if at.step.reboots {
                     self.limit()
                 } else {
                     job::RECONNECT_TIMEOUT
@@ -231,7 +231,7 @@ impl Command<'_> {
                     sudo: at.scope.sudo,
                     limit: self.limit(),
                     authorisation: job::Authorisation::Guard(guard),
-                    patience,
+                    time_limit,
                 };
 
                 let script = async || match &fresh {

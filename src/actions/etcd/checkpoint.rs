@@ -21,7 +21,7 @@ const REQUIRED_READ_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(), Halt> {
     let is_needed = at.scope.runbook.compares_with(name);
-    let patience = if is_needed {
+    let time_limit = if is_needed {
         REQUIRED_READ_TIMEOUT
     } else {
         OPTIONAL_READ_TIMEOUT
@@ -37,7 +37,7 @@ pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(
             .map(|it| it.snapshot.clone());
         let cluster = Etcd::of(run, at, name);
         match cluster
-            .persist_for(patience, async |view| cluster.read_data(view, record).await)
+            .persist_for(time_limit, async |view| cluster.read_data(view, record).await)
             .await
         {
             Err(Halt::Failed(why)) if !is_needed => {

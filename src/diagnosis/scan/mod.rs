@@ -33,7 +33,7 @@ pub struct ScannedLog {
     pub(super) origin: Origin,
     /// The first is for lines that name no host.
     pub(super) tracks: Vec<Track>,
-    pub(super) telling: NotableLines,
+    pub(super) notable: NotableLines,
     /// Why the log may say less than it should.
     pub(super) flaw: Option<String>,
     records: u64,
@@ -52,7 +52,7 @@ impl ScannedLog {
         let mut log = Self {
             tracks: vec![Track::new(origin.host.clone(), catalogue)],
             origin,
-            telling: NotableLines::default(),
+            notable: NotableLines::default(),
             flaw: None,
             records: 0,
             last_seen: vec![0; catalogue.matcher.phrase_count()],
@@ -140,7 +140,7 @@ impl ScannedLog {
         if severity > Severity::Info && !harmless {
             let (sign, focus) = shown.unzip();
             let focus = focus.or(found.first().map(|found| found.end));
-            self.telling
+            self.notable
                 .note(record, skeleton, severity, sign, focus.unwrap_or(0));
         }
     }

@@ -200,7 +200,7 @@ impl Track {
         (0..self.open.len()).filter_map(|id| {
             let (_, sign) = catalogue.sign(id);
             let stands = self.ends_with(catalogue, id);
-            let (streak, course) = match self.open[id].as_deref() {
+            let (streak, trend) = match self.open[id].as_deref() {
                 Some(open) if stands && open.persists(sign) => (open, Trend::Persists),
                 Some(open) if stands && open.times * EXCERPT_SHARE >= self.records => {
                     (open, Trend::Excerpted)
@@ -210,7 +210,7 @@ impl Track {
                 }
                 _ => (self.healed[id].as_deref()?, Trend::Over),
             };
-            Some((id, streak, course))
+            Some((id, streak, trend))
         })
     }
 

@@ -49,7 +49,7 @@ impl<'p> Assessment<'p> {
             let state = run.recorder().state();
             // A recovery that fails is still about the failure that it set out to mend.
             let original = state.recovery.as_ref().map(|recovery| &recovery.failed);
-            let pointers = match original {
+            let site = match original {
                 Some(failed) => FailureSite {
                     hosts: failed.hosts.clone(),
                     etcd: failed.etcd.clone(),
@@ -68,7 +68,7 @@ impl<'p> Assessment<'p> {
                 root,
                 handlers,
                 &examination,
-                pointers,
+                site,
                 (step, error),
             )
         });
@@ -93,14 +93,14 @@ impl<'p> Assessment<'p> {
         root: &Scope<'p>,
         handlers: &[StepContext<'p>],
         examination: &Examination,
-        pointers: FailureSite,
+        site: FailureSite,
         (step, error): (&StepPath, &str),
     ) -> Self {
         let state = setting.0.state;
         let findings = examination.diagnosis.findings.iter();
         let standing = findings.filter(|finding| finding.standing != Standing::Healed);
-        let cause = standing.clone().find(|finding| pointers.admits(finding));
-        let mut failed = blame(pointers, cause, &examination.cluster_state, state);
+        let cause = standing.clone().find(|finding| site.admits(finding));
+        let mut failed = blame(site, cause, &examination.cluster_state, state);
         (failed.step, failed.error) = (step.clone(), error.to_owned());
         if let Some(etcd) = &failed.etcd {
             (failed.wiped, failed.unseen) = (examination.wiped(etcd), examination.unseen(etcd));
@@ -296,7 +296,7 @@ pub async fn offers_for(
     };
     let first = StepContext::each(&root.runbook.steps, &root.base, root).take(1);
     let handlers: Vec<_> = first.map(|at| at.entered(&entry)).collect();
-    let pointers = FailureSite {
+    let site = FailureSite {
         hosts: Vec::<HostName>::from_iter(finding.host.clone()),
         etcd: finding.etcd.clone(),
     };
@@ -305,7 +305,7 @@ pub async fn offers_for(
         root,
         &handlers,
         examination,
-        pointers,
+        site,
         (&root.base, ""),
     );
     for option in assessment

@@ -45,12 +45,12 @@ impl FailureSite {
 
 /// `root` is the first finding that `pointers` admit.
 pub fn blame(
-    pointers: FailureSite,
+    site: FailureSite,
     root: Option<&Finding>,
     cluster_state: &ClusterState,
     state: Option<&RunState>,
 ) -> Failed {
-    let FailureSite { mut hosts, etcd } = pointers;
+    let FailureSite { mut hosts, etcd } = site;
     let ailing = || {
         cluster_state
             .members()

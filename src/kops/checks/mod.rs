@@ -145,17 +145,17 @@ fn block_unread(transition: &Transition, tally: &mut Tally) {
 }
 
 /// It is better to hear this now than while a new master waits.
-async fn host_keys(deployment: Option<&KopsPlatform>) -> CheckResult {
+async fn host_keys(platform: Option<&KopsPlatform>) -> CheckResult {
     let check = Check::HostKeys;
-    let Some(deployment) = deployment else {
+    let Some(platform) = platform else {
         return unchecked(check, "the platform is not kops");
     };
-    let seen = match deployment.settings.host_keys {
+    let seen = match platform.settings.host_keys {
         HostKeys::Console => "a new master's key will be read from its console output",
         HostKeys::Command(_) => "a new master's key will be asked of `kops.host_keys`",
         HostKeys::FirstUse => "a new master's key will be taken on trust, as `kops.host_keys` says",
     };
-    match deployment.inventory.unreadable_console().await {
+    match platform.inventory.unreadable_console().await {
         None => pass(check, seen),
         Some(why) => CheckResult {
             verdict: Verdict::Warn,
@@ -169,15 +169,15 @@ async fn host_keys(deployment: Option<&KopsPlatform>) -> CheckResult {
 }
 
 /// Old releases of kops would end a healthy master while another is not ready.
-async fn validates(deployment: Option<&KopsPlatform>) -> CheckResult {
+async fn validates(platform: Option<&KopsPlatform>) -> CheckResult {
     let check = Check::KopsValidates;
-    let Some(deployment) = deployment else {
+    let Some(platform) = platform else {
         return unchecked(check, "the platform is not kops");
     };
     let objections = async {
-        let specs = deployment.specs().await?;
+        let specs = platform.specs().await?;
         specs.outdated.clone()?;
-        let kops: &Kops = deployment
+        let kops: &Kops = platform
             .releases
             .choose(None, specs.applied.kubernetes.minor())?;
         kops.objections().await
@@ -246,12 +246,12 @@ impl PlatformChecks for KopsPlugin {
         _: &ClusterState,
         subject: &Subject<'_>,
     ) -> Vec<CheckResult> {
-        let (none, deployment) = (KopsNeeds::default(), KopsPlatform::of(subject.platform));
+        let (none, platform) = (KopsNeeds::default(), KopsPlatform::of(subject.platform));
         let own = needs.of_platforms.get().unwrap_or(&none);
         let moves_etcd = needs.target.is_none() && self.is_disruptive(needs);
         let each = wanted.iter().map(async |check| match check {
-            Check::KopsValidates => Some(validates(deployment).await),
-            Check::HostKeys => Some(host_keys(deployment).await),
+            Check::KopsValidates => Some(validates(platform).await),
+            Check::HostKeys => Some(host_keys(platform).await),
             Check::TargetRelease => moves_etcd.then(|| own.judge(*check)),
             _ => CHECKS.contains(check).then(|| own.judge(*check)),
         });

@@ -113,7 +113,7 @@ pub fn of_etcd(transition: &Transition, tally: &mut Tally) {
             .min();
         let (to, moves) = (&runs_as(to), from.is_some());
         if let Some(from) = &from
-            && let Some(missing) = releases::missing_springboard(from, to.minor())
+            && let Some(missing) = releases::missing_minimum_patch(from, to.minor())
             && !missing.only_with_auth
         {
             // kops' own defaults make this hop from 3.5.26 on, which mends the worst of it.

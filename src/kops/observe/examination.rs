@@ -40,7 +40,7 @@ impl KopsExamination {
         observer: &Observer,
         cluster_state: &ClusterState,
     ) -> Option<Result<Self, String>> {
-        let instances = observer.deployment()?.inventory.latest().await.ok();
+        let instances = observer.kops_platform()?.inventory.latest().await.ok();
         let facts = match observer.kops_facts(cluster_state).await? {
             Ok(facts) => Arc::new(facts),
             Err(why) => return Some(Err(why)),
@@ -53,7 +53,7 @@ impl KopsExamination {
         };
         let backups = facts.etcd.iter().map(async |(name, etcd)| {
             let backup = &etcd.store.as_ref()?.restores.first()?.backup;
-            let store = observer.deployment()?.store(name).ok()?;
+            let store = observer.kops_platform()?.store(name).ok()?;
             let found = match timeout(EXAMINE_TIMEOUT, store.backup(backup)).await.ok()? {
                 Ok(backup) => Some(backup),
                 Err(StoreError::NoBackup { .. } | StoreError::NoData { .. }) => None,

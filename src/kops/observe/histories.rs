@@ -23,9 +23,9 @@ pub struct History {
 
 impl Observer {
     /// A host that does not answer in time has one entry, with no place.
-    pub async fn histories(&self, main: &KopsEtcd, patience: Duration) -> Vec<History> {
+    pub async fn histories(&self, main: &KopsEtcd, time_limit: Duration) -> Vec<History> {
         let each = main.members.iter().map(async |member| {
-            let found = tokio::time::timeout(patience, self.histories_on(member)).await;
+            let found = tokio::time::timeout(time_limit, self.histories_on(member)).await;
             found.ok().flatten().unwrap_or_else(|| {
                 vec![History {
                     host: member.host.clone(),

@@ -49,7 +49,7 @@ impl ObserverHooks for KopsPlugin {
 }
 
 impl Observer {
-    pub(in crate::kops) fn deployment(&self) -> Option<&KopsPlatform> {
+    pub(in crate::kops) fn kops_platform(&self) -> Option<&KopsPlatform> {
         KopsPlatform::of(self.platform())
     }
 
@@ -59,8 +59,8 @@ impl Observer {
         etcd: &EtcdName,
         host: &HostName,
     ) -> Result<Installation, String> {
-        let deployment = self.deployment().ok_or("the platform is not kops")?;
-        deployment.installation(self.pool(), etcd, host).await
+        let platform = self.kops_platform().ok_or("the platform is not kops")?;
+        platform.installation(self.pool(), etcd, host).await
     }
 
     /// It returns `None` on another platform.
@@ -68,7 +68,7 @@ impl Observer {
         &self,
         cluster_state: &ClusterState,
     ) -> Option<Result<KopsFacts, String>> {
-        let facts = self.deployment()?.facts(self.pool(), cluster_state).await;
+        let facts = self.kops_platform()?.facts(self.pool(), cluster_state).await;
         Some(facts.map_err(|error| self.masker().mask(&error.to_string())))
     }
 }

@@ -26,7 +26,7 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(12);
 
 pub struct Setups<'a> {
     observer: &'a Observer,
-    deployment: &'a KopsPlatform,
+    platform: &'a KopsPlatform,
     known: Mutex<Known>,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Setups<'a> {
     pub fn of(observer: &'a Observer) -> Option<Self> {
         Some(Self {
             observer,
-            deployment: observer.deployment()?,
+            platform: observer.kops_platform()?,
             known: Mutex::default(),
         })
     }
@@ -114,12 +114,12 @@ impl<'a> Setups<'a> {
 
     async fn look(&self, link: &Link, etcd: &EtcdName, home: Option<&String>) -> Sighting {
         let (pool, host) = (self.observer.pool(), &link.host.name);
-        let installed = self.deployment.installation(pool, etcd, host).await;
+        let installed = self.platform.installation(pool, etcd, host).await;
         let at = Instant::now();
         let (instance, replacing) = if installed.is_ok() {
             let connection = link.connection().await.ok();
             (connection.and_then(|it| it.info().instance.clone()), false)
-        } else if let Ok(all) = self.deployment.inventory.instances().await {
+        } else if let Ok(all) = self.platform.inventory.instances().await {
             // The link has just asked for that list, so it costs no call of its own.
             let id = Inventory::master(&all, host).ok().map(|it| it.id.clone());
             let is_another = id.is_none() || home.is_some() && home != id.as_ref();
@@ -138,7 +138,7 @@ impl<'a> Setups<'a> {
     async fn follow_store(&self, etcd: &EtcdName) {
         loop {
             let changes = self.known().changes;
-            let facts = self.deployment.store_facts(etcd).await;
+            let facts = self.platform.store_facts(etcd).await;
             let facts = facts.map_err(|why| self.observer.masker().mask(&why));
             self.known().stores.insert(etcd.clone(), facts);
             let due = Instant::now() + STORE_PERIOD;
@@ -154,13 +154,13 @@ impl<'a> Setups<'a> {
     async fn follow_spec(&self) {
         let (mut taken, mut due) = (None, Instant::now());
         loop {
-            let specs = self.deployment.last_specs();
+            let specs = self.platform.last_specs();
             let is_news = |it: &Arc<_>| !taken.as_ref().is_some_and(|old| Arc::ptr_eq(old, it));
             if let Some(specs) = specs.filter(is_news) {
                 self.take_applied(&specs.applied);
                 (taken, due) = (Some(specs), Instant::now() + KOPS_PERIOD);
             } else if Instant::now() >= due {
-                match self.deployment.releases.read(Kops::applied_spec).await {
+                match self.platform.releases.read(Kops::applied_spec).await {
                     Ok(applied) => self.take_applied(&applied),
                     Err(error) => {
                         let why = self.observer.masker().mask(&error.to_string());
@@ -175,7 +175,7 @@ impl<'a> Setups<'a> {
     }
 
     fn take_applied(&self, spec: &Spec) {
-        let releases = &self.deployment.releases;
+        let releases = &self.platform.releases;
         let Ok(kops) = releases.choose(None, spec.kubernetes.minor()) else {
             return;
         };

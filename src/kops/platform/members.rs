@@ -77,7 +77,7 @@ impl Platform for KopsPlatform {
         )
     }
 
-    fn directory(&self) -> Option<Arc<dyn HostResolver>> {
+    fn host_resolver(&self) -> Option<Arc<dyn HostResolver>> {
         Some(self.inventory.clone())
     }
 

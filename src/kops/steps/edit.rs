@@ -24,7 +24,7 @@ impl Operation<'_> {
             .await?;
         let current = kops.spec().await?;
         self.refuse_to_drop_fields(kops, &current).await?;
-        let wanted = match &self.deployment.settings.template {
+        let wanted = match &self.platform.settings.template {
             Some(template) => self.rendered(kops, template, &edit).await?,
             None => current.edited(&edit)?,
         };
@@ -42,7 +42,7 @@ impl Operation<'_> {
         .await?;
         // kops drops what it does not know without a word.
         let now = kops.spec().await?;
-        let missing = match self.deployment.settings.template {
+        let missing = match self.platform.settings.template {
             Some(_) => now.changes_to(&now.edited(&edit)?),
             None => now.changes_to(&wanted),
         };
@@ -93,7 +93,7 @@ impl Operation<'_> {
     ) -> Result<Spec, Halt> {
         let SpecTemplate { file, values } = template.clone();
         let text = kops.render(file, values).await?;
-        let (spec, name) = (Spec::in_yaml(&text)?, &self.deployment.settings.name);
+        let (spec, name) = (Spec::in_yaml(&text)?, &self.platform.settings.name);
         if spec.name() != Some(name) {
             return Err(Halt::Failed(ErrorKind::Platform.error(format!(
                 "{} is not a template for {name}",

@@ -97,7 +97,7 @@ impl Operation<'_> {
         };
         let exit = run.local().run(&permit, command, output).await;
         let _ = std::fs::remove_file(trace);
-        self.deployment.forget();
+        self.platform.forget();
         let quoted = log.finish(show).quoted();
         let ending = match exit.map_err(|error| {
             Halt::Failed(ErrorKind::Local.error(format!("`sh` cannot be run: {error}")))

@@ -31,16 +31,16 @@ pub const INTERVAL_AT_ONCE: Duration = Duration::from_secs(1);
 impl Operation<'_> {
     pub(super) async fn roll_control_plane(
         &self,
-        manner: &RollFlags,
+        flags: &RollFlags,
         nodes_too: Option<&Template>,
     ) -> Result<String, Halt> {
         let hosts = &self.at.scope.hosts;
         let nodes_too = self.switch(nodes_too).await?;
-        let cloudonly = nodes_too || self.switch(manner.cloudonly.as_ref()).await?;
-        let force = self.switch(manner.force.as_ref()).await?;
+        let cloudonly = nodes_too || self.switch(flags.cloudonly.as_ref()).await?;
+        let force = self.switch(flags.force.as_ref()).await?;
         let (facts, instances) = (
             self.facts().await?,
-            self.deployment.inventory.instances().await?,
+            self.platform.inventory.instances().await?,
         );
         let known_to_kops = self.specs().await?.outdated.clone()?;
         let groups: Vec<_> = hosts.iter().map(HostName::to_string).collect();
@@ -141,7 +141,7 @@ impl Operation<'_> {
             ..script.into()
         };
         let ended = self.roll(execution).await?;
-        let now = self.deployment.inventory.instances().await?;
+        let now = self.platform.inventory.instances().await?;
         let spared = due
             .iter()
             .filter(|it| !ended.contains(&it.id) && now.contains(it));
@@ -184,7 +184,7 @@ impl Operation<'_> {
             ))
         })
         .await?;
-        self.deployment.forget();
+        self.platform.forget();
         let outdated = self.facts().await?.outdated.unwrap_or_default();
         match list(at.scope.hosts.iter().filter(|host| outdated.contains(host))) {
             none if none.is_empty() => Ok(arrived),
@@ -196,7 +196,7 @@ impl Operation<'_> {
 
     async fn arrival(&self, host: &HostName, ended: &[&Instance]) -> Result<Instance, String> {
         let instances = self
-            .deployment
+            .platform
             .inventory
             .latest()
             .await

@@ -68,22 +68,22 @@ async fn perform(run: &Run, at: &StepContext<'_>, step: &KopsStep) -> Result<(),
     }
     tasks::run_all(run, at, &at.tasks(), async |_| {
         operation.await_earlier_command().await?;
-        operation.deployment.forget();
+        operation.platform.forget();
         let seen = match &step.op {
             KopsOp::Edit(edit) => operation.edit(edit).await?,
             KopsOp::Update { .. } => operation.update(arguments::extent(&step.op)).await?,
-            KopsOp::RollControlPlane { manner, nodes_too } => {
+            KopsOp::RollControlPlane { flags, nodes_too } => {
                 operation
-                    .roll_control_plane(manner, nodes_too.as_ref())
+                    .roll_control_plane(flags, nodes_too.as_ref())
                     .await?
             }
             KopsOp::RollNodes {
-                manner,
+                flags,
                 apiservers,
                 interval,
             } => {
                 operation
-                    .roll_nodes(manner, *apiservers, interval.as_ref())
+                    .roll_nodes(flags, *apiservers, interval.as_ref())
                     .await?
             }
             KopsOp::Validate { hold } => operation.validate(hold.as_ref()).await?,
@@ -98,15 +98,15 @@ async fn perform(run: &Run, at: &StepContext<'_>, step: &KopsStep) -> Result<(),
 /// What `kops: update` would set off, by the facts of this moment.
 async fn transition(run: &Run, at: &StepContext<'_>, step: &KopsStep) -> Result<Transition, Halt> {
     let operation = Operation::new(run, at, step)?;
-    operation.deployment.forget();
+    operation.platform.forget();
     operation.transition().await
 }
 
 /// A warning for a run that stops between `edit` and `update`.
 async fn unapplied_edit(run: &Run) -> Option<String> {
-    let deployment =
+    let platform =
         KopsPlatform::of(run.platform()).filter(|_| run.recorder().state().under_way)?;
-    let edits = deployment.specs().await.ok()?.unapplied();
+    let edits = platform.specs().await.ok()?.unapplied();
     (!edits.is_empty()).then(|| {
         format!("the spec asks for {}, which is not applied; anybody's `kops update cluster --yes` would arm that", list(edits))
     })
@@ -117,7 +117,7 @@ struct Operation<'a> {
     run: &'a Run,
     at: &'a StepContext<'a>,
     step: &'a KopsStep,
-    deployment: &'a KopsPlatform,
+    platform: &'a KopsPlatform,
 }
 
 impl From<KopsError> for Halt {
@@ -128,17 +128,17 @@ impl From<KopsError> for Halt {
 
 impl<'a> Operation<'a> {
     fn new(run: &'a Run, at: &'a StepContext<'a>, step: &'a KopsStep) -> Result<Self, Halt> {
-        let deployment = KopsPlatform::of(run.platform()).ok_or_else(wrong_platform)?;
+        let platform = KopsPlatform::of(run.platform()).ok_or_else(wrong_platform)?;
         Ok(Self {
             run,
             at,
             step,
-            deployment,
+            platform,
         })
     }
 
     async fn specs(&self) -> Result<Arc<Specs>, Halt> {
-        Ok(self.deployment.specs().await?)
+        Ok(self.platform.specs().await?)
     }
 
     async fn facts(&self) -> Result<KopsFacts, Halt> {
@@ -163,7 +163,7 @@ impl<'a> Operation<'a> {
             .run
             .resolve(|context| arguments::choice(context, &self.at.scope, self.step))
             .await?;
-        Ok(choice.among(&self.deployment.releases, spec)?)
+        Ok(choice.among(&self.platform.releases, spec)?)
     }
 
     async fn transition(&self) -> Result<Transition, Halt> {

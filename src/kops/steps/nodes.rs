@@ -19,13 +19,13 @@ const DEFAULT_LIMIT: Duration = Duration::from_secs(24 * 3600);
 impl Operation<'_> {
     pub(super) async fn roll_nodes(
         &self,
-        manner: &RollFlags,
+        flags: &RollFlags,
         apiservers: bool,
         interval: Option<&Template>,
     ) -> Result<String, Halt> {
         let roll = Roll {
-            cloudonly: self.switch(manner.cloudonly.as_ref()).await?,
-            force: self.switch(manner.force.as_ref()).await?,
+            cloudonly: self.switch(flags.cloudonly.as_ref()).await?,
+            force: self.switch(flags.force.as_ref()).await?,
             node_interval: self
                 .run
                 .resolve(|context| context.duration(&self.at.scope, interval))
@@ -44,7 +44,7 @@ impl Operation<'_> {
         } else {
             Role::Node
         });
-        let instances = self.deployment.inventory.instances().await?;
+        let instances = self.platform.inventory.instances().await?;
         let originals = self.originals(&instances, &groups)?;
         let (outdated, mut rolled) = (self.specs().await?.outdated.clone()?, Vec::new());
         for group in &groups {

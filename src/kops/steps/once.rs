@@ -30,7 +30,7 @@ impl Operation<'_> {
             let mut result = command
                 .execute(async || Ok(script.clone()), async || Ok(None))
                 .await?;
-            self.deployment.forget();
+            self.platform.forget();
             let gave_help = result
                 .stdout
                 .as_ref()
@@ -49,10 +49,10 @@ impl Operation<'_> {
         let Self {
             run,
             at,
-            deployment,
+            platform,
             ..
         } = *self;
-        let Some(template) = &deployment.settings.volume_snapshot else {
+        let Some(template) = &platform.settings.volume_snapshot else {
             return self.note(
                 "no volume was snapshotted: the cluster file has no `kops.volume_snapshot`"
                     .to_owned(),

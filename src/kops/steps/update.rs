@@ -17,7 +17,7 @@ use crate::run::{Halt, Question};
 impl Operation<'_> {
     pub(super) async fn update(&self, extent: Extent) -> Result<String, Halt> {
         let (transition, kops) = (self.transition().await?, self.kops().await?);
-        let changed = match &self.deployment.settings.terraform {
+        let changed = match &self.platform.settings.terraform {
             None => self.directly(kops, extent, &transition).await?,
             Some(terraform) => self.through(terraform, kops, extent, &transition).await?,
         };

@@ -63,7 +63,7 @@ impl Parser<'_, '_> {
         let [hold, interval] = ["for", "interval"].map(|key| self.duration(with.get(key)?, place));
         let [cloudonly, force, nodes_too] =
             ["cloudonly", "force", "nodes_too"].map(|key| self.switch(with.get(key)?, place));
-        let manner = RollFlags { cloudonly, force };
+        let flags = RollFlags { cloudonly, force };
         Some(match self.reader.text(node)? {
             "edit" => {
                 let keys = ["kubernetes", "provider", "etcd", "manager_image"];
@@ -103,14 +103,14 @@ impl Parser<'_, '_> {
                     prune: prune == Some(true),
                 }
             }
-            "roll-control-plane" => KopsOp::RollControlPlane { manner, nodes_too },
+            "roll-control-plane" => KopsOp::RollControlPlane { flags, nodes_too },
             "roll-nodes" => {
                 let roles = [("node", false), ("apiserver", true)];
                 let role = with
                     .get("role")
                     .and_then(|node| self.reader.choice(node, "role", &roles));
                 KopsOp::RollNodes {
-                    manner,
+                    flags,
                     apiservers: role == Some(true),
                     interval,
                 }

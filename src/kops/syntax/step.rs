@@ -18,11 +18,11 @@ pub enum KopsOp {
         prune: bool,
     },
     RollControlPlane {
-        manner: RollFlags,
+        flags: RollFlags,
         nodes_too: Option<Template>,
     },
     RollNodes {
-        manner: RollFlags,
+        flags: RollFlags,
         apiservers: bool,
         interval: Option<Template>,
     },

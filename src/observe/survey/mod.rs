@@ -68,9 +68,9 @@ impl Observer {
         &self,
         cluster_state: &ClusterState,
         logs: Logs,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Vec<MemberSurvey> {
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + time_limit;
         // Every etcd cluster has a member on each control-plane host.
         let one_for_each_host = self.members.values().next().into_iter().flatten();
         let hosts = join_all(one_for_each_host.map(async |handle| {

@@ -55,7 +55,7 @@ impl Session {
     pub async fn run<T: Send + 'static>(
         url: &str,
         files: Arc<dyn Files>,
-        patience: Duration,
+        time_limit: Duration,
         work: impl FnOnce(&Self) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let (store, progressed) = (one_line(url), Arc::new(AtomicBool::new(false)));
@@ -74,7 +74,7 @@ impl Session {
         thread.map_err(|error| failed(error.to_string()))?;
         let start = Instant::now();
         loop {
-            if let Ok(result) = timeout(patience, &mut result).await {
+            if let Ok(result) = timeout(time_limit, &mut result).await {
                 return result.map_err(|_| failed("the call ended without a result".to_owned()))?;
             }
             let limit = start.elapsed();

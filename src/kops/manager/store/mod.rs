@@ -31,7 +31,7 @@ pub struct Store {
     url: Arc<str>,
     place: Place,
     /// How long a call may go without an answer from the store.
-    patience: Duration,
+    time_limit: Duration,
 }
 
 #[derive(Clone)]
@@ -77,7 +77,7 @@ impl Store {
         Ok(Self {
             url: url.into(),
             place,
-            patience: Duration::from_secs(60),
+            time_limit: Duration::from_secs(60),
         })
     }
 
@@ -107,7 +107,7 @@ impl Store {
             Place::Directory(directory) => directory.clone(),
             Place::S3(location) => Arc::new(location.connect().await?),
         };
-        Session::run(&self.url, files, self.patience, work).await
+        Session::run(&self.url, files, self.time_limit, work).await
     }
 }
 

@@ -131,7 +131,7 @@ impl Operation<'_> {
         with: &Arguments,
     ) -> Result<(Option<String>, String), Halt> {
         let store = self
-            .deployment
+            .platform
             .store(name)
             .map_err(Halt::failing(ErrorKind::Platform))?;
         let own = self

@@ -165,10 +165,10 @@ impl Operation<'_> {
         let (host, etcd) = member_of(task)?;
         let command = |op| {
             let script =
-                self.deployment
+                self.platform
                     .command(op, etcd, host, Facts::default(), self.run.masker());
             let script = script.ok_or_else(|| {
-                Halt::Failed(ErrorKind::Runbook.error(self.deployment.lack(op, etcd)))
+                Halt::Failed(ErrorKind::Runbook.error(self.platform.lack(op, etcd)))
             })?;
             script
                 .map(|it| it.program())

@@ -90,7 +90,7 @@ impl Operation<'_> {
                 return Ok(TaskResult::default());
             };
             let store = self
-                .deployment
+                .platform
                 .store(name)
                 .map_err(Halt::failing(ErrorKind::Platform))?;
             change(name, etcd, store).await.map(TaskResult::noting)

@@ -125,7 +125,7 @@ async fn an_error_quotes_no_secret() {
 async fn a_silent_server_meets_the_deadline() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut store = store_at(&format!("http://{}", listener.local_addr().unwrap()), &[]);
-    store.patience = Duration::from_millis(50);
+    store.time_limit = Duration::from_millis(50);
     // It must outlive the abandoned attempts, or they could reach whoever gets its port next.
     std::mem::forget(listener);
     assert!(matches!(
