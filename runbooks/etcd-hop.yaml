@@ -83,7 +83,7 @@ steps:
               # Other etcd clusters may share the binary, and be past their point of no return.
               version: >-
                 {{ checkpoints['before-upgrade'].etcd[failed.etcd].members
-                | map(attribute='version') | min if etcd | length == 1 else '' }}
+                | map(attribute='version') | select | min if etcd | length == 1 else '' }}
               restart: "{{ failed.hosts if etcd | length > 1 else [] }}"
 
   - id: versions

@@ -16,7 +16,9 @@ use crate::model::{
 use crate::ports::Hashing;
 use crate::run::{Halt, Run};
 use crate::runbook::has_effect;
-use crate::safety::binding::{Evidence, IF_STRANGER, Tolerance, learn, strangers};
+use crate::safety::binding::{
+    Evidence, IF_STRANGER, Tokens, Tolerance, learn, learn_machines, other_machines, strangers,
+};
 
 /// Members that did not answer the last look are looked for again after this long.
 const CONFIRMED_FOR: Duration = Duration::from_secs(2);
@@ -118,6 +120,7 @@ pub(super) async fn bind_cluster(
             let member = binding.member_mut(host);
             (member.data, member.is_apart) = (Some(mark), view.is_apart(host));
         }
+        learn_machines(binding, &evidence, &tokens(run));
         // A restore that is under way must still end with the snapshot's data.
         binding.restore = restore;
         for (host, restored) in binding.restore.iter_mut().flat_map(|it| &mut it.hosts) {
@@ -171,14 +174,34 @@ fn by_ids(
     evidence: &Evidence<'_>,
     tolerance: Tolerance,
 ) -> Vec<String> {
-    match follows_manager(run) {
-        true => Vec::new(),
-        false => strangers(&run.binding(etcd), evidence, tolerance),
+    if follows_manager(run) {
+        return Vec::new();
+    }
+    let binding = run.binding(etcd);
+    match strangers(&binding, evidence, tolerance) {
+        objections if objections.is_empty() => other_machines(&binding, evidence, &tokens(run)),
+        objections => objections,
     }
 }
 
+/// Where the platform replaces machines, another machine is nothing to remark on.
+pub(super) fn tokens(run: &Run) -> Tokens {
+    let hosts = run
+        .cluster()
+        .hosts
+        .keys()
+        .filter(|_| !run.platform().replaces_hosts());
+    hosts
+        .filter_map(|host| Some((host.clone(), run.lock().token(host)?)))
+        .collect()
+}
+
 fn remember(run: &Run, etcd: &EtcdName, evidence: &Evidence<'_>) -> Result<(), Halt> {
-    run.rebind(etcd, |binding| learn(binding, evidence))
+    let tokens = tokens(run);
+    run.rebind(etcd, |binding| {
+        learn(binding, evidence);
+        learn_machines(binding, evidence, &tokens);
+    })
 }
 
 /// This comes before every effect.

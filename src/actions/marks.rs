@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::binding::{follows_manager, refuse, swaps_history};
+use super::binding::{follows_manager, refuse, swaps_history, tokens};
 use crate::eval::{Scope, StepContext};
 use crate::model::{
     Binding, Check, ClusterState, ClusterView, DataMark, EtcdName, HostName, Impact, MemberStatus,
@@ -116,11 +116,20 @@ async fn try_marks(
         }
     }
     if objections.is_empty() {
+        let tokens = tokens(run);
         run.rebind(etcd, |binding| {
             for (host, (mark, process)) in readings {
                 let member = binding.members.entry(host.clone()).or_default();
                 if let Some(mark) = mark {
                     binding.highest_revision = binding.highest_revision.max(mark.revision);
+                    // Its data has just been held to the earlier mark, whichever machine has it now.
+                    if member
+                        .data
+                        .as_ref()
+                        .is_some_and(DataMark::tells_histories_apart)
+                    {
+                        member.token = tokens.get(host).cloned().or(member.token.take());
+                    }
                     // A member that has yet to be seen again keeps the mark with its hash.
                     if !member.phase.awaits_proof() || mark.hash.is_some() || member.data.is_none()
                     {

@@ -189,7 +189,7 @@ async fn compare(
     status: &MemberStatus,
 ) -> Result<Continuity, EtcdError> {
     let bound = binding.member(handle.host());
-    let is_full = |mark: &&DataMark| mark.keys.is_some() || mark.kube_system_uid.is_some();
+    let is_full = |mark: &&DataMark| mark.tells_histories_apart();
     let others = binding
         .members
         .iter()
@@ -219,6 +219,17 @@ async fn compare(
         return Ok(Err(format!(
             "its cluster id was {id}, and is {}",
             status.cluster_id
+        )));
+    }
+    // The others' writes soon pass the revision that was lost, and that does not bring it back.
+    let has_own_mark = bound.data.as_ref().is_some_and(|it| is_full(&it));
+    if let Some(kept) = bound
+        .kept_database
+        .as_ref()
+        .filter(|_| bound.has_lost_data && !has_own_mark)
+    {
+        return Ok(Err(format!(
+            "nothing shows that it holds its earlier database again, which is kept as {kept}"
         )));
     }
     let mut proof = None;

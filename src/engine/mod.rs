@@ -319,7 +319,9 @@ pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) ->
         });
     }
     // Freed first: after a kill in between, a run that can be resumed is better than a dead lock.
-    let unfreed = tokio::time::timeout(time_limit, run.lock().free()).await.ok();
+    let unfreed = tokio::time::timeout(time_limit, run.lock().free())
+        .await
+        .ok();
     warn(unfreed, &|hosts| {
         format!("the lock on {hosts} could not be freed; another run will need --take-over")
     });

@@ -58,6 +58,9 @@ pub struct BoundMember {
     /// What it held when the run last looked. It must go on from there.
     #[serde(skip_serializing_if = "is_default")]
     pub data: Option<DataMark>,
+    /// The token of the run's directory on its host, which tells one machine from another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub token: Option<String>,
     /// The run has seen it come back without that data.
     #[serde(skip_serializing_if = "is_default")]
     pub has_lost_data: bool,
@@ -209,13 +212,12 @@ impl Binding {
         restored.is_some_and(|it| it.is_done || it.cluster_id.is_some())
     }
 
-    /// Members that a failed restore has left running go on taking writes, which are no part of it.
+    /// Any other revision has writes that are no part of the restore: a failed one may have left
+    /// members running, and a cluster that was set up anew counts from 1 again.
     pub fn holds_only_the_snapshot(&self, host: &HostName, revision: i64) -> bool {
-        self.is_restored(host)
-            && self
-                .restore
-                .as_ref()
-                .is_some_and(|it| revision <= it.revision)
+        let is_unwritten =
+            |it: &PendingRestore| revision == it.revision || revision <= it.data.revision;
+        self.is_restored(host) && self.restore.as_ref().is_some_and(is_unwritten)
     }
 
     /// What an unfinished restore has left on the hosts is the run's own doing, and may be replaced.

@@ -35,6 +35,13 @@ pub struct DataMark {
     pub anchor_writes: Vec<(i64, u32)>,
 }
 
+impl DataMark {
+    /// A mark from a stopped member's disk has only a revision, which any history can reach.
+    pub fn tells_histories_apart(&self) -> bool {
+        self.keys.is_some() || self.kube_system_uid.is_some()
+    }
+}
+
 impl fmt::Display for DataMark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counter = if self.api == Api::V2 {

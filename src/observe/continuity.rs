@@ -45,7 +45,7 @@ impl MemberHandle {
                 "it had reached {mark}, and now has {now}"
             ))));
         }
-        if mark.keys.is_none() && mark.kube_system_uid.is_none() {
+        if !mark.tells_histories_apart() {
             return Ok(Some(Ok(format!("it has reached {mark}"))));
         }
         let hashing = mark.hash.map_or(Hashing::Skip, |_| hashing);

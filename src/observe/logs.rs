@@ -99,7 +99,12 @@ impl LogFollower {
 
     async fn shell<'k>(&self, kept: &'k mut Option<Way>) -> Result<&'k Way, SshError> {
         // An instance that has left its place may go on answering.
-        let is_there = |id: &String| !self.platform.host_resolver().is_some_and(|it| it.has_left(id));
+        let is_there = |id: &String| {
+            !self
+                .platform
+                .host_resolver()
+                .is_some_and(|it| it.has_left(id))
+        };
         let is_usable = |(shell, id): &Way| shell.is_open() && id.as_ref().is_none_or(is_there);
         if let Some(way) = kept.take().filter(is_usable) {
             return Ok(kept.insert(way));

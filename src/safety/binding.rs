@@ -189,6 +189,60 @@ pub fn learn(binding: &mut Binding, evidence: &Evidence<'_>) {
     }
 }
 
+/// Each host's token, as the machine that it leads to now has it.
+pub type Tokens = BTreeMap<HostName, String>;
+
+/// A machine without data may take a host's place, as when that host has been installed anew.
+pub fn learn_machines(binding: &mut Binding, evidence: &Evidence<'_>, tokens: &Tokens) {
+    for (host, member) in &mut binding.members {
+        let is_blank = evidence
+            .directories
+            .get(host)
+            .is_some_and(DataDirectory::is_blank);
+        if let Some(token) = tokens
+            .get(host)
+            .filter(|_| member.token.is_none() || is_blank)
+        {
+            member.token = Some(token.clone());
+        }
+    }
+}
+
+/// Says which hosts lead to another machine, with data that no mark can vouch for. A second cluster
+/// with the same settings has the same ids, so the ids do not show this.
+pub fn other_machines(binding: &Binding, evidence: &Evidence<'_>, tokens: &Tokens) -> Vec<String> {
+    let has_moved = |host: &&HostName| {
+        let bound = binding.member(host);
+        let is_other = bound
+            .token
+            .as_ref()
+            .zip(tokens.get(*host))
+            .is_some_and(|(then, now)| then != now);
+        let can_be_compared = bound.data.is_some_and(|it| it.tells_histories_apart())
+            && evidence.status(host).is_some_and(MemberStatus::serving);
+        is_other && evidence.has_writes(host) && !can_be_compared
+    };
+    let objection = |host| {
+        format!(
+            "{host} leads to another machine than before, and nothing shows that its data is this cluster's"
+        )
+    };
+    evidence.hosts().filter(has_moved).map(objection).collect()
+}
+
+/// Members of one cluster have one kube-system. It gives the objection if the one on `host` has
+/// another than the first that serves.
+fn other_kubernetes(binding: &Binding, evidence: &Evidence<'_>, host: &HostName) -> Option<String> {
+    let mut uids = evidence.view.serving_voters().filter_map(|(host, _)| {
+        Some((host, binding.member(host).trusted_data()?.kube_system_uid?))
+    });
+    let (first, ours) = uids.next()?;
+    let (_, theirs) = uids.find(|(it, uid)| *it == host && *uid != ours)?;
+    Some(format!(
+        "{first} and {host} serve different Kubernetes clusters: the UID of kube-system is {ours} on {first}, and {theirs} on {host}"
+    ))
+}
+
 /// Says of each host that does not lead to its own member what it leads to.
 pub fn strangers(binding: &Binding, evidence: &Evidence<'_>, tolerance: Tolerance) -> Vec<String> {
     let may_repair = binding.is_waived || tolerance == Tolerance::Repairable;
@@ -250,6 +304,9 @@ pub fn strangers(binding: &Binding, evidence: &Evidence<'_>, tolerance: Toleranc
             return Some(format!(
                 "{host} led to member {old}, and now leads to member {id}"
             ));
+        }
+        if let Some(objection) = other_kubernetes(binding, evidence, host).filter(|_| !may_repair) {
+            return Some(objection);
         }
         let mark = bound.trusted_data()?;
         let status = evidence

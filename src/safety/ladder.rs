@@ -156,7 +156,10 @@ mod tests {
             let view = &before.etcd[0];
             let from = &view.answers().next().unwrap().1.version;
             assert_eq!(hop_objection(from, view.cluster_version(), rung), None);
-            assert!(missing_minimum_patch(from, rung.minor()).is_none(), "{rung}");
+            assert!(
+                missing_minimum_patch(from, rung.minor()).is_none(),
+                "{rung}"
+            );
             assert_eq!((known_harm(rung), weakness(rung)), (None, None));
         }
     }

@@ -293,9 +293,9 @@ impl World {
     }
 
     /// This is what an administrator does when a refusal says to bring the members back, or to take a flag out.
-    /// It tells whether any was down.
-    pub fn start_members_with_data(&mut self) -> bool {
-        let mut has_started = false;
+    /// It returns those that were down.
+    pub fn start_members_with_data(&mut self) -> Vec<Seat> {
+        let mut started = Vec::new();
         self.evidence.disturbed = self.now;
         for seat in self.seats_in(Site::Production) {
             if std::mem::take(&mut self.service_mut(seat).has_removed_flag) {
@@ -304,9 +304,9 @@ impl World {
             if self.data(seat).is_some() && self.process(seat).is_none() {
                 self.note(format!("an administrator starts {seat}"));
                 self.start(seat);
-                has_started = true;
+                started.push(seat);
             }
         }
-        has_started
+        started
     }
 }

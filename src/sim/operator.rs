@@ -197,10 +197,17 @@ impl Simulation {
                 json!(Site::Production.host(2).seat(0).peer_url()),
             );
         }
+        if run.runbook.inputs.contains_key("members") {
+            let members = self.world.get().initial_cluster(Site::Production.etcd(0));
+            inputs["members"] = match workload.runbook {
+                "recover" => json!(members),
+                _ => json!(Vec::from_iter(members.split(','))),
+            };
+        }
         self.prepare(workload.runbook, &inputs)
     }
 
-    /// It tells whether a member was started by hand.
+    /// It tells whether a member was started by hand, and has stayed up.
     async fn put_right(&self, calm_invocations: usize) -> bool {
         if calm_invocations == 1 {
             self.world.get().stop_faults();
@@ -209,9 +216,11 @@ impl Simulation {
         if calm_invocations < 3 {
             return false;
         }
-        let has_started = self.world.get().start_members_with_data();
+        let started = self.world.get().start_members_with_data();
         sleep(super::causes::SETTLE_TIME).await;
-        has_started
+        started
+            .into_iter()
+            .any(|seat| self.world.get().process(seat).is_some())
     }
 
     fn react(

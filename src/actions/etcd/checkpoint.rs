@@ -37,7 +37,9 @@ pub async fn checkpoint(run: &Run, at: &StepContext<'_>, name: &str) -> Result<(
             .map(|it| it.snapshot.clone());
         let cluster = Etcd::of(run, at, name);
         match cluster
-            .persist_for(time_limit, async |view| cluster.read_data(view, record).await)
+            .persist_for(time_limit, async |view| {
+                cluster.read_data(view, record).await
+            })
             .await
         {
             Err(Halt::Failed(why)) if !is_needed => {

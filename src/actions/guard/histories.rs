@@ -2,7 +2,7 @@
 
 use super::{Guard, Permit};
 use crate::model::text::list;
-use crate::model::{Check, ClusterView, EtcdName, Phase, Task};
+use crate::model::{Check, ClusterView, EtcdName, Obstacle, Phase, Reading, Task};
 use crate::observe::{Redundancy, Threat};
 use crate::run::{Halt, Question};
 use crate::safety::histories;
@@ -26,6 +26,21 @@ impl Guard<'_> {
             .filter(|host| self.hosts().contains(host) && binding.restore.is_none() && !is_growing)
             .filter(|host| !has_quorum || binding.member(host).phase == Phase::Untouched)
             .collect();
+        let is_unseen = |reading: &Reading| {
+            matches!(
+                reading,
+                Reading::Silent {
+                    obstacle: Obstacle::Ssh,
+                    ..
+                }
+            )
+        };
+        let unseen = list(
+            view.members
+                .iter()
+                .filter(|it| is_unseen(&it.reading))
+                .map(|it| &it.host),
+        );
         let mut on_disks = None;
         for host in &hosts {
             let redundancy = match (has_quorum, &on_disks) {
@@ -36,6 +51,17 @@ impl Guard<'_> {
                     .clone(),
             };
             match redundancy {
+                // The members that are out of reach may be a quorum with another history.
+                Redundancy::Redundant
+                    if !has_quorum
+                        && !unseen.is_empty()
+                        && binding.member(host).phase == Phase::Untouched =>
+                {
+                    let why = format!("{unseen} cannot be reached");
+                    self.unproved
+                        .borrow_mut()
+                        .push((etcd.clone(), (*host).clone(), why))
+                }
                 Redundancy::Redundant => {}
                 Redundancy::Unique(all) => {
                     return self

@@ -142,6 +142,11 @@ impl Lock {
         self.0.take_over
     }
 
+    /// The token of the machine on which the lock for `host` was last taken.
+    pub fn token(&self, host: &HostName) -> Option<String> {
+        Some(self.0.slots.get(host)?.get()?.token)
+    }
+
     /// Locks all of `hosts` or none: a refusal on one leaves the others as they were.
     pub async fn acquire(&self, hosts: &[HostName]) -> Result<Acquired, LockError> {
         let links = self

@@ -68,7 +68,10 @@ impl Observer {
         &self,
         cluster_state: &ClusterState,
     ) -> Option<Result<KopsFacts, String>> {
-        let facts = self.kops_platform()?.facts(self.pool(), cluster_state).await;
+        let facts = self
+            .kops_platform()?
+            .facts(self.pool(), cluster_state)
+            .await;
         Some(facts.map_err(|error| self.masker().mask(&error.to_string())))
     }
 }

@@ -104,8 +104,7 @@ async fn transition(run: &Run, at: &StepContext<'_>, step: &KopsStep) -> Result<
 
 /// A warning for a run that stops between `edit` and `update`.
 async fn unapplied_edit(run: &Run) -> Option<String> {
-    let platform =
-        KopsPlatform::of(run.platform()).filter(|_| run.recorder().state().under_way)?;
+    let platform = KopsPlatform::of(run.platform()).filter(|_| run.recorder().state().under_way)?;
     let edits = platform.specs().await.ok()?.unapplied();
     (!edits.is_empty()).then(|| {
         format!("the spec asks for {}, which is not applied; anybody's `kops update cluster --yes` would arm that", list(edits))

@@ -47,10 +47,7 @@ impl Operation<'_> {
 
     pub(super) async fn snapshot_volumes(&self) -> Result<(), Halt> {
         let Self {
-            run,
-            at,
-            platform,
-            ..
+            run, at, platform, ..
         } = *self;
         let Some(template) = &platform.settings.volume_snapshot else {
             return self.note(

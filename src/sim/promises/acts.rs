@@ -179,8 +179,11 @@ impl Effect<'_> {
             Promise::LooksFirst,
             || format!("{act:?} comes before any check"),
         )?;
+        // A host that was astray from the start has been shown to the operator as another history.
+        let is_accepted = ledger.astray_at_first.contains(&host.number)
+            && self.has_consent(ConsentKind::DataLoss);
         unless(
-            ledger.site.is_some_and(|it| it != host.site) && self.is_knowable(),
+            ledger.site.is_some_and(|it| it != host.site) && self.is_knowable() && !is_accepted,
             Promise::StaysOnItsCluster,
             || format!("{act:?} reaches {} in {:?}", host.name(), host.site),
         )?;

@@ -21,6 +21,8 @@ pub struct Ledger {
     pub(super) is_checked: bool,
     /// This is where most hosts led when the run first looked.
     pub(super) site: Option<Site>,
+    /// These hosts led to staging then.
+    pub(super) astray_at_first: Vec<usize>,
     /// This is the end of the record that bound the run.
     bound_at: Option<usize>,
     /// The first invocation that has taken a member down since the run was last parked.
@@ -169,12 +171,10 @@ impl World {
         if !self.was_knowable(self.processes[process.0].began) {
             return;
         }
-        let astray = self
-            .links
-            .iter()
-            .filter(|it| it.leads_to.site == Site::Staging)
-            .count();
-        let site = if 2 * astray > self.links.len() && !self.processes[process.0].is_rival {
+        let astray = Vec::from_iter(
+            (0..self.links.len()).filter(|it| self.links[*it].leads_to.site == Site::Staging),
+        );
+        let site = if 2 * astray.len() > self.links.len() && !self.processes[process.0].is_rival {
             Site::Staging
         } else {
             Site::Production
@@ -186,7 +186,7 @@ impl World {
         });
         let owed = owed.collect();
         let ledger = &mut self.journal_of(process).ledger;
-        (ledger.site, ledger.owed) = (Some(site), owed);
+        (ledger.site, ledger.owed, ledger.astray_at_first) = (Some(site), owed, astray);
     }
 
     fn judge_backup(&mut self, process: ProcessId, etcd: usize, snapshot: &SnapshotRecord) {

@@ -164,9 +164,9 @@ impl Operation<'_> {
     ) -> Result<TaskResult, Halt> {
         let (host, etcd) = member_of(task)?;
         let command = |op| {
-            let script =
-                self.platform
-                    .command(op, etcd, host, Facts::default(), self.run.masker());
+            let script = self
+                .platform
+                .command(op, etcd, host, Facts::default(), self.run.masker());
             let script = script.ok_or_else(|| {
                 Halt::Failed(ErrorKind::Runbook.error(self.platform.lack(op, etcd)))
             })?;
