@@ -82,8 +82,9 @@ steps:
               etcd: "{{ failed.etcd }}"
               # Other etcd clusters may share the binary, and be past their point of no return.
               version: >-
-                {{ checkpoints['before-upgrade'].etcd[failed.etcd].members
-                | map(attribute='version') | select | min if etcd | length == 1 else '' }}
+                {{ (checkpoints['before-upgrade'].etcd[failed.etcd].members
+                | selectattr('state', 'in', ['healthy', 'alarmed']) | map(attribute='version') | list
+                or [failed.previous_version]) | min if etcd | length == 1 else '' }}
               restart: "{{ failed.hosts if etcd | length > 1 else [] }}"
 
   - id: versions

@@ -17,7 +17,8 @@ use crate::ports::Hashing;
 use crate::run::{Halt, Run};
 use crate::runbook::has_effect;
 use crate::safety::binding::{
-    Evidence, IF_STRANGER, Tokens, Tolerance, learn, learn_machines, other_machines, strangers,
+    Evidence, IF_STRANGER, Tokens, Tolerance, learn, learn_machines, moved_hosts, other_machines,
+    strangers,
 };
 
 /// Members that did not answer the last look are looked for again after this long.
@@ -137,8 +138,18 @@ pub async fn confirm_after_pause(
     cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
     for (etcd, view) in &cluster_state.etcd {
+        // A kill can come before the run has been bound.
+        if run.binding(etcd).members.is_empty() {
+            bind_cluster(run, etcd, view).await?;
+        }
+        let mut objections = compare_moved(run, root, &StepPath::default(), etcd).await?;
         let readings = run.observer().read_disks(etcd, view).await;
-        let mut objections = by_ids(run, etcd, &readings.beside(view), Tolerance::Repairable);
+        objections.extend(by_ids(
+            run,
+            etcd,
+            &readings.beside(view),
+            Tolerance::Repairable,
+        ));
         // A runbook that only looks may well be there to compare the data with what it was.
         if objections.is_empty() && (!root.runbook.only_looks() || root.failed.is_some()) {
             objections = marks::renew(run, root, &StepPath::default(), etcd, &[]).await?;
@@ -166,6 +177,27 @@ pub async fn confirm_after_pause(
         })?;
     }
     Ok(())
+}
+
+/// Another machine takes a host's place in the binding once its data has been held to the mark.
+async fn compare_moved(
+    run: &Run,
+    scope: &Scope<'_>,
+    step: &StepPath,
+    etcd: &EtcdName,
+) -> Result<Vec<String>, Halt> {
+    let (binding, tokens) = (run.binding(etcd), tokens(run));
+    let has_mark = |host| {
+        binding
+            .member(host)
+            .trusted_data()
+            .is_some_and(|it| it.tells_histories_apart())
+    };
+    let is_due = moved_hosts(&binding, &tokens).any(has_mark);
+    match is_due {
+        true => Box::pin(marks::renew(run, scope, step, etcd, &[])).await,
+        false => Ok(Vec::new()),
+    }
 }
 
 fn by_ids(
@@ -212,7 +244,13 @@ pub(super) async fn confirm(
     cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
     let tolerance = tolerance(at, effect);
+    let mut is_odd = false;
     for (etcd, view) in &cluster_state.etcd {
+        refuse(
+            run,
+            etcd,
+            &compare_moved(run, &at.scope, &at.path, etcd).await?,
+        )?;
         let readings = run.observer().read_processes(etcd, view).await;
         refuse(
             run,
@@ -220,9 +258,11 @@ pub(super) async fn confirm(
             &by_ids(run, etcd, &readings.beside(view), tolerance),
         )?;
         remember(run, etcd, &readings.beside(view))?;
+        is_odd |= tolerance != Tolerance::None
+            && !by_ids(run, etcd, &readings.beside(view), Tolerance::None).is_empty();
     }
     // A more tolerant look must not vouch for a stricter step.
-    let vouches = tolerance == Tolerance::None || !has_oddities(run, cluster_state);
+    let vouches = tolerance == Tolerance::None || !is_odd && !has_oddities(run, cluster_state);
     run.freshness()
         .identity_confirmed
         .set(vouches.then(Instant::now));

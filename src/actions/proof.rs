@@ -223,13 +223,11 @@ async fn compare(
     }
     // The others' writes soon pass the revision that was lost, and that does not bring it back.
     let has_own_mark = bound.data.as_ref().is_some_and(|it| is_full(&it));
-    if let Some(kept) = bound
-        .kept_database
-        .as_ref()
-        .filter(|_| bound.has_lost_data && !has_own_mark)
-    {
+    if let Some(kept) = bound.kept_database.as_ref().filter(|_| {
+        bound.has_lost_data && !has_own_mark && !run.options().waive.contains(&Check::SameCluster)
+    }) {
         return Ok(Err(format!(
-            "nothing shows that it holds its earlier database again, which is kept as {kept}"
+            "nothing shows that it holds its earlier database again, which is kept as {kept}; if you have put that back or given it up, pass --waive same-cluster"
         )));
     }
     let mut proof = None;

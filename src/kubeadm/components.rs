@@ -35,6 +35,16 @@ impl Manifests {
         Self(each.collect())
     }
 
+    /// Reads manifests that follow one another as YAML documents.
+    pub fn in_documents(text: &str) -> Self {
+        let named = |pod: Value| Some((pod["metadata"]["name"].as_str()?.to_owned(), pod));
+        Self(
+            super::manifests::documents(text)
+                .filter_map(named)
+                .collect(),
+        )
+    }
+
     /// A sidecar may come before the component's own container.
     fn container(&self, component: &str) -> Option<&Value> {
         let containers = self.0.get(component)?["spec"]["containers"].as_array()?;
@@ -127,10 +137,11 @@ impl Manifests {
 
     /// These come before `node.sh`.
     pub fn variables(&self) -> String {
-        let endpoint = self
-            .0
-            .get(KUBERNETES[0])
-            .and_then(|it| it["metadata"]["annotations"][ENDPOINT].as_str());
+        // Without an endpoint the scripts ask the load balancer, where another host's API server may answer.
+        let endpoint = self.0.get(KUBERNETES[0]).and_then(|pod| match pod {
+            Value::Null => Some("127.0.0.1:6443"),
+            pod => pod["metadata"]["annotations"][ENDPOINT].as_str(),
+        });
         let text = |it: Option<&str>| it.unwrap_or_default().to_owned();
         scripts::variables([
             ("endpoint", text(endpoint)),
@@ -170,6 +181,16 @@ mod tests {
         assert_eq!(read.health_url(KUBERNETES[1], "0"), "https://127.0.0.1:2");
         assert_eq!(read.health_url(KUBERNETES[2], "3"), "https://[fd00::1]:3");
         assert_eq!(manifests([api_server, manager, "spec: ["]).release(), None);
+        let with_second_document = format!("{scheduler}\n---\nkind: Other\n");
+        assert_eq!(
+            manifests([api_server, manager, &with_second_document]).release(),
+            Some("1.33.4")
+        );
+        assert!(
+            manifests(["[", manager, scheduler])
+                .variables()
+                .contains("127.0.0.1:6443")
+        );
     }
 
     #[test]

@@ -2,16 +2,24 @@
 //! called, and runs whichever of the two it likes.
 
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::text::one_line;
 use crate::ports::Reply;
 
-/// It is `null` if the kubelet could not parse it either. JSON may have tabs, which YAML refuses.
+/// The kubelet takes a file's first document. It is `null` if the kubelet could not parse that either.
+/// JSON may have tabs, which YAML refuses.
 pub(super) fn pod_in(text: &str) -> Value {
     serde_json::from_str(text)
-        .or_else(|_| serde_yaml::from_str(text))
+        .ok()
+        .or_else(|| documents(text).next())
         .unwrap_or_default()
+}
+
+/// It ends before the first one that cannot be parsed.
+pub(super) fn documents(text: &str) -> impl Iterator<Item = Value> {
+    serde_yaml::Deserializer::from_str(text).map_while(|it| Value::deserialize(it).ok())
 }
 
 /// Each such pod's name, with its files.

@@ -12,7 +12,7 @@ use super::components::Manifests;
 use super::{AddOns, ControlPlane, KubeadmPlugin, NodeFiles, node};
 use crate::cluster::KubeadmSettings;
 use crate::model::text::one_line;
-use crate::model::{ControlPlaneStatus, HostName, Permission, Sample, Script};
+use crate::model::{ControlPlaneStatus, HostName, Sample};
 use crate::observe::survey::Probed;
 use crate::observe::{Observer, ObserverHooks, SampleSource};
 use crate::platform::supervised::Arguments;
@@ -60,18 +60,6 @@ impl Observer {
         read: impl Fn(&Reply) -> T,
     ) -> Probed<T> {
         self.read_reply(&self.ask_node(host, script, limit).await?, read)
-    }
-
-    /// The outer error is the connection's, and the inner one is the script's complaint.
-    pub(super) async fn next_manifests(
-        &self,
-        _: &dyn Permission,
-        host: &HostName,
-        script: &Script,
-        limit: Duration,
-    ) -> Probed<Probed<Manifests>> {
-        let reply = self.ask_node(host, script.program(), limit).await?;
-        Ok(self.read_reply(&reply, Manifests::read))
     }
 
     fn read_reply<T>(&self, reply: &Reply, read: impl Fn(&Reply) -> T) -> Probed<T> {

@@ -14,7 +14,7 @@ use crate::cluster::{KubeadmSettings, Supervisor};
 use crate::engine::{Planned, PlannedCommand, StepRunner, Walker};
 use crate::eval::{EvalContext, StepContext, Unresolved};
 use crate::journal::TaskResult;
-use crate::model::{ErrorKind, HostName, Script, StepError, Task, Version};
+use crate::model::{ErrorKind, Exit, HostName, Script, StepError, Task, Version};
 use crate::platform::supervised::Arguments;
 use crate::run::{Awaited, Halt, Run};
 
@@ -91,7 +91,7 @@ async fn perform(run: &Run, at: &StepContext<'_>, step: &KubeadmStep) -> Result<
             script.prepend(&present.variables());
             if matches!(step.op, NodeOp::TryUpgrade | NodeOp::Upgrade) && present.is_control_plane()
             {
-                script.prepend(&trials(run, at, guard, host, step).await?);
+                script.prepend(&trials(run, at, guard, host, step, &present).await?);
             }
             Ok(script)
         };
@@ -137,27 +137,40 @@ async fn trials(
     guard: &Guard<'_>,
     host: &HostName,
     step: &KubeadmStep,
+    present: &Manifests,
 ) -> Result<String, Halt> {
     let script = run.resolve(|context| {
         let arguments = task(context, at, host, step, Purpose::Run)?.arguments;
         let script = node::next_manifests(settings(context, at)?, arguments);
         context.with_environment(&at.scope, Some(host), script, None)
     });
-    let (script, limit) = (script.await?, at.scope.limit(DRY_RUN_TIMEOUT));
-    let next = run.until(&at.path, limit, async || {
-        let permit = guard.permit().await?;
-        let read = run
-            .observer()
-            .next_manifests(&permit, host, &script, limit)
-            .await;
-        Ok(read.map_or_else(
-            |why| Awaited::Pending(format!("{host}: {why}")),
-            Awaited::Ready,
-        ))
-    });
-    next.await?
-        .and_then(|it| it.trials())
-        .map_err(Halt::failing(ErrorKind::Platform))
+    let (mut script, limit) = (script.await?, at.scope.limit(DRY_RUN_TIMEOUT));
+    script.prepend(&present.variables());
+    let (exit, output) = run
+        .until(&at.path, job::RECONNECT_TIMEOUT, async || {
+            let ran = job::probe(
+                run,
+                job::Authorisation::Guard(guard),
+                &at.path,
+                host,
+                script.clone(),
+                at.scope.sudo,
+                limit,
+            );
+            Ok(ran.await?.map_or_else(Awaited::Pending, Awaited::Ready))
+        })
+        .await?;
+    let trials = match exit {
+        Exit::Code(0) => {
+            Manifests::in_documents(output.stdout.as_deref().unwrap_or_default()).trials()
+        }
+        Exit::Code(_) => Err(format!("kubeadm's dry run has failed{}", output.quoted())),
+        Exit::TimedOut => Err(format!(
+            "kubeadm's dry run has timed out{}",
+            output.quoted()
+        )),
+    };
+    trials.map_err(Halt::failing(ErrorKind::Platform))
 }
 
 /// kubeadm can exit 0 after it has put the old manifests back.

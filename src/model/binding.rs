@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::ids::{ClusterId, HostName, MemberId};
-use super::{ClusterRecord, DataMark, Minor, StepPath};
+use super::{Api, ClusterRecord, DataMark, Minor, StepPath};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -215,8 +215,10 @@ impl Binding {
     /// Any other revision has writes that are no part of the restore: a failed one may have left
     /// members running, and a cluster that was set up anew counts from 1 again.
     pub fn holds_only_the_snapshot(&self, host: &HostName, revision: i64) -> bool {
-        let is_unwritten =
-            |it: &PendingRestore| revision == it.revision || revision <= it.data.revision;
+        let is_unwritten = |it: &PendingRestore| match it.data.api {
+            Api::V2 => revision <= it.revision,
+            Api::V3 => revision == it.revision || it.may_go_back && revision == it.data.revision,
+        };
         self.is_restored(host) && self.restore.as_ref().is_some_and(is_unwritten)
     }
 

@@ -1,9 +1,12 @@
 //! Does each host lead to its own member of one cluster?
 
+use futures_util::future::join_all;
+
 use super::Needs;
 use super::tally::Tally;
-use crate::model::{Binding, Check, CheckResult, ClusterState, Verdict};
+use crate::model::{Binding, Check, CheckResult, ClusterState, DataMark, Verdict};
 use crate::observe::Observer;
+use crate::ports::Hashing;
 use crate::safety::binding::{IF_STRANGER, Tolerance, learn, strangers};
 
 pub async fn same_cluster(
@@ -19,6 +22,26 @@ pub async fn same_cluster(
     for (etcd, view) in &cluster_state.etcd {
         let (readings, mut binding) = (observer.read_disks(etcd, view).await, Binding::default());
         learn(&mut binding, &readings.beside(view));
+        if tolerance == Tolerance::None {
+            let uids = view.serving_voters().map(async |(host, status)| {
+                let data = observer
+                    .member(etcd, host)
+                    .ok()?
+                    .data_now(status, Hashing::Skip)
+                    .await
+                    .ok()?;
+                Some((
+                    host,
+                    DataMark {
+                        revision: status.revision,
+                        ..data
+                    },
+                ))
+            });
+            for (host, mark) in join_all(uids).await.into_iter().flatten() {
+                binding.member_mut(host).data = Some(mark);
+            }
+        }
         for objection in strangers(&binding, &readings.beside(view), tolerance) {
             tally.add(Verdict::Block, etcd, objection, IF_STRANGER);
         }

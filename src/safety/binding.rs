@@ -208,26 +208,33 @@ pub fn learn_machines(binding: &mut Binding, evidence: &Evidence<'_>, tokens: &T
     }
 }
 
-/// Says which hosts lead to another machine, with data that no mark can vouch for. A second cluster
-/// with the same settings has the same ids, so the ids do not show this.
-pub fn other_machines(binding: &Binding, evidence: &Evidence<'_>, tokens: &Tokens) -> Vec<String> {
-    let has_moved = |host: &&HostName| {
-        let bound = binding.member(host);
-        let is_other = bound
+/// The hosts whose token is not the one that goes with the data that the run has seen.
+pub fn moved_hosts<'b>(
+    binding: &'b Binding,
+    tokens: &'b Tokens,
+) -> impl Iterator<Item = &'b HostName> {
+    let moved = binding.members.iter().filter(|(host, member)| {
+        member
             .token
             .as_ref()
             .zip(tokens.get(*host))
-            .is_some_and(|(then, now)| then != now);
-        let can_be_compared = bound.data.is_some_and(|it| it.tells_histories_apart())
-            && evidence.status(host).is_some_and(MemberStatus::serving);
-        is_other && evidence.has_writes(host) && !can_be_compared
-    };
+            .is_some_and(|(then, now)| then != now)
+    });
+    moved.map(|(host, _)| host)
+}
+
+/// Says which hosts may lead to another machine that has data. A second cluster with the same
+/// settings has the same ids, so the ids do not show this.
+pub fn other_machines(binding: &Binding, evidence: &Evidence<'_>, tokens: &Tokens) -> Vec<String> {
     let objection = |host| {
         format!(
-            "{host} leads to another machine than before, and nothing shows that its data is this cluster's"
+            "{host} has lost this run's directory or leads to another machine, and nothing shows that its data is this cluster's"
         )
     };
-    evidence.hosts().filter(has_moved).map(objection).collect()
+    moved_hosts(binding, tokens)
+        .filter(|host| evidence.has_writes(host))
+        .map(objection)
+        .collect()
 }
 
 /// Members of one cluster have one kube-system. It gives the objection if the one on `host` has

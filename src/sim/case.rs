@@ -36,6 +36,8 @@ pub struct Report {
     pub has_started_anew: bool,
     /// The first operator's, with the working directory's name taken out.
     pub journal: String,
+    /// The records of every run, the second operator's too.
+    records_of_all: String,
     pub trace: Vec<(Duration, String)>,
 }
 
@@ -170,6 +172,11 @@ impl Case {
                     records: world.records,
                     has_started_anew: world.has_started_anew,
                     journal,
+                    records_of_all: world
+                        .journals
+                        .iter()
+                        .map(|it| String::from_utf8_lossy(&it.bytes))
+                        .collect(),
                     trace: std::mem::take(&mut world.trace),
                 }
             },
@@ -294,7 +301,7 @@ impl Report {
             ))
         };
         let mut lines = Vec::from_iter(
-            self.journal
+            self.records_of_all
                 .lines()
                 .filter_map(record)
                 .chain(self.trace.clone()),

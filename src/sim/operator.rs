@@ -134,6 +134,9 @@ impl Simulation {
         for number in 1..=most {
             let mut arguments = self.arguments(workload, *habits, number > 1 || !habits.hesitates);
             self.react(&mut arguments, run, last.as_ref(), calm_invocations);
+            // A restore that begins anew finds what the first one has left, and asks about those histories.
+            arguments.options.cluster_confirmed |=
+                workload.has_outage && calm_invocations >= INVOCATIONS_BEFORE_A_NEW_RUN;
             // After a repair by hand, the failed step only needs to be tried again.
             if has_repaired {
                 arguments.options.allow_recovery.clear();

@@ -16,16 +16,31 @@ pub async fn renew_consent(
     let unrestored = view
         .answers()
         .filter(|(host, status)| !binding.holds_only_the_snapshot(host, status.revision));
-    let served = Vec::from_iter(unrestored.map(|(host, status)| (host.clone(), status.revision)));
+    let unrestored = Vec::from_iter(unrestored);
     // A history with a low revision takes writes too, below what another disk has reached.
-    for (host, revision) in &served {
+    for (host, status) in &unrestored {
         let binding = run.binding(etcd);
         let covered = binding
             .member(host)
             .covered_revision
             .or(binding.covered_revision);
-        cover_writes(run, at, etcd, covered, Some(*revision)).await?;
+        // A quorum never goes back, so this is another history, of which the consent covers nothing.
+        let is_other_history =
+            status.serving() && !status.learner && Some(status.revision) < covered;
+        let covered = if is_other_history { None } else { covered };
+        let reached = Some(status.revision).filter(|it| *it > 1);
+        cover_writes(run, at, etcd, covered, reached).await?;
+        if is_other_history {
+            run.rebind(etcd, |binding| {
+                binding.member_mut(host).covered_revision = None
+            })?;
+        }
     }
+    let served = Vec::from_iter(
+        unrestored
+            .iter()
+            .map(|(host, status)| ((*host).clone(), status.revision)),
+    );
     run.rebind(etcd, |binding| binding.cover(&served))
 }
 

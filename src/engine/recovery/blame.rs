@@ -93,14 +93,13 @@ pub fn blame(
         let known = state.and_then(|state| state.members.get(&(etcd, host.clone())));
         let entry = identity::entry_of(view, &host, known.and_then(|known| known.id));
         // An earlier recovery may have taken it off the list.
-        let earlier = state.and_then(|state| state.recovery.as_ref());
-        let earlier = earlier.filter(|earlier| earlier.failed.hosts == failed.hosts);
+
         failed.peer_url = (entry.and_then(|entry| entry.peer_urls.first().cloned()))
-            .or_else(|| earlier?.failed.peer_url.clone());
+            .or_else(|| known?.peer_url.clone());
         let name = entry
             .map(|entry| entry.name.clone())
             .filter(|name| !name.is_empty());
-        let name = name.or_else(|| earlier?.failed.member_name.clone());
+        let name = name.or_else(|| known?.name.clone());
         let mut others = view
             .answers()
             .filter(|(other, _)| **other != host)

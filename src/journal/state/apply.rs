@@ -67,6 +67,14 @@ impl RunState {
                 self.begin(step, entry, StepStatus::Running, at)?;
                 self.leave_recovery();
                 self.recoveries_started += 1;
+                if let ([host], Some(etcd)) = (&failed.hosts[..], &failed.etcd) {
+                    let known = self
+                        .members
+                        .entry((etcd.clone(), host.clone()))
+                        .or_default();
+                    known.peer_url = failed.peer_url.clone().or(known.peer_url.take());
+                    known.name = failed.member_name.clone().or(known.name.take());
+                }
                 let recovery = self
                     .recovery
                     .insert(Recovering::new(step, recovery, *risk, failed));

@@ -60,6 +60,9 @@ pub struct KnownMember {
     pub id: Option<MemberId>,
     /// The release that it ran when the run last took it down.
     pub before: Option<Version>,
+    /// A recovery has found these, and may since have taken the member off the list.
+    pub peer_url: Option<String>,
+    pub name: Option<String>,
 }
 
 impl RunState {

@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Asks the staged programs of $version whether they take this host's settings. No setting changes.
 
-# For each component it prints two parts: its name, and the manifest that the new kubeadm would write.
+# It prints the manifest that the new kubeadm would write for each component, as a YAML document.
 # From those, `Manifests::trials` makes the function try_components.
 next_manifests() {
     check_options
@@ -11,12 +11,8 @@ next_manifests() {
     for component in $components; do
         manifest=$(echo "$said" | written "$manifests/$component.yaml")
         [ "$manifest" ] || fail "kubeadm $version cannot write the manifest of $component: $(echo "$said" | grep -i error | tail -n 1)"
-        rw_next_part
-        printf '%s' "$component"
-        rw_next_part
-        printf '%s\n' "$manifest"
+        printf -- '---\n%s\n' "$manifest"
     done
-    rw_next_part
 }
 
 # A program reads its flags and feature gates before it prints its version. The arguments are

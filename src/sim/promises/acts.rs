@@ -72,8 +72,8 @@ impl World {
         {
             self.breach(promise, what);
         }
-        if !self.evidence.actors.contains(&origin.process) {
-            self.evidence.actors.push(origin.process);
+        if !self.evidence.actors.contains(&(host.site, origin.process)) {
+            self.evidence.actors.push((host.site, origin.process));
         }
         match act {
             Act::Stop { etcd } => self.evidence.stops.push((host.seat(*etcd), self.now)),
@@ -86,7 +86,10 @@ impl World {
         let (now, ledger) = (self.now, &mut self.journal_of(origin.process).ledger);
         ledger.has_changed_members |= !matches!(act, Act::Adjust);
         match act {
-            Act::Restore { etcd, head, .. } => drop(ledger.owed.insert(*etcd, *head)),
+            Act::Restore { etcd, head, .. } => {
+                ledger.owed.insert(*etcd, *head);
+                ledger.restored.insert(*etcd, *head);
+            }
             Act::Stop { .. } | Act::Reboot => {
                 ledger.first_stop = ledger.first_stop.or(Some((origin.process, now)))
             }
@@ -191,6 +194,8 @@ impl Effect<'_> {
             .evidence
             .actors
             .iter()
+            .filter(|(site, _)| *site == host.site)
+            .map(|(_, process)| process)
             .skip_while(|it| **it != origin.process);
         let is_overtaken = successors
             .into_iter()
@@ -299,7 +304,13 @@ impl Effect<'_> {
         let world = self.world;
         let has_it =
             |it: Seat| it != seat && world.writes.contains(world.head(it), world.head(seat));
-        world.head(seat).is_some() && !world.seats(seat.cluster()).any(has_it) && self.is_knowable()
+        let restored = world.ledger(self.origin.process).restored.get(&seat.etcd);
+        let is_in_the_snapshot =
+            restored.is_some_and(|it| world.writes.contains(*it, world.head(seat)));
+        world.head(seat).is_some()
+            && !is_in_the_snapshot
+            && !world.seats(seat.cluster()).any(has_it)
+            && self.is_knowable()
     }
 
     fn overwrites_nothing(&self, seat: Seat) -> Verdict {

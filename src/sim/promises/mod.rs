@@ -13,7 +13,7 @@ pub use records::Ledger;
 
 use super::data::Head;
 use super::machine::ProcessId;
-use super::world::{EtcdId, Seat, World};
+use super::world::{EtcdId, Seat, Site, World};
 use crate::model::{JobId, Minor};
 
 /// No run can know of a fault that strikes between its last look and its command. A look takes up
@@ -62,8 +62,8 @@ pub struct Evidence {
     /// The members that died after they had served for a while, and when.
     deaths: Vec<(Seat, Duration)>,
     stops: Vec<(Seat, Duration)>,
-    /// The processes that have had an effect, in the order of their first one.
-    actors: Vec<ProcessId>,
+    /// The processes that have had an effect on each site, in the order of their first one.
+    actors: Vec<(Site, ProcessId)>,
 }
 
 impl World {

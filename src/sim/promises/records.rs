@@ -30,6 +30,7 @@ pub struct Ledger {
     /// The history that each etcd cluster must still have when the run is done.
     pub(super) owed: BTreeMap<usize, Head>,
     pub(super) backups: BTreeMap<usize, Head>,
+    pub(super) restored: BTreeMap<usize, Head>,
     pub(super) first_stop: Option<(ProcessId, Duration)>,
     pub(super) has_changed_members: bool,
 }

@@ -1,4 +1,4 @@
-//! Variations on the guard and on the point of no return. `tests/suite` has one real run of each rule.
+//! Variations on the guard, on the point of no return and on a run's binding. `tests/suite` has one real run of each rule.
 
 use std::ops::Range;
 
@@ -160,4 +160,36 @@ fn every_way_past_the_point_of_no_return_asks_although_the_last_member_is_down()
                 .then(|| format!("`{action}` on {hosts}: {ending:?}"))
         })
     }));
+}
+
+#[test]
+fn a_host_that_leads_to_a_cluster_with_the_same_ids_is_refused_by_its_kube_system() {
+    simulate(
+        Size { hosts: 3, etcds: 1 },
+        "3.4.13",
+        0,
+        async |simulation| {
+            change(simulation, |world| {
+                world.links[1].lead_to(Site::Staging.host(1))
+            })
+            .await;
+            let steps = "steps: [{ id: y, member: stage, with: { version: 3.5.16 } }, { id: z, ssh: echo x }]";
+            let (ending, _) = take(simulation, steps, RunOptions::default()).await;
+            assert_eq!(ending.outcome, Outcome::Refused, "{ending:?}");
+            assert!(
+                ending
+                    .message
+                    .contains("a and b serve different Kubernetes clusters"),
+                "{ending:?}"
+            );
+            let world = simulation.world.get();
+            assert!(
+                world.journals[0]
+                    .ledger
+                    .starts
+                    .iter()
+                    .all(|it| it.command != "echo x")
+            );
+        },
+    );
 }
