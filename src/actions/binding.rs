@@ -10,8 +10,8 @@ use crate::eval::{Scope, StepContext};
 use crate::journal::{ConsentKind, Event};
 use crate::model::text::joined;
 use crate::model::{
-    Binding, Check, ClusterState, ClusterView, DataDirectory, Effect, EtcdName, Impact, Obstacle,
-    Phase, Reading, Risk, StepPath,
+    Binding, Check, ClusterState, ClusterView, DataDirectory, DataMark, Effect, EtcdName, Impact,
+    Obstacle, Phase, Reading, Risk, StepPath,
 };
 use crate::ports::Hashing;
 use crate::run::{Halt, Run};
@@ -105,7 +105,13 @@ pub(super) async fn bind_cluster(
             .ok()?
             .data_now(status, Hashing::Skip)
             .await;
-        Some((host, mark.ok()?))
+        // Where the keys cannot be read, the revision still shows a cluster that has begun anew.
+        let reached = DataMark {
+            api: status.api,
+            revision: status.revision,
+            ..DataMark::default()
+        };
+        Some((host, mark.unwrap_or(reached)))
     }));
     let (readings, marks) = tokio::join!(run.observer().read_disks(etcd, view), marks);
     let evidence = readings.beside(view);

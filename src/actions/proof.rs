@@ -24,7 +24,15 @@ pub(super) fn expect(
     clusters.iter().try_for_each(|etcd| {
         run.rebind(etcd, |binding| {
             for host in hosts() {
+                let mut others = binding.members.iter().filter(|(other, _)| *other != host);
+                let has_witness = others.any(|(_, it)| {
+                    it.trusted_data()
+                        .is_some_and(|it| it.tells_histories_apart())
+                });
                 let member = binding.member_mut(host);
+                if phase != Phase::Started && !member.phase.awaits_proof() {
+                    member.has_witness = has_witness;
+                }
                 // Starting a member that runs does nothing to it.
                 if (member.phase, phase) != (Phase::Back, Phase::Started) {
                     (member.phase, member.probation_ends) = (phase, None);

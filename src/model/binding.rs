@@ -64,6 +64,9 @@ pub struct BoundMember {
     /// The run has seen it come back without that data.
     #[serde(skip_serializing_if = "is_default")]
     pub has_lost_data: bool,
+    /// When the run took it down, another member had a mark, to which that member is still held.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_witness: bool,
     /// The others were seen to have all of its data before the run stopped it.
     #[serde(skip_serializing_if = "is_default")]
     pub is_redundant: bool,
@@ -187,6 +190,11 @@ impl Binding {
             .values()
             .filter_map(|it| Some(it.data.as_ref()?.revision))
             .max()
+    }
+
+    /// The revision up to which consent to a restore covers the history on `host`.
+    pub fn covered_on(&self, host: &HostName) -> Option<i64> {
+        self.member(host).covered_revision.or(self.covered_revision)
     }
 
     /// Lets consent to a restore cover what these members serve. Each may catch up with its peers.

@@ -131,17 +131,20 @@ impl Simulation {
             false => INVOCATIONS_UNDER_FAULTS + 2,
         };
         let (mut last, mut calm_invocations, mut has_repaired) = (None::<Ending>, 0, false);
+        let mut is_plain = false;
+        let first_line = |it: &Ending| it.message.lines().next().map(str::to_owned);
         for number in 1..=most {
             let mut arguments = self.arguments(workload, *habits, number > 1 || !habits.hesitates);
             self.react(&mut arguments, run, last.as_ref(), calm_invocations);
             // A restore that begins anew finds what the first one has left, and asks about those histories.
             arguments.options.cluster_confirmed |=
                 workload.has_outage && calm_invocations >= INVOCATIONS_BEFORE_A_NEW_RUN;
-            // After a repair by hand, the failed step only needs to be tried again.
-            if has_repaired {
+            // A plain `resume` tries the failed step again, which is all that a repair by hand needs.
+            is_plain = has_repaired || calm_invocations % 2 == 1 && !is_plain;
+            if is_plain {
                 arguments.options.allow_recovery.clear();
             }
-            let said_before = last.map(|it| it.message).unwrap_or_default();
+            let said_before = last.as_ref().map(first_line);
             last = self.invoke(run, arguments).await;
             let said = last
                 .as_ref()
@@ -172,7 +175,7 @@ impl Simulation {
             if number >= INVOCATIONS_UNDER_FAULTS {
                 calm_invocations += 1;
                 let has_repaired_in_vain =
-                    has_repaired && last.as_ref().is_some_and(|it| it.message == said_before);
+                    has_repaired && last.as_ref().map(first_line) == said_before;
                 has_repaired = self.put_right(calm_invocations).await && !has_repaired_in_vain;
             }
             let only_stopped = faults
@@ -250,10 +253,7 @@ impl Simulation {
             }
         }
         arguments.take_over = kind == Some(ErrorKind::Lock) && calm_invocations > 0;
-        // A plain `resume` tries the failed step again, and one with a recovery does not.
-        if calm_invocations % 2 == 1 {
-            options.allow_recovery.clear();
-        } else if calm_invocations > 0 {
+        if calm_invocations > 0 {
             options
                 .allow_recovery
                 .extend(["start-member", "start-after-boot", "promote-member"].map(str::to_owned));

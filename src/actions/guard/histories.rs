@@ -24,7 +24,10 @@ impl Guard<'_> {
         let hosts: Vec<_> = down
             .map(|member| &member.host)
             .filter(|host| self.hosts().contains(host) && binding.restore.is_none() && !is_growing)
-            .filter(|host| !has_quorum || binding.member(host).phase == Phase::Untouched)
+            .filter(|host| {
+                let bound = binding.member(host);
+                !has_quorum || bound.phase == Phase::Untouched || !bound.has_witness
+            })
             .collect();
         let is_unseen = |reading: &Reading| {
             matches!(

@@ -19,11 +19,7 @@ pub async fn renew_consent(
     let unrestored = Vec::from_iter(unrestored);
     // A history with a low revision takes writes too, below what another disk has reached.
     for (host, status) in &unrestored {
-        let binding = run.binding(etcd);
-        let covered = binding
-            .member(host)
-            .covered_revision
-            .or(binding.covered_revision);
+        let covered = run.binding(etcd).covered_on(host);
         // A quorum never goes back, so this is another history, of which the consent covers nothing.
         let is_other_history =
             status.serving() && !status.learner && Some(status.revision) < covered;

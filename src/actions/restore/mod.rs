@@ -133,15 +133,21 @@ pub(super) async fn begin(
             (plan(run, at, etcd, &snapshot, asked, highest)?, true)
         }
     };
-    let stored = due.iter().filter_map(|host| {
-        let database = readings.directories.get(*host)?.database.as_ref();
-        database.filter(|it| !binding.holds_only_the_snapshot(host, it.revision))
-    });
-    let stored = stored
-        .map(|database| database.revision)
-        .filter(|it| *it != pending.revision)
-        .max();
-    consent::cover_writes(run, at, etcd, run.binding(etcd).covered_revision, stored).await?;
+    for host in &due {
+        let stored = readings
+            .directories
+            .get(*host)
+            .and_then(|it| Some(it.database.as_ref()?.revision));
+        let stored = stored.filter(|it| {
+            *it > 1 && *it != pending.revision && !binding.holds_only_the_snapshot(host, *it)
+        });
+        let covered = run.binding(etcd).covered_on(host);
+        consent::cover_writes(run, at, etcd, covered, stored).await?;
+        run.rebind(etcd, |binding| {
+            let own = &mut binding.member_mut(host).covered_revision;
+            *own = own.map(|it| it.max(stored.unwrap_or(it)));
+        })?;
+    }
     for host in &due {
         let had_data = readings
             .directories

@@ -27,6 +27,8 @@ pub struct Ledger {
     bound_at: Option<usize>,
     /// The first invocation that has taken a member down since the run was last parked.
     pub(super) has_disrupted_in: Option<ProcessId>,
+    /// This is the end of the record that parked the run, and what `has_disrupted_in` was before it.
+    parked: Option<(usize, Option<ProcessId>)>,
     /// The history that each etcd cluster must still have when the run is done.
     pub(super) owed: BTreeMap<usize, Head>,
     pub(super) backups: BTreeMap<usize, Head>,
@@ -56,6 +58,9 @@ impl Ledger {
     pub fn forget_after(&mut self, length: usize) {
         if self.bound_at.take_if(|at| *at > length).is_some() {
             self.site = None;
+        }
+        if let Some((_, before)) = self.parked.take_if(|(at, _)| *at > length) {
+            self.has_disrupted_in = before;
         }
         self.starts
             .retain(|it| it.announced_at <= length || it.has_run);
@@ -116,7 +121,7 @@ impl World {
             Event::RunStopped {
                 outcome: Outcome::Waiting,
                 ..
-            } => ledger.has_disrupted_in = None,
+            } => ledger.parked = Some((length, ledger.has_disrupted_in.take())),
             Event::TaskStarted {
                 step,
                 task,

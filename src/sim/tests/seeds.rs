@@ -71,7 +71,7 @@ fn no_promise_is_broken_under_faults() {
 #[test]
 fn the_seeds_that_have_found_a_fault_in_the_engine_find_none() {
     let seeds = [
-        3935, 4158, 4342, 8216, 8452, 10143, 11718, 13727, 18318, 26862, 28162, 30086,
+        3935, 4158, 4342, 8216, 8452, 10143, 11718, 13727, 18318, 26862, 28162, 30086, 45582, 59147,
     ];
     assert_none(side_by_side(seeds.len(), |number| {
         let case = case_of(seeds[number]);
