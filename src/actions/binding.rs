@@ -17,8 +17,8 @@ use crate::ports::Hashing;
 use crate::run::{Halt, Run};
 use crate::runbook::has_effect;
 use crate::safety::binding::{
-    Evidence, IF_STRANGER, Tokens, Tolerance, learn, learn_machines, moved_hosts, other_machines,
-    strangers,
+    Evidence, IF_STRANGER, Tokens, Tolerance, learn, learn_machines, learn_setbacks, moved_hosts,
+    other_machines, strangers,
 };
 
 /// Members that did not answer the last look are looked for again after this long.
@@ -144,8 +144,8 @@ pub async fn confirm_after_pause(
     cluster_state: &ClusterState,
 ) -> Result<(), Halt> {
     for (etcd, view) in &cluster_state.etcd {
-        // A kill can come before the run has been bound.
-        if run.binding(etcd).members.is_empty() {
+        // A kill or a lost connection can come before the run has seen any member.
+        if run.binding(etcd).has_seen_nothing() {
             bind_cluster(run, etcd, view).await?;
         }
         let mut objections = compare_moved(run, root, &StepPath::default(), etcd).await?;
@@ -155,7 +155,7 @@ pub async fn confirm_after_pause(
             etcd,
             &readings.beside(view),
             Tolerance::Repairable,
-        ));
+        )?);
         // A runbook that only looks may well be there to compare the data with what it was.
         if objections.is_empty() && (!root.runbook.only_looks() || root.failed.is_some()) {
             objections = marks::renew(run, root, &StepPath::default(), etcd, &[]).await?;
@@ -211,15 +211,16 @@ fn by_ids(
     etcd: &EtcdName,
     evidence: &Evidence<'_>,
     tolerance: Tolerance,
-) -> Vec<String> {
+) -> Result<Vec<String>, Halt> {
     if follows_manager(run) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
+    run.rebind(etcd, |binding| learn_setbacks(binding, evidence))?;
     let binding = run.binding(etcd);
-    match strangers(&binding, evidence, tolerance) {
+    Ok(match strangers(&binding, evidence, tolerance) {
         objections if objections.is_empty() => other_machines(&binding, evidence, &tokens(run)),
         objections => objections,
-    }
+    })
 }
 
 /// Where the platform replaces machines, another machine is nothing to remark on.
@@ -261,11 +262,11 @@ pub(super) async fn confirm(
         refuse(
             run,
             etcd,
-            &by_ids(run, etcd, &readings.beside(view), tolerance),
+            &by_ids(run, etcd, &readings.beside(view), tolerance)?,
         )?;
         remember(run, etcd, &readings.beside(view))?;
         is_odd |= tolerance != Tolerance::None
-            && !by_ids(run, etcd, &readings.beside(view), Tolerance::None).is_empty();
+            && !by_ids(run, etcd, &readings.beside(view), Tolerance::None)?.is_empty();
     }
     // A more tolerant look must not vouch for a stricter step.
     let vouches = tolerance == Tolerance::None || !is_odd && !has_oddities(run, cluster_state);
@@ -349,7 +350,7 @@ pub(super) async fn confirm_targets(
                 etcd,
                 &readings.beside(view),
                 tolerance(at, impact.effect),
-            ),
+            )?,
         )?;
         remember(run, etcd, &readings.beside(view))?;
         let binding = run.binding(etcd);

@@ -229,14 +229,11 @@ async fn compare(
             status.cluster_id
         )));
     }
-    // The others' writes soon pass the revision that was lost, and that does not bring it back.
+    // New writes soon pass the revision that was lost, and that does not bring it back.
     let has_own_mark = bound.data.as_ref().is_some_and(|it| is_full(&it));
-    if let Some(kept) = bound.kept_database.as_ref().filter(|_| {
-        bound.has_lost_data && !has_own_mark && !run.options().waive.contains(&Check::SameCluster)
-    }) {
-        return Ok(Err(format!(
-            "nothing shows that it holds its earlier database again, which is kept as {kept}; if you have put that back or given it up, pass --waive same-cluster"
-        )));
+    let is_unprovable = full.is_none() || bound.kept_database.is_some() && !has_own_mark;
+    if bound.has_lost_data && is_unprovable && !run.options().waive.contains(&Check::SameCluster) {
+        return Ok(Err("nothing shows that its earlier data is back; if you have put that back or given it up, pass --waive same-cluster".to_owned()));
     }
     let mut proof = None;
     for mark in bound.data.iter().filter(|it| !is_full(it)).chain(full) {

@@ -67,6 +67,9 @@ pub struct BoundMember {
     /// When the run took it down, another member had a mark, to which that member is still held.
     #[serde(skip_serializing_if = "is_default")]
     pub has_witness: bool,
+    /// It was seen below the revision of a mark that has nothing else. Passing that again proves nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_gone_back: bool,
     /// The others were seen to have all of its data before the run stopped it.
     #[serde(skip_serializing_if = "is_default")]
     pub is_redundant: bool,
@@ -182,6 +185,16 @@ impl Binding {
 
     pub fn member_mut(&mut self, host: &HostName) -> &mut BoundMember {
         self.members.entry(host.clone()).or_default()
+    }
+
+    pub fn has_seen_nothing(&self) -> bool {
+        let is_unseen = |it: &BoundMember| {
+            *it == BoundMember {
+                token: it.token.clone(),
+                ..BoundMember::default()
+            }
+        };
+        self.cluster_id.is_none() && self.restore.is_none() && self.members.values().all(is_unseen)
     }
 
     /// The highest revision among the members' marks.

@@ -315,23 +315,48 @@ pub fn strangers(binding: &Binding, evidence: &Evidence<'_>, tolerance: Toleranc
         if let Some(objection) = other_kubernetes(binding, evidence, host).filter(|_| !may_repair) {
             return Some(objection);
         }
-        let mark = bound.trusted_data()?;
-        let status = evidence
-            .status(host)
-            .filter(|it| it.serving() && !it.learner)?;
-        let counter = if status.api == Api::V2 {
-            "index"
-        } else {
-            "revision"
-        };
-        (status.api == mark.api && status.revision < mark.revision).then(|| {
-            format!(
-                "the {counter} on {host} has gone back from {} to {}",
-                mark.revision, status.revision
-            )
+        setback(binding, evidence, host).or_else(|| {
+            (bound.has_gone_back && !may_repair).then(|| format!("the revision on {host} has gone back during this run, and nothing shows that the earlier data is there again"))
         })
     };
     evidence.hosts().filter_map(objection).collect()
+}
+
+/// It gives the objection if the member serves a lower revision than its mark has.
+fn setback(binding: &Binding, evidence: &Evidence<'_>, host: &HostName) -> Option<String> {
+    let mark = binding.member(host).trusted_data()?;
+    let status = evidence
+        .status(host)
+        .filter(|it| it.serving() && !it.learner)?;
+    let counter = if status.api == Api::V2 {
+        "index"
+    } else {
+        "revision"
+    };
+    (status.api == mark.api && status.revision < mark.revision).then(|| {
+        format!(
+            "the {counter} on {host} has gone back from {} to {}",
+            mark.revision, status.revision
+        )
+    })
+}
+
+/// Keeps the setbacks that new writes would hide, because the mark has no keys to compare.
+pub fn learn_setbacks(binding: &mut Binding, evidence: &Evidence<'_>) {
+    for host in evidence
+        .hosts()
+        .filter(|_| binding.restore.is_none())
+        .collect::<Vec<_>>()
+    {
+        let has_only_a_revision = binding
+            .member(host)
+            .data
+            .is_some_and(|it| !it.tells_histories_apart());
+        let is_ours = evidence.ids(host).map(|ids| ids.0) == binding.cluster_id;
+        if has_only_a_revision && is_ours && setback(binding, evidence, host).is_some() {
+            binding.member_mut(host).has_gone_back = true;
+        }
+    }
 }
 
 fn foreign(host: &HostName, found: ClusterId, expected: Option<ClusterId>) -> String {

@@ -191,7 +191,11 @@ impl Case {
             None => true,
             Some(Outcome::Succeeded | Outcome::Recovered) => true,
             Some(_) => {
-                !self.workload.can_finish() || self.faults.iter().any(|it| !it.fault.passes())
+                !self.workload.can_finish()
+                    || self
+                        .faults
+                        .iter()
+                        .any(|it| !self.workload.outlasts(it.fault))
             }
         };
         (!is_proper).then(|| {

@@ -136,9 +136,8 @@ impl Simulation {
         for number in 1..=most {
             let mut arguments = self.arguments(workload, *habits, number > 1 || !habits.hesitates);
             self.react(&mut arguments, run, last.as_ref(), calm_invocations);
-            // A restore that begins anew finds what the first one has left, and asks about those histories.
-            arguments.options.cluster_confirmed |=
-                workload.has_outage && calm_invocations >= INVOCATIONS_BEFORE_A_NEW_RUN;
+            // Data that nobody could compare is given up in the end, where replacing it is the very goal.
+            arguments.options.cluster_confirmed |= workload.replaces_data() && calm_invocations > 3;
             // A plain `resume` tries the failed step again, which is all that a repair by hand needs.
             is_plain = has_repaired || calm_invocations % 2 == 1 && !is_plain;
             if is_plain {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::causes::{Cause, SNAPSHOT};
+use super::faults::Fault;
 use super::world::Size;
 use crate::journal::Outcome;
 
@@ -118,6 +119,18 @@ impl Workload {
     /// Whether the run can reach its end, as against being there to be refused.
     pub fn can_finish(&self) -> bool {
         matches!(self.outcome, Outcome::Succeeded | Outcome::Recovered)
+    }
+
+    pub fn replaces_data(&self) -> bool {
+        self.has_outage
+            || self.runbook == "etcd-replace-member"
+            || self.takes == Some("replace-member")
+    }
+
+    /// Members that have lost their data found an empty cluster when a supervisor starts them.
+    pub fn outlasts(&self, fault: Fault) -> bool {
+        fault.passes()
+            && !(fault == Fault::StartEveryMember && self.causes.contains(&Cause::LostQuorumWiped))
     }
 
     pub fn sizes(&self) -> Vec<Size> {

@@ -111,7 +111,9 @@ impl World {
             Event::Checked { results } => ledger.is_checked |= results.len() > 1,
             Event::Accepted(consent) => ledger.consents.push((consent.kind, process)),
             Event::RecoveryStarted { recovery, .. } => ledger.recoveries.push(recovery.clone()),
-            Event::Bound { .. } if ledger.bound_at.is_none() => {
+            Event::Bound { binding, .. }
+                if ledger.bound_at.is_none() && binding.cluster_id.is_some() =>
+            {
                 ledger.bound_at = Some(length);
                 self.witness_beginning(process);
             }
