@@ -16,10 +16,8 @@ use crate::model::{
 use crate::ports::Hashing;
 use crate::run::{Halt, Run};
 use crate::runbook::has_effect;
-use crate::safety::binding::{
-    Evidence, IF_STRANGER, Tokens, Tolerance, learn, learn_machines, learn_setbacks, moved_hosts,
-    other_machines, strangers,
-};
+use crate::safety::binding::{Evidence, IF_STRANGER, Tolerance, learn, learn_setbacks, strangers};
+use crate::safety::machines::{Tokens, learn_machines, moved_hosts, other_machines};
 
 /// Members that did not answer the last look are looked for again after this long.
 const CONFIRMED_FOR: Duration = Duration::from_secs(2);

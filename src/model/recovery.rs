@@ -59,8 +59,9 @@ pub struct Failed {
     pub step: StepPath,
     pub error: String,
     pub hosts: Vec<HostName>,
+    /// It is the etcd cluster of `hosts`.
     pub etcd: Option<EtcdName>,
-    /// It is the etcd cluster of `hosts`, and is empty if none is known.
+    /// It is the root cause's id in the catalogue, and is empty if none is known.
     pub cause: String,
     /// The recoveries that the catalogue names for it.
     pub suggested: Vec<String>,

@@ -198,11 +198,11 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
 /// The real hosts of `cluster`. None is contacted until it is used.
 pub fn ssh_pool(
     cluster: &Cluster,
-    directory: Option<Arc<dyn HostResolver>>,
+    resolver: Option<Arc<dyn HostResolver>>,
 ) -> Result<SshPool, SshError> {
     Ok(SshPool::new(
         cluster,
         &crate::ssh::connector(&cluster.ssh)?,
-        directory,
+        resolver,
     ))
 }

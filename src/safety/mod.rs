@@ -11,6 +11,7 @@ pub mod identity;
 pub mod ladder;
 pub mod lineage;
 pub mod lock;
+pub mod machines;
 pub mod no_return;
 pub mod order;
 pub mod quorum;

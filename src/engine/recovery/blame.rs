@@ -43,7 +43,7 @@ impl FailureSite {
     }
 }
 
-/// `root` is the first finding that `pointers` admit.
+/// `root` is the first finding that `site` admits.
 pub fn blame(
     site: FailureSite,
     root: Option<&Finding>,
