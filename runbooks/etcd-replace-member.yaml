@@ -45,7 +45,9 @@ steps:
   - id: learners
     title: The cluster takes learners
     assert:
-      that: etcd[inputs.etcd or etcd_names | first].cluster_version >= '3.4'
+      that: >-
+        etcd[inputs.etcd or etcd_names | first].members | rejectattr('host', 'eq', inputs.host)
+        | selectattr('cluster_version', 'lt', '3.4') | list == []
       message: learners need cluster version 3.4; an older cluster would count the new member before it runs
 
   - id: own

@@ -39,9 +39,13 @@ when:
       'replace-member' in failed.suggested
       or failed.cause in ['', 'member-unhealthy'] and failed.member.state not in ['healthy', 'alarmed']
     message: "{{ 'a new member would not cure ' ~ failed.cause if failed.cause else 'nothing is known against the member' }}"
-  # Members that have founded an empty cluster stay at 3.0 until they have seen this one.
-  - that: failed.cluster.cluster_version >= '3.4'
-    message: learners need cluster version 3.4, and the others are at {{ failed.cluster.cluster_version }}
+  # Members that have founded an empty cluster stay at 3.0 until a leader of theirs has seen this one.
+  - that: >-
+      failed.cluster.members | rejectattr('host', 'eq', failed.host.name)
+      | selectattr('cluster_version', 'lt', '3.4') | list == []
+    message: >-
+      learners need cluster version 3.4, and the others are at {{ failed.cluster.members
+      | rejectattr('host', 'eq', failed.host.name) | map(attribute='cluster_version') | unique | join(' and ') }}
   - that: >-
       failed.cluster.members | rejectattr('host', 'eq', failed.host.name)
       | selectattr('peer_url', 'eq', inputs.peer_url) | list == []

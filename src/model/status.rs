@@ -45,6 +45,8 @@ pub struct MemberFacts {
     pub healthy: bool,
     pub leader: bool,
     pub version: Option<Version>,
+    /// Members that hold different histories can differ in it for good.
+    pub cluster_version: Option<Minor>,
     pub id: Option<MemberId>,
     /// These two are from its own copy of the member list.
     pub name: Option<String>,
@@ -124,12 +126,13 @@ impl ClusterFacts {
 }
 
 impl MemberFacts {
-    pub const FIELDS: [&str; 13] = [
+    pub const FIELDS: [&str; 14] = [
         "host",
         "state",
         "healthy",
         "leader",
         "version",
+        "cluster_version",
         "id",
         "name",
         "peer_url",
@@ -155,6 +158,7 @@ impl MemberFacts {
             healthy: member.state() == MemberState::Healthy,
             leader: status.is_some_and(|status| status.leads()),
             version: status.map(|status| status.version.clone()),
+            cluster_version: status.and_then(|status| status.cluster_version),
             id: status.map(|status| status.id),
             name: entry.map(|entry| entry.name.clone()),
             peer_url: entry.and_then(|entry| entry.peer_urls.first().cloned()),

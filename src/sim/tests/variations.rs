@@ -8,10 +8,10 @@ use tokio::time::sleep;
 use super::{assert_none, side_by_side};
 use crate::engine::{Ending, Unattended};
 use crate::journal::Outcome;
-use crate::model::ErrorKind;
+use crate::model::{Check, ErrorKind, Minor};
 use crate::run::RunOptions;
 use crate::sim::causes::SETTLE_TIME;
-use crate::sim::invocation::{Arguments, Simulation, simulate};
+use crate::sim::invocation::{Arguments, RunHandle, Simulation, simulate};
 use crate::sim::operator::Terminal;
 use crate::sim::world::{HOST_NAMES, Seat, Site, Size, World};
 
@@ -34,6 +34,10 @@ async fn take(simulation: &Simulation, step: &str, options: RunOptions) -> (Endi
         .steps
         .iter()
         .any(|it| it.refusal.is_some());
+    (unattended(simulation, &run, options).await, is_foreseen)
+}
+
+async fn unattended(simulation: &Simulation, run: &RunHandle, options: RunOptions) -> Ending {
     let arguments = Arguments {
         options,
         take_over: false,
@@ -41,13 +45,8 @@ async fn take(simulation: &Simulation, step: &str, options: RunOptions) -> (Endi
         run_control: &Unattended,
         listener: None,
     };
-    (
-        simulation
-            .invoke(&run, arguments)
-            .await
-            .expect("nothing kills it"),
-        is_foreseen,
-    )
+    let ending = simulation.invoke(run, arguments).await;
+    ending.expect("nothing kills it")
 }
 
 #[test]
@@ -192,4 +191,33 @@ fn a_host_that_leads_to_a_cluster_with_the_same_ids_is_refused_by_its_kube_syste
             );
         },
     );
+}
+
+#[test]
+fn a_member_is_not_replaced_while_only_its_own_cluster_version_takes_learners() {
+    let size = Size { hosts: 3, etcds: 1 };
+    simulate(size, "3.4.13", 0, async |simulation| {
+        let apart = Site::Production.host(0).seat(0);
+        change(simulation, |world| {
+            world.host_mut(apart.host).is_partitioned = true;
+            world.settle(apart.cluster());
+        })
+        .await;
+        change(simulation, |world| {
+            let leader = world.leader(apart.cluster()).unwrap();
+            world.commit(leader, |state| state.cluster_version = Some(Minor(3, 0)));
+        })
+        .await;
+        let run = simulation.prepare("etcd-replace-member", &json!({"host": "a"}));
+        let options = RunOptions {
+            waive: [Check::PeerUrls].into(),
+            ..RunOptions::default()
+        };
+        let ending = unattended(simulation, &run, options).await;
+        assert!(
+            ending.message.contains("learners need cluster version 3.4"),
+            "{ending:?}"
+        );
+        assert!(simulation.world.get().process(apart).is_some());
+    });
 }

@@ -103,8 +103,31 @@ fn founded_anew() -> Scene {
     scene.install_kubernetes("uid-real");
     (0..5).for_each(|key| scene.lab.etcd().put(&format!("key{key}"), "precious"));
     scene.lab.member("a").stop();
+    let last_term = raft_term(&scene, "b");
     scene.wipe_and_start(&["b", "c"]);
+    // With a later term in its log, a would win the next election, and stall the empty cluster.
+    crate::support::wait_until("the empty cluster has reached that term", || {
+        let is_behind = raft_term(&scene, "b") < last_term;
+        if is_behind {
+            let leader = scene.lab.etcd().leader();
+            hand_over(&scene, &leader, if leader == "b" { 2 } else { 1 });
+        }
+        !is_behind
+    });
     scene
+}
+
+fn raft_term(scene: &Scene, host: &str) -> u64 {
+    let status = scene.etcdctl(host, "endpoint status --write-out=json");
+    let status: serde_json::Value = status.parse().unwrap();
+    status[0]["Status"]["raftTerm"].as_u64().unwrap()
+}
+
+/// It may fail, because an election can take the leadership away first.
+fn hand_over(scene: &Scene, leader: &str, member: usize) {
+    let mut etcdctl = scene.lab.etcd().etcdctl(leader);
+    let id = scene.member_id(member);
+    drop(etcdctl.args(["move-leader", &id]).output());
 }
 
 #[test]
@@ -125,12 +148,17 @@ fn the_only_copy_is_shown_and_given_up_only_as_a_loss_of_data() {
     assert_ne!(stopped.code(), Some(0));
     assert!(scene.events("recovery_started").is_empty());
 
-    // With a longer log than a's, the empty cluster keeps its leader. Whether a then serves depends
+    // With a longer log than a's, the empty cluster keeps its entries. Whether a then serves depends
     // on the terms, and must make no difference.
     (0..30).for_each(|_| drop(scene.etcdctl("b", "del nothing")));
     scene.lab.member("a").start();
-    crate::support::wait_until("the cluster version rises", || {
-        scene.lab.etcd().cluster_version() == "3.4"
+    crate::support::wait_until("the cluster version of b and c rises", || {
+        // As the leader, a would never raise it, because its own is 3.4 already.
+        if scene.lab.etcd().leader() == "a" {
+            hand_over(&scene, "a", 1);
+        }
+        let members = scene.status()["members"].clone();
+        (1..3).all(|index| members[index]["cluster_version"] == "3.4")
     });
     let shown = mend().output().expect_text("a has revision 7");
     assert_ne!(
