@@ -24,6 +24,7 @@ pub enum Verdict {
 }
 
 /// How many have failed, and how many were skipped.
+#[cfg(feature = "lab")]
 pub fn counts(cases: &[Case]) -> [usize; 2] {
     let count = |is: fn(&Verdict) -> bool| cases.iter().filter(|it| is(&it.verdict)).count();
     [

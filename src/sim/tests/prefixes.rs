@@ -10,6 +10,17 @@ use crate::sim::machine::Tail;
 use crate::sim::workloads;
 use crate::sim::world::Size;
 
+fn killed_after(calm: &Case, record: usize) -> Case {
+    let kill = Planned {
+        when: When::AfterRecord(record, Duration::ZERO),
+        fault: Fault::Kill(Tail::Kept),
+    };
+    Case {
+        faults: vec![kill],
+        ..calm.clone()
+    }
+}
+
 #[test]
 fn every_workload_resumes_from_every_prefix_of_its_journal() {
     let stride: usize = setting("SIMULATE_STRIDE").unwrap_or(61);
@@ -20,7 +31,10 @@ fn every_workload_resumes_from_every_prefix_of_its_journal() {
     );
     calm.retain(|it| it.workload.can_finish());
     calm.retain(|it| stride == 1 || it.size == Size { hosts: 3, etcds: 1 });
-    let lengths = side_by_side(calm.len(), |number| calm[number].run().records);
+    // A case without any fault makes a plan first, which shifts its timing and so its records.
+    let lengths = side_by_side(calm.len(), |number| {
+        killed_after(&calm[number], usize::MAX).run().records
+    });
     let prefixes = calm
         .iter()
         .zip(lengths)
@@ -29,14 +43,7 @@ fn every_workload_resumes_from_every_prefix_of_its_journal() {
     println!("{} prefixes of {} journals", prefixes.len(), calm.len());
     assert_none(side_by_side(prefixes.len(), |number| {
         let (calm, record) = prefixes[number];
-        let kill = Planned {
-            when: When::AfterRecord(record, Duration::ZERO),
-            fault: Fault::Kill(Tail::Kept),
-        };
-        let case = Case {
-            faults: vec![kill],
-            ..calm.clone()
-        };
+        let case = killed_after(calm, record);
         let report = case.run();
         assert_eq!(report.struck.len(), 1, "{case} was not killed");
         if setting::<String>("SIMULATE_STORY")

@@ -90,17 +90,18 @@ fn a_seed_replays_to_the_same_journal() {
                 .map(|it| it.split(",\"crc\":").next().unwrap().to_owned()),
         )
     };
-    assert_none(side_by_side(
-        setting("SIMULATE_REPLAYS").unwrap_or(5),
-        |seed| {
-            let case = case_of(seed as u64);
-            let (first, second) = (journal(&case), journal(&case));
-            assert!(first.len() > 1);
-            let differing = first
-                .iter()
-                .zip(&second)
-                .find(|(first, second)| first != second);
-            (first != second).then(|| format!("{case} differs: {differing:?}"))
-        },
-    ));
+    let replays = side_by_side(setting("SIMULATE_REPLAYS").unwrap_or(5), |seed| {
+        let case = case_of(seed as u64);
+        let (first, second) = (journal(&case), journal(&case));
+        let differing = first
+            .iter()
+            .zip(&second)
+            .find(|(first, second)| first != second);
+        let difference = (first != second).then(|| format!("{case} differs: {differing:?}"));
+        (first.len(), difference)
+    });
+    let (lengths, differences): (Vec<_>, Vec<_>) = replays.into_iter().unzip();
+    // An early kill leaves a journal of one record, so only the sum shows that something was compared.
+    assert!(lengths.iter().sum::<usize>() > 10 * lengths.len());
+    assert_none(differences);
 }
