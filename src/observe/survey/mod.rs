@@ -19,10 +19,12 @@ use crate::cluster::Member;
 use crate::model::text::one_line;
 use crate::model::{Api, ClusterState, EtcdName, HostName, MemberView, Task};
 use crate::platform::supervised::Configuration;
-use crate::ports::{CertificateFile, HostReader, SshError, Storage};
+use crate::ports::{CertificateFile, Holding, HostReader, SshError, Storage};
 
 /// A diagnosis reads this much of each log.
 pub const LOG_LINES: usize = 2000;
+/// How often a member that may be restarting is read again.
+const REREADINGS: usize = 3;
 
 /// A fact, or why it could not be read.
 pub type Probed<T> = Result<T, String>;
@@ -60,6 +62,13 @@ impl MemberSurvey {
     pub fn task(&self) -> Task {
         Task::member(&self.host, &self.etcd)
     }
+
+    /// Whether its process or a file that it names was not found, as happens while it restarts.
+    fn has_gaps(&self) -> bool {
+        let mut files = self.certificates.iter().flatten();
+        !self.is_down && self.launch.is_err()
+            || files.any(|file| matches!(file.holding, Holding::Nothing(_)))
+    }
 }
 
 impl Observer {
@@ -82,7 +91,7 @@ impl Observer {
                 .filter(|(_, m)| m.host == *handle.host());
             let members = members.filter_map(|(etcd, view)| {
                 let handle = self.member(etcd, &view.host).ok()?;
-                Some(prober.member(etcd, handle, view, clock.clone(), logs))
+                Some(prober.steady_member(etcd, handle, view, clock.clone(), logs))
             });
             join_all(members).await
         }));
@@ -114,6 +123,30 @@ impl Prober {
             .or_else(|| launch.map(Launch::data_dir));
         let directory = directory.ok_or(launch::NO_DATA_DIR)?;
         self.ask(|host| host.storage(&directory)).await
+    }
+
+    /// A member that does not serve may be stopped and started all the time, as by etcd-manager in
+    /// a restore that fails. Facts from two of its processes would look like a fault of its files.
+    async fn steady_member(
+        &self,
+        etcd: &EtcdName,
+        handle: &MemberHandle,
+        view: &MemberView,
+        clock: Probed<Clock>,
+        logs: Logs,
+    ) -> MemberSurvey {
+        let mut survey = self.member(etcd, handle, view, clock.clone(), logs).await;
+        let may_be_restarting = !view.is_serving() && (view.is_running() || view.is_down());
+        for _ in (0..REREADINGS).filter(|_| may_be_restarting) {
+            if !survey.has_gaps() {
+                break;
+            }
+            let Ok(view) = timeout_at(self.deadline, handle.look()).await else {
+                break;
+            };
+            survey = self.member(etcd, handle, &view, clock.clone(), logs).await;
+        }
+        survey
     }
 
     async fn member(
