@@ -81,15 +81,14 @@ impl Template {
             return Err(Diagnostic::at(&span.narrow(written, at), why)
                 .help("split it, or move the work into a command"));
         }
-        let variables = if bare {
-            TEXT.compile_expression(written)
-                .map_err(invalid)?
-                .undeclared_variables(false)
-        } else {
-            TEXT.template_from_str(written)
-                .map_err(invalid)?
-                .undeclared_variables(false)
+        let variables_of = |text: &str| match bare {
+            true => Ok(TEXT.compile_expression(text)?.undeclared_variables(false)),
+            false => Ok(TEXT.template_from_str(text)?.undeclared_variables(false)),
         };
+        let mut variables = variables_of(written).map_err(invalid)?;
+        if let Some(unsliced) = references::without_slices(written, &tokens) {
+            variables.extend(variables_of(&unsliced).map_err(invalid)?);
+        }
         references::check_filters(&tokens, |part| span.narrow(written, part))?;
         let whole = 0..written.len();
         let expression = if bare {

@@ -23,6 +23,37 @@ impl Reference {
     }
 }
 
+/// minijinja does not count the variables in what is sliced, such as `inputs` in `inputs.a[:2]`.
+/// It does in what is indexed, so this makes an index of each slice, if there is one.
+pub fn without_slices(written: &str, tokens: &Tokens<'_>) -> Option<String> {
+    let (mut brackets, mut edits) = (Vec::new(), Vec::new());
+    for (index, (token, at)) in tokens.iter().enumerate() {
+        match token {
+            Token::BracketOpen | Token::BraceOpen | Token::ParenOpen => brackets.push(token),
+            Token::BracketClose | Token::BraceClose | Token::ParenClose => drop(brackets.pop()),
+            Token::Colon if matches!(brackets.last(), Some(Token::BracketOpen)) => {
+                let zero_if = |is_missing| if is_missing { "0" } else { "" };
+                let before = zero_if(matches!(
+                    tokens[..index],
+                    [.., (Token::BracketOpen | Token::Colon, _)]
+                ));
+                let after = zero_if(matches!(
+                    tokens[index + 1..],
+                    [(Token::BracketClose, _), ..]
+                ));
+                edits.push((at.clone(), format!("{before} or {after}")));
+            }
+            _ => {}
+        }
+    }
+    let mut text = written.to_owned();
+    edits
+        .iter()
+        .rev()
+        .for_each(|(at, new)| text.replace_range(at.clone(), new));
+    (!edits.is_empty()).then_some(text)
+}
+
 pub fn find(tokens: &Tokens<'_>, undeclared: &HashSet<String>) -> Vec<Reference> {
     let mut found = Vec::new();
     for (index, (token, at)) in tokens.iter().enumerate() {

@@ -183,3 +183,17 @@ fn bounds_change_no_result() {
         assert_eq!(rendered.as_deref(), Ok(expected), "{template}");
     }
 }
+
+#[test]
+fn the_variables_in_a_slice_are_found() {
+    for sliced in [
+        "vars.text[:1]",
+        "vars.text[::1]",
+        "(vars.text ~ 'x')[0:-1]",
+        "{'a': vars.text}['a'][0:]",
+    ] {
+        let template = Template::expression(sliced, &span(sliced)).unwrap();
+        assert!(template.mentions(&["vars", "text"]), "{sliced}");
+        assert_eq!(truth(&format!("{sliced} == '7'")), Ok(true));
+    }
+}
