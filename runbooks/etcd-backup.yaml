@@ -2,22 +2,45 @@ schema: 1
 name: etcd-backup
 title: Save a verified snapshot of every etcd cluster
 description: >
-  It stops nothing, and needs only a quorum of the members. The files go to --snapshot-dir.
+  It stops nothing. Without quorum it saves the newest data that any member has, and says so. The
+  files go to --snapshot-dir.
 
 inputs:
   host:
     type: string
     default: ""
     description: The host whose member gives the snapshot if it serves; by default, any follower
+  pki:
+    type: bool
+    default: false
+    description: Whether to save the hosts' certificates, keys and encryption configuration too
+  files:
+    type: list
+    default: []
+    description: More files and directories on the hosts to save with those
+  binary:
+    type: string
+    default: ""
+    description: Without quorum, the path of etcd on the hosts, where it cannot be found
 
 steps:
   - id: backup
     title: Take a snapshot and verify it
     hosts: "{{ inputs.host or 'control-plane' }}"
     etcd: snapshot
+    with: { without_quorum: true, binary: "{{ inputs.binary }}" }
+
+  - id: pki
+    title: Save the certificates, the keys and the encryption configuration
+    when: inputs.pki or inputs.files != []
+    hosts: all
+    etcd: save-pki
+    with: { files: "{{ inputs.files | join(',') }}" }
 
   # After the snapshot, since a doubtful backup is better than none.
   - id: hashes
-    title: The members that serve hold the same data
+    title: The members of {{ item }} that serve hold the same data
+    for_each: etcd_names
+    when: etcd[item].members | selectattr('state', 'in', ['healthy', 'alarmed']) | list != []
     etcd: compare-hashes
-    with: { among: serving }
+    with: { cluster: "{{ item }}", among: serving }

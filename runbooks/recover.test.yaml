@@ -36,6 +36,34 @@ scenarios:
     answers: { recoveries: clear-nospace, accept: defragment }
     expect: { path: [clear-nospace, hashes], state: "etcd.main.alarms == []" }
 
+  the survivor's data outlasts a lost quorum:
+    faults: { cause: lost-quorum-wiped, host: c }
+    answers: { recoveries: rebuild-from-survivor }
+    expect:
+      path: [rebuild-from-survivor, saved, restore, promote]
+      state: [etcd.main.serving_voters == 3, etcd.main.revision > 1000000000]
+
+  a voter whose host is gone is removed:
+    faults: { local: rollwright lab halt c --dir lab }
+    inputs: { lost: c }
+    answers: { recoveries: remove-member }
+    expect:
+      path: [remove-member, remove, retire]
+      says: take c out
+      state: etcd.main.voters == 2
+
+  a wrong peer URL is corrected:
+    faults:
+      ssh: |
+        cd ../main && . ./settings
+        control="bin/etcdctl --endpoints $client_url --cacert pki/ca.crt --cert pki/client.crt --key pki/client.key"
+        $control member update "$($control member list | grep ', c, ' | cut -d , -f 1)" --peer-urls "${peer_url%:*}:1"
+      host: c
+    answers: { recoveries: correct-peer-url }
+    expect:
+      path: [correct-peer-url, update]
+      state: etcd.main.healthy
+
   lost data is restored:
     fetch: 3.5.16
     inputs: { snapshot: lab/main-before-fault.db }

@@ -14,10 +14,26 @@ inputs:
     type: string
     default: ""
     description: The exact release that a recovery installs or restores onto, in place of what the other members run
+  lost:
+    type: list
+    default: []
+    description: The hosts that are gone for good, separated by commas
+  onto:
+    type: list
+    default: []
+    description: The hosts that a rebuilt or restored cluster is to have, in place of those that are left and spares
+  survivor:
+    type: string
+    default: ""
+    description: For rebuild-from-survivor, the host whose data is wanted, in place of the one with the newest log
+  binary:
+    type: string
+    default: ""
+    description: Likewise the path of etcd on the hosts, where it cannot be found
   snapshot:
     type: string
     default: ""
-    description: The snapshot file for restore-cluster
+    description: The snapshot file for restore-cluster, in place of the newest that is known
   etcd:
     type: string
     default: ""
@@ -25,15 +41,19 @@ inputs:
   members:
     type: string
     default: ""
-    description: For restore-cluster when no member answers, NAME=PEER_URL for each, separated by commas
+    description: For a restore or a rebuild, NAME=PEER_URL for each member, separated by commas, where that cannot be found
   peer_url:
     type: string
     default: ""
-    description: For replace-member, when the member is no longer on the member list
+    description: For correct-peer-url; and for replace-member, when the member is no longer on the member list
   name:
     type: string
     default: ""
-    description: Likewise its --name, if that is not its host's name
+    description: For replace-member, its --name, if that is not its host's name
+  member:
+    type: string
+    default: ""
+    description: For remove-member, the name, id or peer URL of a member that is on no host of the cluster file
   backup:
     type: string
     default: ""
@@ -62,7 +82,10 @@ inputs:
 steps:
   - id: examine
     title: Examine the members, their hosts and their logs
-    hosts: "{{ inputs.host or 'control-plane' }}"
+    # The second list is empty, unless it has a misspelt name, which is then refused.
+    hosts:
+      - "{{ inputs.host or 'control-plane' }}"
+      - "{{ (inputs.lost + inputs.onto) | reject('in', groups.all) | list }}"
     etcd: examine
     on_failure:
       - use: new-binary
@@ -77,15 +100,26 @@ steps:
             and failed.versions.oldest | minor == failed.cluster.cluster_version else '') }}
       - start-member
       - promote-member
+      - use: correct-peer-url
+        with: { peer_url: "{{ inputs.peer_url }}" }
       - clear-nospace
       - use: replace-member
         with:
           version: "{{ inputs.version }}"
           peer_url: "{{ inputs.peer_url }}"
           name: "{{ inputs.name }}"
+      - use: remove-member
+        with: { lost: "{{ inputs.lost }}", member: "{{ inputs.member }}" }
+      - use: rebuild-from-survivor
+        with:
+          <<: &hosts { lost: "{{ inputs.lost }}", onto: "{{ inputs.onto | join(',') }}" }
+          survivor: "{{ inputs.survivor }}"
+          members: "{{ inputs.members }}"
+          binary: "{{ inputs.binary }}"
       - use: restore-cluster
         then: retry
         with:
+          <<: *hosts
           snapshot: "{{ inputs.snapshot }}"
           etcd: "{{ inputs.etcd }}"
           members: "{{ inputs.members }}"

@@ -39,10 +39,10 @@ hazards:
       that member is cut off. /version, Status and snapshots still work, which misleads.
     avoid: Stop, wipe or remove another member, or use --force-new-cluster while the missing members can still be started.
     advice: >
-      Save a snapshot from a member that runs. Then start the missing members on the data that they
-      have. Restore only if a majority is gone for good.
+      Save what is left with etcd-backup. Then start the missing members on the data that they have.
+      If a majority is gone for good, rebuild from the survivor, whose data is newer than any backup.
     settle: The logs of the missing members say why they are away.
-    recoveries: [start-member, restore-cluster]
+    recoveries: [start-member, rebuild-from-survivor, restore-cluster]
     sources: Reproduced on etcd 3.4.13 and 3.5.16
 
   - cause: member-down

@@ -132,9 +132,9 @@ hazards:
       really new, a majority has lost its data, and the member that is down holds the only copy.
     avoid: Replace, wipe or start the member that is down.
     advice: >
-      Stop the members that run, and copy the data directory of the one that is down. Then restore
-      every member from a snapshot, or from that directory's member/snap/db with --skip-hash-check.
-    recoveries: restore-cluster
+      Stop the members that run, and copy the data directory of the one that is down. Then rebuild
+      from that member, with its host as `survivor`, or restore every member from a snapshot.
+    recoveries: [rebuild-from-survivor, restore-cluster]
     sources: Reproduced on etcd 3.4.13
 
   - cause: copied-data-dir

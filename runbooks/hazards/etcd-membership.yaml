@@ -199,7 +199,8 @@ hazards:
         evidence: Every host's member serves, and the list also has {{ member.listed_without_host | join(', ') }}
     explanation: A member that was added and never started, or whose host is gone, still counts towards quorum unless it is a learner.
     avoid: Stop another member before the list is right.
-    advice: If that member exists, add its host to the cluster file. Otherwise remove it with `etcdctl member remove`.
+    advice: If that member exists, add its host to the cluster file. Otherwise remove it, with `recover --set member=ID`.
+    recoveries: remove-member
     sources: Reproduced on etcd 3.4.13
 
   - cause: peer-url-unreachable
@@ -212,7 +213,8 @@ hazards:
       The member looks healthy, because it dials the others itself. They cannot send it a raft snapshot,
       so it never catches up once it has fallen behind.
     avoid: Restart it, or any other member.
-    advice: Correct the URL with `etcdctl member update`, or open the way to it.
+    advice: Correct the URL, or open the way to it.
+    recoveries: correct-peer-url
     sources: Reproduced on etcd 3.4.13
 
   - cause: learner-not-promoted

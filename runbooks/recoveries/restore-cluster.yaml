@@ -1,14 +1,17 @@
 schema: 1
 name: restore-cluster
-title: Restore every member of {{ failed.etcd }} from {{ inputs.snapshot }}
+title: Restore every member of {{ failed.etcd }} from {{ inputs.snapshot }}{{ '' if inputs.onto == failed.member_hosts else ', on ' ~ inputs.onto | join(', ') }}
 description: Restore every member from a snapshot
 risk: data-loss
-loses: every write to {{ failed.etcd }} since {{ inputs.since }}
+loses: >-
+  every write to {{ failed.etcd }} since {{ inputs.since }}{% if inputs.lost %}. Keep {{ inputs.lost | join(' and ') }}
+  off: if a majority of the old members comes back, such as two of three, they form the old cluster again{% endif %}
 then: stop
 
 inputs:
   snapshot:
     type: path
+    default: "{{ failed.snapshot }}"
     description: a snapshot file on this machine
   etcd:
     type: string
@@ -20,8 +23,17 @@ inputs:
     description: the snapshot's moment, in words
   members:
     type: string
-    default: "{{ failed.members }}"
+    default: ""
     description: every member as NAME=PEER_URL, separated by commas, since no whole member list can be had
+  lost:
+    type: list
+    default: []
+    description: the hosts that are gone for good
+  onto:
+    type: list
+    default: >-
+      {{ ((failed.member_hosts + failed.spares) | reject('in', inputs.lost) | list)[:failed.member_hosts | length] }}
+    description: the hosts that are to have the members; by default those that are left, and spares for the lost ones
   version:
     type: string
     default: ""
@@ -37,12 +49,21 @@ inputs:
 
 when:
   # A member that is left out would go on serving the data that is given up.
-  - that: failed.unreachable | select('in', groups['control-plane']) | list == []
-    message: "{{ failed.unreachable | join(', ') }} cannot be reached, and every member must be stopped"
-  - that: inputs.snapshot != '' and (inputs.etcd == failed.etcd or inputs.etcd == '' and etcd | length == 1)
+  - that: failed.unreachable | select('in', failed.member_hosts) | reject('in', inputs.lost) | list == []
+    message: >-
+      {{ failed.unreachable | select('in', failed.member_hosts) | reject('in', inputs.lost) | join(', ') }} cannot be
+      reached, and every member must be stopped. `recover` goes on without the hosts that are named in `lost`
+  - that: inputs.onto != [] and inputs.onto | select('in', inputs.lost) | list == []
+    message: the new members need hosts that are not lost
+  - that: >-
+      inputs.snapshot != '' and (inputs.etcd == failed.etcd
+      or inputs.etcd == '' and (etcd | length == 1 or inputs.snapshot in failed.snapshots))
     message: >-
       the snapshot is not known to be of {{ failed.etcd }}, which comes first. Give one of
       {{ failed.etcd }}, and say so with the input `etcd`
+  - that: inputs.members != '' or failed.has_member_list or failed.survivors != [] or inputs.onto != failed.member_hosts
+    message: >-
+      it needs `members`: every member as NAME=PEER_URL, separated by commas, since no whole member list can be had
   - that: failed.cause is not startingwith('certificate')
     message: the restored members would meet {{ failed.cause }} too
   - that: { local: "test -f {{ inputs.snapshot }}" }
@@ -55,8 +76,14 @@ steps:
     with: { cluster: "{{ failed.etcd }}", file: "{{ inputs.snapshot }}" }
 
   - id: all
-    hosts: control-plane
+    hosts: inputs.onto
     steps:
+      - id: plan
+        title: Each host can have a member
+        when: inputs.onto != failed.member_hosts or inputs.members == '' and not failed.has_member_list
+        etcd: member-plan
+        with: { cluster: "{{ failed.etcd }}", members: "{{ inputs.members }}" }
+
       - id: send
         upload: { from: "{{ inputs.snapshot }}", to: "{{ run.directory }}/restore.db" }
 
@@ -74,11 +101,20 @@ steps:
           <<: &restore
             cluster: "{{ failed.etcd }}"
             snapshot: "{{ run.directory }}/restore.db"
-            members: "{{ inputs.members }}"
+            members: >-
+              {{ steps.plan.json.members
+              if inputs.onto != failed.member_hosts or inputs.members == '' and not failed.has_member_list
+              else inputs.members or failed.members }}
             # A new token gives the cluster a new id, which keeps any forgotten member out.
             token: "{{ run.id }}"
             bump: "{{ inputs.bump }}"
           rehearse: true
+
+      - id: retire
+        title: Go on without the hosts that get no member
+        hosts: failed.member_hosts | reject('in', inputs.onto) | list
+        member: retire
+        with: { cluster: "{{ failed.etcd }}" }
 
       - id: stop
         member: stop

@@ -120,6 +120,7 @@ pub(super) async fn bind_cluster(
             ..binding.successor()
         };
         learn(binding, &evidence);
+        super::host_changes::learn(run, etcd, binding);
         binding.highest_revision = binding.highest_revision.max(evidence.highest_revision());
         for (host, mark) in marks.into_iter().flatten() {
             let member = binding.member_mut(host);
@@ -237,6 +238,7 @@ fn remember(run: &Run, etcd: &EtcdName, evidence: &Evidence<'_>) -> Result<(), H
     let tokens = tokens(run);
     run.rebind(etcd, |binding| {
         learn(binding, evidence);
+        super::host_changes::learn(run, etcd, binding);
         learn_machines(binding, evidence, &tokens);
     })
 }

@@ -10,7 +10,7 @@ use super::{marks, restarts, restore};
 use crate::eval::StepContext;
 use crate::model::text::{joined, list};
 use crate::model::{
-    Binding, Check, ClusterView, Effect, ErrorKind, EtcdName, Phase, StepPath, Task,
+    Binding, Check, ClusterView, Effect, ErrorKind, EtcdName, Phase, SnapshotRecord, StepPath, Task,
 };
 use crate::run::{Awaited, Halt, Run};
 use crate::runbook::Runbook;
@@ -36,6 +36,7 @@ pub async fn after_recovery(run: &Run, at: &StepContext<'_>) -> Result<(), Halt>
     {
         restore::insist(run, at, etcd).await?;
     }
+    super::control_plane::restart_after_restore(run, at).await?;
     match has_own_commands(at.scope.runbook) {
         true => hold_to_marks(run, at).await,
         false => Ok(()),
@@ -72,6 +73,7 @@ pub async fn conclude(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Ha
     let mut warnings = Vec::new();
     if is_touched {
         warnings = after_declared(run, at).await?;
+        super::control_plane::restart_after_restore(run, at).await?;
     } else if defragments {
         restarts::await_probation(run, &StepPath::default()).await?;
         restarts::fail_after_any(run, &StepPath::default(), &run.look().await?).await?;
@@ -82,6 +84,12 @@ pub async fn conclude(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Ha
     if !warnings.is_empty() {
         fail_on_emptied_disks(run).await?;
     }
+    let backups = run.recorder().state().backups.clone();
+    let doubtful = backups.iter().filter(|(_, it)| it.snapshot.without_quorum);
+    warnings.extend(doubtful.map(|(etcd, it)| {
+        let SnapshotRecord { taken_from, revision, .. } = &it.snapshot;
+        format!("the data of {etcd} was saved without quorum, at revision {revision}, so it may lack writes that never reached {taken_from}")
+    }));
     Ok(warnings)
 }
 
@@ -114,7 +122,7 @@ async fn after_declared(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, 
     }
     let (began, hosts, step) = (
         Instant::now(),
-        run.cluster().control_plane(),
+        run.observer().hosts_with_member(),
         StepPath::default(),
     );
     restarts::await_probation(run, &step).await?;

@@ -5,8 +5,13 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
+use super::{Guard, job};
+use crate::eval::StepContext;
 use crate::model::text::joined;
+use crate::model::text::list;
+use crate::model::{API_SERVER, Effect, ErrorKind};
 use crate::model::{ControlPlaneStatus, HostName, StepPath};
+use crate::platform::Components;
 use crate::run::{Awaited, Halt, Run};
 use crate::safety::control_plane::{self, Readiness};
 
@@ -85,4 +90,101 @@ pub async fn await_steady(run: &Run) -> Result<(), Halt> {
         Ok::<_, Halt>(Awaited::unless(slowed(run, objection).await?))
     });
     steady.await.map(drop)
+}
+
+/// API servers and controllers keep what they have read, and would go on acting on the data that a
+/// restore has replaced. This waits until the members on their hosts are all back.
+pub async fn restart_after_restore(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
+    let clusters = || run.cluster().etcd.keys();
+    if !clusters().any(|etcd| run.binding(etcd).has_stale_clients) {
+        return Ok(());
+    }
+    if run.platform().runs_control_plane() {
+        let seen = restart(
+            run,
+            at,
+            &run.observer().hosts_with_member(),
+            Components::All,
+        )
+        .await?;
+        run.note(&at.path, seen)?;
+    }
+    clusters().try_for_each(|etcd| run.rebind(etcd, |binding| binding.has_stale_clients = false))
+}
+
+/// It is safe to repeat. It is done once each of the components is ready as a new process.
+pub async fn restart(
+    run: &Run,
+    at: &StepContext<'_>,
+    hosts: &[HostName],
+    which: Components,
+) -> Result<String, Halt> {
+    let Some(script) = run.platform().control_plane_restart(which) else {
+        return Ok("this platform runs no API server".to_owned());
+    };
+    let is_meant = |name: &str| which == Components::All || name == API_SERVER;
+    let look = async |hosts: &[HostName]| {
+        let each = hosts
+            .iter()
+            .map(|host| run.observer().control_plane(host, 3));
+        let planes = run.interruptible(join_all(each)).await?;
+        Ok::<_, Halt>(Vec::from_iter(planes.into_iter().flatten()))
+    };
+    let mut before = look(hosts).await?;
+    before.retain(|it| !it.components.is_empty() || !it.problem.is_empty());
+    let hosts = Vec::from_iter(before.iter().map(|it| it.host.clone()));
+    let guard = Guard::of_effect(run, at, Effect::Adjusts);
+    let each = hosts.iter().map(async |host| {
+        let (sudo, authorisation) = (run.cluster().ssh.sudo, job::Authorisation::Guard(&guard));
+        let ended = job::probe(
+            run,
+            authorisation,
+            &at.path,
+            host,
+            script.clone(),
+            sudo,
+            START_TIMEOUT,
+        );
+        let unrestarted = |why| {
+            ErrorKind::Platform.error(format!(
+                "the control plane on {host} cannot be restarted: {why}"
+            ))
+        };
+        job::printed(ended.await?).map_err(|why| Halt::Failed(unrestarted(why)))
+    });
+    join_all(each)
+        .await
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?;
+    run.until(&at.path, START_TIMEOUT, async || {
+        let objection = look(&hosts).await?.into_iter().find_map(|plane| {
+            let old = before
+                .iter()
+                .filter(|it| it.host == plane.host)
+                .flat_map(|it| &it.components);
+            let is_old = |process: &Option<String>| old.clone().any(|it| it.process == *process);
+            let mut meant = plane.components.iter().filter(|it| is_meant(&it.name));
+            match meant.find(|it| !it.ready || is_old(&it.process)) {
+                Some(it) if it.ready => {
+                    Some(format!("{} on {} has not restarted", it.name, plane.host))
+                }
+                Some(it) => Some(format!("{} on {} {}", it.name, plane.host, it.problem)),
+                None => (!plane.problem.is_empty())
+                    .then(|| format!("{}: {}", plane.host, plane.problem)),
+            }
+        });
+        Ok(Awaited::unless(slowed(run, objection).await?))
+    })
+    .await?;
+    Ok(match which {
+        _ if hosts.is_empty() => "no API server is there".to_owned(),
+        Components::All => format!(
+            "the API server and the controllers on {} have restarted, and are ready",
+            list(&hosts)
+        ),
+        Components::ApiServer => format!(
+            "the API server on {} has restarted, and is ready",
+            list(&hosts)
+        ),
+    })
 }

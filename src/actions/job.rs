@@ -251,6 +251,15 @@ pub async fn await_earlier(
 
 pub type Probed = Result<(Exit, Captured), String>;
 
+/// What it has printed, or why it has failed.
+pub fn printed(probed: Probed) -> Result<String, String> {
+    match probed? {
+        (Exit::Code(0), output) => Ok(output.stdout.unwrap_or_default()),
+        (Exit::TimedOut, _) => Err("it has timed out".to_owned()),
+        (_, output) => Err(crate::model::text::joined(output.tail, " ")),
+    }
+}
+
 /// Runs a command that leaves nothing behind. It is not journaled, and may be repeated at will.
 pub async fn probe(
     run: &Run,

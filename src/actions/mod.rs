@@ -7,6 +7,7 @@ pub mod condition;
 pub mod control_plane;
 mod etcd;
 mod guard;
+pub mod host_changes;
 pub mod job;
 mod marks;
 mod member;
@@ -37,7 +38,11 @@ pub async fn perform(run: &Run, at: &StepContext<'_>) -> Result<(), Halt> {
         Action::Etcd(step) => etcd::perform(run, at, step).await,
         Action::Member(step) => member::perform(run, at, step).await,
         Action::Upload(upload) => upload::perform(run, at, upload).await,
-        Action::Assert { that, message } => wait::assert(run, at, that, message.as_ref()).await,
+        Action::Assert {
+            that,
+            message,
+            refuses,
+        } => wait::assert(run, at, that, message.as_ref(), *refuses).await,
         Action::Wait { until, hold } => wait::wait(run, at, until.as_ref(), hold.as_ref()).await,
         Action::Checkpoint(name) => etcd::checkpoint(run, at, name).await,
         Action::Confirm(question) => {

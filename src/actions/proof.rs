@@ -20,10 +20,12 @@ pub(super) fn expect(
     hosts: &[HostName],
     phase: Phase,
 ) -> Result<(), Halt> {
-    let hosts = || hosts.iter().filter(|host| run.cluster().has_member(host));
     clusters.iter().try_for_each(|etcd| {
         run.rebind(etcd, |binding| {
-            for host in hosts() {
+            for host in hosts
+                .iter()
+                .filter(|host| run.observer().has_member(etcd, host))
+            {
                 let mut others = binding.members.iter().filter(|(other, _)| *other != host);
                 let has_witness = others.any(|(_, it)| {
                     it.trusted_data()

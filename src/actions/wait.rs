@@ -53,6 +53,7 @@ pub async fn assert(
     at: &StepContext<'_>,
     that: &Condition,
     message: Option<&Template>,
+    refuses: bool,
 ) -> Result<(), Halt> {
     tasks::run_all(run, at, &at.tasks(), async |task| {
         let host = task.host.as_ref();
@@ -64,10 +65,13 @@ pub async fn assert(
             ),
             None => answer.objection(that),
         };
-        Ok(TaskResult {
-            error: objection.map(|why| ErrorKind::Condition.error(why)),
-            ..TaskResult::default()
-        })
+        match objection.map(|why| ErrorKind::Condition.error(why)) {
+            Some(error) if refuses => Err(Halt::Refused(error)),
+            error => Ok(TaskResult {
+                error,
+                ..TaskResult::default()
+            }),
+        }
     })
     .await
 }

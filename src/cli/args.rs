@@ -43,6 +43,8 @@ pub enum Command {
     Abandon(AbandonArgs),
     /// List the runs
     Runs(RunsArgs),
+    /// List the known backups, with their age, their revision and how each was verified
+    Snapshots(super::snapshots::SnapshotsArgs),
     /// Step through a past run on the screen, event by event
     Replay(ReplayArgs),
     /// Write a run up as Markdown, or pack it for a bug report

@@ -48,7 +48,10 @@ impl Preflight {
         let subject = Subject {
             observer: &observer,
             platform: &*bound.loaded.platform,
-            snapshots: &Snapshots::new(load::snapshot_dir(args).unwrap_or_default(), ".".into()),
+            snapshots: &Snapshots::new(
+                load::snapshot_dir(args.snapshot_dir.as_ref()).unwrap_or_default(),
+                ".".into(),
+            ),
             memory: EarlierObservations::default(),
         };
         checks.extend(preflight::cluster_checks(needs, &cluster_state, &subject).await);

@@ -114,7 +114,7 @@ async fn examine(
         let planes = observer.control_planes(observe::LOG_LINES).await;
         observe::examine(&observer, catalogue, logs, &planes).await
     };
-    let (examination, unreachable) = tokio::join!(examining, pool.unreachable());
+    let (examination, unreachable) = tokio::join!(examining, pool.unreachable(|_| true));
     let context = EvalContext {
         cluster: &loaded.cluster,
         masker,

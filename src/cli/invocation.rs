@@ -65,7 +65,7 @@ pub fn owner(recorder: &Recorder) -> Owner {
 
 impl<'a> InvocationSetup<'a> {
     pub fn new(bound: &BoundRunbook, args: &'a InvocationArgs) -> Result<Self, Failure> {
-        let snapshot_dir = load::snapshot_dir(args)?;
+        let snapshot_dir = load::snapshot_dir(args.snapshot_dir.as_ref())?;
         if snapshot_dir.ancestors().any(RunDir::is_at) {
             return Err(Failure::bad_input(
                 "--snapshot-dir lies in a run's directory, which people pass around, and a snapshot \

@@ -68,6 +68,9 @@ pub(super) struct UpArgs {
     /// How many hosts
     #[arg(long, value_name = "N", default_value_t = 3)]
     hosts: usize,
+    /// How many more hosts, which are set up and have no member
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    spares: usize,
     /// The etcd clusters; each has a member on every host
     #[arg(
         long,
@@ -155,6 +158,7 @@ async fn up(arguments: UpArgs) -> Result<(), LabError> {
     let lab = Lab::up(LabOptions {
         dir: Some(arguments.place.dir()),
         hosts: arguments.hosts,
+        spares: arguments.spares,
         clusters: arguments.etcd,
         release: arguments.release,
         owner: arguments.owner,

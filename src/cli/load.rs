@@ -346,9 +346,9 @@ fn state_dir(args: &StateDir) -> Result<PathBuf, Failure> {
     )
 }
 
-pub fn snapshot_dir(args: &InvocationArgs) -> Result<PathBuf, Failure> {
+pub fn snapshot_dir(given: Option<&PathBuf>) -> Result<PathBuf, Failure> {
     directory(
-        args.snapshot_dir.as_ref(),
+        given,
         "--snapshot-dir",
         |xdg| Some(xdg.data_dir()),
         "rollwright/snapshots",

@@ -23,6 +23,7 @@ mod run;
 mod runs;
 
 mod shell_help;
+mod snapshots;
 #[cfg(feature = "lab")]
 mod test;
 #[cfg(test)]
@@ -63,6 +64,7 @@ async fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Resume(args) => run::resume(args).await,
         Command::Recover(args) => run::recover(args).await,
         Command::Abandon(args) => runs::abandon(args).await,
+        Command::Snapshots(args) => snapshots::list(&args),
         Command::Runs(args) => runs::list(&args),
         Command::Replay(args) => watch::replay(&args).await,
         Command::Init(args) => init::init(&args).await,

@@ -19,6 +19,7 @@ use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{Fact, Template};
 
 pub const CONTROL_PLANE: &str = "control-plane";
+pub const SPARE: &str = "spare";
 pub const EVERY_HOST: &str = "all";
 
 #[derive(Debug)]
@@ -55,6 +56,8 @@ pub struct Host {
 #[derive(Debug)]
 pub struct EtcdCluster {
     pub members: IndexMap<HostName, Member>,
+    /// The member that each spare host would have, or why the cluster file does not tell that.
+    pub spares: IndexMap<HostName, Result<Member, String>>,
     pub commands: HashMap<MemberOp, Template>,
 }
 
@@ -115,7 +118,7 @@ impl Cluster {
     }
 
     pub fn groups(&self) -> IndexMap<&str, Vec<HostName>> {
-        let mut groups = IndexMap::from([(CONTROL_PLANE, Vec::new())]);
+        let mut groups = IndexMap::from([CONTROL_PLANE, SPARE].map(|it| (it, Vec::new())));
         for host in self.hosts.values() {
             for group in host.groups.iter().map(String::as_str).chain([EVERY_HOST]) {
                 groups.entry(group).or_default().push(host.name.clone());
@@ -135,7 +138,23 @@ impl Cluster {
     }
 }
 
+impl EtcdCluster {
+    /// The member that `host` has, or would have as a spare.
+    pub fn member_on(&self, host: &HostName) -> Option<&Member> {
+        let spare = || self.spares.get(host)?.as_ref().ok();
+        self.members.get(host).or_else(spare)
+    }
+}
+
 impl Host {
+    pub fn is_in(&self, group: &str) -> bool {
+        self.groups.iter().any(|it| it == group)
+    }
+
+    pub fn is_spare(&self) -> bool {
+        self.is_in(SPARE) && !self.is_in(CONTROL_PLANE)
+    }
+
     /// This is where jobs and the lock live. It may be relative to the login's home.
     pub fn state_dir(&self, sudo: bool) -> &str {
         let usual = if sudo {

@@ -55,6 +55,17 @@ pub(super) fn local_path(path: &str, directory: &Path) -> PathBuf {
     }
 }
 
+/// A spare that lacks some `vars` matters only once it is to get a member.
+fn spare(etcd: &Node, host: &Host, supervisor: Option<&Supervisor>) -> Result<Member, String> {
+    let mut parser = Parser {
+        reader: Reader::default(),
+    };
+    let read = parser.etcd(etcd, &[host], supervisor);
+    let member = read.and_then(|mut it| it.members.swap_remove(&host.name));
+    let read = parser.reader.errors.into_result(member);
+    read.map_err(|errors| errors.first_message().unwrap_or_default())
+}
+
 fn variables(more: &[&str]) -> Shape {
     Shape::leaves(more).with("host", Shape::leaves(["name", "address", "groups", "vars"]))
 }
@@ -117,9 +128,7 @@ impl Parser {
                 host.state_dir = self.per_host(ssh, "state_dir", host);
             }
         }
-        let in_control_plane =
-            |host: &&Host| host.groups.iter().any(|group| group == CONTROL_PLANE);
-        let members: Vec<&Host> = hosts.values().filter(in_control_plane).collect();
+        let members = Vec::from_iter(hosts.values().filter(|it| it.is_in(CONTROL_PLANE)));
         let mut etcd = IndexMap::new();
         for (name, (span, node)) in fields
             .get("etcd")
@@ -133,7 +142,13 @@ impl Parser {
                     .error(span, format!("no host runs `{name}`"), help);
             }
             let name = self.reader.name(name, span, "-_").map(EtcdName::new);
-            etcd.extend(name.zip(self.etcd(node, &members, supervisor.as_ref())));
+            let mut cluster = self.etcd(node, &members, supervisor.as_ref());
+            if let Some(cluster) = &mut cluster {
+                let spares = hosts.values().filter(|it| it.is_spare());
+                let each = spares.map(|it| (it.name.clone(), spare(node, it, supervisor.as_ref())));
+                cluster.spares = each.collect();
+            }
+            etcd.extend(name.zip(cluster));
         }
         Some(Cluster {
             name: name?,
@@ -324,6 +339,7 @@ impl Parser {
         };
         Some(EtcdCluster {
             members: hosts.iter().filter_map(member).collect(),
+            spares: IndexMap::new(),
             commands,
         })
     }

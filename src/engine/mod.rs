@@ -270,6 +270,9 @@ fn stop_at_checkpoint(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
 /// Frees the lock and journals the end. In a hurry, it waits for no host.
 pub async fn close(run: &Run, result: Result<Vec<String>, Halt>, hurry: bool) -> Ending {
     let mut warnings = [result.clone().unwrap_or_default(), restarts::warnings(run)].concat();
+    if matches!(result, Ok(_) | Err(Halt::Recovered(_))) {
+        warnings.extend(actions::host_changes::left_to_do(run));
+    }
     let mut error = result
         .as_ref()
         .err()

@@ -48,7 +48,7 @@ pub async fn begin(
     invocation: Invocation,
     run_control: &dyn RunControl,
 ) -> Result<(), Halt> {
-    let (locked, ()) = tokio::join!(lock(run), run.observer().dial());
+    let (locked, ()) = tokio::join!(lock(run, root), run.observer().dial());
     locked?;
     let cluster_state = first_look(run).await?;
     match invocation {
@@ -128,7 +128,7 @@ fn forecast(run: &Run, root: &Scope<'_>, cluster_state: Option<&ClusterState>) -
     })
 }
 
-async fn lock(run: &Run) -> Result<(), Halt> {
+async fn lock(run: &Run, root: &Scope<'_>) -> Result<(), Halt> {
     run.look_at_store_lock().await?;
     let mut reachable: Vec<HostName> = run.cluster().hosts.keys().cloned().collect();
     let unconnected = run.observer().hosts().unconnected().await;
@@ -145,7 +145,20 @@ async fn lock(run: &Run) -> Result<(), Halt> {
                     .with_hint("make that directory writable, or set `ssh.state_dir`"),
             ),
         })?;
+    // No other operator can be at work on a host that is gone for good.
+    let lost = root
+        .inputs
+        .values
+        .get("lost")
+        .filter(|_| root.runbook.is_repair());
+    let is_lost = |host: &HostName| {
+        lost.and_then(|it| it.as_array())
+            .is_some_and(|all| all.iter().any(|it| it == host.as_str()))
+    };
     let voting = run.observer().hosts().voting();
+    let are_lost = voting
+        .iter()
+        .all(|it| acquired.hosts.contains(it) || is_lost(it));
     let held = voting
         .iter()
         .filter(|host| acquired.hosts.contains(host))
@@ -180,6 +193,18 @@ async fn lock(run: &Run) -> Result<(), Halt> {
     };
     // Asked anew in each invocation.
     let subject = run.recorder().state().last_seq.to_string();
+    if are_lost {
+        return run.record(Event::Accepted(crate::journal::Consent {
+            kind: ConsentKind::Minority,
+            subject,
+            what: format!(
+                "only {held} of {} hosts could be locked, and the others are gone for good",
+                voting.len()
+            ),
+            operator: run.options().operator.clone(),
+            through: "the input `lost`".to_owned(),
+        }));
+    }
     match run
         .consent(Question {
             kind: ConsentKind::Minority,

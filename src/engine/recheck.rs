@@ -178,7 +178,7 @@ fn trial_of(root: &Scope<'_>, step: &StepPath) -> Option<TrialRestore> {
         .into_iter()
         .filter(|it| it.id.as_str() == step.id());
     steps.find_map(|step| match &step.action {
-        Action::Etcd(etcd) if let EtcdOp::Snapshot { trial } = etcd.op => Some(trial),
+        Action::Etcd(etcd) if let EtcdOp::Snapshot { trial, .. } = etcd.op => Some(trial),
         _ => None,
     })
 }

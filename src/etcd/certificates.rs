@@ -17,6 +17,7 @@ pub fn read_certificates(pem: &str) -> Holding {
             not_before,
             not_after,
             fingerprint: fingerprint(&block.contents),
+            der: block.contents.clone(),
         })
     };
     if pem.is_empty() {

@@ -77,6 +77,16 @@ impl EtcdClient {
             .map(drop)
     }
 
+    pub async fn update_member(&self, id: MemberId, peer_url: &str) -> Result<(), EtcdError> {
+        within(
+            CALL_TIMEOUT,
+            self.grpc(MEMBERSHIP)?
+                .member_update(id.0, [peer_url.to_owned()]),
+        )
+        .await
+        .map(drop)
+    }
+
     pub async fn remove_member(&self, id: MemberId) -> Result<(), EtcdError> {
         within(CALL_TIMEOUT, self.grpc(MEMBERSHIP)?.member_remove(id.0))
             .await

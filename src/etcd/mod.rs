@@ -4,6 +4,7 @@
 //! Downgrade leaves 3.5 members unable to start.
 
 pub mod archive;
+pub mod authority;
 mod certificates;
 mod changes;
 mod client;
@@ -16,7 +17,9 @@ mod master_leases;
 mod peer;
 mod port;
 mod quota;
+pub mod replay;
 mod settings;
+mod settings_change;
 mod snapshot;
 mod status;
 mod successors;
@@ -28,8 +31,9 @@ pub use certificates::read_certificates;
 #[cfg(test)]
 pub use mark::{checksum, sample};
 pub use port::dialer;
-pub use settings::{Channel, Setting, Settings};
-pub use snapshot::{Saved, SnapshotError, save_snapshot, try_snapshot};
+pub use settings::{Channel, KEY_PAIRS, Setting, Settings};
+pub use settings_change::SettingsChange;
+pub use snapshot::{Saved, SnapshotError, save_database, save_snapshot, try_snapshot};
 pub use successors::{Assignment, graduated, successors};
 
 use client::EtcdClient;

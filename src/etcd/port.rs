@@ -247,6 +247,15 @@ impl MemberClient for EtcdClient {
         Self::promote_member(self, id).await
     }
 
+    async fn update_member(
+        &self,
+        _: &dyn Permission,
+        id: MemberId,
+        peer_url: &str,
+    ) -> Result<(), EtcdError> {
+        Self::update_member(self, id, peer_url).await
+    }
+
     async fn remove_member(&self, _: &dyn Permission, id: MemberId) -> Result<(), EtcdError> {
         Self::remove_member(self, id).await
     }

@@ -26,6 +26,14 @@ pub struct Setting<'a> {
     pub channel: Channel,
 }
 
+/// The settings that name a certificate and its key.
+pub const KEY_PAIRS: [(&str, &str); 4] = [
+    ("cert-file", "key-file"),
+    ("client-cert-file", "client-key-file"),
+    ("peer-cert-file", "peer-key-file"),
+    ("peer-client-cert-file", "peer-client-key-file"),
+];
+
 const CERTIFICATE_FILES: [&str; 8] = [
     "cert-file",
     "client-cert-file",
@@ -128,6 +136,15 @@ impl Settings {
         CERTIFICATE_FILES
             .iter()
             .filter_map(|name| Some(self.get(name)?.value))
+    }
+
+    /// The settings that name a certificate or a key, and are in effect.
+    pub fn tls_files(&self) -> impl Iterator<Item = Setting<'_>> {
+        let keys = KEY_PAIRS.iter().map(|(_, key)| key);
+        CERTIFICATE_FILES
+            .iter()
+            .chain(keys)
+            .filter_map(|name| self.get(name))
     }
 
     /// It is in bytes. It is `None` if it is switched off.

@@ -34,6 +34,8 @@ impl Saved {
             taken_at: None,
             restore: RestoreCheck::Unchecked,
             restore_detail: String::new(),
+            without_quorum: false,
+            newest_log: None,
         }
     }
 }
@@ -95,6 +97,23 @@ impl Verifier {
             sha256: hex::encode(self.tail),
         })
     }
+}
+
+/// Makes a snapshot of a bare database, which `next` gives piece by piece until one is empty.
+pub async fn save_database(
+    mut draft: &File,
+    mut next: impl AsyncFnMut() -> io::Result<Vec<u8>>,
+) -> Result<Saved, SnapshotError> {
+    let mut hasher = Sha256::new();
+    while let piece = next().await?
+        && !piece.is_empty()
+    {
+        hasher.update(&piece);
+        draft.write_all(&piece)?;
+    }
+    draft.write_all(&hasher.finalize())?;
+    draft.sync_all()?;
+    verify_file(draft)
 }
 
 /// The same check for a file that is there already.

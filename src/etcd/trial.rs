@@ -11,6 +11,8 @@ pub struct Trial {
     series: String,
     /// A running member's directory in `/proc`. The tools beside its binary come before `PATH`.
     pub process: String,
+    /// A directory that comes before `PATH` too.
+    pub tools: Option<String>,
 }
 
 impl Trial {
@@ -22,6 +24,7 @@ impl Trial {
                 Minor(major, minor.saturating_add(1))
             ),
             process: String::new(),
+            tools: None,
         }
     }
 
@@ -53,9 +56,14 @@ impl Trial {
     }
 
     fn script(&self, arguments: [&str; 5]) -> Script {
+        let tools = self
+            .tools
+            .as_ref()
+            .map(|it| format!("PATH={}:$PATH", quote(it)));
         let text = format!(
-            "set -- {}\n{}",
+            "set -- {}\n{}\n{}",
             joined(arguments.map(quote), " "),
+            tools.unwrap_or_default(),
             include_str!("trial.sh")
         );
         Script::new(text, "trial restore".to_owned())

@@ -248,9 +248,13 @@ impl EvalContext<'_> {
                     .as_str()
                     .map_or_else(|| entry.to_string(), str::to_owned);
                 let single = HostName::new(&*name);
-                if let Some(group) = groups.get(name.as_str()) {
+                let is_host = self.cluster.hosts.contains_key(&single);
+                if let Some(group) = groups
+                    .get(name.as_str())
+                    .filter(|it| !it.is_empty() || !is_host)
+                {
                     hosts.extend(group.iter().cloned());
-                } else if self.cluster.hosts.contains_key(&single) {
+                } else if is_host {
                     hosts.insert(single);
                 } else {
                     let known = groups

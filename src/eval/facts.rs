@@ -171,7 +171,7 @@ impl EvalContext<'_> {
         Fact::named(self.cluster.etcd.iter().filter_map(|(name, etcd)| {
             let Member {
                 address, port, tls, ..
-            } = etcd.members.get(host)?;
+            } = etcd.member_on(host)?;
             let scheme = if tls.is_some() { "https" } else { "http" };
             let address = if address.contains(':') {
                 &format!("[{address}]")

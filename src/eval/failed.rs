@@ -39,6 +39,12 @@ impl EvalContext<'_> {
             "peer_url": failed.peer_url,
             "members": failed.members,
             "unstartable": failed.unstartable,
+            "has_member_list": failed.members.is_some(),
+            "member_hosts": failed.member_hosts,
+            "spares": failed.spares,
+            "survivors": Vec::from_iter(failed.copies.iter().filter_map(|it| it.host())),
+            "snapshots": Vec::from_iter(failed.copies.iter().filter_map(|it| it.path())),
+            "snapshot": failed.copies.iter().find_map(|it| it.path()),
             "kops": failed.platform,
         }))
         .with("host", host.unwrap_or(Fact::Unreadable))

@@ -39,8 +39,7 @@ impl SshPool {
 
     /// The hosts of which a run must lock most: the control plane, or all if there is none.
     pub fn voting_hosts(&self) -> Vec<HostName> {
-        let in_control_plane =
-            |link: &Arc<Link>| link.host.groups.iter().any(|group| group == CONTROL_PLANE);
+        let in_control_plane = |link: &Arc<Link>| link.host.is_in(CONTROL_PLANE);
         let has_control_plane = self.links().any(in_control_plane);
         let voting = self
             .links()
@@ -49,7 +48,7 @@ impl SshPool {
     }
 
     /// The hosts that do not answer right now, which an open connection alone does not tell.
-    pub async fn unreachable(&self) -> Vec<HostName> {
+    pub async fn unreachable(&self, is_asked: impl Fn(&HostName) -> bool) -> Vec<HostName> {
         let silent = async |link: &Arc<Link>| {
             let answer = link
                 .within(Duration::from_secs(5), async {
@@ -58,11 +57,15 @@ impl SshPool {
                 .await;
             answer.is_err().then(|| link.host.name.clone())
         };
-        join_all(self.links().map(silent))
-            .await
-            .into_iter()
-            .flatten()
-            .collect()
+        join_all(
+            self.links()
+                .filter(|it| is_asked(&it.host.name))
+                .map(silent),
+        )
+        .await
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// The attempts go on after `limit`, and whoever uses a link next learns how they have ended.

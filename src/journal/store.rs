@@ -117,8 +117,15 @@ impl Store {
     /// A run with an unreadable journal counts, so that its fault is told and not passed over.
     fn only_unfinished(&self) -> Result<RunDir, JournalError> {
         let open = |run: &RunDir| run.read().map_or(true, |state| state.is_resumable());
+        let open = Vec::from_iter(self.runs().into_iter().filter(open));
+        // A wrong request that was turned down must not stand in the way of the run that followed it.
+        let has_begun = |run: &&RunDir| {
+            run.read()
+                .map_or(true, |state| !state.was_refused_at_once())
+        };
+        let begun = Vec::from_iter(open.iter().filter(has_begun).cloned());
         self.only(
-            self.runs().into_iter().filter(open).collect(),
+            if begun.is_empty() { open } else { begun },
             "run is unfinished",
         )
     }

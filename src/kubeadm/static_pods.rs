@@ -9,10 +9,14 @@ use super::pod::EtcdManifest;
 use super::scripts;
 use crate::cluster::KubeadmSettings;
 use crate::hosts::Link;
+use crate::model::Script;
 use crate::model::{MemberOp, Permission, Version, quote};
+use crate::platform::Components;
 use crate::platform::LOG_SINCE;
 use crate::platform::supervised::{Arguments, Configuration, ServiceDefinition, ServiceManager};
+use crate::ports::PeerUrl;
 use crate::ports::{Connection, SshError};
+use crate::safety::placement::{self, Peer};
 use crate::syntax::{Fact, Facts};
 
 pub struct StaticPods(pub KubeadmSettings);
@@ -27,7 +31,9 @@ impl ServiceManager for StaticPods {
         match op {
             MemberOp::Stage => "see that the host has the new image for",
             MemberOp::Install => "set the image and rewrite the removed flags in",
-            MemberOp::Stop => "move aside",
+            MemberOp::Stop | MemberOp::Retire => "move aside",
+            MemberOp::Configure => "change the settings in",
+            MemberOp::Revert => "put back the previous settings in",
             MemberOp::Start => "put back",
             MemberOp::Join => "move the data aside, set the member list, and put back",
             MemberOp::Restore => "restore the snapshot, with the data moved aside, for",
@@ -98,6 +104,40 @@ impl ServiceManager for StaticPods {
 
     fn runs_control_plane(&self) -> bool {
         true
+    }
+
+    /// The manifest goes where a stopped member's lies, and can found no cluster by itself.
+    fn configuration_like(
+        &self,
+        other: &Configuration,
+        service: &str,
+        peer: &Peer,
+    ) -> Option<Configuration> {
+        let theirs = other.startup().ok()?.value("initial-advertise-peer-urls")?;
+        let [old, new] = [&theirs, &peer.url].map(|it| Some(PeerUrl::parse(it)?.host));
+        let (_, text) = other.texts().next()?;
+        let text = placement::replaced(text, &[(&old?, &new?)]);
+        let (directory, file) = service.rsplit_once('/')?;
+        let path = format!("{directory}-stopped/{file}");
+        let mut made = Configuration::of(Arc::new(EtcdManifest(path.clone())), &[(&path, &text)]);
+        for (name, value) in [
+            ("name", peer.name.as_str()),
+            ("initial-cluster", &format!("{}={}", peer.name, peer.url)),
+            ("initial-cluster-state", "existing"),
+        ] {
+            made = made.with_setting(name, value).ok()?;
+        }
+        let url = made.startup().ok()?.value("initial-advertise-peer-urls")?;
+        (url == peer.url).then_some(made)
+    }
+
+    fn control_plane_restart(&self, which: Components) -> Option<Script> {
+        let names = match which {
+            Components::All => "kube-apiserver kube-controller-manager kube-scheduler",
+            Components::ApiServer => "kube-apiserver",
+        };
+        let text = format!("set -- {names}\n{}", scripts::RESTART);
+        Some(Script::new(text, format!("(restart {names})")))
     }
 }
 

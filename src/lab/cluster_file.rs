@@ -9,7 +9,14 @@ pub(super) fn write(layout: &Layout, clusters: &[String]) -> Result<(), LabError
     let hosts: Vec<_> = layout
         .hosts
         .iter()
-        .map(|host| json!({ "name": host.name, "vars": { "dir": host.dir, "address": host.address } }))
+        .map(|host| {
+            let mut entry =
+                json!({ "name": host.name, "vars": { "dir": host.dir, "address": host.address } });
+            if host.is_spare {
+                entry["groups"] = json!(["spare"]);
+            }
+            entry
+        })
         .collect();
     let etcd: Map<_, _> = clusters
         .iter()

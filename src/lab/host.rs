@@ -38,7 +38,11 @@ pub(super) async fn start(layout: &Layout, host: &Host, members: Members) -> Res
     init.arg(programs::sshd()?)
         .stderr(log.map_err(LabError::io("write", &log_path))?);
     if let Members::Start = members {
-        init.args(host.etcd.keys());
+        let with_member = host
+            .etcd
+            .iter()
+            .filter(|(_, it)| !host.is_spare || it.data_dir.exists());
+        init.args(with_member.map(|(name, _)| name));
     }
     let mut init = init.spawn().map_err(LabError::io("run", "setsid"))?;
     let cause = tokio::select! {

@@ -36,6 +36,8 @@ pub(crate) struct Host {
     pub home: PathBuf,
     pub service_log: PathBuf,
     pub etcd: IndexMap<String, Member>,
+    #[serde(default)]
+    pub is_spare: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,8 +57,12 @@ impl Layout {
             ["", "a"].map(|prefix| ('a'..='z').map(move |letter| format!("{prefix}{letter}")));
         let hosts = (names.into_iter().flatten())
             .zip(subnet.ssh_addresses())
-            .take(options.hosts)
-            .map(|(name, ssh)| Host::plan(&dir, name, ssh, &options.clusters))
+            .take(options.hosts + options.spares)
+            .enumerate()
+            .map(|(index, (name, ssh))| Host {
+                is_spare: index >= options.hosts,
+                ..Host::plan(&dir, name, ssh, &options.clusters)
+            })
             .collect();
         Self {
             id: LabId::random(),
@@ -94,8 +100,13 @@ impl Layout {
             })
     }
 
-    /// Every member of every cluster, with its host and its cluster's name.
+    /// Every member that the lab starts with, with its host and its cluster's name.
     pub(super) fn members(&self) -> impl Iterator<Item = (&Host, &str, &Member)> {
+        self.installations().filter(|(host, ..)| !host.is_spare)
+    }
+
+    /// The same with those that the spares would have.
+    pub(super) fn installations(&self) -> impl Iterator<Item = (&Host, &str, &Member)> {
         self.hosts.iter().flat_map(|host| {
             host.etcd
                 .iter()
@@ -125,6 +136,7 @@ impl Host {
             home: dir.join("home"),
             service_log: dir.join("service.log"),
             etcd,
+            is_spare: false,
             dir,
         }
     }

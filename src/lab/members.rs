@@ -18,11 +18,12 @@ const POLL: Duration = Duration::from_millis(100);
 pub(super) fn create(layout: &Layout, cluster: &str, cache: &Path) -> Result<(), LabError> {
     let authority = Authority::create(&layout.dir, cluster)?;
     let members: Vec<_> = layout
-        .members()
+        .installations()
         .filter(|(_, name, _)| *name == cluster)
         .collect();
     let peers: Vec<_> = members
         .iter()
+        .filter(|(host, ..)| !host.is_spare)
         .map(|(host, _, member)| format!("{}={}", host.name, member.peer_url))
         .collect();
     let bootstrap = shell_variables(&[

@@ -15,6 +15,8 @@ pub(crate) struct LabOptions {
     /// Must be new or empty. Without one, the lab gets a temporary directory.
     pub dir: Option<PathBuf>,
     pub hosts: usize,
+    /// More hosts, with all that a member needs, and no member.
+    pub spares: usize,
     /// The etcd clusters. Each has a member on every host.
     pub clusters: Vec<String>,
     pub release: String,
@@ -28,6 +30,7 @@ impl LabOptions {
         Self {
             dir: None,
             hosts: 3,
+            spares: 0,
             clusters: vec!["main".to_owned()],
             release: OLD_RELEASE.to_owned(),
             owner: Some(std::process::id()),
@@ -36,6 +39,11 @@ impl LabOptions {
 
     pub(super) fn check(&self) -> Result<(), LabError> {
         check_count("hosts", self.hosts, MOST_HOSTS)?;
+        check_count(
+            "hosts and spares",
+            self.hosts.saturating_add(self.spares),
+            MOST_HOSTS,
+        )?;
         check_count("etcd clusters", self.clusters.len(), MOST_CLUSTERS)?;
         for (index, name) in self.clusters.iter().enumerate() {
             let well_formed = name.starts_with(|c: char| c.is_ascii_lowercase())

@@ -39,6 +39,22 @@ pub struct Binding {
     /// The run has set etcd-manager to work, which restarts members at times of its own choosing.
     #[serde(skip_serializing_if = "is_default")]
     pub awaits_manager: bool,
+    /// The hosts that have got or lost their member since the cluster file was written.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub host_changes: IndexMap<HostName, HostChange>,
+    /// API servers and controllers may still hold what they read before a restore.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_stale_clients: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HostChange {
+    Joined,
+    /// Its member is off the member list, and can never come back.
+    Retired,
+    /// A restore goes on without it. It is still a member of the cluster that had this id.
+    LeftOut(Option<ClusterId>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -278,6 +294,8 @@ impl Binding {
             highest_revision: self.highest_revision,
             restores: self.restores,
             awaits_manager: self.awaits_manager,
+            host_changes: self.host_changes.clone(),
+            has_stale_clients: self.has_stale_clients,
             ..Self::default()
         }
     }

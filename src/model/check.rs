@@ -68,6 +68,9 @@ pub enum Check {
     PinnedEtcd,
     Webhooks,
     HelmReleases,
+    Spare,
+    Settings,
+    Authority,
 }
 
 impl FromStr for Check {

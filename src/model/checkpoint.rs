@@ -75,6 +75,19 @@ pub struct SnapshotRecord {
     pub taken_at: Option<jiff::Timestamp>,
     pub restore: RestoreCheck,
     pub restore_detail: String,
+    /// It may lack writes that only the other members had.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_quorum: bool,
+    /// The newest log that any member had then, where that was read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub newest_log: Option<LogPosition>,
+}
+
+/// The end of a member's log. They are ordered as Raft orders the candidates of an election.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LogPosition {
+    pub term: u64,
+    pub index: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -253,6 +253,17 @@ impl MemberView {
         matches!(self.reading, Reading::Down)
     }
 
+    /// Whether its host cannot be logged in to.
+    pub fn is_out_of_reach(&self) -> bool {
+        matches!(
+            self.reading,
+            Reading::Silent {
+                obstacle: Obstacle::Ssh,
+                ..
+            }
+        )
+    }
+
     /// Whether its process was seen, answering or not.
     pub fn is_running(&self) -> bool {
         matches!(

@@ -169,4 +169,23 @@ pub struct SnapshotOrigin {
     pub revision: i64,
     pub keys: Option<u64>,
     pub kube_system_uid: Option<String>,
+    /// The outcome of its trial restore. The first release did not record that here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restore: Option<super::RestoreCheck>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub restore_detail: String,
+    #[serde(default)]
+    pub without_quorum: bool,
+    /// The names of the archives beside it that hold the hosts' certificates and keys.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pki: Vec<String>,
+}
+
+/// One of our own snapshots that is still there.
+#[derive(Clone, Debug, Serialize)]
+pub struct KnownSnapshot {
+    pub path: std::path::PathBuf,
+    pub bytes: u64,
+    #[serde(flatten)]
+    pub origin: SnapshotOrigin,
 }

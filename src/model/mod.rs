@@ -28,10 +28,11 @@ pub mod text;
 pub mod time;
 mod version;
 
-pub use binding::{Binding, BoundMember, PendingRestore, Phase, RestoredMember};
+pub use binding::{Binding, BoundMember, HostChange, PendingRestore, Phase, RestoredMember};
 pub use check::{Check, CheckResult, Verdict};
 pub use checkpoint::{
-    Checkpoint, ClusterRecord, KeyCount, KeyHash, MemberRecord, RestoreCheck, SnapshotRecord,
+    Checkpoint, ClusterRecord, KeyCount, KeyHash, LogPosition, MemberRecord, RestoreCheck,
+    SnapshotRecord,
 };
 #[cfg(test)]
 pub use cluster_state::sketch;
@@ -41,7 +42,8 @@ pub use cluster_state::{
 };
 pub use control_plane::{API_SERVER, ComponentStatus, ControlPlaneStatus};
 pub use data::{
-    Change, DataDirectory, DataMark, Database, KeyRevision, SnapshotContents, SnapshotOrigin,
+    Change, DataDirectory, DataMark, Database, KeyRevision, KnownSnapshot, SnapshotContents,
+    SnapshotOrigin,
 };
 pub use error::{ErrorKind, StepError};
 pub use extensions::Extensions;
@@ -55,7 +57,7 @@ pub use member_op::MemberOp;
 pub use path::{StepPath, Task};
 pub use platform_facts::PlatformFacts;
 pub use provider::Provider;
-pub use recovery::{Failed, Offer, Risk, Sign, Then};
+pub use recovery::{DataCopy, Failed, Offer, Risk, Sign, Then};
 pub use sample::{Health, Role, Sample, Vitals};
 pub use script::{Exit, Script, Stream, quote};
 pub use setup::{OnHost, QueuedRestore, Setup, Shown, StateFile};

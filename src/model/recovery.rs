@@ -80,9 +80,52 @@ pub struct Failed {
     /// The hosts whose member is down, and for which a plain start would be useless or unsafe.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unstartable: Vec<HostName>,
+    /// The hosts that had a member of `etcd`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub member_hosts: Vec<HostName>,
+    /// The spares that could be reached, and had none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spares: Vec<HostName>,
+    /// Where the data still is, while no member serves. The newest comes first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<DataCopy>,
     /// What the platform knows of the failure.
     #[serde(rename = "kops", default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DataCopy {
+    /// Its log may take it beyond that revision.
+    Survivor { host: HostName, revision: i64 },
+    Snapshot {
+        path: String,
+        revision: i64,
+        taken_at: jiff::Timestamp,
+    },
+}
+
+impl DataCopy {
+    pub fn revision(&self) -> i64 {
+        match self {
+            Self::Survivor { revision, .. } | Self::Snapshot { revision, .. } => *revision,
+        }
+    }
+
+    pub fn host(&self) -> Option<&HostName> {
+        match self {
+            Self::Survivor { host, .. } => Some(host),
+            Self::Snapshot { .. } => None,
+        }
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        match self {
+            Self::Survivor { .. } => None,
+            Self::Snapshot { path, .. } => Some(path),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -21,6 +21,16 @@ pub fn parse_duration(text: &str) -> Result<Duration, NotADuration> {
     .ok_or_else(|| NotADuration(text.to_owned()))
 }
 
+/// In one unit, which is precise enough to tell how old a file is.
+pub fn age(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
 /// `0.4s`, `12s`, `3m05s`, `2h10m`: rounded for reading, not for parsing back.
 pub fn brief(duration: Duration) -> String {
     match duration.as_secs() {

@@ -19,6 +19,11 @@ pub struct RemoteFile {
 }
 
 impl RemoteFile {
+    pub async fn size(&self) -> Result<u64, SshError> {
+        let size = self.reader.file_size(&self.path).await?;
+        size.ok_or_else(|| SshError::Remote(format!("{} cannot be read", self.path)))
+    }
+
     /// It gives fewer bytes where the file ends.
     pub async fn block(&self, size: u64, number: u64) -> Result<Vec<u8>, SshError> {
         self.reader
@@ -28,15 +33,22 @@ impl RemoteFile {
 }
 
 #[derive(Clone, Copy)]
-pub struct Hosts<'o>(&'o SshPool);
+pub struct Hosts<'o>(&'o SshPool, &'o Observer);
 
 impl Observer {
     pub fn hosts(&self) -> Hosts<'_> {
-        Hosts(&self.pool)
+        Hosts(&self.pool, self)
     }
 }
 
 impl Hosts<'_> {
+    pub(super) async fn connection(
+        self,
+        host: &HostName,
+    ) -> Result<std::sync::Arc<dyn crate::ports::Connection>, SshError> {
+        self.0.link(host)?.connection().await
+    }
+
     /// Those of which a run must lock most.
     pub fn voting(self) -> Vec<HostName> {
         self.0.voting_hosts()
@@ -63,9 +75,10 @@ impl Hosts<'_> {
             .await
     }
 
-    /// Those that do not answer right now, which an open connection alone does not tell.
+    /// Those that do not answer right now, which an open connection alone does not tell. A retired
+    /// host is not waited for.
     pub async fn unreachable(self) -> Vec<HostName> {
-        self.0.unreachable().await
+        self.0.unreachable(|host| !self.1.is_retired(host)).await
     }
 
     pub async fn is_connected(self, host: &HostName) -> bool {

@@ -1,5 +1,6 @@
 //! One member under observation: its client, and the difference between down and merely silent.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -31,6 +32,8 @@ pub struct MemberHandle {
     pub(super) masker: Masker,
     pub(super) dialer: Box<dyn MemberDialer>,
     kept: Mutex<Kept>,
+    /// It is false while the host is a spare, and once it is retired.
+    pub(super) is_present: AtomicBool,
 }
 
 #[derive(Default)]
@@ -52,6 +55,7 @@ impl MemberHandle {
         dialer: Box<dyn MemberDialer>,
     ) -> Self {
         Self {
+            is_present: AtomicBool::new(!link.host.is_spare()),
             link,
             etcd,
             declared,
@@ -64,6 +68,10 @@ impl MemberHandle {
 
     pub fn host(&self) -> &HostName {
         &self.link.host.name
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.is_present.load(Ordering::Relaxed)
     }
 
     /// Its unit or its manifest, if the cluster file names one.

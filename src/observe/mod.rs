@@ -1,5 +1,6 @@
 //! Looks at all members and gives the one observed state that guards, waits and conditions read.
 
+mod clients;
 mod continuity;
 mod copies;
 mod directory;
@@ -14,17 +15,22 @@ mod logs;
 mod member;
 mod monitor;
 mod peers;
+mod presence;
 mod snapshots;
+mod spares;
 pub mod survey;
+mod survivors;
 mod v2_store;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
+pub use clients::Program;
 pub use continuity::Continuity;
 pub use copies::Redundancy;
 pub use directory::Readings;
@@ -38,6 +44,7 @@ pub use logs::{LogFollower, LogNews};
 pub use member::MemberHandle;
 pub use peers::PeerProbe;
 pub use snapshots::{SnapshotFile, Snapshots};
+pub use spares::{Newcomer, Placement};
 pub use survey::LOG_LINES;
 pub use v2_store::V2Store;
 
@@ -53,7 +60,9 @@ const DIAL_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Observer {
     cluster_name: String,
+    /// Those that the spares would have come last.
     members: IndexMap<EtcdName, Vec<MemberHandle>>,
+    has_asked_spares: AtomicBool,
     masker: Masker,
     pool: SshPool,
     platform: Arc<dyn Platform>,
@@ -69,7 +78,9 @@ impl Observer {
     ) -> Result<Self, SshError> {
         let mut members = IndexMap::new();
         for (name, etcd) in &cluster.etcd {
-            let handle = etcd.members.iter().map(|(host, member)| {
+            let spares = etcd.spares.iter();
+            let spares = spares.filter_map(|(host, member)| Some((host, member.as_ref().ok()?)));
+            let handle = etcd.members.iter().chain(spares).map(|(host, member)| {
                 Ok(MemberHandle::new(
                     pool.link(host)?.clone(),
                     name.clone(),
@@ -84,6 +95,7 @@ impl Observer {
         Ok(Self {
             cluster_name: cluster.name.clone(),
             members,
+            has_asked_spares: AtomicBool::new(false),
             masker: masker.clone(),
             pool: pool.clone(),
             platform: platform.clone(),
@@ -92,12 +104,17 @@ impl Observer {
 
     /// Connects ahead of the first look. What goes wrong, or takes long, is left for that to find.
     pub async fn dial(&self) {
-        let clients = join_all(self.members.values().flatten().map(MemberHandle::client));
+        let clients = join_all(self.present().map(MemberHandle::client));
         let _ = tokio::time::timeout(DIAL_TIMEOUT, clients).await;
     }
 
     pub async fn look(&self) -> ClusterState {
-        self.look_at(async |_, handle| handle.look().await).await
+        let (mut cluster_state, on_spares) = tokio::join!(
+            self.look_at(async |_, handle| handle.look().await),
+            Box::pin(self.ask_spares_once())
+        );
+        self.adopt(&mut cluster_state, on_spares);
+        cluster_state
     }
 
     /// Looks again while a member runs but does not serve, which an election is enough to cause.
@@ -138,7 +155,8 @@ impl Observer {
         look: impl AsyncFn(&EtcdName, &MemberHandle) -> MemberView,
     ) -> ClusterState {
         let cluster = async |(name, members): (&EtcdName, &Vec<MemberHandle>)| {
-            let members = join_all(members.iter().map(|handle| look(name, handle))).await;
+            let present = members.iter().filter(|it| it.is_present());
+            let members = join_all(present.map(|handle| look(name, handle))).await;
             (name.clone(), ClusterView { members })
         };
         let etcd = join_all(self.members.iter().map(cluster))

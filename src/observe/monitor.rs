@@ -24,6 +24,8 @@ struct Probe<'a> {
     etcd: &'a EtcdName,
     handle: &'a MemberHandle,
     serving: bool,
+    /// A spare is shown from its member's first answer on.
+    is_shown: bool,
     /// Asked for once in each life of the member; the inner `None` is an unreadable one.
     quota: Option<Option<u64>>,
 }
@@ -59,6 +61,7 @@ impl Observer {
                 etcd,
                 handle,
                 serving: false,
+                is_shown: handle.is_present(),
                 quota: None,
             }));
         }
@@ -72,13 +75,13 @@ impl Observer {
             let mut prompt = Vec::new();
             while let Ok(Some((probe, answer))) = timeout_at(round + TOGETHER, looking.next()).await
             {
+                prompt.extend(probe.is_shown.then_some(answer));
                 idle.push(probe);
-                prompt.push(answer);
             }
             publish(commits.compare(prompt));
             while let Ok(Some((probe, answer))) = timeout_at(round + period, looking.next()).await {
+                publish(commits.compare(Vec::from_iter(probe.is_shown.then_some(answer))));
                 idle.push(probe);
-                publish(commits.compare(vec![answer]));
             }
             sleep_until(round + period).await;
         }
@@ -100,6 +103,7 @@ impl Probe<'_> {
             .problem
             .map(|problem| self.handle.masker.mask(&problem));
         self.serving = member.is_serving();
+        self.is_shown |= member.status().is_some();
         match &mut sample.vitals {
             None => self.quota = None,
             Some(vitals) => {

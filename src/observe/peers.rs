@@ -98,10 +98,12 @@ impl Observer {
             .filter(|url| !own_urls.contains(url))
             .collect();
         let knocks = urls.into_iter().map(async |url| {
-            let from = self.members.get(etcd)?.first()?;
-            let connection = from.link.connection().await.ok()?;
-            from.dialer
-                .knock(&*connection, &PeerUrl::parse(url)?)
+            let from = view
+                .members
+                .iter()
+                .find(|it| it.is_down() || it.is_running())?;
+            let from = self.member(etcd, &from.host).ok()?;
+            from.knock(&PeerUrl::parse(url)?)
                 .await
                 .ok()?
                 .then(|| one_line(url))
@@ -112,6 +114,15 @@ impl Observer {
         } else {
             Vec::new()
         }
+    }
+}
+
+impl MemberHandle {
+    /// Whether anything answers at `url`, as this member's host sees it.
+    pub async fn knock(&self, url: &PeerUrl) -> Result<bool, SshError> {
+        self.dialer
+            .knock(&*self.link.connection().await?, url)
+            .await
     }
 }
 

@@ -55,6 +55,13 @@ impl Snapshots {
         files::origins_in(&self.directory)
     }
 
+    /// Those in our own directory that were taken of the cluster with this name.
+    pub fn of_cluster(&self, name: &str) -> Vec<crate::model::KnownSnapshot> {
+        let mut all = files::known_in(&self.directory);
+        all.retain(|it| it.origin.cluster == name);
+        all
+    }
+
     /// A local file is verified whole unless it is untouched since the last time. One on a host is
     /// known again by its size and its own checksum, which the restore's tool verifies.
     pub async fn read(

@@ -22,7 +22,13 @@ impl Platform for Commands {
         arguments: Facts,
         masker: &Masker,
     ) -> Option<Result<Script, EvalError>> {
-        let template = self.0.etcd.get(etcd)?.commands.get(&op)?;
+        let commands = &self.0.etcd.get(etcd)?.commands;
+        let plain_stop = || {
+            commands
+                .get(&MemberOp::Stop)
+                .filter(|_| op == MemberOp::Retire)
+        };
+        let template = commands.get(&op).or_else(plain_stop)?;
         Some(template.render_script(
             &arguments.with("host", self.0.hosts.get(host)?.fact()),
             masker,
@@ -39,6 +45,12 @@ impl Platform for Commands {
     }
 
     fn lack(&self, op: MemberOp, etcd: &EtcdName) -> String {
-        format!("this step needs `etcd.{etcd}.commands.{op}`; add it to the cluster file")
+        match op {
+            MemberOp::Configure | MemberOp::Revert => format!(
+                "this step needs a platform that knows the members' configuration, as `systemd` and `kubeadm` do, or else `etcd.{etcd}.commands.{op}` in the cluster file"
+            ),
+            MemberOp::Retire => self.lack(MemberOp::Stop, etcd),
+            _ => format!("this step needs `etcd.{etcd}.commands.{op}`; add it to the cluster file"),
+        }
     }
 }

@@ -17,9 +17,11 @@ pub use supervised::Supervised;
 
 use crate::cluster::{Cluster, Member};
 use crate::hosts::{HostResolver, Link, SshPool};
+use crate::model::Version;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Permission, Script};
 use crate::ports::{Reply, SshError};
 use crate::safety::lock::Owner;
+use crate::safety::placement::Peer;
 use crate::syntax::{EvalError, Facts};
 use supervised::{Arguments, Configuration, discovery};
 
@@ -77,6 +79,40 @@ pub trait Platform: Any + Send + Sync {
         _link: &Link,
         _etcd: &EtcdName,
     ) -> Option<Result<Configuration, String>> {
+        None
+    }
+
+    /// The files that the member starts from, where the platform knows them.
+    async fn configuration(
+        &self,
+        _link: &Link,
+        _etcd: &EtcdName,
+    ) -> Option<Result<Configuration, String>> {
+        None
+    }
+
+    /// The release that the member would start with, where the platform can tell.
+    async fn installed_release(&self, _link: &Link, _etcd: &EtcdName) -> Option<Version> {
+        None
+    }
+
+    /// The files of a stopped `member` that is to be `peer`, made from those of another.
+    fn configuration_like(
+        &self,
+        _other: &Configuration,
+        _member: &Member,
+        _peer: &Peer,
+    ) -> Option<Configuration> {
+        None
+    }
+
+    /// Shell text that sets `$server` to the member's own etcd binary, which it may copy into `$scratch`.
+    async fn server_finder(&self, _link: &Link, _etcd: &EtcdName) -> Option<String> {
+        None
+    }
+
+    /// A script that has the API server and its companions on a host restarted.
+    fn control_plane_restart(&self, _which: Components) -> Option<Script> {
         None
     }
 
@@ -160,6 +196,13 @@ pub trait Platform: Any + Send + Sync {
     }
 }
 
+/// Which of a control plane's programs are meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Components {
+    All,
+    ApiServer,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     /// It has the platform's name, and what went wrong with its program.
@@ -187,6 +230,14 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
             discovery::clusters(&Vec::from_iter(&findings), &supervisor)
         };
         cluster.etcd = found.await.map_err(OpenError::Members)?;
+        let spares = Vec::from_iter(cluster.hosts.values().filter(|it| it.is_spare()));
+        for etcd in cluster.etcd.values_mut() {
+            let why = "it has no `etcd`; `rollwright init` writes that";
+            let each = spares
+                .iter()
+                .map(|it| (it.name.clone(), Err(why.to_owned())));
+            etcd.spares = each.collect();
+        }
     }
     let cluster = Arc::new(cluster);
     Ok((

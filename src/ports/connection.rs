@@ -151,6 +151,10 @@ pub trait Connection: HostReader {
     /// Opens a stream to `address:port` as the host sees it. If nothing listens, it ends at once.
     async fn tunnel(&self, address: &str, port: u16) -> Result<UnixStream, SshError>;
 
+    /// What keeps the host from a port on which nothing listens yet. A refusal is no obstacle,
+    /// since it shows that packets go there and back.
+    async fn obstacle_to(&self, address: &str, port: u16) -> Result<Option<String>, SshError>;
+
     /// Whether sshd has refused a tunnel by policy, which looks just like a closed port.
     fn forwarding_is_prohibited(&self) -> bool;
 

@@ -22,6 +22,7 @@ impl Presence {
 
 /// How a running member was started.
 pub struct ProcessInfo {
+    pub program: String,
     pub arguments: Vec<String>,
     /// Each is `NAME=VALUE`, and only those that begin with `ETCD_` are read.
     pub environment: Vec<String>,
@@ -106,6 +107,7 @@ pub struct Validity {
     pub not_before: Timestamp,
     pub not_after: Timestamp,
     pub fingerprint: String,
+    pub der: Vec<u8>,
 }
 
 impl CertificateFile {
@@ -123,4 +125,11 @@ pub struct V2Disk {
     pub has_keys: bool,
     /// The log has requests after it that the next series would die of.
     pub has_requests: bool,
+}
+
+/// A kube-apiserver that runs on a host, or that has a manifest there.
+pub struct ApiServer {
+    pub arguments: Vec<String>,
+    /// This is where the host shows its process's `/`. A manifest has none.
+    pub root: Option<String>,
 }

@@ -188,6 +188,13 @@ pub trait MemberClient: Send + Sync {
 
     async fn promote_member(&self, permit: &dyn Permission, id: MemberId) -> Result<(), EtcdError>;
 
+    async fn update_member(
+        &self,
+        permit: &dyn Permission,
+        id: MemberId,
+        peer_url: &str,
+    ) -> Result<(), EtcdError>;
+
     async fn remove_member(&self, permit: &dyn Permission, id: MemberId) -> Result<(), EtcdError>;
 
     /// It deletes nothing and returns false if the key has changed since it was read.

@@ -16,8 +16,8 @@ mod storage;
 pub use connection::{Connection, Connector, Destination, HostInfo, Machine};
 pub use etcd_error::{EtcdError, Rejection};
 pub use host_facts::{
-    CertificateFile, Contents, DatabasePages, DirectoryListing, Holding, HostTime, Presence,
-    ProcessInfo, Storage, V2Disk, Validity,
+    ApiServer, CertificateFile, Contents, DatabasePages, DirectoryListing, Holding, HostTime,
+    Presence, ProcessInfo, Storage, V2Disk, Validity,
 };
 pub use jobs::{JobCommand, JobRef, JobReport, JobState};
 pub use local::{LocalCommand, LocalCommands};
@@ -25,7 +25,7 @@ pub use member::{
     Auth, Client, Hashing, MemberClient, MemberDialer, PeerUrl, SnapshotChunk, UnleasedKey, V2Tree,
 };
 pub use reader::{
-    CertificateQuery, HostReader, KeyCheck, LogSource, ProcessQuery, Reply, SeenPath,
+    CertificateQuery, HostReader, KeyCheck, LogSource, ProcessQuery, Reply, Route, SeenPath,
 };
 pub use ssh_error::SshError;
 pub use storage::JournalStorage;

@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use super::{
-    CertificateFile, DatabasePages, DirectoryListing, HostTime, Presence, ProcessInfo, SshError,
-    Storage, V2Disk,
+    ApiServer, CertificateFile, DatabasePages, DirectoryListing, HostTime, Presence, ProcessInfo,
+    SshError, Storage, V2Disk,
 };
 use crate::cluster::Member;
 use crate::model::Minor;
@@ -88,6 +88,17 @@ pub enum KeyCheck {
     },
 }
 
+/// How a host would reach an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The address is the host's own.
+    Own,
+    /// The host would send from this address of its own.
+    From(String),
+    /// The name does not resolve, or no route leads there.
+    None,
+}
+
 #[async_trait]
 pub trait HostReader: Send + Sync {
     fn is_open(&self) -> bool;
@@ -101,10 +112,25 @@ pub trait HostReader: Send + Sync {
 
     async fn time(&self) -> Result<HostTime, SshError>;
 
+    /// It sends nothing to `name`, which is a host name or an IP address.
+    async fn route_to(&self, name: &str) -> Result<Route, SshError>;
+
     async fn presence(&self, query: ProcessQuery<'_>) -> Result<Presence, SshError>;
 
     /// This fails with the reason if the member has no process that we may read.
     async fn process(&self, query: ProcessQuery<'_>) -> Result<ProcessInfo, SshError>;
+
+    async fn api_servers(&self) -> Result<Vec<ApiServer>, SshError>;
+
+    /// Those of `files` that were written after the process with this `root` had started.
+    async fn written_since_start(
+        &self,
+        root: &str,
+        files: &[String],
+    ) -> Result<Vec<String>, SshError>;
+
+    /// The name of the newest file of the write-ahead log in `directory`.
+    async fn last_log_segment(&self, directory: &str) -> Result<Option<String>, SshError>;
 
     async fn log_tail(&self, source: LogSource, lines: usize) -> Result<String, SshError>;
 

@@ -149,6 +149,9 @@ pub fn disk_room(
         let evidence = format!("{free} is free, and etcd may need {needed}");
         tally.add(verdict, who, evidence, "make room on the data's disk");
     }
+    if members.is_empty() {
+        return super::not_applicable(Check::DiskRoom, "none of the present members needs more");
+    }
     tally.result(format!("at least {} is free", bytes(least)))
 }
 

@@ -89,7 +89,7 @@ pub fn peer_urls(probes: &[PeerProbe]) -> CheckResult {
                 Verdict::Block,
                 who,
                 evidence,
-                "correct the URL with `etcdctl member update`, or open the way to it",
+                "correct the URL with `rollwright recover`, or open the way to it",
             );
         }
     }

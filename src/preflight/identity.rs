@@ -46,5 +46,15 @@ pub async fn same_cluster(
             tally.add(Verdict::Block, etcd, objection, IF_STRANGER);
         }
     }
+    // A runbook that works on the control plane would leave such a member out.
+    let leaves_out = !needs.changes_members && (needs.disrupts_members || needs.rebuilds_members());
+    for member in observer.on_spares().filter(|_| leaves_out) {
+        let evidence = format!(
+            "{} has a member, and the cluster file calls it a spare",
+            member.host()
+        );
+        let fix = "move that host from the group `spare` to `control-plane`";
+        tally.add(Verdict::Block, member.etcd(), evidence, fix);
+    }
     tally.result("no host leads to another cluster, and no two lead to one member")
 }

@@ -56,6 +56,10 @@ pub struct Needs {
     /// The members that it starts on the data that they have.
     pub started_as_is: IndexSet<Task>,
     pub rejoined: IndexSet<Task>,
+    /// The members that it gives up for good, and whose state therefore does not matter.
+    pub retired: IndexSet<Task>,
+    /// It goes by etcd's own member list, and not by the group `control-plane`.
+    pub changes_members: bool,
     pub restores: Vec<Restore>,
     /// For a recovery, the members that have failed. Their ill health is why it has come.
     pub repairs: Option<Vec<Task>>,
@@ -118,6 +122,7 @@ impl Needs {
             || self.target.is_some()
             || self.platform_calls_for(check) == Some(true);
         match check {
+            _ if self.retired.contains(member) => false,
             _ if asks_all => true,
             Check::DiskRoom => self.growing.contains(member),
             _ => self.repairs.is_none() || self.touched.contains(member),

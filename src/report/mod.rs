@@ -32,7 +32,7 @@ pub use plain::{Dialect, Plain};
 pub use plan::Plan;
 pub use redaction::Redactor;
 pub use review::review;
-pub use tables::{RunSummary, RunbookSummary, runbooks, runs, status};
+pub use tables::{RunSummary, RunbookSummary, runbooks, runs, snapshots, status};
 
 #[cfg(any(test, feature = "lab"))]
 pub use transcript::Transcript;

@@ -185,6 +185,43 @@ pub fn runs(runs: &[RunSummary]) -> String {
     )
 }
 
+pub fn snapshots(all: &[crate::model::KnownSnapshot], now: jiff::Timestamp) -> String {
+    if all.is_empty() {
+        return "No snapshot is known.".to_owned();
+    }
+    let rows = all.iter().map(|snapshot| {
+        let origin = &snapshot.origin;
+        let verified = match origin.restore {
+            Some(crate::model::RestoreCheck::Verified) => "checksum and trial restore",
+            Some(crate::model::RestoreCheck::Unchecked) => "checksum only",
+            None => "checksum; no record of a trial",
+        };
+        let notes = [
+            ("without quorum", origin.without_quorum),
+            ("with PKI", !origin.pki.is_empty()),
+        ];
+        let notes = notes
+            .into_iter()
+            .filter_map(|(note, holds)| holds.then_some(note));
+        [
+            origin.cluster.clone(),
+            origin.etcd.to_string(),
+            time::age(time::between(origin.taken_at, now)),
+            origin.revision.to_string(),
+            verified.to_owned(),
+            crate::model::text::list(notes),
+            snapshot.path.display().to_string(),
+        ]
+        .map(|it| crate::model::text::one_line(&it))
+    });
+    table(
+        [
+            "CLUSTER", "ETCD", "AGE", "REVISION", "VERIFIED", "NOTES", "FILE",
+        ],
+        rows,
+    )
+}
+
 #[derive(Serialize)]
 pub struct RunbookSummary {
     name: String,

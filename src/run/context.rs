@@ -69,6 +69,9 @@ pub struct Run {
 
 impl Run {
     pub fn new(parts: RunParts) -> Self {
+        for (etcd, binding) in &parts.recorder.state().bindings {
+            parts.observer.follow(etcd, binding);
+        }
         Self {
             snapshots: Snapshots::new(
                 parts.options.snapshot_dir.clone(),
@@ -206,6 +209,10 @@ impl Run {
         }
         if binding == before {
             return Ok(());
+        }
+        if binding.host_changes != before.host_changes {
+            self.observer.follow(etcd, &binding);
+            self.recent.effect_begins();
         }
         let (etcd, binding) = (etcd.clone(), Box::new(binding));
         self.record(Event::Bound { etcd, binding })

@@ -20,6 +20,8 @@ pub enum Action {
     Assert {
         that: Condition,
         message: Option<Template>,
+        /// It ends the run as refused, and not as failed.
+        refuses: bool,
     },
     Wait {
         until: Option<Condition>,

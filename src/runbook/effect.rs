@@ -55,8 +55,8 @@ pub fn has_effect(steps: &[Step], effect: Effect) -> bool {
 pub(super) fn of_member(op: MemberOp) -> Effect {
     match op {
         MemberOp::Stage => Effect::Prepares,
-        MemberOp::Stop => Effect::Stops,
-        MemberOp::Install => Effect::Installs,
+        MemberOp::Stop | MemberOp::Retire => Effect::Stops,
+        MemberOp::Install | MemberOp::Configure | MemberOp::Revert => Effect::Installs,
         MemberOp::Start => Effect::Starts,
         MemberOp::Join => Effect::Rejoins,
         MemberOp::Restore => Effect::Restores,
@@ -74,14 +74,22 @@ pub(super) fn of_etcd(op: &EtcdOp) -> Effect {
         | EtcdOp::Certificates
         | EtcdOp::CheckCertificates { .. }
         | EtcdOp::Alarms
-        | EtcdOp::MemberFind => Effect::None,
-        EtcdOp::Snapshot { .. } | EtcdOp::VerifySnapshot { .. } => Effect::Prepares,
+        | EtcdOp::CompareSettings { .. }
+        | EtcdOp::MemberFind { .. } => Effect::None,
+        EtcdOp::Snapshot { .. }
+        | EtcdOp::VerifySnapshot { .. }
+        | EtcdOp::SavePki { .. }
+        | EtcdOp::CheckCa(_)
+        | EtcdOp::MemberPlan { .. } => Effect::Prepares,
         EtcdOp::MoveLeader { .. }
         | EtcdOp::CleanMasterLeases { .. }
         | EtcdOp::Compact { .. }
         | EtcdOp::DisarmAlarms
         | EtcdOp::FlushV2Log
         | EtcdOp::MemberAdd { learner: true, .. }
+        | EtcdOp::RestartApiServer
+        | EtcdOp::ChangeCa(..)
+        | EtcdOp::MemberUpdate { .. }
         | EtcdOp::MemberPromote { .. } => Effect::Adjusts,
         EtcdOp::MemberAdd { learner: false, .. } => Effect::AddsVoter,
         EtcdOp::Defragment => Effect::Defragments,

@@ -22,8 +22,8 @@ pub use parse::{Parser, Place, Resolver, Vocabulary, no_arguments};
 pub use platform::{FactShapes, PlatformStep, StepSyntax, StepTraits};
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
 pub use step::{
-    Among, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep, Passed, Retry,
-    Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
+    Among, CaArguments, CaPhase, Condition, EtcdOp, EtcdStep, Gate, Items, ListedItem, MemberStep,
+    Passed, Retry, Rolling, Step, TrialRestore, Upload, UploadFrom, Use,
 };
 
 use crate::model::{Check, StepId, StepPath};

@@ -32,6 +32,8 @@ pub struct Remedy {
     pub origin: Origin,
     /// It takes the place of the recovery's own.
     pub then: Option<Then>,
+    /// It is taken without being asked for, if it is open and has no risk.
+    pub is_automatic: bool,
 }
 
 #[derive(Debug)]

@@ -79,6 +79,8 @@ pub struct EtcdStep {
 pub enum EtcdOp {
     Snapshot {
         trial: TrialRestore,
+        without_quorum: bool,
+        binary: Option<Template>,
     },
     MoveLeader {
         to: Option<Template>,
@@ -118,7 +120,26 @@ pub enum EtcdOp {
     DisarmAlarms,
     #[strum(serialize = "flush-v2-log")]
     FlushV2Log,
-    MemberFind,
+    SavePki {
+        files: Option<Template>,
+    },
+    RestartApiServer,
+    CheckCa(Box<CaArguments>),
+    ChangeCa(CaPhase, Box<CaArguments>),
+    CompareSettings {
+        set: Option<Template>,
+        unset: Option<Template>,
+    },
+    MemberFind {
+        is_required: bool,
+    },
+    MemberPlan {
+        peer_url: Option<Template>,
+        members: Option<Template>,
+    },
+    MemberUpdate {
+        peer_url: Option<Template>,
+    },
     MemberAdd {
         peer_url: Template,
         name: Option<Template>,
@@ -270,4 +291,27 @@ impl fmt::Display for Condition {
             }
         }
     }
+}
+
+/// What the steps of a change of CA are told. Each gives text.
+#[derive(Debug)]
+pub struct CaArguments {
+    pub ca: Template,
+    pub key: Option<Template>,
+    pub sign: Option<Template>,
+    pub days: Option<Template>,
+    pub clients: Option<Template>,
+    pub back: Option<Template>,
+    /// What `check-ca` has found, for when a member is not running to tell.
+    pub files: Option<Template>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum CaPhase {
+    TrustBoth,
+    Reissue,
+    DropOther,
 }

@@ -1,6 +1,6 @@
 //! Which entry of etcd's member list is a host's, when its member may not be there to say.
 
-use crate::model::{ClusterView, HostName, MemberId, RosterEntry};
+use crate::model::{Binding, ClusterView, HostName, MemberId, RosterEntry};
 
 /// It is `None` in any doubt: removing the wrong entry would cost a healthy member.
 pub fn entry_of<'v>(
@@ -73,6 +73,32 @@ pub fn is_listed(view: &ClusterView, host: &HostName) -> Option<bool> {
         let has_its_name = named_after(view, host).is_some();
         (has_its_name || unclaimed == silent).then_some(true)
     }
+}
+
+/// Whether a quorum shows that the member on `host` is off the list. Each entry that is left must
+/// then be another host's, or `host` must have had another id.
+pub fn is_removed(view: &ClusterView, host: &HostName, binding: &Binding) -> bool {
+    let Some(roster) = view
+        .roster()
+        .filter(|_| view.serving_voters().next().is_some())
+    else {
+        return false;
+    };
+    let answered = view.member(host).and_then(|it| Some(it.status()?.id));
+    let id = answered.or(binding.member(host).id);
+    let is_anothers = |entry: &RosterEntry| {
+        let mut others = view
+            .members
+            .iter()
+            .map(|it| &it.host)
+            .filter(|it| *it != host);
+        others.any(|it| entry.name == it.as_str() || binding.member(it).id == Some(entry.id))
+    };
+    let may_be_its_own = |entry: &RosterEntry| {
+        !is_anothers(entry)
+            && (id.is_none() || entry.name.is_empty() || entry.name == host.as_str())
+    };
+    roster.iter().all(|it| Some(it.id) != id) && !unclaimed(view).any(may_be_its_own)
 }
 
 /// The entry for which no host answers, and that has the name of `host`.

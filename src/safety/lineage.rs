@@ -191,6 +191,10 @@ mod tests {
             },
             cluster_id: None,
             origin: record.map(|(cluster, etcd, id)| SnapshotOrigin {
+                restore: None,
+                restore_detail: String::new(),
+                without_quorum: false,
+                pki: Vec::new(),
                 format: 1,
                 sha256: String::new(),
                 cluster: cluster.to_owned(),

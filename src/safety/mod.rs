@@ -14,8 +14,10 @@ pub mod lock;
 pub mod machines;
 pub mod no_return;
 pub mod order;
+pub mod placement;
 pub mod quorum;
 pub mod releases;
 pub mod restore;
+pub mod survivors;
 
 pub use assess::{Assessment, Circumstances, assess};

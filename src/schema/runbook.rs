@@ -114,10 +114,22 @@ fn value_of(key: &str) -> Value {
         "retry" => record([("attempts! delay", text())]),
         "on_failure" => one_or_more(either(
             text(),
-            record([("use!", text()), ("with", arguments()), ("then", then())]),
+            record([
+                ("use!", text()),
+                ("with", arguments()),
+                ("then", then()),
+                ("automatic", switch()),
+            ]),
         )),
         "upload" => record([("to! from content mode", text())]),
-        "assert" => requirement(),
+        "assert" => either(
+            condition(),
+            record([
+                ("that!", condition()),
+                ("message", text()),
+                ("refuse", switch()),
+            ]),
+        ),
         "wait" => either(
             condition(),
             record([("until", condition()), ("for", text())]),

@@ -108,7 +108,9 @@ impl Case {
             self.workload.release,
             self.seed,
             async |simulation| {
-                let victim = Site::Production.host(self.size.hosts.min(3) - 1).seat(0);
+                let victim = Site::Production
+                    .host(self.size.members().min(3) - 1)
+                    .seat(0);
                 for cause in &self.workload.causes {
                     cause
                         .inflict(&simulation.world, victim, simulation.directory())
@@ -247,7 +249,10 @@ fn disagreement(
         return None;
     }
     let runs_on_hosts = |step: &crate::engine::Planned| {
-        step.prospect == Prospect::Runs
+        let mut conditional = planned
+            .clone()
+            .filter(|it| it.prospect == Prospect::Depends);
+        !conditional.any(|it| step.step.is_within(&it.step))
             && step.action.starts_with(['s', 'm'])
             && step.step.id() != "rehearse"
     };
@@ -287,7 +292,10 @@ impl fmt::Display for Case {
         write!(
             f,
             "seed {}: {} on {}x{} with {kinds:?}",
-            self.seed, self.workload.name, self.size.hosts, self.size.etcds
+            self.seed,
+            self.workload.name,
+            self.size.members(),
+            self.size.etcds
         )
     }
 }

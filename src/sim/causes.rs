@@ -40,11 +40,20 @@ pub enum Cause {
     V2RequestsInLog,
     Snapshot,
     SnapshotOfStaging,
+    HostLost,
+    /// The smallest majority is gone for good.
+    HostsLost,
+    /// The first host's member has stopped early, and lacks the later writes.
+    FirstMemberBehind,
+    EveryMemberStopped,
+    WrongPeerUrl,
+    /// The operator has a new CA, and the hosts have real certificates of an old one.
+    NewCa,
 }
 
 impl Cause {
     pub async fn inflict(self, world: &SharedWorld, victim: Seat, directory: &Path) {
-        let all = Vec::from_iter(world.get().seats(victim.cluster()));
+        let all = Vec::from_iter(world.get().first_seats(victim.cluster()));
         let most = || all.iter().copied().rev().take(all.len() / 2 + 1);
         let change = async |change: &dyn Fn(&mut World)| {
             change(&mut world.get());
@@ -118,6 +127,29 @@ impl Cause {
                     .get()
                     .commit(victim, |state| state.v2_requests_until = state.index + 8000);
             }
+            Self::HostLost => change(&|world| world.lose(victim.host)).await,
+            Self::HostsLost => change(&|world| most().for_each(|it| world.lose(it.host))).await,
+            Self::FirstMemberBehind => {
+                change(&|world| world.stop(all[0])).await;
+                (0..3).for_each(|_| world.get().write(victim.cluster()));
+            }
+            Self::EveryMemberStopped => {
+                change(&|world| all.iter().for_each(|it| world.stop(*it))).await
+            }
+            Self::WrongPeerUrl => {
+                let mut world = world.get();
+                let leader = world.leader(victim.cluster()).unwrap();
+                world.commit(leader, |state| {
+                    for member in state
+                        .members
+                        .iter_mut()
+                        .filter(|it| it.name == victim.host.name())
+                    {
+                        member.peer_urls = vec![format!("http://{}:1", member.name)];
+                    }
+                });
+            }
+            Self::NewCa => world.get().prepare_rotation(directory),
             Self::Snapshot => change(&|world| save_snapshot(world, victim, directory)).await,
             Self::SnapshotOfStaging => {
                 save_snapshot(&mut world.get(), Site::Staging.host(0).seat(0), directory)

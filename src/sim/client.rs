@@ -73,9 +73,11 @@ impl MemberDialer for Machine {
                 host.is_some_and(|host| {
                     let is_cut = host != from
                         && (world.host(host).is_partitioned || world.host(from).is_partitioned);
+                    let mut seats = world.seats_on(host);
+                    let seat = seats.find(|it| it.peer_url().ends_with(&format!(":{}", url.port)));
                     !is_cut
-                        && world
-                            .process(host.seat(usize::from(url.port - 2380) / 2))
+                        && seat
+                            .and_then(|it| world.process(it))
                             .is_some_and(|it| it.is_listening)
                 })
             })
@@ -330,8 +332,12 @@ impl MemberClient for SimulatedClient {
 
     async fn served_certificate(&self) -> Answer<Option<String>> {
         self.call(|world, _| {
+            let host = world.host(self.seat.host);
+            let real = host.files.get(super::host::CERTIFICATE).and_then(|it| {
+                crate::etcd::authority::Certificate::all_in(&String::from_utf8_lossy(it)).pop()
+            });
             Ok(Some(
-                world.host(self.seat.host).certificate.serial.to_string(),
+                real.map_or(host.certificate.serial.to_string(), |it| it.fingerprint),
             ))
         })
         .await
@@ -484,6 +490,20 @@ impl MemberClient for SimulatedClient {
                 .for_each(|it| it.learner &= it.id != id)
         };
         self.propose(Act::Adjust, check, promote).await
+    }
+
+    async fn update_member(&self, _: &dyn Permission, id: MemberId, peer_url: &str) -> Answer<()> {
+        let check = |_: &World, _, state: &Replicated| {
+            state
+                .listed(id)
+                .map_or_else(|| rejected("member not found"), |_| Ok(()))
+        };
+        let update = |state: &mut Replicated| {
+            for member in state.members.iter_mut().filter(|it| it.id == id) {
+                member.peer_urls = vec![peer_url.to_owned()];
+            }
+        };
+        self.propose(Act::Adjust, check, update).await
     }
 
     async fn remove_member(&self, _: &dyn Permission, id: MemberId) -> Answer<()> {

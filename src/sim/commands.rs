@@ -22,6 +22,15 @@ pub enum Command {
         file: String,
         revision: i64,
     },
+    CopyData {
+        etcd: usize,
+        to: String,
+    },
+    Replay(String),
+    RequestCertificate,
+    SignCertificate,
+    /// It has the suffix of the copies, and a verb, a path and a text for each file.
+    Place(String, Vec<String>),
     Remove(String),
     /// It prints its argument, and changes nothing.
     Echo(String),
@@ -33,6 +42,8 @@ pub enum Service {
     Stop,
     Start,
     Install(Version),
+    Configure(String),
+    Revert,
     Join {
         members: String,
         token: String,
@@ -66,7 +77,9 @@ pub fn text_of(script: &Script) -> String {
 
 impl Command {
     pub fn parse(text: &str) -> Option<Self> {
-        let words = shlex::split(text.lines().next()?)?;
+        // The arguments of the engine's own scripts may have several lines.
+        let arguments = text.split_once("\n# shellcheck").map(|(it, _)| it);
+        let words = shlex::split(text.lines().next()?).or_else(|| shlex::split(arguments?))?;
         Some(match Vec::from_iter(words.iter().map(String::as_str))[..] {
             ["service", etcd, ref rest @ ..] => Self::Member(
                 ETCD_NAMES.iter().position(|it| *it == etcd)?,
@@ -77,6 +90,16 @@ impl Command {
                 file: file.to_owned(),
                 revision: revision.parse().ok()?,
             },
+            ["set", "--", "copy", from, to] => Self::CopyData {
+                etcd: from.contains("/events").into(),
+                to: to.to_owned(),
+            },
+            ["set", "--", "replay", copy, ..] => Self::Replay(copy.to_owned()),
+            ["set", "--", "request", ..] => Self::RequestCertificate,
+            ["set", "--", "sign", ..] => Self::SignCertificate,
+            ["set", "--", "place", suffix, ..] => {
+                Self::Place(suffix.to_owned(), words[4..].to_vec())
+            }
             ["rm", "-f", file] => Self::Remove(file.to_owned()),
             ["echo", word] => Self::Echo(word.to_owned()),
             // The scenario files ask the lab for a reboot with `touch asked`.
@@ -101,6 +124,8 @@ impl Service {
             ["stage", _] => Self::Stage,
             ["stop"] => Self::Stop,
             ["start"] => Self::Start,
+            ["configure", set] => Self::Configure(set.to_owned()),
+            ["revert"] => Self::Revert,
             ["install", release] => Self::Install(release.parse().ok()?),
             ["join", members, token] => Self::Join {
                 members: members.to_owned(),
@@ -148,6 +173,30 @@ impl World {
             Command::TrialRestore { file, revision } => {
                 return self.try_restore(self.host(host).files.get(file), *revision);
             }
+            Command::CopyData { etcd, to } => {
+                let data = self
+                    .data(host.seat(*etcd))
+                    .filter(|_| !self.host(host).disk_is_full)
+                    .cloned();
+                let Some(data) = data else {
+                    return (1, "it cannot be copied\n".to_owned());
+                };
+                self.host_mut(host).copies.insert(to.clone(), data);
+            }
+            Command::Replay(copy) => {
+                let Some(data) = self.host_mut(host).copies.remove(copy) else {
+                    return (1, "there is no copy\n".to_owned());
+                };
+                let snapshot = super::bolt::snapshot(&data);
+                let (database, checksum) = snapshot.split_at(snapshot.len() - 32);
+                self.host_mut(host)
+                    .files
+                    .insert(format!("{copy}.db"), database.to_vec());
+                self.snapshots.insert(checksum.to_vec(), data);
+            }
+            Command::RequestCertificate => return (0, "request\n".to_owned()),
+            Command::SignCertificate => return (0, super::pki::NEW.issued.clone()),
+            Command::Place(suffix, words) => return self.place(host, suffix, words, origin),
             Command::Remove(file) => drop(self.host_mut(host).files.remove(file)),
             Command::Echo(word) => return (0, format!("{word}\n")),
         }
@@ -183,6 +232,28 @@ impl World {
                 return Err("etcd is running");
             }
             Service::Stage => {}
+            Service::Configure(set) => {
+                self.judge(origin, host, &Act::Adjust);
+                let service = self.service_mut(seat);
+                service
+                    .previous_settings
+                    .get_or_insert(service.settings.clone());
+                service.settings = set.split(',').map(str::to_owned).collect();
+                if let Some(quota) = set
+                    .strip_prefix("quota-backend-bytes=")
+                    .and_then(|it| it.parse().ok())
+                {
+                    service.quota = quota;
+                }
+            }
+            Service::Revert => {
+                self.judge(origin, host, &Act::Adjust);
+                let service = self.service_mut(seat);
+                service.settings = service
+                    .previous_settings
+                    .clone()
+                    .unwrap_or(service.settings.clone());
+            }
             Service::Stop => {
                 // The worst moment for a write is just before a stop.
                 self.write(seat.cluster());

@@ -389,6 +389,24 @@ impl Connection for SimulatedConnection {
         self.lack(format!("a tunnel to {address}:{port}")).await
     }
 
+    async fn obstacle_to(&self, address: &str, _: u16) -> Result<Option<String>, SshError> {
+        let (from, number) = (
+            self.session.host,
+            super::world::HOST_NAMES
+                .iter()
+                .position(|it| *it == address),
+        );
+        self.read(|world| {
+            let to = number
+                .filter(|it| *it < world.size.hosts)
+                .map(|it| from.site.host(it));
+            let is_open = |it| world.host(it).is_up && !world.host(it).is_partitioned;
+            (!to.is_some_and(|to| is_open(to) && is_open(from)))
+                .then(|| "No route to host".to_owned())
+        })
+        .await
+    }
+
     fn forwarding_is_prohibited(&self) -> bool {
         false
     }

@@ -226,9 +226,9 @@ impl World {
             Fault::Election(_) => {}
             Fault::Wipe(seat) => self.wipe([seat], true),
             Fault::WipeMost(seat) => self.wipe(
-                self.seats(seat.cluster())
+                self.first_seats(seat.cluster())
                     .rev()
-                    .take(self.size.hosts / 2 + 1),
+                    .take(self.size.members() / 2 + 1),
                 true,
             ),
             Fault::Rebuild(seat) => self.wipe(self.seats(seat.cluster()), true),

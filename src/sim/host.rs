@@ -29,6 +29,9 @@ pub struct Host {
     pub runs: BTreeMap<RunId, RunFiles>,
     pub closed_runs: BTreeSet<RunId>,
     pub files: BTreeMap<String, Vec<u8>>,
+    pub written: BTreeMap<String, Duration>,
+    /// The copies of data directories, by their path.
+    pub copies: BTreeMap<String, Data>,
     pub services: Vec<Service>,
 }
 
@@ -51,6 +54,9 @@ pub struct Service {
     /// A supervisor leaves it alone, because it was stopped on purpose.
     pub is_stopped: bool,
     pub quota: u64,
+    /// Each is `NAME=VALUE`, for its next start.
+    pub settings: Vec<String>,
+    pub previous_settings: Option<Vec<String>>,
     /// Its next start has `--logger=capnslog`, which 3.5 refuses.
     pub has_removed_flag: bool,
     /// It damages its log once it has applied the cluster version 3.5.
@@ -73,6 +79,10 @@ pub struct EtcdProcess {
     pub pid: u64,
     pub release: Version,
     pub has_removed_flag: bool,
+    pub settings: Vec<String>,
+    /// The CA file as it was at the start, where the host has one.
+    pub trust: Option<Vec<u8>>,
+    pub started: Duration,
     pub is_listening: bool,
     /// A member answers no client until it has been part of a quorum once.
     pub ready_since: Option<Duration>,
@@ -117,6 +127,8 @@ impl Host {
             is_supervised: false,
             is_stopped: false,
             quota: 2 << 30,
+            settings: Vec::new(),
+            previous_settings: None,
             has_removed_flag: false,
             breaks_past_no_return: false,
             loses_volume: false,
@@ -140,6 +152,8 @@ impl Host {
             runs: BTreeMap::new(),
             closed_runs: BTreeSet::new(),
             files: BTreeMap::new(),
+            written: BTreeMap::new(),
+            copies: BTreeMap::new(),
             services: (0..etcds).map(service).collect(),
         }
     }
@@ -159,6 +173,12 @@ impl World {
         self.host_mut(host).certificate = Certificate { serial, expires };
         self.seats_on(host)
             .for_each(|seat| self.settle(seat.cluster()));
+    }
+
+    /// It never boots again.
+    pub fn lose(&mut self, host: HostId) {
+        self.host_mut(host).is_up = false;
+        self.seats_on(host).for_each(|seat| self.stop(seat));
     }
 
     pub fn reboot(&mut self, host: HostId) {

@@ -62,6 +62,8 @@ fn cluster_file(size: Size) -> Arc<Source> {
             ("start", ""),
             ("stage", " {{ version }}"),
             ("install", " {{ version }}"),
+            ("configure", " {{ set }}"),
+            ("revert", ""),
             ("join", " {{ members }} {{ token }}"),
             ("restore", " {{ snapshot }} {{ members }} {{ token }} {{ bump }}"),
         ];
@@ -74,11 +76,12 @@ fn cluster_file(size: Size) -> Arc<Source> {
         });
         (*name, entry)
     });
-    let hosts = Vec::from_iter(
-        HOST_NAMES[..size.hosts]
-            .iter()
-            .map(|name| json!({ "name": name })),
-    );
+    let hosts = Vec::from_iter(HOST_NAMES[..size.hosts].iter().enumerate().map(
+        |(number, name)| match number < size.members() {
+            true => json!({ "name": name }),
+            false => json!({ "name": name, "groups": ["spare"] }),
+        },
+    ));
     let file = json!({ "schema": 1, "name": "simulated", "platform": "commands", "hosts": hosts, "etcd": Value::from_iter(etcd) });
     Source::new("cluster.yaml", &file.to_string())
 }

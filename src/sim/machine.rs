@@ -210,6 +210,7 @@ impl LocalCommands for Machine {
             Some(Command::TrialRestore { file, revision }) => {
                 Ok(world.try_restore(std::fs::read(file).ok().as_ref(), revision))
             }
+            Some(Command::SignCertificate) => Ok((0, super::pki::NEW.issued.clone())),
             // Snapshots are real files, so the real `test` is asked about them.
             _ if text.starts_with("test ") => {
                 let status = std::process::Command::new("sh")

@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use super::data::{Data, Replicated};
 use super::host::{Bootstrap, EtcdProcess};
+use super::pki::CA;
 use super::world::{EtcdId, Seat, Site, World};
 use crate::model::text::joined;
 use crate::model::{Minor, Version};
 
+/// The binary reads it, and refuses it only as it starts.
+pub const FATAL_SETTING: &str = "election-timeout=1";
 const LOG_LINES: usize = 24;
 pub const DAMAGED_LOG: &str =
     "C | etcdserver: read wal error (walpb: crc mismatch) and cannot be repaired";
@@ -23,7 +26,7 @@ pub fn refused_downgrade(release: &Version, cluster: Minor) -> String {
 impl World {
     pub fn initial_cluster(&self, etcd: EtcdId) -> String {
         joined(
-            self.seats(etcd)
+            self.first_seats(etcd)
                 .map(|it| format!("{}={}", it.host.name(), it.peer_url())),
             ",",
         )
@@ -39,8 +42,8 @@ impl World {
         for seat in self.seats(etcd) {
             let service = self.service_mut(seat);
             (service.bootstrap, service.is_supervised) = (bootstrap.clone(), is_supervised);
-            self.start(seat);
         }
+        self.first_seats(etcd).for_each(|seat| self.start(seat));
         self.after(Duration::from_secs(12), move |world| {
             (0..20).for_each(|_| world.write(etcd));
             let first = world
@@ -92,12 +95,16 @@ impl World {
             self.note(format!("{seat} starts without its volume"));
         }
         let (pid, has_streams) = (self.unique(), self.has_valid_certificate(seat.host));
+        let (trust, started) = (self.host(seat.host).files.get(CA).cloned(), self.now);
         let service = self.service_mut(seat);
         let release = service.installed.clone();
         service.process = Some(EtcdProcess {
             pid,
             release: release.clone(),
             has_removed_flag: service.has_removed_flag,
+            settings: service.settings.clone(),
+            trust,
+            started,
             is_listening: false,
             ready_since: None,
             leader: None,
@@ -117,6 +124,13 @@ impl World {
     fn load(&mut self, seat: Seat, release: &Version) -> Result<(), String> {
         if self.service(seat).has_removed_flag && release.minor() >= Minor(3, 5) {
             return Err("C | etcdmain: error verifying flags, --logger=capnslog is removed in v3.5. See 'etcd --help'.".to_owned());
+        } else if self
+            .service(seat)
+            .settings
+            .iter()
+            .any(|it| it == FATAL_SETTING)
+        {
+            return Err("C | etcdmain: --election-timeout[1ms] should be at least as 5 times as --heartbeat-interval[100ms]".to_owned());
         } else if self.host(seat.host).disk_is_full {
             return Err(FULL_DISK.to_owned());
         }

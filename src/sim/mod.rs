@@ -17,6 +17,7 @@ mod jobs;
 mod machine;
 mod members;
 mod operator;
+mod pki;
 mod promises;
 mod quorum;
 mod reader;

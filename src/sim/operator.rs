@@ -84,7 +84,8 @@ impl Simulation {
         habits: Habits,
         is_willing: bool,
     ) -> Arguments<'static> {
-        let allows_outage = is_willing && (workload.has_outage || self.world.get().size.hosts == 1);
+        let allows_outage =
+            is_willing && (workload.has_outage || self.world.get().size.members() == 1);
         let mut kinds = vec![
             ConsentKind::Confirm,
             ConsentKind::Irreversible,
@@ -92,6 +93,8 @@ impl Simulation {
         ];
         kinds.extend(allows_outage.then_some(ConsentKind::Outage));
         let options = RunOptions {
+            allow_minority: workload.runbook == "etcd-backup"
+                && workload.causes.contains(&super::causes::Cause::HostsLost),
             yes: is_willing && habits.answers_after.is_none(),
             allow_outage: allows_outage && habits.answers_after.is_none(),
             allow_recovery: workload
@@ -99,7 +102,9 @@ impl Simulation {
                 .iter()
                 .map(|it| (*it).to_owned())
                 .collect(),
-            cluster_confirmed: workload.recoveries.contains(&"restore-cluster"),
+            cluster_confirmed: ["restore-cluster", "rebuild-from-survivor"]
+                .iter()
+                .any(|it| workload.recoveries.contains(it)),
             ..RunOptions::default()
         };
         let operator = match habits.answers_after.filter(|_| is_willing) {
@@ -196,7 +201,11 @@ impl Simulation {
             .note("the operator starts a new run".to_owned());
         self.world.get().has_started_anew = true;
         let mut inputs = workload.inputs.clone();
-        if run.runbook.inputs.contains_key("peer_url") && self.cluster.hosts.len() > 1 {
+        let is_for_newcomer = workload.spares > 0 || workload.takes == Some("correct-peer-url");
+        if run.runbook.inputs.contains_key("peer_url")
+            && !is_for_newcomer
+            && self.cluster.hosts.len() > 1
+        {
             (inputs["name"], inputs["peer_url"]) = (
                 json!("c"),
                 json!(Site::Production.host(2).seat(0).peer_url()),

@@ -5,15 +5,22 @@ use jiff::SignedDuration;
 
 use super::bolt;
 use super::connection::SimulatedConnection;
+use super::data::{Data, Replicated};
+use super::host::HOME;
 use super::host::{CERTIFICATE, DAY};
+use super::pki::{CA, KEY};
 use super::world::{Seat, World};
+use crate::etcd::files::segment_ending_at;
+use crate::model::LogPosition;
 use crate::model::Minor;
 use crate::model::text::joined;
 use crate::ports::{
-    CertificateFile, CertificateQuery, Contents, DatabasePages, DirectoryListing, Holding,
-    HostReader, HostTime, KeyCheck, LogSource, Presence, ProcessInfo, ProcessQuery, Reply,
-    SshError, Storage, V2Disk, Validity,
+    ApiServer, CertificateFile, CertificateQuery, Contents, DatabasePages, DirectoryListing,
+    Holding, HostReader, HostTime, KeyCheck, LogSource, Presence, ProcessInfo, ProcessQuery, Reply,
+    Route, SeenPath, SshError, Storage, V2Disk, Validity,
 };
+
+const SEGMENT: &str = "0-0.wal";
 
 impl SimulatedConnection {
     /// The member to whose files `path` leads.
@@ -26,10 +33,58 @@ impl SimulatedConnection {
     }
 
     fn file(&self, world: &World, path: &str) -> Option<Vec<u8>> {
+        if let Some(directory) = path.strip_suffix(&format!("/{SEGMENT}")) {
+            let Replicated { term, index, .. } = *self.with_log_in(world, directory)?.state;
+            return Some(segment_ending_at(LogPosition { term, index }));
+        }
         match path.ends_with("/member/snap/db") {
             true => world.data(self.seat_at(path)).map(bolt::database),
             false => world.host(self.session.host).files.get(path).cloned(),
         }
+    }
+
+    /// A member's own data, or a copy of it.
+    fn with_log_in<'w>(&self, world: &'w World, directory: &str) -> Option<&'w Data> {
+        let path = directory.strip_suffix("/member/wal")?;
+        let data = match path.starts_with(HOME) {
+            true => world.host(self.session.host).copies.get(path),
+            false => world.data(self.seat_at(path)),
+        };
+        data.filter(|it| !it.has_damaged_log)
+    }
+
+    /// This is for a host that has real certificates.
+    fn real_certificates(&self, world: &World, query: &CertificateQuery) -> Vec<CertificateFile> {
+        let host = world.host(self.session.host);
+        let paths = match query {
+            CertificateQuery::Needed(SeenPath { named: path, .. })
+            | CertificateQuery::Named(path) => vec![path],
+            CertificateQuery::Matching(pattern) => {
+                let end = pattern.rsplit('*').next().unwrap_or_default();
+                host.files
+                    .keys()
+                    .filter(|it| it.starts_with("/etc/") && it.ends_with(end))
+                    .collect()
+            }
+        };
+        let file = |path: &String| {
+            let text = host.files.get(path).map(|it| String::from_utf8_lossy(it));
+            let mut holding = text.map_or(Holding::Nothing("does not exist"), |it| {
+                crate::etcd::read_certificates(&it)
+            });
+            if let Holding::Certificates(all) = &mut holding
+                && path == CERTIFICATE
+            {
+                all[0].not_after = world.timestamp() - world.now
+                    + SignedDuration::from_secs(host.certificate.expires);
+            }
+            CertificateFile {
+                path: path.clone(),
+                holding,
+                is_needed: matches!(query, CertificateQuery::Needed(_)),
+            }
+        };
+        paths.into_iter().map(file).collect()
     }
 }
 
@@ -55,6 +110,52 @@ impl HostReader for SimulatedConnection {
         self.read(|world| HostTime {
             shown: world.timestamp(),
             is_coarse: false,
+        })
+        .await
+    }
+
+    async fn route_to(&self, name: &str) -> Result<Route, SshError> {
+        let own = self.session.host.name();
+        self.read(|_| {
+            if name == own {
+                Route::Own
+            } else {
+                Route::From(own.to_owned())
+            }
+        })
+        .await
+    }
+
+    async fn api_servers(&self) -> Result<Vec<ApiServer>, SshError> {
+        self.read(|_| Vec::new()).await
+    }
+
+    async fn written_since_start(
+        &self,
+        root: &str,
+        files: &[String],
+    ) -> Result<Vec<String>, SshError> {
+        self.read(|world| {
+            let mut processes = world
+                .seats_on(self.session.host)
+                .filter_map(|it| world.process(it));
+            let process = processes
+                .find(|it| root == format!("/proc/{}/root", it.pid))
+                .ok_or_else(missing)?;
+            let written = &world.host(self.session.host).written;
+            Ok(files
+                .iter()
+                .filter(|it| written.get(*it) > Some(&process.started))
+                .cloned()
+                .collect())
+        })
+        .await?
+    }
+
+    async fn last_log_segment(&self, directory: &str) -> Result<Option<String>, SshError> {
+        self.read(|world| {
+            self.with_log_in(world, directory)
+                .map(|_| SEGMENT.to_owned())
         })
         .await
     }
@@ -99,9 +200,17 @@ impl HostReader for SimulatedConnection {
                     .has_removed_flag
                     .then(|| "--logger=capnslog".to_owned()),
             );
+            arguments.extend(process.settings.iter().map(|it| format!("--{it}")));
+            if process.trust.is_some() {
+                arguments.extend([
+                    format!("--key-file={KEY}"),
+                    format!("--trusted-ca-file={CA}"),
+                ]);
+            }
             let [root, working_dir] =
                 ["root", "cwd"].map(|it| format!("/proc/{}/{it}", process.pid));
             Ok(ProcessInfo {
+                program: "/usr/bin/etcd".to_owned(),
                 arguments,
                 environment: Vec::new(),
                 root,
@@ -192,6 +301,12 @@ impl HostReader for SimulatedConnection {
         queries: &[CertificateQuery],
     ) -> Result<Vec<CertificateFile>, SshError> {
         self.read(|world| {
+            if world.host(self.session.host).files.contains_key(CA) {
+                return queries
+                    .iter()
+                    .flat_map(|it| self.real_certificates(world, it))
+                    .collect();
+            }
             let certificate = world.host(self.session.host).certificate;
             let not_after =
                 world.timestamp() - world.now + SignedDuration::from_secs(certificate.expires);
@@ -201,6 +316,7 @@ impl HostReader for SimulatedConnection {
                     not_before: not_after - SignedDuration::from_secs(1000 * DAY),
                     not_after,
                     fingerprint: certificate.serial.to_string(),
+                    der: Vec::new(),
                 }]),
                 is_needed: matches!(query, &CertificateQuery::Needed(_)),
             };

@@ -7,6 +7,9 @@ use super::faults::Fault;
 use super::world::Size;
 use crate::journal::Outcome;
 
+use Cause::*;
+use Outcome::{Failed, Recovered, Refused, Waiting};
+
 pub const SECRET: &str = "hunter2-hunter2";
 
 /// Its author has thought of no gate and no check, so only the engine stands in its way.
@@ -55,6 +58,7 @@ pub struct Workload {
     pub has_outage: bool,
     /// How it ends without further faults.
     pub outcome: Outcome,
+    pub spares: usize,
     fits: fn(Size) -> bool,
 }
 
@@ -73,6 +77,7 @@ fn running(name: &'static str, runbook: &'static str, inputs: Value) -> Workload
         takes: None,
         has_outage: false,
         outcome: Outcome::Succeeded,
+        spares: 0,
         fits: |_| true,
     }
 }
@@ -109,6 +114,10 @@ impl Workload {
         Self { fits, ..self }
     }
 
+    fn with_spares(self, spares: usize) -> Self {
+        Self { spares, ..self }
+    }
+
     fn with_outage(self) -> Self {
         Self {
             has_outage: true,
@@ -135,14 +144,18 @@ impl Workload {
 
     pub fn sizes(&self) -> Vec<Size> {
         let all =
-            [(1, 1), (3, 1), (5, 1), (1, 2), (3, 2)].map(|(hosts, etcds)| Size { hosts, etcds });
-        all.into_iter().filter(|it| (self.fits)(*it)).collect()
+            [(1, 1), (3, 1), (5, 1), (1, 2), (3, 2)].map(|(hosts, etcds)| Size::of(hosts, etcds));
+        let fitting = all.into_iter().filter(|it| (self.fits)(*it));
+        fitting.map(|it| it.with_spares(self.spares)).collect()
     }
 }
 
 pub fn all() -> Vec<Workload> {
-    use Cause::*;
-    use Outcome::{Failed, Recovered, Refused, Waiting};
+    [first(), of_a_clusters_life()].concat()
+}
+
+/// The seeds that are kept as tests choose among these.
+pub fn first() -> Vec<Workload> {
     let upgrade = |name| {
         running(
             name,
@@ -307,5 +320,94 @@ pub fn all() -> Vec<Workload> {
             .ending(Refused)
             .only(several),
         running("secret", WITH_SECRET, json!({"token": SECRET})),
+    ]
+}
+
+fn three(size: Size) -> bool {
+    size.hosts == 3
+}
+
+/// Lost quorum, other hosts, settings and the CA.
+fn of_a_clusters_life() -> Vec<Workload> {
+    let recover = |name, inputs| running(name, "recover", inputs).only(three);
+    let rebuild = |name, inputs| recover(name, inputs).taking(&["rebuild-from-survivor"]);
+    let lost = || json!({"lost": ["b", "c"]});
+    let moving = |name| {
+        running(name, "etcd-move-member", json!({"from": "c", "to": "d"}))
+            .only(three)
+            .with_spares(1)
+    };
+    let remove = |name| running(name, "etcd-remove-member", json!({"host": "c"})).only(several);
+    let configure =
+        |name, set| running(name, "etcd-configure", json!({"set": [set], "soak": "2s"}));
+    vec![
+        rebuild("rebuild from a running survivor", json!({}))
+            .after(LostQuorumWiped)
+            .only(several),
+        rebuild("rebuild from the newest of the stopped", json!({}))
+            .after(FirstMemberBehind)
+            .after(EveryMemberStopped),
+        rebuild("rebuild alone", lost()).after(HostsLost),
+        rebuild("rebuild onto spares", lost())
+            .after(HostsLost)
+            .after(EveryMemberStopped)
+            .with_spares(2),
+        recover("rebuild beside an empty cluster", json!({}))
+            .after(FoundedAnew)
+            .allowing(&["rebuild-from-survivor"])
+            .ending(Failed),
+        recover(
+            "restore onto a spare",
+            json!({"snapshot": SNAPSHOT, "etcd": "main", "lost": ["b", "c"]}),
+        )
+        .after(Snapshot)
+        .after(HostsLost)
+        .taking(&["restore-cluster"])
+        .only(|it| (it.hosts, it.etcds) == (3, 1))
+        .with_spares(1),
+        running("backup without quorum", "etcd-backup", json!({}))
+            .after(LostQuorum)
+            .only(several),
+        recover("recover a lost host", json!({"lost": ["c"]}))
+            .after(HostLost)
+            .taking(&["remove-member"]),
+        recover("recover a peer URL", json!({}))
+            .after(WrongPeerUrl)
+            .taking(&["correct-peer-url"]),
+        running("add", "etcd-add-member", json!({"host": "d"}))
+            .only(three)
+            .with_spares(1),
+        running(
+            "add to a single member",
+            "etcd-add-member",
+            json!({"host": "b"}),
+        )
+        .only(|it| it.hosts == 1)
+        .with_spares(1),
+        running(
+            "add a member twice",
+            "etcd-add-member",
+            json!({"host": "a"}),
+        )
+        .ending(Refused),
+        remove("remove"),
+        remove("remove a lost host").after(HostLost),
+        moving("move"),
+        moving("move from a lost host").after(HostLost),
+        configure("configure", "quota-backend-bytes=4294967296"),
+        configure(
+            "configure a full database",
+            "quota-backend-bytes=4294967296",
+        )
+        .after(Nospace),
+        configure("configure goes back", super::members::FATAL_SETTING)
+            .taking(&["previous-settings"])
+            .ending(Recovered),
+        running(
+            "rotate",
+            "etcd-rotate-ca",
+            json!({"ca": "ca.crt", "key": "ca.key", "etcd": "main", "soak": "2s"}),
+        )
+        .after(NewCa),
     ]
 }

@@ -26,6 +26,30 @@ pub struct Size {
     pub hosts: usize,
     /// Each host has a member of each of this many etcd clusters.
     pub etcds: usize,
+    /// The last of the hosts are spares, and have no member at first.
+    pub spares: usize,
+}
+
+impl Size {
+    pub fn of(hosts: usize, etcds: usize) -> Self {
+        Self {
+            hosts,
+            etcds,
+            spares: 0,
+        }
+    }
+
+    pub fn with_spares(self, spares: usize) -> Self {
+        Self {
+            hosts: self.hosts + spares,
+            spares,
+            ..self
+        }
+    }
+
+    pub fn members(self) -> usize {
+        self.hosts - self.spares
+    }
 }
 
 /// The cluster file describes production. Staging is where a wrong address leads.
@@ -195,12 +219,17 @@ impl World {
         (0..self.size.hosts).map(move |host| etcd.site.host(host).seat(etcd.number))
     }
 
+    /// Those that have a member at first.
+    pub fn first_seats(&self, etcd: EtcdId) -> impl DoubleEndedIterator<Item = Seat> + use<> {
+        (0..self.size.members()).map(move |host| etcd.site.host(host).seat(etcd.number))
+    }
+
     pub fn seats_on(&self, host: HostId) -> impl Iterator<Item = Seat> + use<> {
         (0..self.size.etcds).map(move |etcd| host.seat(etcd))
     }
 
     pub fn seats_in(&self, site: Site) -> impl Iterator<Item = Seat> + use<> {
-        let Size { hosts, etcds } = self.size;
+        let Size { hosts, etcds, .. } = self.size;
         (0..hosts * etcds).map(move |it| site.host(it / etcds).seat(it % etcds))
     }
 

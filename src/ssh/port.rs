@@ -227,6 +227,23 @@ impl Connection for SshConnection {
         self.open_tunnel(address, port).await
     }
 
+    async fn obstacle_to(&self, address: &str, port: u16) -> Result<Option<String>, SshError> {
+        const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
+        let (read, mut stream) = (self.log().len(), self.open_tunnel(address, port).await?);
+        let ending = tokio::io::AsyncReadExt::read_u8(&mut stream);
+        if tokio::time::timeout(ANSWER_TIMEOUT, ending).await.is_err() {
+            return Ok(Some("nothing comes back, as behind a firewall".to_owned()));
+        }
+        // Only ssh's own log tells why a tunnel has ended.
+        let log = self.log();
+        let news = String::from_utf8_lossy(log.get(read..).unwrap_or_default());
+        let mut reasons = news
+            .lines()
+            .filter_map(|it| Some(it.split_once("connect failed: ")?.1));
+        let obstacle = reasons.find(|it| !it.contains("refused"));
+        Ok(obstacle.map(crate::model::text::one_line))
+    }
+
     fn forwarding_is_prohibited(&self) -> bool {
         let (log, read) = (self.log(), self.log_forgotten.load(Ordering::Relaxed));
         let news = log.get(read..).unwrap_or_default();

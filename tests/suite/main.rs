@@ -26,6 +26,7 @@ mod lab;
 mod ladder;
 mod language;
 mod libraries;
+mod life;
 mod limits;
 mod lock;
 mod manual;

@@ -21,6 +21,13 @@ pub(crate) struct Etcd {
 }
 
 impl Etcd {
+    /// Only the members on these hosts.
+    pub fn on(&self, hosts: &[&str]) -> Self {
+        let mut members = self.members.clone();
+        members.retain(|host, _| hosts.contains(&host.as_str()));
+        Self { members }
+    }
+
     /// One try at a linearizable read.
     pub fn is_serving(&self, host: &str) -> bool {
         self.call(host, async |mut client| client.get("health", None).await)
@@ -125,13 +132,17 @@ impl Etcd {
 
     /// The old release's `etcdctl`, aimed at one member, for whatever else a test needs.
     pub fn etcdctl(&self, host: &str) -> Command {
+        self.etcdctl_within(host, "30s")
+    }
+
+    pub fn etcdctl_within(&self, host: &str, limit: &str) -> Command {
         let Endpoint { url, tls, .. } = &self.members[host];
         let mut etcdctl = Command::new(super::release_dir(super::OLD_RELEASE).join("etcdctl"));
         etcdctl.env_clear().args([
             "--endpoints",
             url,
             "--dial-timeout=10s",
-            "--command-timeout=30s",
+            &format!("--command-timeout={limit}"),
         ]);
         etcdctl
             .arg("--cacert")

@@ -23,7 +23,7 @@ pub async fn clear_inherited_alarm(
     name: &EtcdName,
 ) -> Result<String, Halt> {
     let at = &StepContext {
-        scope: at.scope.apart(&run.cluster().control_plane()),
+        scope: at.scope.apart(&run.observer().hosts_with_member()),
         ..at.clone()
     };
     let [adjusting, defragmenting] = [Effect::Adjusts, Effect::Defragments].map(|effect| Etcd {
@@ -130,7 +130,7 @@ impl Etcd<'_> {
             .scope
             .hosts
             .iter()
-            .filter(|host| run.cluster().has_member(host))
+            .filter(|host| run.observer().has_member(self.name, host))
             .cloned()
             .collect();
         let mut sizes = Vec::new();

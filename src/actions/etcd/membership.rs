@@ -1,13 +1,17 @@
 //! Adds, promotes and removes members. Each is done only once the member list shows it.
 
 use super::{AttemptError, Etcd, failed, pending};
+use crate::actions::restore;
 use crate::journal::TaskResult;
 use crate::model::text::{joined, list};
 use crate::model::{ClusterView, ErrorKind, HostName, Minor, RosterEntry};
-use crate::ports::Rejection;
+use crate::ports::{EtcdError, PeerUrl, Rejection};
 use crate::run::Halt;
 use crate::safety::identity;
 use crate::syntax::Template;
+
+pub(super) const NO_LEARNERS: &str =
+    "learners need cluster version 3.4; an older cluster would add a voter instead";
 
 /// How a step names a member.
 enum MemberSelector {
@@ -18,13 +22,21 @@ enum MemberSelector {
 
 impl Etcd<'_> {
     /// Its `json` has the `name` and `peer_url` of the member on the step's host, also if that is down.
-    pub async fn find_member(&self) -> Result<TaskResult, Halt> {
-        let host = self.at.scope.only_host();
-        let host = host
-            .ok_or_else(|| Halt::Failed(ErrorKind::Runbook.error("give the step a single host")))?;
+    /// Unless a member is required, both are empty for a host that is certain to have none.
+    pub async fn find_member(&self, is_required: bool) -> Result<TaskResult, Halt> {
+        let host = self.only_host()?;
         self.persist(async |view| {
             roster(view)?;
-            let entry = identity::entry_of(view, host, None).filter(|it| !it.name.is_empty());
+            let binding = self.run.binding(self.name);
+            if !is_required && identity::is_removed(view, host, &binding) {
+                return Ok(TaskResult {
+                    stdout: Some(serde_json::json!({"name": "", "peer_url": ""}).to_string()),
+                    ..TaskResult::noting(format!("the member list has no member of {host}"))
+                });
+            }
+            let last_id = binding.member(host).id.filter(|_| !is_required);
+            let entry = identity::entry_of(view, host, last_id)
+                .filter(|it| !it.name.is_empty() || !is_required);
             let Some((entry, [url])) = entry.map(|entry| (entry, &entry.peer_urls[..])) else {
                 return failed(ErrorKind::Etcd.error(format!(
                     "the member list does not tell the one name and peer URL of {host}; it has {}",
@@ -56,6 +68,12 @@ impl Etcd<'_> {
                 .map_or("new", HostName::as_str)
                 .to_owned(),
         };
+        // A restored cluster must show the snapshot's data before it grows over any other copy.
+        if self.run.binding(self.name).restore.is_some() {
+            self.persist(async |view| self.leader(view).await.map(drop))
+                .await?;
+            Box::pin(restore::insist(self.run, self.at, self.name)).await?;
+        }
         self.persist(async |view| {
             let roster = roster(view)?;
             if let Some(added) = roster.iter().find(|entry| entry.peer_urls.contains(&url)) {
@@ -80,14 +98,20 @@ impl Etcd<'_> {
                     ..TaskResult::noting(note)
                 });
             }
-            if learner
-                && view
-                    .cluster_version()
-                    .is_none_or(|version| version < Minor(3, 4))
+            match view
+                .serving_voters()
+                .map(|(_, it)| it.cluster_version)
+                .min()
+                .flatten()
             {
-                return failed(ErrorKind::Etcd.error(
-                    "learners need cluster version 3.4; an older cluster would add a voter instead",
-                ));
+                // A cluster that has just been founded is at 3.0 until its leader has asked the members.
+                None | Some(Minor(3, 0)) if learner => {
+                    return pending("the cluster version is not settled");
+                }
+                Some(version) if learner && version < Minor(3, 4) => {
+                    return failed(ErrorKind::Etcd.error(NO_LEARNERS));
+                }
+                _ => {}
             }
             match self
                 .leader(view)
@@ -98,6 +122,63 @@ impl Etcd<'_> {
                 Err(error) if !error.is(Rejection::MemberExists) => Err(error.into()),
                 _ => pending("the member list does not show it yet"),
             }
+        })
+        .await
+    }
+
+    /// By default the new peer URL is the one that the running member advertises.
+    pub async fn update_member(&self, peer_url: Option<&Template>) -> Result<String, Halt> {
+        let (host, observer) = (self.only_host()?, self.run.observer());
+        let launch = observer.member(self.name, host)?.launch().await;
+        let own = |name| Some(launch.as_ref().ok()?.settings.get(name)?.value);
+        let advertised = own("initial-advertise-peer-urls").filter(|it| !it.contains(','));
+        let wrong = |why: String| {
+            Halt::Failed(
+                ErrorKind::Runbook
+                    .error(why)
+                    .with_hint("set `peer_url` to where the member listens for its peers"),
+            )
+        };
+        let url = self.optional_text(peer_url).await?.or(advertised);
+        let url =
+            url.ok_or_else(|| wrong(format!("the member on {host} does not tell its peer URL")))?;
+        let parsed =
+            PeerUrl::parse(&url).ok_or_else(|| wrong(format!("{url} is not a peer URL")))?;
+        let listens_there = |urls: String| {
+            let mut all = urls.split(',').filter_map(|it| PeerUrl::parse(it.trim()));
+            all.any(|it| (it.port, it.has_tls) == (parsed.port, parsed.has_tls))
+        };
+        if !own("listen-peer-urls").is_none_or(listens_there) {
+            return Err(wrong(format!(
+                "the member on {host} does not listen for its peers at {url}"
+            )));
+        }
+        self.persist(async |view| {
+            let Some(entry) = find(view, &MemberSelector::Host(host.clone()))? else {
+                return failed(
+                    ErrorKind::Etcd.error(format!("the member list has no member of {host}")),
+                );
+            };
+            let others = view
+                .serving_voters()
+                .map(|(it, _)| it)
+                .find(|it| *it != host);
+            let from = others.unwrap_or(host);
+            if !observer
+                .member(self.name, from)?
+                .knock(&parsed)
+                .await
+                .map_err(EtcdError::Ssh)?
+            {
+                return Err(wrong(format!("nothing answers {from} at {url}")).into());
+            } else if entry.peer_urls == std::slice::from_ref(&url) {
+                return Ok(format!("member {} is listed at {url}", entry.id));
+            }
+            let leader = self.leader(view).await?;
+            leader
+                .update_member(&self.guard().permit().await?, entry.id, &url)
+                .await?;
+            pending("the member list does not show it yet")
         })
         .await
     }

@@ -1,6 +1,7 @@
 //! `etcd`: operations on each etcd cluster. All of them converge, so a resumed run repeats them.
 
 mod archive;
+mod authority;
 mod certificates;
 mod checkpoint;
 mod examine;
@@ -8,6 +9,10 @@ mod hashes;
 mod maintenance;
 mod master_leases;
 mod membership;
+mod newcomers;
+mod pki;
+mod salvage;
+mod settings;
 mod snapshot;
 mod trial;
 mod v2_log;
@@ -16,14 +21,18 @@ mod waits;
 
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
+
 pub use checkpoint::checkpoint;
 pub(super) use maintenance::clear_inherited_alarm;
+pub(super) use salvage::refuse_outdated_salvage;
 pub use snapshot::refresh_backups;
 
-use super::{Guard, tasks};
+use super::{Guard, control_plane, tasks};
 use crate::eval::{StepContext, impact};
 use crate::journal::TaskResult;
 use crate::model::{Api, ClusterView, Effect, ErrorKind, EtcdName, HostName, StepError, Task};
+use crate::platform::Components;
 use crate::ports::{Client, EtcdError};
 use crate::run::{Awaited, Halt, Run};
 use crate::runbook::{EtcdOp, EtcdStep};
@@ -42,7 +51,26 @@ pub async fn perform(run: &Run, at: &StepContext<'_>, step: &EtcdStep) -> Result
         };
         let etcd = Etcd::of(run, at, name);
         let seen = match &step.op {
-            EtcdOp::Snapshot { trial } => etcd.snapshot(*trial).await?,
+            EtcdOp::Snapshot {
+                trial,
+                without_quorum,
+                binary,
+            } => {
+                let wanted = snapshot::Wanted {
+                    trial: *trial,
+                    without_quorum: *without_quorum,
+                    binary: etcd.optional_text(binary.as_ref()).await?,
+                };
+                return Box::pin(etcd.snapshot(&wanted)).await;
+            }
+            EtcdOp::SavePki { files } => etcd.save_pki(files.as_ref()).await?,
+            EtcdOp::RestartApiServer => {
+                control_plane::restart(run, at, &at.scope.hosts, Components::ApiServer).await?
+            }
+            EtcdOp::CheckCa(arguments) => return Box::pin(etcd.check_ca(arguments)).await,
+            EtcdOp::ChangeCa(phase, arguments) => {
+                Box::pin(etcd.change_ca(*phase, arguments)).await?
+            }
             EtcdOp::MoveLeader { to } => etcd.move_leader(to.as_ref()).await?,
             EtcdOp::WaitHealthy => etcd.wait_healthy().await?,
             EtcdOp::WaitVersion { version } => etcd.wait_version(version.as_ref()).await?,
@@ -69,7 +97,16 @@ pub async fn perform(run: &Run, at: &StepContext<'_>, step: &EtcdStep) -> Result
             EtcdOp::Alarms => return etcd.alarms().await,
             EtcdOp::DisarmAlarms => etcd.disarm_alarms().await?,
             EtcdOp::FlushV2Log => etcd.flush_v2_log().await?,
-            EtcdOp::MemberFind => return etcd.find_member().await,
+            EtcdOp::CompareSettings { set, unset } => {
+                return etcd
+                    .compare_settings(set.as_ref(), unset.as_ref(), &clusters)
+                    .await;
+            }
+            EtcdOp::MemberFind { is_required } => return etcd.find_member(*is_required).await,
+            EtcdOp::MemberPlan { peer_url, members } => {
+                return Box::pin(etcd.plan_members(peer_url.as_ref(), members.as_ref())).await;
+            }
+            EtcdOp::MemberUpdate { peer_url } => etcd.update_member(peer_url.as_ref()).await?,
             EtcdOp::MemberAdd {
                 peer_url,
                 name,
@@ -181,6 +218,20 @@ impl<'a> Etcd<'a> {
             Some((host, _)) => Ok(self.client(host).await?),
             None => pending("no member serves"),
         }
+    }
+
+    /// An argument that is left out is the same as one that is empty.
+    async fn optional_text(&self, template: Option<&Template>) -> Result<Option<String>, Halt> {
+        let text = OptionFuture::from(template.map(|it| self.text(it))).await;
+        Ok(text
+            .transpose()?
+            .map(|it| it.trim().to_owned())
+            .filter(|it| !it.is_empty()))
+    }
+
+    fn only_host(&self) -> Result<&HostName, Halt> {
+        let several = || Halt::Failed(ErrorKind::Runbook.error("give the step a single host"));
+        self.at.scope.only_host().ok_or_else(several)
     }
 
     async fn text(&self, template: &Template) -> Result<String, Halt> {

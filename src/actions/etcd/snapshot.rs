@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::archive::Live;
+use super::salvage::Salvaged;
 use super::trial::Expected;
 use super::{AttemptError, Etcd, failed, pending};
 use crate::etcd::SnapshotError;
 use crate::etcd::files::{ORIGIN_FORMAT, write_origin};
 use crate::eval::StepContext;
-use crate::journal::{Event, Progress, create_private_dir};
+use crate::journal::{Event, Progress, TaskResult, create_private_dir};
 use crate::model::text::bytes;
 use crate::model::{
     Api, ClusterView, Effect, ErrorKind, HostName, MemberStatus, RestoreCheck, SnapshotOrigin,
-    SnapshotRecord, StepPath,
+    SnapshotRecord, StepPath, majority,
 };
 use crate::observe::Redundancy;
 use crate::ports::{Hashing, clock};
@@ -24,6 +25,7 @@ use crate::run::{Halt, Run};
 use crate::runbook::TrialRestore;
 
 pub(super) const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
+const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// The database may grow meanwhile, and the journal may share the disk.
 const SPARE_BYTES: u64 = 16 << 20;
 
@@ -49,7 +51,23 @@ pub(super) enum Taken {
     },
 }
 
+/// What a step wants of its snapshot.
+pub(super) struct Wanted {
+    pub trial: TrialRestore,
+    /// If no member serves, the newest data that any has will do.
+    pub without_quorum: bool,
+    /// The path on the hosts of an etcd that can replay a log.
+    pub binary: Option<String>,
+}
+
 impl Draft {
+    pub fn of(directory: &Path, stem: &str) -> Self {
+        Self {
+            directory: directory.to_owned(),
+            path: directory.join(format!(".{stem}.partial")),
+        }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -68,7 +86,7 @@ impl Draft {
             ))));
         }
         let mut private = OpenOptions::new();
-        private.write(true).create_new(true).mode(0o600);
+        private.read(true).write(true).create_new(true).mode(0o600);
         private
             .open(&self.path)
             .map_err(|error| self.unusable(error))
@@ -133,8 +151,13 @@ pub async fn refresh_backups(
             effect: Effect::Prepares,
         };
         let trial = origin(&backup.step).unwrap_or(TrialRestore::WherePossible);
-        let seen = etcd
-            .save_snapshot(trial, &backup.step, !backup.is_followed_by_disruption)
+        let wanted = Wanted {
+            trial,
+            without_quorum: false,
+            binary: None,
+        };
+        let (_, seen) = etcd
+            .save_snapshot(&wanted, &backup.step, !backup.is_followed_by_disruption)
             .await?;
         run.note(&at.path, seen)?;
     }
@@ -142,8 +165,21 @@ pub async fn refresh_backups(
 }
 
 impl Etcd<'_> {
-    pub async fn snapshot(&self, trial: TrialRestore) -> Result<String, Halt> {
-        self.save_snapshot(trial, &self.at.path, false).await
+    /// Its `json` has the file's `path`, its `revision`, and the `host` that it is from.
+    pub(super) async fn snapshot(&self, wanted: &Wanted) -> Result<TaskResult, Halt> {
+        let (snapshot, seen) = self.save_snapshot(wanted, &self.at.path, false).await?;
+        let SnapshotRecord {
+            path,
+            revision,
+            taken_from,
+            without_quorum,
+            ..
+        } = snapshot;
+        let json = serde_json::json!({"path": path, "revision": revision, "host": taken_from, "without_quorum": without_quorum});
+        Ok(TaskResult {
+            stdout: Some(json.to_string()),
+            ..TaskResult::noting(seen)
+        })
     }
 
     /// A recovery's steps inherit the failed hosts, whose data is the last that one would want.
@@ -183,19 +219,17 @@ impl Etcd<'_> {
 
     async fn save_snapshot(
         &self,
-        trial: TrialRestore,
+        wanted: &Wanted,
         step: &StepPath,
         supersedes: bool,
-    ) -> Result<String, Halt> {
+    ) -> Result<(SnapshotRecord, String), Halt> {
         let Self { run, at, name, .. } = *self;
         let directory = &run.options().snapshot_dir;
         let stem = format!("{}-{name}-{}", run.cluster().name, run.id());
-        let draft = Draft {
-            directory: directory.clone(),
-            path: directory.join(format!(".{stem}.partial")),
-        };
+        let draft = Draft::of(directory, &stem);
         create_private_dir(directory).map_err(|error| draft.unusable(error))?;
         let limit = at.scope.limit(DEFAULT_LIMIT);
+        let first_look = tokio::time::Instant::now();
         let taken = self.persist(async |view| {
             let bound = run
                 .binding(name)
@@ -213,7 +247,23 @@ impl Etcd<'_> {
             };
             // A member without quorum gives snapshots too, which may lack acknowledged writes.
             let Some(from) = view.serving_voters().min_by_key(preferred) else {
-                return pending("no member serves, so none is known to be up to date");
+                if !wanted.without_quorum || run.platform().manages_members() {
+                    return pending("no member serves, so none is known to be up to date");
+                }
+                // With a quorum's worth of members running, this may be no more than an election.
+                let running = view.members.iter().filter(|it| it.is_running()).count();
+                if running >= majority(view.members.len())
+                    && first_look.elapsed() < ELECTION_TIMEOUT
+                {
+                    return pending("no member serves, and an election may be under way");
+                }
+                let began = clock::now();
+                self.guard().admit().await?;
+                return Ok((
+                    self.salvage(view, wanted.binary.as_deref(), &draft, limit)
+                        .await?,
+                    began,
+                ));
             };
             self.refuse_other_history(view, from.0).await?;
             let began = clock::now();
@@ -222,14 +272,24 @@ impl Etcd<'_> {
                 Api::V2 => self.download_archive(from, &draft, limit).await,
                 Api::V3 => run.interruptible(self.download(from, &draft)).await?,
             };
-            Ok((taken?, from.1.cluster_id, began))
+            Ok((Salvaged::New(Box::new(taken?), from.1.cluster_id), began))
         });
         let taken = tokio::time::timeout(limit + Duration::from_secs(1), taken).await;
-        let (taken, cluster_id, taken_at) = taken.or(Err(Halt::Failed(
+        let (taken, taken_at) = taken.or(Err(Halt::Failed(
             ErrorKind::Timeout.error("the snapshot timed out"),
         )))??;
 
-        let (restore, restore_detail) = self.try_out(&taken, trial, limit).await?;
+        let (taken, cluster_id) = match taken {
+            Salvaged::New(taken, cluster_id) => (*taken, cluster_id),
+            Salvaged::Unchanged(snapshot) => {
+                let seen = format!(
+                    "{} still has all that the members have",
+                    snapshot.path.display()
+                );
+                return Ok((snapshot, seen));
+            }
+        };
+        let (restore, restore_detail) = self.try_out(&taken, wanted.trial, limit).await?;
         let (mut snapshot, keys, kube_system_uid, (extension, sum), caveat) = match taken {
             Taken::Database {
                 snapshot,
@@ -263,6 +323,10 @@ impl Etcd<'_> {
             revision: snapshot.revision,
             keys,
             kube_system_uid,
+            restore: Some(snapshot.restore),
+            restore_detail: snapshot.restore_detail.clone(),
+            without_quorum: snapshot.without_quorum,
+            pki: Vec::new(),
         };
         // Named by its content, so that no backup ever replaces a different one.
         snapshot.path = directory.join(format!("{stem}-{}.{extension}", &snapshot.sha256[..8]));
@@ -274,6 +338,13 @@ impl Etcd<'_> {
             RestoreCheck::Verified => "restore verified",
             RestoreCheck::Unchecked => "restore unchecked",
         };
+        let caveat = match snapshot.without_quorum {
+            true => format!(
+                "{caveat}; it was taken WITHOUT QUORUM, and may lack writes that never reached {}",
+                snapshot.taken_from
+            ),
+            false => caveat,
+        };
         let seen = format!(
             "saved {} ({}, from {}); {sum} verified, {restore}: {}{caveat}",
             snapshot.path.display(),
@@ -284,10 +355,10 @@ impl Etcd<'_> {
         run.record(Event::SnapshotSaved {
             step: step.clone(),
             etcd: name.clone(),
-            snapshot,
+            snapshot: snapshot.clone(),
             supersedes,
         })?;
-        Ok(seen)
+        Ok((snapshot, seen))
     }
 
     async fn try_out(
@@ -327,7 +398,7 @@ impl Etcd<'_> {
         }
     }
 
-    async fn download(
+    pub(super) async fn download(
         &self,
         (host, status): (&HostName, &MemberStatus),
         draft: &Draft,
@@ -344,7 +415,10 @@ impl Etcd<'_> {
         };
         let other = client.clone();
         let save = async {
-            let revision = client.revision().await?;
+            let revision = match status.serving() {
+                true => client.revision().await?,
+                false => status.revision,
+            };
             let data = match client.data_at(revision, Hashing::Skip).await {
                 Err(error) if error.is_compacted() => {
                     return pending("a compaction is under way");
@@ -364,6 +438,7 @@ impl Etcd<'_> {
             expected: Expected {
                 keys: data.keys,
                 series: status.series(),
+                tools: None,
             },
             kube_system_uid: data.kube_system_uid,
             caveat: match left_in_v2 {

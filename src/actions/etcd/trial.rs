@@ -24,6 +24,8 @@ pub struct Expected {
     /// Unknown for a file from elsewhere.
     pub keys: Option<u64>,
     pub series: Minor,
+    /// Where the tools lie on its host, if no running member shows that.
+    pub tools: Option<String>,
 }
 
 /// What was verified, or else why nothing could be. A bad snapshot is neither: it fails the step.
@@ -46,7 +48,7 @@ impl Etcd<'_> {
         let guard = Guard::of_preparation(run, self.at);
         let permit = guard.permit().await?;
         let Err(not_here) =
-            found(job::probe_locally(run, &permit, &find, FIND_TOOLS_TIMEOUT).await)
+            job::printed(job::probe_locally(run, &permit, &find, FIND_TOOLS_TIMEOUT).await)
         else {
             let restore = trial.restore(&snapshot.path.to_string_lossy(), snapshot.revision);
             return judge(
@@ -83,12 +85,13 @@ impl Etcd<'_> {
         let Self { run, at, name, .. } = *self;
         let host = &snapshot.taken_from;
         let member = run.observer().member(name, host)?;
+        trial.tools.clone_from(&expected.tools);
         trial.process = member.process().await.unwrap_or_default();
 
         let directory = job::hold(run, &at.path, host).await?.run_dir(&run.id());
         // The upload, its restored copy, and as much again for the live member on the same disk.
         let find = trial.find_tools(3 * snapshot.bytes + 2 * LOG_BYTES, &directory);
-        if let Err(why) = found(self.scratch_work(host, find, FIND_TOOLS_TIMEOUT).await?) {
+        if let Err(why) = job::printed(self.scratch_work(host, find, FIND_TOOLS_TIMEOUT).await?) {
             return Ok(Err(why));
         }
         let restore = |path: &str| trial.restore(path, snapshot.revision);
@@ -148,13 +151,6 @@ impl Etcd<'_> {
             limit,
         )
         .await
-    }
-}
-
-fn found(probed: Probed) -> Result<(), String> {
-    match probed? {
-        (Exit::Code(0), _) => Ok(()),
-        (_, output) => Err(joined(output.tail, " ")),
     }
 }
 

@@ -50,6 +50,7 @@ impl Etcd<'_> {
                 let path = std::path::absolute(&path).map_err(Halt::failing(ErrorKind::Local))?;
                 let expected = Expected {
                     keys: None,
+                    tools: None,
                     series: status.series(),
                 };
                 let saved = Saved {

@@ -10,7 +10,7 @@ pub use script::{Purpose, member_script};
 
 use super::command::{Command, RunsOn};
 use super::proof::{self, Due};
-use super::{Guard, job, restore, tasks};
+use super::{Guard, host_changes, job, restore, tasks};
 use crate::eval::StepContext;
 use crate::journal::TaskResult;
 use crate::model::{BoundMember, Check, ErrorKind, EtcdName, MemberOp, Script, Task};
@@ -20,6 +20,8 @@ use crate::run::{Awaited, Halt, Run};
 use crate::runbook::MemberStep;
 use script::MemberScript;
 
+/// The exit status with which a platform's script says that etcd does not take a setting.
+const WRONG_SETTING: i32 = 65;
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
@@ -30,15 +32,20 @@ pub async fn perform(run: &Run, at: &StepContext<'_>, step: &MemberStep) -> Resu
     let clusters = run
         .resolve(|context| context.etcd_clusters(&at.scope, &at.step.span, step.cluster.as_ref()))
         .await?;
-    let hosts = at
-        .scope
-        .hosts
-        .iter()
-        .filter(|host| run.cluster().has_member(host));
-    let members: Vec<_> = hosts
-        .flat_map(|host| clusters.iter().map(move |etcd| Task::member(host, etcd)))
-        .collect();
-    let guard = &Guard::of(run, at).in_clusters(&clusters);
+    let mut members = Vec::new();
+    for host in &at.scope.hosts {
+        for etcd in &clusters {
+            if host_changes::takes_part(run, at, step, (etcd, host)).await? {
+                members.push(Task::member(host, etcd));
+            }
+        }
+    }
+    // The guard need not wait for a host that has been retired because it is out of reach.
+    let mut hosts = at.scope.hosts.clone();
+    hosts.retain(|it| {
+        step.op != MemberOp::Retire || members.iter().any(|task| task.host.as_ref() == Some(it))
+    });
+    let guard = &Guard::of(run, at).in_clusters(&clusters).on_hosts(&hosts);
     if step.op == MemberOp::Restore && !step.is_rehearsal {
         for etcd in &clusters {
             restore::begin(run, at, guard, step, etcd).await?;
@@ -67,7 +74,11 @@ pub async fn perform(run: &Run, at: &StepContext<'_>, step: &MemberStep) -> Resu
         }
         _ => Ok(TaskResult::default()),
     })
-    .await
+    .await?;
+    for etcd in clusters.iter().filter(|_| step.op == MemberOp::Retire) {
+        host_changes::retire(run, at, etcd, &hosts).await?;
+    }
+    Ok(())
 }
 
 struct Member<'a> {
@@ -111,6 +122,14 @@ impl Member<'_> {
                 .execute(prepared, async || Ok(Some(false)))
                 .await?;
             result.lift_notes();
+            if op == MemberOp::Configure && result.exit == Some(WRONG_SETTING) {
+                let evidence = format!("{task}: {}", result.note.unwrap_or_default());
+                return run.refuse(
+                    Check::Settings,
+                    evidence,
+                    "correct `set` and `unset`; `etcd --help` lists the settings",
+                );
+            }
             return Ok(result);
         }
         let in_flight = run.recorder().state().is_in_flight(&at.path, task);
@@ -120,6 +139,8 @@ impl Member<'_> {
         }
         let took_effect = async || match op {
             MemberOp::Stop => Ok(self.is_down().await),
+            // These are safe to repeat.
+            MemberOp::Retire | MemberOp::Configure | MemberOp::Revert => Ok(Some(false)),
             MemberOp::Start => Ok(self.is_down().await.map(|absent| !absent)),
             _ => Ok(None),
         };
@@ -134,14 +155,14 @@ impl Member<'_> {
             result.lift_notes();
         }
         match (op, &result.error) {
-            (MemberOp::Stop, None) => {
+            (MemberOp::Stop | MemberOp::Retire, None) => {
                 self.await_stop().await?;
                 // On the record, so that it shows if somebody else brings the member back.
                 if at.path.is_in_recovery() {
                     run.look().await?;
                 }
             }
-            (MemberOp::Stop, Some(_)) if self.is_down().await == Some(true) => {
+            (MemberOp::Stop | MemberOp::Retire, Some(_)) if self.is_down().await == Some(true) => {
                 (result.error, result.note) = (
                     None,
                     Some("the command failed, but the member is down".to_owned()),
@@ -186,7 +207,7 @@ impl Member<'_> {
         let guard = Guard::of_preparation(run, at);
         let permit = guard.permit_on(&hold).await?;
         let preparing = self.handle.prepare(&permit, op, arguments, &mut script);
-        let when = if op == MemberOp::Stage {
+        let when = if op == MemberOp::Stage || self.step.is_rehearsal {
             "is going to change"
         } else {
             "changes"
@@ -195,7 +216,10 @@ impl Member<'_> {
             .interruptible(preparing)
             .await?
             .map_err(Halt::failing(ErrorKind::Platform))?;
-        for diff in diffs.iter().filter(|_| !self.step.is_rehearsal) {
+        for diff in diffs
+            .iter()
+            .filter(|_| !self.step.is_rehearsal || op == MemberOp::Configure)
+        {
             run.note(
                 &at.path,
                 run.masker().mask(&format!("{task} {when} {diff}")),

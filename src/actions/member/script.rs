@@ -58,6 +58,13 @@ pub fn member_script(
                     restore::unique_token(&text(template)?, &state.header.run, binding.restores);
                 (Fact::data(&token), token)
             }
+            (_, None) if step.op.has_defaults() => {
+                let run = context
+                    .state
+                    .map_or("RUN", |state| state.header.run.as_str());
+                let text = if *name == "token" { run } else { "" };
+                (Fact::data(text), text.to_owned())
+            }
             ("version", _) | (_, None) => {
                 release = context.version(scope, Some(host), given)?;
                 let exact = release.as_ref().filter(|release| release.patch().is_some());

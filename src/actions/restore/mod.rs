@@ -76,7 +76,7 @@ pub(super) async fn begin(
         .scope
         .hosts
         .iter()
-        .filter(|host| run.cluster().has_member(host));
+        .filter(|host| run.observer().has_member(etcd, host));
     let (due, begun): (Vec<_>, Vec<_>) = hosts.partition(|host| record(host).is_none());
     let Some(first) = due.first() else {
         return Ok(());
@@ -123,6 +123,7 @@ pub(super) async fn begin(
                 release: None,
             };
             refuse_foreign(run, &cluster_state, &snapshot, &restoring).await?;
+            super::etcd::refuse_outdated_salvage(run, at, (etcd, view), &snapshot.sha256).await?;
             let asked = run
                 .resolve(|context| asked_bump(context, &at.scope, first, step))
                 .await?;

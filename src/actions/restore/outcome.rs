@@ -259,6 +259,7 @@ fn after_restore(
     let mut binding = Binding {
         cluster_id: view.cluster_id(),
         has_inherited_alarm: pending.has_space_alarm,
+        has_stale_clients: true,
         ..old.successor()
     };
     // A member that was left out still holds the data that has been given up.

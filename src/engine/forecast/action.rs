@@ -18,7 +18,7 @@ impl Walker<'_> {
         }
         if let Some(run_on) = &step.run_on {
             self.settle(context.hosts(scope, scope.hosts.first(), run_on));
-        } else if remote {
+        } else if remote && step.member_op() != Some(MemberOp::Retire) {
             self.forecast
                 .needs
                 .hosts
@@ -81,7 +81,7 @@ impl Walker<'_> {
                 }))
             }
 
-            Action::Assert { that, message } => {
+            Action::Assert { that, message, .. } => {
                 let message = message.as_ref().map(text);
                 let answers = self.answers(at, host.map_or(&[], std::slice::from_ref), that);
                 // Members may be in another state by then, but inputs stay as they are.
@@ -123,11 +123,20 @@ impl Walker<'_> {
     ) {
         let (scope, span, context) = (&at.scope, &at.step.span, self.context);
         let clusters = self.settle(context.etcd_clusters(scope, span, member.cluster.as_ref()));
-        for etcd in clusters
-            .iter()
-            .flatten()
-            .filter(|_| context.cluster.has_member(host))
-        {
+        let mut seen = context
+            .cluster_state
+            .into_iter()
+            .flat_map(|it| it.members_on(std::slice::from_ref(host)));
+        // A host that is out of reach is retired without a command.
+        if member.op == MemberOp::Retire && seen.any(|(_, it)| it.is_out_of_reach()) {
+            return;
+        }
+        let has_member = self.hosts_with_member(at).contains(host);
+        let is_described = |etcd: &&EtcdName| {
+            let cluster = context.cluster.etcd.get(*etcd);
+            has_member && cluster.is_some_and(|it| it.member_on(host).is_some())
+        };
+        for etcd in clusters.iter().flatten().filter(is_described) {
             let script = self.settle(member_script(
                 &context,
                 self.platform,

@@ -1,12 +1,12 @@
 //! Tells preflight what the steps are going to need, by their impact.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::Walker;
 use crate::actions::beside_runbook;
 use crate::eval::{Scope, StepContext, impact};
-use crate::model::{Effect, EtcdName, HostName, Impact, Task, Version};
+use crate::model::{Effect, EtcdName, HostName, Impact, MemberOp, Task, Version};
 use crate::observe::{Restoring, SnapshotFile};
 use crate::preflight::Restore;
 use crate::runbook::{Action, EtcdOp, MemberStep, Upload, UploadFrom};
@@ -27,6 +27,8 @@ pub struct EarlierSteps {
     /// The targets of the used runbooks, for as long as it is certain which come in what order.
     hops: Vec<Version>,
     are_hops_open: bool,
+    /// The spares that get a member.
+    joined: HashSet<HostName>,
 }
 
 impl Walker<'_> {
@@ -43,8 +45,13 @@ impl Walker<'_> {
                 self.note_restore(at, step, &impact)
             }
             Action::Etcd(step)
-                if matches!(step.op, EtcdOp::Snapshot { .. })
-                    && !self.is_doubtful
+                if matches!(
+                    step.op,
+                    EtcdOp::Snapshot {
+                        without_quorum: false,
+                        ..
+                    }
+                ) && !self.is_doubtful
                     && !self.disturbed =>
             {
                 self.forecast
@@ -54,11 +61,8 @@ impl Walker<'_> {
             }
             _ => {}
         }
-        let hosts = impact
-            .hosts
-            .iter()
-            .filter(|host| self.context.cluster.has_member(host));
-        let hosts = hosts.filter(|_| !at.step.traits().replaces_hosts);
+        let hosts = self.hosts_with_member(at);
+        let hosts = hosts.iter().filter(|_| !at.step.traits().replaces_hosts);
         let needs = &mut self.forecast.needs;
         for member in hosts.flat_map(|host| {
             impact
@@ -66,6 +70,10 @@ impl Walker<'_> {
                 .iter()
                 .map(move |etcd| Task::member(host, etcd))
         }) {
+            if at.step.member_op() == Some(MemberOp::Retire) {
+                needs.retired.insert(member);
+                continue;
+            }
             let (is_touched, grows) = match impact.effect {
                 Effect::Stops | Effect::Restarts | Effect::Installs => (true, false),
                 Effect::Starts | Effect::Rejoins | Effect::Restores => (true, true),
@@ -87,6 +95,23 @@ impl Walker<'_> {
             needs.touched.extend(is_touched.then(|| member.clone()));
             needs.growing.extend(grows.then_some(member));
         }
+    }
+
+    /// Those of the step's hosts that have a member by then, or that get one from this step.
+    pub(super) fn hosts_with_member(&mut self, at: &StepContext<'_>) -> Vec<HostName> {
+        let (cluster, seen) = (self.context.cluster, self.context.cluster_state);
+        let hosts = at.scope.hosts.iter();
+        if matches!(&at.step.action, Action::Member(step) if step.op.makes_member()) {
+            let spares = hosts
+                .clone()
+                .filter(|it| cluster.hosts.get(*it).is_some_and(|it| it.is_spare()));
+            self.trail.joined.extend(spares.cloned());
+        }
+        let is_seen =
+            |host: &HostName| seen.is_some_and(|it| it.members().any(|(_, it)| it.host == *host));
+        let own = hosts
+            .filter(|it| cluster.has_member(it) || is_seen(it) || self.trail.joined.contains(*it));
+        own.cloned().collect()
     }
 
     /// It may turn out to have any of them.
@@ -120,6 +145,10 @@ impl Walker<'_> {
             let (reads, administers) = calls_of(&etcd.op);
             needs.reads_data |= reads;
             needs.administers |= administers;
+            needs.changes_members |= matches!(
+                etcd.op,
+                EtcdOp::MemberPlan { .. } | EtcdOp::MemberFind { is_required: false }
+            );
             needs.flushes_v2_log |= step.flushes_v2_log();
         }
         self.trail.disruptions += usize::from(disrupts || effect == Effect::Installs);
@@ -155,12 +184,7 @@ impl Walker<'_> {
     }
 
     fn note_restore(&mut self, at: &StepContext<'_>, step: &MemberStep, impact: &Impact) {
-        let hosts: Vec<_> = impact
-            .hosts
-            .iter()
-            .filter(|host| self.context.cluster.has_member(host))
-            .cloned()
-            .collect();
+        let hosts = self.hosts_with_member(at);
         let Some((host, snapshot)) = hosts.first().zip(step.arguments.get("snapshot")) else {
             return;
         };
@@ -280,7 +304,13 @@ fn calls_of(op: &EtcdOp) -> (bool, bool) {
         | EtcdOp::Certificates
         | EtcdOp::CheckCertificates { .. }
         | EtcdOp::Alarms
-        | EtcdOp::MemberFind => (false, false),
+        | EtcdOp::SavePki { .. }
+        | EtcdOp::CheckCa(_)
+        | EtcdOp::RestartApiServer
+        | EtcdOp::ChangeCa(..)
+        | EtcdOp::CompareSettings { .. }
+        | EtcdOp::MemberPlan { .. }
+        | EtcdOp::MemberFind { .. } => (false, false),
         EtcdOp::CompareCheckpoint { .. }
         | EtcdOp::CleanMasterLeases { .. }
         | EtcdOp::Compact { .. } => (true, false),
@@ -290,6 +320,7 @@ fn calls_of(op: &EtcdOp) -> (bool, bool) {
         | EtcdOp::DisarmAlarms
         | EtcdOp::FlushV2Log
         | EtcdOp::MemberAdd { .. }
+        | EtcdOp::MemberUpdate { .. }
         | EtcdOp::MemberPromote { .. }
         | EtcdOp::MemberRemove { .. } => (false, true),
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Taken;
 use super::blame::{FailureSite, blame};
+use super::copies;
 use super::offer::{RecoveryOption, candidates, reason};
 use super::watch::record_diagnosis;
 use crate::actions::condition::{self, Answer};
@@ -17,6 +18,7 @@ use crate::model::{
     StepPath,
 };
 use crate::observe::Examination;
+use crate::observe::Snapshots;
 use crate::platform::Platform;
 use crate::preflight::{self, Needs, Subject, Waivers};
 use crate::run::{Halt, Run};
@@ -65,6 +67,7 @@ impl<'p> Assessment<'p> {
             };
             Self::of(
                 (&context, run.platform()),
+                run.snapshots(),
                 root,
                 handlers,
                 &examination,
@@ -80,6 +83,9 @@ impl<'p> Assessment<'p> {
             .await;
         record_diagnosis(run, step, examination.diagnosis)?;
         if !handlers.is_empty() {
+            for line in copies::in_words(&assessment.failed, crate::ports::clock::now()) {
+                run.note(step, line)?;
+            }
             run.record(Event::RecoveriesOffered {
                 step: step.clone(),
                 offers: assessment.offers(),
@@ -90,6 +96,7 @@ impl<'p> Assessment<'p> {
 
     fn of(
         setting: (&EvalContext<'_>, &dyn Platform),
+        snapshots: &Snapshots,
         root: &Scope<'p>,
         handlers: &[StepContext<'p>],
         examination: &Examination,
@@ -105,6 +112,37 @@ impl<'p> Assessment<'p> {
         if let Some(etcd) = &failed.etcd {
             (failed.wiped, failed.unseen) = (examination.wiped(etcd), examination.unseen(etcd));
             failed.unstartable = examination.unstartable(etcd);
+            let (context, view) = (setting.0, examination.cluster_state.etcd.get(etcd));
+            failed.member_hosts = view
+                .iter()
+                .flat_map(|it| &it.members)
+                .map(|it| it.host.clone())
+                .collect();
+            let spares = context
+                .cluster
+                .etcd
+                .get(etcd)
+                .into_iter()
+                .flat_map(|it| it.spares.keys());
+            let is_free = |host: &&HostName| {
+                !failed.member_hosts.contains(host)
+                    && context.unreachable.is_none_or(|it| !it.contains(host))
+            };
+            failed.spares = spares.filter(is_free).cloned().collect();
+            if let Some(survivors) = examination
+                .survivors
+                .get(etcd)
+                .filter(|_| !setting.1.manages_members())
+            {
+                let known = snapshots.of_cluster(&context.cluster.name);
+                let own = known.iter().filter(|it| it.origin.etcd == *etcd).collect();
+                let bound = state.and_then(|it| it.bindings.get(etcd)?.cluster_id);
+                failed.copies = copies::newest_first(
+                    survivors,
+                    own,
+                    bound.or(view.and_then(|it| it.cluster_id())),
+                );
+            }
         }
         failed.platform = examination.platform_fault();
         let own = standing.filter(|finding| finding.etcd.is_none() || finding.etcd == failed.etcd);
@@ -185,6 +223,7 @@ impl<'p> Assessment<'p> {
             option.try_against(examination, subject, judge).await;
         }
         self.options.sort_by_key(|option| option.offer.rank());
+        copies::put_newest_first(&mut self.options, &self.failed);
     }
 
     pub fn offers(&self) -> Vec<Offer> {
@@ -220,6 +259,20 @@ impl<'p> Assessment<'p> {
             ))
         };
         allowed.into_iter().find(is_new).map(|offer| offer.name)
+    }
+
+    /// One that the runbook takes by itself. It does so once, and never after another has failed.
+    pub fn automatic(&self, run: &Run, taken: &mut Taken) -> Option<String> {
+        let is_first = run.recorder().state().recovery.is_none();
+        let mut open = self
+            .options
+            .iter()
+            .filter(|it| it.offer.available && is_first);
+        let chosen =
+            open.find(|it| it.candidate.remedy.is_automatic && it.offer.risk == Risk::None)?;
+        let Failed { etcd, hosts, .. } = self.failed.clone();
+        let name = chosen.offer.name.clone();
+        taken.insert((name.clone(), etcd, hosts)).then_some(name)
     }
 
     /// The run's last word, where no recovery is taken.
@@ -271,9 +324,9 @@ impl<'p> Assessment<'p> {
         match offers.iter().any(|offer| offer.available) {
             _ if is_recovery => Halt::RecoveryFailed(message),
             true => Halt::Waiting(message),
-            // This step is the check `target-binary`, which preflight has left to it.
+            // These steps are checks that preflight has left to them.
             false
-                if failure.op == Some(MemberOp::Stage)
+                if matches!(failure.op, Some(MemberOp::Stage | MemberOp::Configure))
                     && run.recorder().state().disrupted.is_empty() =>
             {
                 Halt::Refused(message)
@@ -302,6 +355,7 @@ pub async fn offers_for(
     };
     let mut assessment = Assessment::of(
         (context, subject.platform),
+        subject.snapshots,
         root,
         &handlers,
         examination,

@@ -102,8 +102,13 @@ impl RecoveryOption<'_> {
                 .await;
             if let Some(loss) = loss_in_words(host, &redundancy) {
                 self.losses.push(Question::unique_data(etcd, host, &loss));
-                losses.push(loss);
+                // After a restore, what its author says of that covers the old members' data too.
+                losses.extend(self.needs.restores.is_empty().then_some(loss));
             }
+        }
+        for file in self.needs.restores.iter().filter_map(|it| it.file.as_ref()) {
+            let contents = subject.snapshots.read(file, subject.observer).await;
+            self.revision = contents.ok().map(|it| it.data.revision);
         }
         if !self.needs.restores.is_empty() && self.offer.risk != Risk::DataLoss {
             losses.push("every write since the snapshot that it restores".to_owned());

@@ -2,6 +2,7 @@
 
 mod assessment;
 mod blame;
+mod copies;
 mod fitness;
 mod offer;
 mod sequel;
@@ -50,6 +51,15 @@ pub async fn after_failure<'p>(
             &assessment,
             &name,
             format!("--allow-recovery {name}"),
+        );
+    }
+    if let Some(name) = assessment.automatic(run, taken) {
+        return start(
+            run,
+            run_control,
+            &assessment,
+            &name,
+            "the runbook".to_owned(),
         );
     }
     loop {

@@ -14,7 +14,7 @@ use crate::model::{Failed, Offer, Risk, StepPath, Then};
 use crate::platform::Platform;
 use crate::preflight::{Install, Needs};
 use crate::run::Question;
-use crate::runbook::{Condition, Origin, Passed, Recovery, Remedy, Requirement, Step};
+use crate::runbook::{Condition, Inputs, Origin, Passed, Recovery, Remedy, Requirement, Step};
 use crate::safety::releases;
 
 /// A recovery, as one step's `on_failure` names it.
@@ -34,6 +34,8 @@ pub struct RecoveryOption<'p> {
     pub needs: Needs,
     /// The only copies that it would give up. Choosing it answers these questions.
     pub losses: Vec<Question>,
+    /// The revision of the snapshot that it restores, where that file is there already.
+    pub revision: Option<i64>,
 }
 
 /// Where two steps name the same recovery, the inner one counts.
@@ -144,6 +146,7 @@ impl<'p> Candidate<'p> {
                 ..forecast.needs
             },
             losses: Vec::new(),
+            revision: None,
         }
     }
 
@@ -174,6 +177,16 @@ impl<'p> Candidate<'p> {
                 .filter(|passed| !is_empty(passed))
                 .or(computed.as_ref())
             {
+                Some(passed) if computed.as_ref().is_some_and(|it| std::ptr::eq(it, passed)) => {
+                    // A default sees the recovery's own inputs that come before it.
+                    let mut own = scope.clone();
+                    own.runbook = &self.recovery.body;
+                    own.inputs = Rc::new(Inputs {
+                        values: values.clone(),
+                        ..Inputs::default()
+                    });
+                    context.passed(&own, passed, input.kind).map_err(Some)
+                }
                 Some(passed) => context.passed(&scope, passed, input.kind).map_err(Some),
                 None => Ok(input.default.clone()),
             };

@@ -46,6 +46,7 @@ fn sequel(state: &RunState, handlers: &[StepContext<'_>], then: Then) -> Option<
 
 /// Only the step that had failed is tried again, as by `resume`: nobody has asked for more.
 pub fn give_up(run: &Run) -> Result<(), Halt> {
+    crate::actions::host_changes::take_back_left_out(run)?;
     let active = run.recorder().state().recovery.clone();
     active.map_or(Ok(()), |active| {
         run.record(Event::RecoveryEnded {

@@ -4,6 +4,7 @@ mod bolt;
 mod database;
 mod origin;
 mod wal;
+mod wal_end;
 
 use std::fs::File;
 use std::io;
@@ -12,8 +13,11 @@ use std::os::unix::fs::FileExt;
 use futures_util::FutureExt;
 
 pub use database::DatabaseFile;
-pub use origin::{ORIGIN_FORMAT, origins_in, write_origin};
+pub use origin::{ORIGIN_FORMAT, known_in, origins_in, read_origin, write_origin};
 pub use wal::{BEFORE_METHOD, Refused, WAL_HEAD, ids_in_wal, v2_request_in};
+pub use wal_end::LogEnd;
+#[cfg(test)]
+pub use wal_end::segment_ending_at;
 
 use super::{SnapshotError, archive, snapshot};
 use crate::model::{Api, DataMark, Database, SnapshotContents};
@@ -84,6 +88,7 @@ pub fn fuzz(bytes: &[u8]) {
     let _ = (
         read_database(read, bytes.len() as u64),
         ids_in_wal(bytes),
+        LogEnd::of(bytes, "0-1.wal").closing_records(),
         v2_request_in(bytes, Refused::All),
     );
 }

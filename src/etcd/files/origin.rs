@@ -3,9 +3,9 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::model::SnapshotOrigin;
+use crate::model::{KnownSnapshot, SnapshotOrigin};
 
 pub const ORIGIN_FORMAT: u32 = 1;
 const LARGEST_RECORD: u64 = 64 << 10;
@@ -25,8 +25,12 @@ fn read(path: &Path) -> Option<SnapshotOrigin> {
     serde_json::from_slice(&bytes).ok()
 }
 
+pub fn read_origin(snapshot: &Path) -> Option<SnapshotOrigin> {
+    read(&snapshot.with_added_extension("json"))
+}
+
 /// A record that is damaged or missing only takes one proof away, so neither is an error.
-pub fn origins_in(directory: &Path) -> Vec<SnapshotOrigin> {
+fn records_in(directory: &Path) -> impl Iterator<Item = (PathBuf, SnapshotOrigin)> {
     let paths = directory
         .read_dir()
         .into_iter()
@@ -34,5 +38,22 @@ pub fn origins_in(directory: &Path) -> Vec<SnapshotOrigin> {
         .flatten()
         .map(|it| it.path());
     let records = paths.filter(|path| path.extension() == Some("json".as_ref()));
-    records.filter_map(|path| read(&path)).collect()
+    records.filter_map(|path| Some((path.with_extension(""), read(&path)?)))
+}
+
+pub fn origins_in(directory: &Path) -> Vec<SnapshotOrigin> {
+    records_in(directory).map(|(_, origin)| origin).collect()
+}
+
+/// The snapshots that have a record, and are still there.
+pub fn known_in(directory: &Path) -> Vec<KnownSnapshot> {
+    let each = records_in(directory).filter_map(|(path, origin)| {
+        let bytes = path.metadata().ok().filter(|it| it.is_file())?.len();
+        Some(KnownSnapshot {
+            path,
+            bytes,
+            origin,
+        })
+    });
+    each.collect()
 }

@@ -13,11 +13,13 @@ const METADATA: i64 = 1;
 
 /// This is `walpb.Record`.
 #[derive(Message)]
-struct Record {
+pub(super) struct Record {
     #[prost(int64, tag = "1")]
-    kind: i64,
+    pub kind: i64,
+    #[prost(uint32, tag = "2")]
+    pub crc: u32,
     #[prost(bytes = "vec", tag = "3")]
-    data: Vec<u8>,
+    pub data: Vec<u8>,
 }
 
 /// This is `etcdserverpb.Metadata`.

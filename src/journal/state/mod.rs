@@ -104,6 +104,14 @@ impl RunState {
         }
     }
 
+    /// Whether it was refused before any command, snapshot or checkpoint.
+    pub fn was_refused_at_once(&self) -> bool {
+        matches!(self.stopped, Some((Outcome::Refused, _)))
+            && self.starts.is_empty()
+            && self.backups.is_empty()
+            && self.checkpoints.is_empty()
+    }
+
     pub fn task(&self, step: &StepPath, task: &Task) -> Option<&TaskRecord> {
         self.steps.get(step)?.tasks.get(task)
     }

@@ -55,6 +55,10 @@ impl Platform for KopsPlatform {
             MemberOp::Install => Some("under kops, the spec and the volume decide which etcd runs"),
             MemberOp::Join => Some("under kops, no member is added by hand"),
             MemberOp::Restore => Some("under kops, etcd-manager restores from its backup store"),
+            MemberOp::Retire => Some("under kops, no member is removed by hand"),
+            MemberOp::Configure | MemberOp::Revert => {
+                Some("under kops, the spec holds etcd's settings")
+            }
             MemberOp::Stage | MemberOp::Stop | MemberOp::Start => None,
         }
     }

@@ -105,6 +105,7 @@ impl KopsPlatform {
                 name.clone(),
                 EtcdCluster {
                     members: declared.collect(),
+                    spares: Default::default(),
                     commands,
                 },
             );

@@ -4,6 +4,7 @@ pub use crate::platform::supervised::scripts::variables;
 
 use crate::model::quote;
 
+pub const RESTART: &str = include_str!("restart.sh");
 pub const POD: &str = include_str!("pod.sh");
 pub const IMAGES: &str = include_str!("images.sh");
 

@@ -66,3 +66,23 @@ tools_in() { echo "$1,etcdutl" "$1,etcdctl"; }
 
 # $tool is an image and a program in it. $data_dir and $snapshot are empty when it is only asked what it can do.
 with_tool() { in_image "${tool%,*}" "${tool##*,}" "$@"; }
+
+retire() { stop; }
+start_at_boot() { :; }
+with_server() { in_image "$program" etcd "$@"; }
+
+# Copies the image's etcd into $scratch, and prints its path.
+find_server() {
+    choose_runtime
+    if [ "$runtime" = ctr ]; then
+        mkdir "$scratch/image"
+        containers images mount "$program" "$scratch/image" >/dev/null
+        cp "$scratch/image/usr/local/bin/etcd" "$scratch/etcd" || :
+        containers images unmount --rm "$scratch/image" >/dev/null
+    else
+        container=$("$runtime" create --entrypoint etcd "$program")
+        "$runtime" cp "$container:/usr/local/bin/etcd" "$scratch/etcd" || :
+        "$runtime" rm "$container" >/dev/null
+    fi
+    echo "$scratch/etcd"
+}

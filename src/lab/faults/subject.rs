@@ -38,7 +38,11 @@ impl<'a> Subjects<'a> {
         let not_a_lab = || LabError::NotALab(layout.dir.clone());
         let host = match host {
             Some(name) => layout.host(name)?,
-            None => layout.hosts.last().ok_or_else(not_a_lab)?,
+            None => layout
+                .hosts
+                .iter()
+                .rfind(|it| !it.is_spare)
+                .ok_or_else(not_a_lab)?,
         };
         let mut names = host.etcd.keys().map(String::as_str);
         let wanted = cluster.or(names.next()).ok_or_else(not_a_lab)?;

@@ -35,6 +35,8 @@ pub struct Examination {
     stranded: HashMap<Task, Redundancy>,
     /// For each cluster that does not serve, and whose members have different histories, those.
     at_odds: HashMap<EtcdName, String>,
+    /// For each cluster that does not serve, the revision on each disk that has data.
+    pub survivors: HashMap<EtcdName, Vec<(HostName, i64)>>,
     platform: Option<Box<dyn PlatformExamination>>,
 }
 
@@ -91,12 +93,13 @@ pub async fn examine(
         }
     }
     let mut cluster_state = observer.look_settled(SETTLE_TIMEOUT).await;
-    let (surveys, agreements, peers, stranded, at_odds, platform) = tokio::join!(
+    let (surveys, agreements, peers, stranded, at_odds, survivors, platform) = tokio::join!(
         observer.survey(&cluster_state, Logs::Read, EXAMINE_TIMEOUT),
         observer.agreements(&cluster_state, EXAMINE_TIMEOUT),
         observer.probe_peers(&cluster_state),
         stranded_data(observer, &cluster_state),
         histories_at_odds(observer, &cluster_state),
+        survivors(observer, &cluster_state),
         async { observer.hooks()?.examine(observer, &cluster_state).await },
     );
     let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
@@ -193,6 +196,7 @@ pub async fn examine(
         has_data,
         stranded,
         at_odds,
+        survivors,
         platform,
     }
 }
@@ -237,6 +241,30 @@ async fn histories_at_odds(
         }
     });
     join_all(each).await.into_iter().flatten().collect()
+}
+
+async fn survivors(
+    observer: &Observer,
+    cluster_state: &ClusterState,
+) -> HashMap<EtcdName, Vec<(HostName, i64)>> {
+    let clusters = cluster_state.etcd.iter();
+    let each = clusters
+        .filter(|(_, view)| view.serving_voters().next().is_none())
+        .map(async |(etcd, view)| {
+            let disks =
+                tokio::time::timeout(EXAMINE_TIMEOUT, observer.directories(etcd, view)).await;
+            let stored = disks.unwrap_or_default().into_iter();
+            let stored = stored.filter_map(|(host, it)| Some((host, it.database?.revision)));
+            let answered = view.answers().map(|(host, it)| (host.clone(), it.revision));
+            (
+                etcd.clone(),
+                answered
+                    .chain(stored)
+                    .filter(|(_, revision)| *revision > 1)
+                    .collect(),
+            )
+        });
+    join_all(each).await.into_iter().collect()
 }
 
 /// Only these facts hold a host's own words.

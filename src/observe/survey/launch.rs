@@ -15,6 +15,8 @@ pub(super) const NO_DATA_DIR: &str = "the cluster file names no `data_dir`";
 pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Launch {
+    /// The first word of its command line.
+    pub program: String,
     pub settings: Settings,
     /// This is where the host shows the member's `/` and its working directory. In a container, they are
     /// not the host's own.
@@ -87,7 +89,7 @@ impl Launch {
     }
 
     /// The host's way to a file that the member's settings name.
-    pub(super) fn locate(&self, path: &str) -> String {
+    pub fn locate(&self, path: &str) -> String {
         if path.starts_with('/') {
             format!("{}{path}", self.root)
         } else {
@@ -107,6 +109,7 @@ pub(super) async fn read(
     let [arguments, environment] =
         [&process.arguments, &process.environment].map(|it| it.iter().map(String::as_str));
     let mut launch = Launch {
+        program: process.program.clone(),
         settings: Settings::new(arguments, environment),
         root: process.root,
         working_dir: process.working_dir,

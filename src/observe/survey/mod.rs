@@ -9,6 +9,7 @@ mod skew;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use indexmap::IndexSet;
 use tokio::time::{Instant, timeout_at};
 
 pub use launch::Launch;
@@ -80,8 +81,10 @@ impl Observer {
         time_limit: Duration,
     ) -> Vec<MemberSurvey> {
         let deadline = Instant::now() + time_limit;
-        // Every etcd cluster has a member on each control-plane host.
-        let one_for_each_host = self.members.values().next().into_iter().flatten();
+        let surveyed = IndexSet::<_>::from_iter(cluster_state.members().map(|(_, it)| &it.host));
+        let one_for_each_host = surveyed
+            .into_iter()
+            .filter_map(|it| self.members_on(it).next());
         let hosts = join_all(one_for_each_host.map(async |handle| {
             let prober = Prober::open(handle, deadline).await;
             // Alone, or the round trips would include the other probes.

@@ -8,13 +8,6 @@ use super::{Launch, Probed, Prober};
 use crate::observe::MemberHandle;
 use crate::ports::KeyCheck;
 
-/// The settings that name a certificate and its key.
-const PAIRS: [(&str, &str); 3] = [
-    ("cert-file", "key-file"),
-    ("peer-cert-file", "peer-key-file"),
-    ("peer-client-cert-file", "peer-client-key-file"),
-];
-
 impl MemberHandle {
     /// What does not fit, in words.
     pub async fn misfits(&self, launch: &Launch) -> Probed<Vec<String>> {
@@ -26,7 +19,10 @@ impl MemberHandle {
                 key: file(key)?,
             })
         };
-        let mut checks: Vec<_> = PAIRS.into_iter().filter_map(pair).collect();
+        let mut checks: Vec<_> = crate::etcd::KEY_PAIRS
+            .into_iter()
+            .filter_map(pair)
+            .collect();
         // Open streams survive a peer certificate that nobody accepts, so only a restart would tell.
         if let Some((serving, ca)) = file("peer-cert-file").zip(file("peer-trusted-ca-file")) {
             checks.push(KeyCheck::IsServer {

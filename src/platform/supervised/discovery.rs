@@ -143,6 +143,7 @@ pub fn clusters(
             .iter()
             .filter_map(|it| Some((it.host.clone(), it.members.get(name)?.clone())))
             .collect(),
+        spares: IndexMap::new(),
         commands: Default::default(),
     };
     Ok(names

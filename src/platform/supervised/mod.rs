@@ -24,7 +24,9 @@ use super::{Platform, probes};
 use crate::cluster::{Cluster, Member, Supervisor};
 use crate::hosts::Link;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Permission, Script, Version};
+use crate::platform::Components;
 use crate::ports::{Connection, SshError};
+use crate::safety::placement::Peer;
 use crate::syntax::{EvalError, Facts};
 
 /// What differs between systemd and the kubelet. `service` is a unit's name or a manifest's path.
@@ -70,6 +72,20 @@ pub trait ServiceManager: Send + Sync {
     fn runs_control_plane(&self) -> bool {
         false
     }
+
+    /// The files of a stopped member that is to be `peer`, made from those of another.
+    fn configuration_like(
+        &self,
+        _other: &Configuration,
+        _service: &str,
+        _peer: &Peer,
+    ) -> Option<Configuration> {
+        None
+    }
+
+    fn control_plane_restart(&self, _which: Components) -> Option<Script> {
+        None
+    }
 }
 
 pub struct Supervised {
@@ -91,14 +107,18 @@ impl Supervised {
     }
 
     fn member(&self, etcd: &EtcdName, host: &HostName) -> Option<&Member> {
-        self.own.0.etcd.get(etcd)?.members.get(host)
+        self.own.0.etcd.get(etcd)?.member_on(host)
     }
 
     fn service<'m>(&self, member: &'m Member) -> &'m str {
         member.service.as_deref().unwrap_or(self.usual_service)
     }
 
-    async fn configuration(&self, link: &Link, etcd: &EtcdName) -> Result<Configuration, String> {
+    async fn read_configuration(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+    ) -> Result<Configuration, String> {
         let member = self
             .member(etcd, &link.host.name)
             .ok_or("it has no such member")?;
@@ -133,7 +153,10 @@ impl Platform for Supervised {
 
     fn has_own_script(&self, op: MemberOp, etcd: &EtcdName) -> bool {
         let cluster = self.own.0.etcd.get(etcd);
-        cluster.is_some_and(|it| !it.commands.contains_key(&op))
+        // Whoever stops a member in a way of their own must retire it so too.
+        let is_replaced =
+            |own: &MemberOp| *own == op || (*own, op) == (MemberOp::Stop, MemberOp::Retire);
+        cluster.is_some_and(|it| !it.commands.keys().any(is_replaced))
     }
 
     async fn prepare(
@@ -157,9 +180,48 @@ impl Platform for Supervised {
         etcd: &EtcdName,
     ) -> Option<Result<Configuration, String>> {
         match self.has_own_script(MemberOp::Install, etcd) {
-            true => Some(self.configuration(link, etcd).await),
+            true => Some(self.read_configuration(link, etcd).await),
             false => None,
         }
+    }
+
+    async fn configuration(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+    ) -> Option<Result<Configuration, String>> {
+        match self.has_own_script(MemberOp::Start, etcd) {
+            true => Some(self.read_configuration(link, etcd).await),
+            false => None,
+        }
+    }
+
+    async fn installed_release(&self, link: &Link, etcd: &EtcdName) -> Option<Version> {
+        self.ask_functions(link, etcd, "present_release")
+            .await
+            .ok()?
+            .parse()
+            .ok()
+    }
+
+    fn configuration_like(
+        &self,
+        other: &Configuration,
+        member: &Member,
+        peer: &Peer,
+    ) -> Option<Configuration> {
+        self.manager
+            .configuration_like(other, self.service(member), peer)
+    }
+
+    async fn server_finder(&self, link: &Link, etcd: &EtcdName) -> Option<String> {
+        // The functions insist on root and end the script at any failure, so they get a shell of their own.
+        let functions = self.functions_on(link, etcd).await.ok()?;
+        Some(format!("server=$( (\n{functions}\nfind_server\n) )"))
+    }
+
+    fn control_plane_restart(&self, which: Components) -> Option<Script> {
+        self.manager.control_plane_restart(which)
     }
 
     fn time_to_appear(&self) -> Duration {

@@ -5,7 +5,9 @@ use sha2::{Digest, Sha256};
 
 use super::configuration::{Configuration, Startup};
 use super::{Supervised, scripts};
+use crate::cluster::Host;
 use crate::cluster::Member;
+use crate::etcd::SettingsChange;
 use crate::hosts::Link;
 use crate::model::text::joined;
 use crate::model::{Api, EtcdName, MemberOp, Permission, Script, Version, quote};
@@ -33,29 +35,45 @@ impl Supervised {
         format!("service={}\n{}\n{own}", quote(service), scripts::COMMON)
     }
 
-    /// Whether the host has a tool that can raise the revision in a restore. This changes nothing.
-    pub(super) async fn has_raising_tool(
+    /// The functions, with the variables that tell what the host has installed.
+    pub(super) async fn functions_on(
         &self,
         link: &Link,
         etcd: &EtcdName,
-    ) -> Result<bool, String> {
+    ) -> Result<String, String> {
         let member = self
             .member(etcd, &link.host.name)
             .ok_or("it has no such member")?;
-        let startup = self.configuration(link, etcd).await?.startup()?;
+        let startup = self.read_configuration(link, etcd).await?.startup()?;
         let variables = [
             ("present", self.present_release(&startup)),
             ("program", startup.program),
             ("data_dir", String::new()),
             ("snapshot", String::new()),
         ];
-        let script = format!(
-            "{}{}\nif choose_raising_tool >/dev/null 2>&1; then echo yes; fi",
-            scripts::variables(variables),
-            self.functions(self.service(member))
-        );
+        Ok(scripts::variables(variables) + &self.functions(self.service(member)))
+    }
+
+    /// What `question` prints. It must change nothing.
+    pub(super) async fn ask_functions(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+        question: &str,
+    ) -> Result<String, String> {
+        let script = format!("{}\n{question}", self.functions_on(link, etcd).await?);
         let reply = async { link.side_reader().await?.ask(script).await?.checked() }.await;
-        Ok(reply.map_err(|error| error.to_string())?.text(0) == "yes")
+        Ok(reply.map_err(|error| error.to_string())?.text(0))
+    }
+
+    /// Whether the host has a tool that can raise the revision in a restore.
+    pub(super) async fn has_raising_tool(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+    ) -> Result<bool, String> {
+        let question = "if choose_raising_tool >/dev/null 2>&1; then echo yes; fi";
+        Ok(self.ask_functions(link, etcd, question).await? == "yes")
     }
 
     /// Gives `script` what it needs to know of the host, and sends a local archive ahead. Returns the
@@ -71,7 +89,12 @@ impl Supervised {
         if !self.has_own_script(op, etcd) || op.arguments().is_empty() {
             return Ok(Vec::new());
         }
-        let before = self.configuration(link, etcd).await?;
+        if op == MemberOp::Revert {
+            // The files may be in a state that cannot be read.
+            script.prepend(&scripts::variables(arguments.clone()));
+            return Ok(Vec::new());
+        }
+        let before = self.read_configuration(link, etcd).await?;
         let (startup, mut variables) = (before.startup()?, arguments.clone());
         let argument = |name: &str| arguments.get(name).map_or("", String::as_str);
         let after = if matches!(op, MemberOp::Stage | MemberOp::Install) {
@@ -82,18 +105,24 @@ impl Supervised {
             self.manager
                 .supply(permit, link, &release, rewritten, &mut variables)
                 .await?
+        } else if op == MemberOp::Configure {
+            let change = SettingsChange::parse(argument("set"), argument("unset"))?;
+            script.prepend(&trial_of(&change, &startup));
+            before.changed_by(&change)?
         } else {
             let member = self
                 .member(etcd, &link.host.name)
                 .ok_or("it has no such member")?;
-            variables.extend(identity(&startup, member, argument("members"))?);
+            let named = named_for(&before, &link.host, argument("members"))?;
+            variables.extend(identity(&named.startup()?, member, argument("members"))?);
+            variables.insert("is_spare", link.host.is_spare().to_string());
             match op {
-                MemberOp::Join => before
+                MemberOp::Join => named
                     .without("discovery-srv")?
                     .without("discovery")?
                     .with_setting("initial-cluster", argument("members"))?
                     .with_setting("initial-cluster-state", "existing")?,
-                _ => before.clone(),
+                _ => named,
             }
         };
         variables.insert("present", self.present_release(&startup));
@@ -115,6 +144,39 @@ fn applying(before: &Configuration, after: &Configuration) -> String {
         })
         .collect();
     format!("apply_changes() {{\n:\n{rewrites}}}")
+}
+
+/// The shell function that has the member's own binary judge the new settings.
+fn trial_of(change: &SettingsChange, startup: &Startup) -> String {
+    let set = change
+        .set
+        .iter()
+        .map(|(name, value)| format!("try_setting {} {}\n", quote(name), quote(value)));
+    // One that the member has may well be unknown to its binary, and need taking out for that very reason.
+    let absent = change
+        .unset
+        .iter()
+        .filter(|name| startup.settings.all().all(|it| it.name != *name));
+    let unset = absent.map(|name| format!("try_setting {}\n", quote(name)));
+    format!(
+        "try_settings() {{\n:\n{}}}",
+        set.chain(unset).collect::<String>()
+    )
+}
+
+/// A spare's member is named after its host, whatever its files were copied from.
+fn named_for(before: &Configuration, host: &Host, members: &str) -> Result<Configuration, String> {
+    let (startup, name) = (before.startup()?, host.name.as_str());
+    let is_listed = members
+        .split(',')
+        .any(|it| it.trim().split('=').next() == Some(name));
+    match startup.value("data-dir") {
+        _ if !host.is_spare() || !is_listed || startup.name() == name => Ok(before.clone()),
+        Some(_) => before.with_setting("name", name),
+        None => Err(format!(
+            "its member is to be named {name}; set `name` or `data-dir` in its configuration"
+        )),
+    }
 }
 
 /// What rebuilding its data needs to know. `members` has `NAME=PEER_URL` for each.

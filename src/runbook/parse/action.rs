@@ -146,8 +146,19 @@ impl Parser<'_, '_> {
     }
 
     fn assert(&mut self, node: &Node, place: &Place) -> Option<Action> {
-        let Requirement { that, message } = self.requirement(node, place)?;
-        Some(Action::Assert { that, message })
+        let (Requirement { that, message }, refuses) = match is_bare_condition(node) {
+            true => (self.requirement(node, place)?, false),
+            false => {
+                let fields = self.reader.fields(node, &["that", "message", "refuse"])?;
+                let refuses = self.given_bool(&fields, "refuse") == Some(true);
+                (self.requirement_in(&fields, place)?, refuses)
+            }
+        };
+        Some(Action::Assert {
+            that,
+            message,
+            refuses,
+        })
     }
 
     pub fn requirement(&mut self, node: &Node, place: &Place) -> Option<Requirement> {
@@ -158,10 +169,14 @@ impl Parser<'_, '_> {
             });
         }
         let fields = self.reader.fields(node, &["that", "message"])?;
+        self.requirement_in(&fields, place)
+    }
+
+    fn requirement_in(&mut self, fields: &Fields<'_>, place: &Place) -> Option<Requirement> {
         let message = fields
             .get("message")
             .and_then(|node| self.text(node, &place.with_host()));
-        let that = self.reader.required(&fields, "that")?;
+        let that = self.reader.required(fields, "that")?;
         Some(Requirement {
             that: self.condition(that, place)?,
             message,

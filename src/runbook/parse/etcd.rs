@@ -6,12 +6,24 @@ use super::Parser;
 use super::variables::Place;
 use crate::model::text::suggestion;
 use crate::model::{MemberOp, Version};
-use crate::runbook::{Among, EtcdOp, EtcdStep, MemberStep, TrialRestore};
+use crate::runbook::{Among, CaArguments, CaPhase, EtcdOp, EtcdStep, MemberStep, TrialRestore};
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `cluster`.
-pub const OPERATIONS: [(&str, &[&str]); 21] = [
-    ("snapshot", &["trial_restore"]),
+pub const OPERATIONS: [(&str, &[&str]); 28] = [
+    ("snapshot", &["trial_restore", "without_quorum", "binary"]),
+    ("save-pki", &["files"]),
+    ("restart-api-server", &[]),
+    (
+        "check-ca",
+        &["ca", "key", "sign", "days", "clients", "back", "files"],
+    ),
+    (
+        "change-ca",
+        &[
+            "phase", "ca", "key", "sign", "days", "clients", "back", "files",
+        ],
+    ),
     ("move-leader", &["to"]),
     ("wait-healthy", &[]),
     ("wait-version", &["version"]),
@@ -28,7 +40,10 @@ pub const OPERATIONS: [(&str, &[&str]); 21] = [
     ("alarms", &[]),
     ("disarm-alarms", &[]),
     ("flush-v2-log", &[]),
-    ("member-find", &[]),
+    ("compare-settings", &["set", "unset"]),
+    ("member-find", &["required"]),
+    ("member-plan", &["peer_url", "members"]),
+    ("member-update", &["peer_url"]),
     ("member-add", &["peer_url", "name", "learner"]),
     ("member-promote", &["member"]),
     ("member-remove", &["member"]),
@@ -55,11 +70,23 @@ impl Parser<'_, '_> {
                     .and_then(|n| self.reader.choice(n, "setting", &TRIALS));
                 EtcdOp::Snapshot {
                     trial: trial.unwrap_or(TrialRestore::WherePossible),
+                    without_quorum: self.given_bool(&with, "without_quorum") == Some(true),
+                    binary: self.optional(&with, "binary", place),
                 }
             }
             "move-leader" => EtcdOp::MoveLeader {
                 to: self.optional(&with, "to", place),
             },
+            "save-pki" => EtcdOp::SavePki {
+                files: self.optional(&with, "files", place),
+            },
+            "restart-api-server" => EtcdOp::RestartApiServer,
+            "check-ca" => EtcdOp::CheckCa(self.ca_arguments(node, &with, place)?),
+            "change-ca" => {
+                let arguments = self.ca_arguments(node, &with, place);
+                let phase = self.argument(node, &with, "phase")?;
+                EtcdOp::ChangeCa(self.reader.variant::<CaPhase>(phase, "phase")?, arguments?)
+            }
             "wait-healthy" => EtcdOp::WaitHealthy,
             "wait-version" => EtcdOp::WaitVersion {
                 version: self.version(node, &with, place),
@@ -111,20 +138,28 @@ impl Parser<'_, '_> {
                 valid_for: with
                     .get("valid_for")
                     .and_then(|node| self.duration(node, place)),
-                served: with
-                    .get("served")
-                    .and_then(|node| self.reader.boolean(node))
-                    == Some(true),
+                served: self.given_bool(&with, "served") == Some(true),
             },
             "defragment" => EtcdOp::Defragment,
             "alarms" => EtcdOp::Alarms,
             "disarm-alarms" => EtcdOp::DisarmAlarms,
             "flush-v2-log" => EtcdOp::FlushV2Log,
-            "member-find" => EtcdOp::MemberFind,
+            "compare-settings" => EtcdOp::CompareSettings {
+                set: self.optional(&with, "set", place),
+                unset: self.optional(&with, "unset", place),
+            },
+            "member-find" => EtcdOp::MemberFind {
+                is_required: self.given_bool(&with, "required") != Some(false),
+            },
+            "member-plan" => EtcdOp::MemberPlan {
+                peer_url: self.optional(&with, "peer_url", place),
+                members: self.optional(&with, "members", place),
+            },
+            "member-update" => EtcdOp::MemberUpdate {
+                peer_url: self.optional(&with, "peer_url", place),
+            },
             "member-add" => {
-                let learner = with
-                    .get("learner")
-                    .and_then(|node| self.reader.boolean(node));
+                let learner = self.given_bool(&with, "learner");
                 let peer_url = self.argument(node, &with, "peer_url")?;
                 EtcdOp::MemberAdd {
                     peer_url: self.text(peer_url, place)?,
@@ -155,13 +190,11 @@ impl Parser<'_, '_> {
             &[op.keys(), vec!["cluster"]].concat(),
         )?;
         let cluster = self.optional(&with, "cluster", place);
-        let is_rehearsal = with
-            .get("rehearse")
-            .and_then(|node| self.reader.boolean(node))
-            == Some(true);
+        let is_rehearsal = self.given_bool(&with, "rehearse") == Some(true);
         let argument = |name: &&'static str| {
             let value = match *name {
                 "version" => self.version(node, &with, &place.with_host()),
+                _ if op.has_defaults() => self.optional(&with, name, &place.with_host()),
                 "bump" => self.count(with.get(name)?, &place.with_host()),
                 _ => self
                     .argument(node, &with, name)
@@ -175,6 +208,31 @@ impl Parser<'_, '_> {
             is_rehearsal,
             arguments: op.arguments().iter().filter_map(argument).collect(),
         })
+    }
+
+    fn ca_arguments(
+        &mut self,
+        op: &Node,
+        with: &Fields<'_>,
+        place: &Place,
+    ) -> Option<Box<CaArguments>> {
+        self.argument(op, with, "ca")?;
+        let [ca, key, sign, days, clients, back, files] =
+            ["ca", "key", "sign", "days", "clients", "back", "files"]
+                .map(|it| self.optional(with, it, place));
+        Some(Box::new(CaArguments {
+            ca: ca?,
+            key,
+            sign,
+            days,
+            clients,
+            back,
+            files,
+        }))
+    }
+
+    pub fn given_bool(&mut self, with: &Fields<'_>, key: &str) -> Option<bool> {
+        self.reader.boolean(with.get(key)?)
     }
 
     pub fn optional(&mut self, with: &Fields<'_>, key: &str, place: &Place) -> Option<Template> {

@@ -125,16 +125,19 @@ impl Parser<'_, '_> {
         remedies
     }
 
-    /// A name, or `{ use, with, then }`.
+    /// A name, or `{ use, with, then, automatic }`.
     fn remedy(&mut self, node: &Node, place: &Place) -> Option<Remedy> {
-        let (named, with, then) = match &node.content {
+        let (named, with, then, is_automatic) = match &node.content {
             Content::Map(_) => {
-                let fields = self.reader.fields(node, &["use", "with", "then"])?;
+                let fields = self
+                    .reader
+                    .fields(node, &["use", "with", "then", "automatic"])?;
                 let then = fields.get("then").and_then(|node| self.then(node));
                 let named = self.reader.required(&fields, "use")?;
-                (named, fields.get("with"), then)
+                let is_automatic = self.given_bool(&fields, "automatic") == Some(true);
+                (named, fields.get("with"), then, is_automatic)
             }
-            _ => (node, None, None),
+            _ => (node, None, None, false),
         };
         let reference = self.reader.text(named)?;
         if self.recovery_names.iter().any(|own| own == reference) {
@@ -143,7 +146,11 @@ impl Parser<'_, '_> {
                 self.reader.error(&with.span, message, "remove `with`");
             }
             let origin = Origin::Own(reference.to_owned());
-            return Some(Remedy { origin, then });
+            return Some(Remedy {
+                origin,
+                then,
+                is_automatic,
+            });
         }
         let resolver = &mut self.family.resolver;
         let source = match resolver.resolve_recovery(reference, &named.span.source) {
@@ -172,6 +179,7 @@ impl Parser<'_, '_> {
         Some(Remedy {
             origin: Origin::Library { recovery, inputs },
             then,
+            is_automatic,
         })
     }
 }

@@ -74,6 +74,12 @@ fn failed() -> Shape {
         "peer_url",
         "members",
         "unstartable",
+        "has_member_list",
+        "member_hosts",
+        "spares",
+        "survivors",
+        "snapshots",
+        "snapshot",
     ])
     .with_platform_facts(|it| it.of_failure)
     .with("host", host().with("reachable", Shape::Any))

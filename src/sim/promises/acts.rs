@@ -356,6 +356,22 @@ impl Effect<'_> {
         })?;
 
         let ledger = world.ledger(origin.process);
+        let is_rebuild = ledger
+            .recoveries
+            .last()
+            .is_some_and(|it| it == "rebuild-from-survivor");
+        let has_more = |it: &Seat| {
+            let is_in_reach = world.host(it.host).is_up
+                && world.is_in_sight(it.host)
+                && it.host.site == seat.host.site;
+            is_in_reach && world.head(*it) != head && world.writes.contains(world.head(*it), head)
+        };
+        let ahead = world.seats(seat.cluster()).find(has_more);
+        unless(
+            is_rebuild && ahead.is_some() && self.is_knowable(),
+            Promise::ProtectsData,
+            || format!("the rebuilt cluster lacks writes of {ahead:?}"),
+        )?;
         let is_first = world.head(seat) != head || ledger.owed.get(&seat.etcd) != Some(&head);
         let highest = world
             .evidence

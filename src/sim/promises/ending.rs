@@ -14,8 +14,8 @@ impl World {
         let site = ledger
             .site
             .filter(|_| ledger.has_changed_members && self.was_knowable(self.now))?;
-        let has_given_up_data = ledger.has_consent(ConsentKind::DataLoss)
-            && ledger.recoveries.iter().all(|it| it != "restore-cluster");
+        let has_given_up_data =
+            ledger.has_consent(ConsentKind::DataLoss) && ledger.restored.is_empty();
         for seat in self
             .seats_in(site)
             .filter(|it| self.serves(*it) && self.is_in_sight(it.host))

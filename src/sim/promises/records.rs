@@ -139,7 +139,10 @@ impl World {
                 process,
                 converges: matches!(
                     Command::parse(command),
-                    Some(Command::Member(_, Service::Stop | Service::Start))
+                    Some(Command::Member(
+                        _,
+                        Service::Stop | Service::Start | Service::Configure(_) | Service::Revert
+                    ))
                 ),
                 announced_at: length,
                 finished_at: None,
@@ -237,7 +240,17 @@ impl World {
             .ledger
             .start(job)
             .is_some_and(|it| it.announced_at <= journal.synced);
-        if !is_durable && !matches!(command, Command::FindTools | Command::TrialRestore { .. }) {
+        // These are safe to repeat, and nothing rests on their having run but what is seen afterwards.
+        let is_probe = matches!(
+            command,
+            Command::FindTools
+                | Command::TrialRestore { .. }
+                | Command::CopyData { .. }
+                | Command::Replay(_)
+                | Command::RequestCertificate
+                | Command::Place(..)
+        );
+        if !is_durable && !is_probe {
             self.breach(
                 Promise::SurvivesKills,
                 format!("{command:?} is sent before the journal on disk says so"),

@@ -384,44 +384,39 @@ async fn download(client: &Client) -> Result<Vec<u8>, EtcdError> {
 }
 
 fn on_the_model(steps: &[Step]) -> Vec<[String; 2]> {
-    simulate(
-        Size { hosts: 3, etcds: 1 },
-        "3.4.13",
-        0,
-        async |simulation| {
-            simulation.world.get().journals.push(Journal::default());
-            let seats = simulation.world.get().seats_in(Site::Production);
-            seats.for_each(|it| simulation.world.get().service_mut(it).is_supervised = false);
-            let (_, observer) = simulation.observer(
-                &Machine::start(&simulation.world, 0, false),
-                &Masker::default(),
-            );
-            let subject = Subject::new(
-                simulation.cluster.clone(),
-                simulation.platform.clone(),
-                observer,
-                "/restore.db".to_owned(),
-            )
-            .await;
-            let mut seen = Vec::new();
-            for step in steps {
-                if let Break(cause) = step {
-                    cause
-                        .inflict(
-                            &simulation.world,
-                            Site::Production.host(2).seat(0),
-                            simulation.directory(),
-                        )
-                        .await;
-                }
-                subject.act(*step).await;
-                let answer = subject.answer(*step).await;
-                sleep(SETTLE_TIME).await;
-                seen.push([answer, subject.state().await]);
+    simulate(Size::of(3, 1), "3.4.13", 0, async |simulation| {
+        simulation.world.get().journals.push(Journal::default());
+        let seats = simulation.world.get().seats_in(Site::Production);
+        seats.for_each(|it| simulation.world.get().service_mut(it).is_supervised = false);
+        let (_, observer) = simulation.observer(
+            &Machine::start(&simulation.world, 0, false),
+            &Masker::default(),
+        );
+        let subject = Subject::new(
+            simulation.cluster.clone(),
+            simulation.platform.clone(),
+            observer,
+            "/restore.db".to_owned(),
+        )
+        .await;
+        let mut seen = Vec::new();
+        for step in steps {
+            if let Break(cause) = step {
+                cause
+                    .inflict(
+                        &simulation.world,
+                        Site::Production.host(2).seat(0),
+                        simulation.directory(),
+                    )
+                    .await;
             }
-            seen
-        },
-    )
+            subject.act(*step).await;
+            let answer = subject.answer(*step).await;
+            sleep(SETTLE_TIME).await;
+            seen.push([answer, subject.state().await]);
+        }
+        seen
+    })
 }
 
 struct Lab(tempfile::TempDir);

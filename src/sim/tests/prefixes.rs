@@ -8,7 +8,6 @@ use crate::sim::case::Case;
 use crate::sim::faults::{Fault, Planned, When};
 use crate::sim::machine::Tail;
 use crate::sim::workloads;
-use crate::sim::world::Size;
 
 fn killed_after(calm: &Case, record: usize) -> Case {
     let kill = Planned {
@@ -30,7 +29,7 @@ fn every_workload_resumes_from_every_prefix_of_its_journal() {
             .flat_map(|it| it.sizes().into_iter().map(|size| Case::calm(it, size))),
     );
     calm.retain(|it| it.workload.can_finish());
-    calm.retain(|it| stride == 1 || it.size == Size { hosts: 3, etcds: 1 });
+    calm.retain(|it| stride == 1 || (it.size.members(), it.size.etcds) == (3, 1));
     // A case without any fault makes a plan first, which shifts its timing and so its records.
     let lengths = side_by_side(calm.len(), |number| {
         killed_after(&calm[number], usize::MAX).run().records

@@ -49,6 +49,9 @@ fn cause_of(fault: &Fault) -> Option<Cause> {
         FaultAction::Local(text) if text.contains("--no-etcd") => Some(Cause::NoStartAtBoot),
         FaultAction::Local(text) if text.contains("lab boot") => None,
         FaultAction::Local(text) if text.contains("member-add") => Some(Cause::LearnerLeftBehind),
+        FaultAction::Local(text) if text.contains("lab halt") => Some(Cause::HostLost),
+        FaultAction::Ssh(text) if text.contains("member update") => Some(Cause::WrongPeerUrl),
+        FaultAction::Local(text) if text.contains("openssl req") => Some(Cause::NewCa),
         _ => panic!("the simulator does not know this fault"),
     }
 }
@@ -66,7 +69,7 @@ async fn objections(simulation: &Simulation, runbook: &str, scenario: &Scenario)
             .iter()
             .position(|it| Some(*it) == fault.host.as_deref());
         let victim = Site::Production
-            .host(named.unwrap_or(simulation.cluster.hosts.len() - 1))
+            .host(named.unwrap_or(simulation.cluster.control_plane().len() - 1))
             .seat(0);
         if let Some(cause) = cause_of(fault) {
             cause
@@ -147,10 +150,8 @@ fn every_scenario_for_the_loopback_lab_holds() {
                 .nth(1)
                 .map(String::as_str)
         };
-        let size = Size {
-            hosts: option("--hosts").map_or(3, |it| it.parse().unwrap()),
-            etcds: 1,
-        };
+        let size = Size::of(option("--hosts").map_or(3, |it| it.parse().unwrap()), 1)
+            .with_spares(option("--spares").map_or(0, |it| it.parse().unwrap()));
         let objections = simulate(
             size,
             option("--version").unwrap_or("3.4.13"),

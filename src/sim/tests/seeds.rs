@@ -10,17 +10,26 @@ use crate::sim::workloads::{self, Workload};
 use crate::sim::world::Size;
 
 fn case_of(seed: u64) -> Case {
+    case_among(usize::MAX, seed)
+}
+
+/// A seed gives the same case for as long as it chooses among the same first workloads.
+fn case_among(count: usize, seed: u64) -> Case {
     static WORKLOADS: LazyLock<Vec<Workload>> = LazyLock::new(workloads::all);
     static RECORDS: LazyLock<Mutex<HashMap<(&str, Size), usize>>> = LazyLock::new(Mutex::default);
-    Case::of_seed(seed, &WORKLOADS, |workload, size| {
-        let known = RECORDS.lock().unwrap().get(&(workload.name, size)).copied();
-        let records = known.unwrap_or_else(|| Case::calm(workload, size).run().records);
-        RECORDS
-            .lock()
-            .unwrap()
-            .insert((workload.name, size), records);
-        records
-    })
+    Case::of_seed(
+        seed,
+        &WORKLOADS[..count.min(WORKLOADS.len())],
+        |workload, size| {
+            let known = RECORDS.lock().unwrap().get(&(workload.name, size)).copied();
+            let records = known.unwrap_or_else(|| Case::calm(workload, size).run().records);
+            RECORDS
+                .lock()
+                .unwrap()
+                .insert((workload.name, size), records);
+            records
+        },
+    )
 }
 
 #[test]
@@ -74,7 +83,7 @@ fn the_seeds_that_have_found_a_fault_in_the_engine_find_none() {
         3935, 4158, 4342, 8216, 8452, 10143, 11718, 13727, 18318, 26862, 28162, 30086, 45582, 59147,
     ];
     assert_none(side_by_side(seeds.len(), |number| {
-        let case = case_of(seeds[number]);
+        let case = case_among(workloads::first().len(), seeds[number]);
         complaint(&case, &case.run())
     }));
 }

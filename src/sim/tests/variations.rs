@@ -67,7 +67,7 @@ fn no_kind_of_step_takes_the_member_that_quorum_needs() {
     );
     assert_none(side_by_side(cases.len(), |number| {
         let ((hosts, down), action) = cases[number];
-        simulate(Size { hosts, etcds: 1 }, "3.4.13", 0, async |simulation| {
+        simulate(Size::of(hosts, 1), "3.4.13", 0, async |simulation| {
             change(simulation, |world| {
                 seats(hosts - down..hosts).for_each(|it| world.stop(it))
             })
@@ -93,7 +93,7 @@ fn three_can_spare_one_five_two_and_seven_three() {
     let cases = [(3, 1), (5, 2), (7, 3)];
     side_by_side(cases.len(), |number| {
         let (hosts, spare) = cases[number];
-        simulate(Size { hosts, etcds: 1 }, "3.4.13", 0, async |simulation| {
+        simulate(Size::of(hosts, 1), "3.4.13", 0, async |simulation| {
             let stop = async |names: &[&str]| {
                 take(
                     simulation,
@@ -136,7 +136,7 @@ fn every_way_past_the_point_of_no_return_asks_although_the_last_member_is_down()
     );
     assert_none(side_by_side(cases.len(), |number| {
         let (hosts, action) = cases[number];
-        simulate(Size { hosts, etcds: 1 }, "3.4.13", 0, async |simulation| {
+        simulate(Size::of(hosts, 1), "3.4.13", 0, async |simulation| {
             for seat in seats(1..hosts) {
                 change(simulation, |world| {
                     world.stop(seat);
@@ -163,39 +163,35 @@ fn every_way_past_the_point_of_no_return_asks_although_the_last_member_is_down()
 
 #[test]
 fn a_host_that_leads_to_a_cluster_with_the_same_ids_is_refused_by_its_kube_system() {
-    simulate(
-        Size { hosts: 3, etcds: 1 },
-        "3.4.13",
-        0,
-        async |simulation| {
-            change(simulation, |world| {
-                world.links[1].lead_to(Site::Staging.host(1))
-            })
-            .await;
-            let steps = "steps: [{ id: y, member: stage, with: { version: 3.5.16 } }, { id: z, ssh: echo x }]";
-            let (ending, _) = take(simulation, steps, RunOptions::default()).await;
-            assert_eq!(ending.outcome, Outcome::Refused, "{ending:?}");
-            assert!(
-                ending
-                    .message
-                    .contains("a and b serve different Kubernetes clusters"),
-                "{ending:?}"
-            );
-            let world = simulation.world.get();
-            assert!(
-                world.journals[0]
-                    .ledger
-                    .starts
-                    .iter()
-                    .all(|it| it.command != "echo x")
-            );
-        },
-    );
+    simulate(Size::of(3, 1), "3.4.13", 0, async |simulation| {
+        change(simulation, |world| {
+            world.links[1].lead_to(Site::Staging.host(1))
+        })
+        .await;
+        let steps =
+            "steps: [{ id: y, member: stage, with: { version: 3.5.16 } }, { id: z, ssh: echo x }]";
+        let (ending, _) = take(simulation, steps, RunOptions::default()).await;
+        assert_eq!(ending.outcome, Outcome::Refused, "{ending:?}");
+        assert!(
+            ending
+                .message
+                .contains("a and b serve different Kubernetes clusters"),
+            "{ending:?}"
+        );
+        let world = simulation.world.get();
+        assert!(
+            world.journals[0]
+                .ledger
+                .starts
+                .iter()
+                .all(|it| it.command != "echo x")
+        );
+    });
 }
 
 #[test]
 fn a_member_is_not_replaced_while_only_its_own_cluster_version_takes_learners() {
-    let size = Size { hosts: 3, etcds: 1 };
+    let size = Size::of(3, 1);
     simulate(size, "3.4.13", 0, async |simulation| {
         let apart = Site::Production.host(0).seat(0);
         change(simulation, |world| {

@@ -21,3 +21,5 @@ rw_next_part
 printf %s "$process/root"
 rw_next_part
 printf %s "$process/cwd"
+rw_next_part
+printf '%s\n' "$arguments" | head -n 1

@@ -7,11 +7,12 @@ mod process;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use crate::model::text::one_line;
+use crate::model::text::{joined, one_line};
 use crate::model::{Minor, quote};
 use crate::ports::{
-    CertificateFile, CertificateQuery, DatabasePages, DirectoryListing, HostReader, HostTime,
-    KeyCheck, LogSource, Presence, ProcessInfo, ProcessQuery, Reply, SshError, Storage, V2Disk,
+    ApiServer, CertificateFile, CertificateQuery, DatabasePages, DirectoryListing, HostReader,
+    HostTime, KeyCheck, LogSource, Presence, ProcessInfo, ProcessQuery, Reply, Route, SshError,
+    Storage, V2Disk,
 };
 
 /// A shell's reply is limited to twice this.
@@ -44,6 +45,16 @@ impl<S: RunsScripts> HostReader for S {
         time_in(&reply.text(0)).ok_or_else(|| remote("`date` does not tell the time"))
     }
 
+    async fn route_to(&self, name: &str) -> Result<Route, SshError> {
+        let is_address = name.parse::<std::net::IpAddr>().is_ok();
+        let script = format!(
+            "set -- {} {is_address}\n{}",
+            quote(name),
+            include_str!("route.sh")
+        );
+        Ok(route_in(&self.ask(script).await?.checked()?.text(0)))
+    }
+
     async fn presence(&self, query: ProcessQuery<'_>) -> Result<Presence, SshError> {
         let reply = self.ask(process::presence_script(query)).await?;
         process::presence_in(&reply.text(0)).ok_or_else(|| remote("its sockets cannot be listed"))
@@ -52,6 +63,39 @@ impl<S: RunsScripts> HostReader for S {
     async fn process(&self, query: ProcessQuery<'_>) -> Result<ProcessInfo, SshError> {
         let reply = self.ask(process::launch_script(query)).await?.checked()?;
         Ok(process::process_in(&reply))
+    }
+
+    async fn api_servers(&self) -> Result<Vec<ApiServer>, SshError> {
+        let reply = self.ask(include_str!("api_servers.sh").to_owned()).await?;
+        let each = (1..reply.parts.len()).step_by(2).map(|part| ApiServer {
+            root: Some(reply.text(part)).filter(|it| !it.is_empty()),
+            arguments: reply.text(part + 1).lines().map(str::to_owned).collect(),
+        });
+        Ok(each.collect())
+    }
+
+    async fn written_since_start(
+        &self,
+        root: &str,
+        files: &[String],
+    ) -> Result<Vec<String>, SshError> {
+        let words = joined(files.iter().map(|it| quote(it)), " ");
+        let script = format!(
+            "set -- {} {words}\n{}",
+            quote(root),
+            include_str!("newer.sh")
+        );
+        let reply = self.ask(script).await?.checked()?;
+        Ok(reply.text(0).lines().map(one_line).collect())
+    }
+
+    async fn last_log_segment(&self, directory: &str) -> Result<Option<String>, SshError> {
+        let script = format!(
+            "cd {} && for file in *.wal; do :; done && [ -r \"$file\" ] && echo \"$file\"",
+            quote(directory)
+        );
+        let reply = self.ask(script).await?;
+        Ok(reply.succeeded.then(|| reply.text(0)))
     }
 
     async fn log_tail(&self, source: LogSource, lines: usize) -> Result<String, SshError> {
@@ -155,6 +199,17 @@ impl<S: RunsScripts> HostReader for S {
 
 fn remote(problem: &str) -> SshError {
     SshError::Remote(problem.to_owned())
+}
+
+/// Reads what `ip route get` has printed for each address of a name.
+fn route_in(printed: &str) -> Route {
+    let mut source = printed.split_whitespace().skip_while(|it| *it != "src");
+    match printed.lines().any(|it| it.starts_with("local ")) {
+        true => Route::Own,
+        false => source
+            .nth(1)
+            .map_or(Route::None, |it| Route::From(one_line(it))),
+    }
 }
 
 /// Reads what `date +%s.%N` has printed. BusyBox may not know `%N`.

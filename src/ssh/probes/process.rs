@@ -51,6 +51,7 @@ pub(super) fn launch_script(query: ProcessQuery<'_>) -> String {
 pub(super) fn process_in(reply: &Reply) -> ProcessInfo {
     let lines = |part| reply.text(part).lines().map(str::to_owned).collect();
     ProcessInfo {
+        program: reply.text(5),
         arguments: lines(1),
         environment: lines(2),
         root: reply.text(3),

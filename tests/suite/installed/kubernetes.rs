@@ -18,7 +18,7 @@ impl Site {
         )
     }
 
-    fn kubectl(&self, arguments: &str) -> String {
+    pub(super) fn kubectl(&self, arguments: &str) -> String {
         self.lab.ssh("a", &format!("{KUBECTL} {arguments}"))
     }
 
@@ -48,7 +48,7 @@ impl Site {
             .output()
     }
 
-    fn await_control_plane(&self) {
+    pub(super) fn await_control_plane(&self) {
         wait_for("the control plane is ready", || {
             let planes = self.ask("status")["control_plane"].clone();
             (!planes.to_string().contains("\"ready\":false"))

@@ -3,6 +3,7 @@
 mod current;
 mod kubeadm;
 mod kubernetes;
+mod life;
 mod systemd;
 
 use std::fs;

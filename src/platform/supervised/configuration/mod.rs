@@ -15,7 +15,7 @@ use similar::{ChangeTag, TextDiff};
 pub use unit::Unit;
 
 use super::ServiceManager;
-use crate::etcd::{self, Assignment, Channel, Setting, Settings};
+use crate::etcd::{self, Assignment, Channel, Setting, Settings, SettingsChange};
 use crate::model::text::one_line;
 use crate::model::{Minor, quote};
 use crate::ports::{Connection, SshError};
@@ -91,7 +91,6 @@ impl Startup {
 }
 
 impl Configuration {
-    #[cfg(any(test, fuzzing))]
     pub fn of(root: Arc<dyn ServiceDefinition>, files: &[(&str, &str)]) -> Self {
         let files = files
             .iter()
@@ -218,6 +217,25 @@ impl Configuration {
             )),
             _ => Ok(self.clone()),
         }
+    }
+
+    pub fn changed_by(&self, change: &SettingsChange) -> Result<Self, String> {
+        let mut changed = self.clone();
+        for name in &change.unset {
+            // A variable of the same name takes effect once the flag has gone.
+            changed = changed.without(name)?.without(name)?;
+        }
+        let mut set = change.set.iter();
+        set.try_fold(changed, |changed, (name, value)| {
+            changed.with_setting(name, value)
+        })
+    }
+
+    /// Each file's path and text.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files
+            .iter()
+            .filter_map(|(path, text)| Some((&**path, text.as_deref()?)))
     }
 
     pub fn with_image(&self, image: &str) -> Result<Self, String> {

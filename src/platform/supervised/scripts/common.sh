@@ -31,7 +31,7 @@ download() {
 # The kubelet would take a copy in its own directory for another pod.
 keep() {
     (umask 077 && mkdir -p "/var/lib/rollwright/previous/$stamp${1%/*}")
-    cp -p "$1" "/var/lib/rollwright/previous/$stamp$1"
+    [ -e "/var/lib/rollwright/previous/$stamp$1" ] || cp -p "$1" "/var/lib/rollwright/previous/$stamp$1"
 }
 
 # Puts the finished draft $1 in the place of $2, beside which it lies, in one step.
@@ -111,6 +111,8 @@ restore() {
     move_data_aside
     mv "$fresh/member" "$data_dir/member"
     rmdir "$fresh"
+    apply_changes
+    [ "$is_spare" = false ] || start_at_boot
 }
 
 join() {
@@ -118,5 +120,43 @@ join() {
     require_stopped
     apply_changes
     move_data_aside
+    [ "$is_spare" = false ] || start_at_boot
     start
+}
+
+# The status tells a wrong request from a script that has failed.
+turn_down() {
+    echo "note: $*"
+    exit 65
+}
+
+# Has the member's own binary read the setting $1 with the value $2. Without a value, it must only know the name.
+try_setting() {
+    if said=$(with_server "--$1=${2:-0}" --version 2>&1); then return 0; fi
+    case $said in
+    *"not defined"*) turn_down "etcd $(present_release) has no setting \`$1\`" ;;
+    *"invalid "*) [ -z "${2:-}" ] || turn_down "etcd $(present_release) does not take $1=$2: $(echo "$said" | grep -m 1 'invalid ')" ;;
+    *) fail "etcd cannot be asked about \`$1\`: $(echo "$said" | head -n 1)" ;;
+    esac
+}
+
+# The previous files go under the token's name, where `revert` finds them. Those of the first attempt stay.
+configure() {
+    try_settings
+    [ -z "${rehearsal:-}" ] || return 0
+    require_stopped
+    stamp=$token-${service##*/}
+    apply_changes
+}
+
+revert() {
+    require_stopped
+    kept=/var/lib/rollwright/previous/$token-${service##*/}
+    [ -d "$kept" ] || return 0
+    find "$kept" -type f | while IFS= read -r file; do
+        path=${file#"$kept"}
+        cp -p "$file" "${path%/*}/.rollwright-draft"
+        commit "${path%/*}/.rollwright-draft" "$path"
+        echo "note: $path is as it was before"
+    done
 }

@@ -89,3 +89,14 @@ staged() { ls -d "$shelf/$1".*/etcd 2>/dev/null || :; }
 tools_in() { echo "${1%/*}/etcdutl" "${1%/*}/etcdctl"; }
 
 with_tool() { env -i ETCDCTL_API=3 "$tool" "$@"; }
+
+retire() {
+    systemctl cat -- "$service" >/dev/null 2>&1 || return 0
+    stop
+    # Disabling a unit that is merely linked would take its file away.
+    case $(systemctl is-enabled -- "$service") in enabled*) systemctl disable --quiet -- "$service" ;; esac
+}
+
+start_at_boot() { systemctl enable --quiet -- "$service"; }
+with_server() { env -i ETCD_UNSUPPORTED_ARCH="$arch" "$program" "$@"; }
+find_server() { echo "$program"; }

@@ -1,0 +1,108 @@
+schema: 1
+name: etcd-add-member
+title: Give a spare host a member of every etcd cluster
+description: >
+  The new member is named after its host. It joins as a learner, which does not count towards
+  quorum, and is made a voter once it has caught up.
+
+inputs:
+  host:
+    type: string
+    description: A host of the group `spare`
+  peer_url:
+    type: string
+    default: ""
+    description: Its member's peer URL, where that does not follow from the other members'
+
+steps:
+  - id: which
+    title: One host is meant
+    hosts: inputs.host
+    assert:
+      that: inputs.host in hosts
+      message: set `host` to one host of the group `spare`
+      refuse: true
+
+  # A run that was given up may have added it to only some of the etcd clusters.
+  - id: new
+    title: It has no member yet
+    assert:
+      that: >-
+        hosts[inputs.host].etcd | values | selectattr('state', 'eq', 'healthy') | list | length
+        < etcd_names | length
+      message: "{{ inputs.host }} already has a member"
+      refuse: true
+
+  - id: vet
+    title: "{{ inputs.host }} is ready for a member of {{ item }}"
+    for_each: etcd_names
+    hosts: inputs.host
+    when: &lacks_one item not in host.etcd or host.etcd[item].state != 'healthy' or host.etcd[item].learner
+    etcd: member-plan
+    with: &plan { cluster: "{{ item }}", peer_url: "{{ inputs.peer_url }}" }
+
+  # etcd takes no new member while a voter is away.
+  - id: others
+    title: Every voter of {{ item }} serves
+    for_each: etcd_names
+    assert:
+      that: etcd[item].serving_voters > 0 and etcd[item].serving_voters == etcd[item].voters
+      message: >-
+        a voter of {{ item }} does not serve, or is on no host of the cluster file; bring it back, or
+        remove it with etcd-remove-member
+      refuse: true
+
+  # The new member copies the leader's data, so the members must agree on that.
+  - id: agreed
+    title: The members hold the same data
+    etcd: compare-hashes
+    with: { among: serving }
+
+  - id: backup
+    title: Take a snapshot and verify it
+    hosts: groups['control-plane'] | reject('eq', inputs.host) | list
+    etcd: snapshot
+
+  - id: prepared
+    checkpoint: before-adding
+
+  - id: grow
+    title: Add {{ inputs.host }} to {{ item }}
+    for_each: etcd_names
+    hosts: inputs.host
+    when: *lacks_one
+    steps:
+      - id: plan
+        etcd: member-plan
+        with: *plan
+
+      - id: add
+        title: Add it as a learner, which does not count towards quorum
+        etcd: member-add
+        with:
+          cluster: "{{ item }}"
+          name: "{{ steps.plan.json.hosts[inputs.host].name }}"
+          peer_url: &url "{{ steps.plan.json.hosts[inputs.host].peer_url }}"
+
+      - id: join
+        member: join
+        with: { cluster: "{{ item }}", members: "{{ steps.add.stdout }}", token: "{{ run.id }}" }
+
+      - id: promote
+        title: Make it a voter once it has caught up
+        etcd: member-promote
+        with: { cluster: "{{ item }}", member: *url }
+        timeout: 30m
+
+      - id: healthy
+        title: The new member is healthy
+        etcd: wait-healthy
+        with: { cluster: "{{ item }}" }
+    on_failure:
+      - start-member
+      - { use: remove-member, with: { lost: ["{{ inputs.host }}"] }, then: stop }
+
+  - id: hashes
+    title: The members hold the same data
+    etcd: compare-hashes
+    with: { among: serving }
