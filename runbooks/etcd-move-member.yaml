@@ -28,6 +28,19 @@ steps:
       message: set `from` to one host that has a member, and `to` to one of the group `spare`
       refuse: true
 
+  # The cluster file may still have a host whose member an earlier run has removed.
+  - id: find
+    title: Find the member on the member list
+    hosts: inputs.from
+    etcd: member-find
+    with: { cluster: "{{ etcd_names | first }}", required: false }
+
+  - id: listed
+    assert:
+      that: steps.find.json.peer_url != ''
+      message: "{{ inputs.from }} has no member any more; etcd-add-member gives {{ inputs.to }} one"
+      refuse: true
+
   # Nothing is removed unless its successor can come.
   - id: vet
     title: "{{ inputs.to }} is ready for a member"
@@ -54,7 +67,17 @@ steps:
     use: etcd-add-member
     with: { host: "{{ inputs.to }}", peer_url: "{{ inputs.peer_url }}" }
 
+  - id: successor
+    title: The new members serve
+    hosts: inputs.to
+    etcd: wait-healthy
+
   - id: remove
     when: steps['remove-first'].skipped
     use: etcd-remove-member
     with: { host: "{{ inputs.from }}" }
+
+  - id: whole
+    title: The cluster survives as many failures as before
+    hosts: groups['control-plane'] | reject('eq', inputs.from) | list + [inputs.to]
+    etcd: wait-healthy

@@ -51,6 +51,7 @@ when:
       that is for good, start again with --set lost={{ failed.unreachable | select('in', failed.member_hosts) | join(',') }}
   - that: inputs.onto != [] and inputs.onto | select('in', inputs.lost) | list == []
     message: the new members need hosts that are not lost
+  - { that: inputs.onto | unique | list == inputs.onto, message: a host is named twice in `onto` }
   - that: failed.cause is not startingwith('certificate')
     message: the new members would meet {{ failed.cause }} too
 

@@ -55,6 +55,7 @@ when:
       reached, and every member must be stopped. `recover` goes on without the hosts that are named in `lost`
   - that: inputs.onto != [] and inputs.onto | select('in', inputs.lost) | list == []
     message: the new members need hosts that are not lost
+  - { that: inputs.onto | unique | list == inputs.onto, message: a host is named twice in `onto` }
   - that: >-
       inputs.snapshot != '' and (inputs.etcd == failed.etcd
       or inputs.etcd == '' and (etcd | length == 1 or inputs.snapshot in failed.snapshots))

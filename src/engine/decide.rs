@@ -319,11 +319,17 @@ impl<'p> Next<'p> {
 pub fn has_passed(steps: &[Step], parent: &StepPath, checkpoint: &str, state: &RunState) -> bool {
     let is_it =
         |step: &Step| matches!(&step.action, Action::Checkpoint(name) if name == checkpoint);
-    let Some(holder) = steps
+    let holders = steps
         .iter()
-        .find(|step| step.with_descendants().into_iter().any(is_it))
-    else {
-        return false;
+        .filter(|step| step.with_descendants().into_iter().any(is_it));
+    let is_skipped = |step: &&Step| {
+        state
+            .steps
+            .get(&parent.child(&step.id))
+            .is_some_and(|it| it.status == StepStatus::Skipped)
+    };
+    let Some(holder) = holders.clone().find(|it| !is_skipped(it)) else {
+        return holders.count() > 0;
     };
     let place = parent.child(&holder.id);
     let path = if is_it(holder) {

@@ -48,6 +48,10 @@ pub fn fuzz(bytes: &[u8]) {
             .for_each(|it| drop(successors(&it, &settings, crate::model::Minor(3, 7))));
         let _ = (settings.quota(), settings.certificate_files().count());
     }
+    let _ = SettingsChange::parse(words, file);
+    for certificate in authority::Certificate::all_in(&text) {
+        let _ = certificate.unfit_for(&certificate, &certificate);
+    }
     let _ = (kubernetes::uid(bytes), v2::value_in(bytes));
     let _ = (status::alarm_in(&text), trial::Trial::keys_in(&text));
     let _ = (

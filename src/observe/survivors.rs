@@ -30,6 +30,28 @@ impl Observer {
         });
         join_all(each).await
     }
+
+    /// A host that the cluster file calls a spare, and whose member may have newer data than `all`.
+    /// The file stays out of date until somebody edits it, and a member that is down cannot say so.
+    pub async fn spare_with_member(&self, etcd: &EtcdName, all: &[Survivor]) -> Option<&HostName> {
+        let stored = all.iter().filter_map(|it| it.directory.database.as_ref());
+        let listed = Vec::from_iter(stored.flat_map(|it| &it.members).map(|it| it.name.as_str()));
+        let handles = self.members.get(etcd).into_iter().flatten();
+        let spares = handles.filter(|it| !it.is_present() && it.link.host.is_spare());
+        let each = spares.map(async |handle| {
+            let is_ahead = |own: &Survivor| {
+                let cluster = |it: &Survivor| it.directory.ids.map(|ids| ids.0);
+                let kin = all.iter().filter(|it| cluster(it) == cluster(own));
+                kin.map(|it| it.log)
+                    .max()
+                    .map_or(all.is_empty(), |newest| own.log > newest)
+            };
+            let own = handle.survivor().await.ok().flatten();
+            (listed.contains(&handle.host().as_str()) || own.is_some_and(|it| is_ahead(&it)))
+                .then(|| handle.host())
+        });
+        join_all(each).await.into_iter().flatten().next()
+    }
 }
 
 impl MemberHandle {

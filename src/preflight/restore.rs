@@ -71,6 +71,14 @@ pub async fn lineage(
             .etcd
             .get(etcd)
             .map_or(0, |it| it.members.len());
+        // A spare becomes a member's host only as the restore comes to it.
+        let is_spare = |name: &str| {
+            subject
+                .observer
+                .member(etcd, &HostName::new(name))
+                .is_ok_and(|it| !it.is_present())
+        };
+        let hosts = hosts + named.iter().filter(|it| is_spare(it)).count();
         if named.len() > hosts {
             let evidence = format!(
                 "`members` names {} members, and the cluster file has hosts for {hosts}",

@@ -64,6 +64,15 @@ impl World {
 
     /// Whether those of its peers that `count` are most of the voters on its list.
     pub fn has_quorum_among(&self, seat: Seat, count: impl Fn(Seat) -> bool) -> bool {
+        self.has_majority(seat, count, false)
+    }
+
+    pub fn has_majority(
+        &self,
+        seat: Seat,
+        count: impl Fn(Seat) -> bool,
+        of_the_others: bool,
+    ) -> bool {
         self.data(seat).is_some_and(|data| {
             let present = self.peers_of(seat).into_iter().filter(|it| count(*it));
             let present = Vec::from_iter(present.filter_map(|it| Some(self.data(it)?.member)));
@@ -72,7 +81,7 @@ impl World {
                 .voters()
                 .filter(|it| present.contains(it))
                 .count()
-                > data.state.voters().count()
+                > data.state.voters().count() - usize::from(of_the_others)
         })
     }
 

@@ -52,6 +52,8 @@ impl Etcd<'_> {
                     placement: &placement,
                 };
                 made.extend(self.vet(&new).await?.map(|it| (*host, it)));
+            } else {
+                self.refuse_other_url(host, peer, &placement)?;
             }
         }
         for (host, configuration) in made {
@@ -170,6 +172,28 @@ impl Etcd<'_> {
             name: name.unwrap_or(host.to_string()),
             url,
         })
+    }
+
+    /// A host that keeps its member's settings goes on listening where it did.
+    fn refuse_other_url(
+        &self,
+        host: &HostName,
+        peer: &Peer,
+        placement: &Placement,
+    ) -> Result<(), Halt> {
+        let configured = placement.place(host).and_then(|it| it.configured.as_ref());
+        match configured.or(placement.known.get(host)) {
+            Some(own) if own.url != peer.url => {
+                let evidence = format!(
+                    "the member on {host} has the peer URL {}, and not {}",
+                    one_line(&own.url),
+                    one_line(&peer.url)
+                );
+                self.run
+                    .refuse_unless_waived(Check::PeerUrls, evidence, "take it out of `members`")
+            }
+            _ => Ok(()),
+        }
     }
 
     /// It gives the configuration that the host has yet to get, where the platform can make one.

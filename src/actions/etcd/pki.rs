@@ -14,7 +14,7 @@ use crate::etcd::authority::keys_beside;
 use crate::etcd::files::{read_origin, write_origin};
 use crate::model::text::{joined, one_line};
 use crate::model::{ErrorKind, HostName, Script, quote};
-use crate::ports::SshError;
+use crate::ports::{CertificateQuery, SshError};
 use crate::run::Halt;
 use crate::syntax::Template;
 
@@ -125,6 +125,14 @@ impl Etcd<'_> {
                     format!("the member's own certificates on {host} are not saved: {why}"),
                 )?,
             }
+            // Only these lead to the certificates of a member that is down.
+            let patterns = run.cluster().etcd[name]
+                .member_on(host)
+                .into_iter()
+                .flat_map(|it| &it.certificates);
+            let patterns = Vec::from_iter(patterns.cloned().map(CertificateQuery::Matching));
+            let matching = hosts.certificates(host, &patterns).await.map_err(lost)?;
+            paths.extend(matching.into_iter().map(|it| it.path));
             let tls = run.cluster().etcd[name]
                 .member_on(host)
                 .and_then(|it| it.tls.clone());

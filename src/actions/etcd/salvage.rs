@@ -13,7 +13,7 @@ use crate::etcd::{SnapshotError, files, save_database};
 use crate::eval::StepContext;
 use crate::journal::Progress;
 use crate::model::{
-    Api, ClusterId, ClusterView, ErrorKind, EtcdName, HostName, Minor, SnapshotRecord,
+    Api, Check, ClusterId, ClusterView, ErrorKind, EtcdName, HostName, Minor, SnapshotRecord,
 };
 use crate::observe::{Redundancy, Threat};
 use crate::run::{Halt, Run};
@@ -97,6 +97,16 @@ impl Etcd<'_> {
         }
         if let Some(snapshot) = earlier(run, at, name).filter(|it| !is_outdated(it, &all)) {
             return Ok(Salvaged::Unchanged(snapshot));
+        }
+        if let Some(spare) = run
+            .interruptible(run.observer().spare_with_member(name, &all))
+            .await?
+        {
+            let why = format!(
+                "{spare} has a member of {name}, whose data may be the newest, and the cluster file calls it a spare"
+            );
+            let fix = format!("move {spare} to the group `control-plane`, and start a new run");
+            return Ok(run.refuse(Check::Spare, why, &fix)?);
         }
         unread.retain(|(host, _)| named.is_none_or(|it| it == host));
         // A member that answers can do without its disk.

@@ -115,7 +115,7 @@ impl Effect<'_> {
                 let mut removed = world
                     .seats(host.site.etcd(etcd))
                     .filter(|it| world.data(*it).is_some_and(|it| it.member == member));
-                removed.try_for_each(|seat| self.keeps_quorum(seat))
+                removed.try_for_each(|seat| self.keeps_quorum_without(seat, true))
             }
             Act::Start { etcd } => {
                 self.has_asked_for_no_return(host.seat(etcd))?;
@@ -185,8 +185,14 @@ impl Effect<'_> {
         // A host that was astray from the start has been shown to the operator as another history.
         let is_accepted = ledger.astray_at_first.contains(&host.number)
             && self.has_consent(ConsentKind::DataLoss);
+        // Nothing on a spare without data tells whose it is, and nothing there can be lost.
+        let is_blank_spare = matches!(*act, Act::Join { etcd } | Act::Restore { etcd, .. }
+            if world.data(host.seat(etcd)).is_none() && world.first_seats(host.site.etcd(etcd)).all(|it| it.host != host));
         unless(
-            ledger.site.is_some_and(|it| it != host.site) && self.is_knowable() && !is_accepted,
+            ledger.site.is_some_and(|it| it != host.site)
+                && self.is_knowable()
+                && !is_accepted
+                && !is_blank_spare,
             Promise::StaysOnItsCluster,
             || format!("{act:?} reaches {} in {:?}", host.name(), host.site),
         )?;
@@ -206,6 +212,11 @@ impl Effect<'_> {
     }
 
     fn keeps_quorum(&self, seat: Seat) -> Verdict {
+        self.keeps_quorum_without(seat, false)
+    }
+
+    /// A voter that leaves the list makes the majority a smaller one.
+    fn keeps_quorum_without(&self, seat: Seat, leaves: bool) -> Verdict {
         let world = self.world;
         let is_voter = world.serves(seat) && world.data(seat).is_some_and(|it| !it.is_learner());
         if !is_voter || self.has_consent(ConsentKind::Outage) || !self.is_knowable() {
@@ -213,7 +224,7 @@ impl Effect<'_> {
         }
         let remains = |it: Seat| it != seat;
         unless(
-            !world.has_quorum_among(seat, remains),
+            !world.has_majority(seat, remains, leaves),
             Promise::KeepsQuorum,
             || format!("taking {seat} down loses quorum"),
         )?;
@@ -222,7 +233,7 @@ impl Effect<'_> {
                 && (world.is_in_sight(it.host) || world.processes[self.origin.process.0].is_rival)
         };
         unless(
-            !world.has_quorum_among(seat, is_seen),
+            !world.has_majority(seat, is_seen, leaves),
             Promise::NeverGuesses,
             || format!("{seat} is taken down on the word of members that cannot be asked"),
         )

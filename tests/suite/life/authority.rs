@@ -41,7 +41,7 @@ fn is_everything_issued_by(scene: &Scene, ca: &str) -> bool {
 #[test]
 fn the_ca_changes_under_writes_but_not_while_a_client_depends_on_the_old_one() {
     let scene = scene("");
-    let ([ca, key], [_, other_key]) = (
+    let ([ca, key], [other_ca, other_key]) = (
         new_ca(&scene.operator, "new"),
         new_ca(&scene.operator, "other"),
     );
@@ -89,22 +89,38 @@ fn the_ca_changes_under_writes_but_not_while_a_client_depends_on_the_old_one() {
 
     let stray = pki(&scene, "b", "monitor.crt");
     fs::copy(pki(&scene, "b", "client.crt"), &stray).unwrap();
+    refused(
+        &[&with_ca, "back=true"],
+        "no change to this CA can be taken back",
+    );
+    // Another service's CA comes first in this bundle, and its key lies beside it.
+    let (bundle, foreign_key) = (pki(&scene, "b", "app.crt"), pki(&scene, "b", "app.key"));
+    let read = |path: &str| fs::read_to_string(path).unwrap();
+    fs::write(&bundle, read(&other_ca) + &read(&old)).unwrap();
+    fs::copy(&other_key, &foreign_key).unwrap();
     let traffic = scene.lab.etcd().start_writers();
     let mut rotating = rotate(&[&with_ca, &with_key]).spawn();
     rotating.wait_long_for_line("reissue-stop");
     rotating.kill();
-    let blocked = scene.resume().arg("--yes").spawn().wait_long();
+    let last = scene
+        .operator
+        .runs()
+        .into_iter()
+        .max_by_key(|it| it["id"].to_string())
+        .unwrap();
+    let resume = || scene.resume().arg(last["directory"].as_str().unwrap());
+    let blocked = resume().arg("--yes").spawn().wait_long();
     blocked.expect_exit(4).expect_text("monitor.crt on b");
     assert!(is_issued_by(pki(&scene, "a", "ca.crt"), &stray));
     fs::remove_file(&stray).unwrap();
-    scene
-        .resume()
-        .arg("--yes")
-        .spawn()
-        .wait_long()
-        .expect_exit(0);
+    resume().arg("--yes").spawn().wait_long().expect_exit(0);
     assert!(is_everything_issued_by(&scene, &ca));
     super::assert_none_lost(traffic);
+    assert_eq!(
+        fs::read_to_string(bundle).unwrap(),
+        read(&other_ca) + &read(&ca)
+    );
+    assert_eq!(fs::read_to_string(foreign_key).unwrap(), read(&other_key));
 
     let stops = scene.stops().len();
     rotate(&[&with_ca, &with_key]).output().expect_exit(0);

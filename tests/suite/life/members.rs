@@ -49,6 +49,9 @@ fn a_cluster_goes_from_three_to_five_and_back_and_a_member_moves() {
     run("etcd-move-member", &["from=c", "to=d"])
         .expect_exit(0)
         .expect_text("take c out");
+    run("etcd-move-member", &["from=c", "to=e"])
+        .expect_exit(4)
+        .expect_text("c has no member any more");
     assert_eq!(scene.listed("d"), "a b d");
     super::assert_none_lost(traffic);
 }

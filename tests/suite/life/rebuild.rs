@@ -152,3 +152,37 @@ fn the_newest_log_wins_and_an_empty_cluster_never_does() {
     let keys = stdout_of(etcd.etcdctl("a").args(["get", "", "--prefix"]));
     assert_eq!(keys, "key\nlate\n");
 }
+
+#[test]
+fn neither_a_member_on_a_spare_nor_a_wrong_peer_url_is_passed_over() {
+    let scene = scene("--spares 1");
+    let stop = |hosts: &[&str]| hosts.iter().for_each(|it| scene.lab.member(it).stop());
+    stop(&["b", "c"]);
+    let wrong = format!(
+        "members=b={}9",
+        scene.lab.member("b").files.peer_url.trim_end_matches('0')
+    );
+    let refused = scene.recover_by(REBUILD, &[&wrong]).output();
+    refused
+        .expect_exit(4)
+        .expect_text("the member on b has the peer URL");
+    let started = scene
+        .operator
+        .recover(&scene.cluster_file)
+        .args(["--allow-recovery", "start-member"]);
+    started.output().expect_exit(0);
+
+    scene
+        .bundled("etcd-add-member", &["host=d"])
+        .output()
+        .expect_exit(0);
+    stop(&["a", "b", "c", "d"]);
+    for run in [
+        scene.bundled("etcd-backup", &[]),
+        scene.recover_by(REBUILD, &[]),
+    ] {
+        run.output()
+            .expect_exit(4)
+            .expect_text("d has a member of main, whose data may be the newest");
+    }
+}

@@ -368,6 +368,15 @@ impl Rotation<'_> {
             }
         }
         for path in &files.trust {
+            // The key beside a file that has other CAs too may well be one of theirs.
+            if self
+                .original(host, path)
+                .await?
+                .iter()
+                .any(|it| !ours.contains(it))
+            {
+                continue;
+            }
             // The key of the old CA may have been moved aside by now.
             for key in keys_beside(path) {
                 let is_there =

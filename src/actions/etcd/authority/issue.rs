@@ -17,6 +17,15 @@ const CLOCK_TIMEOUT: Duration = Duration::from_secs(120);
 impl Rotation<'_> {
     /// Every request is made, and the first is signed, so that a wrong key is refused before any change.
     pub(super) async fn try_out(&self, inventory: &Inventory) -> Result<(), Halt> {
+        if self.is_back && !self.has_kept_files(inventory).await? {
+            return self.refuse(
+                format!(
+                    "no host has a file *.{}, so no change to this CA can be taken back",
+                    self.suffix()
+                ),
+                "give the `ca` that the change was made with",
+            );
+        }
         let mut has_signed = false;
         for (host, files) in &inventory.hosts {
             let trial = authority::try_files(files.trust.iter().chain(files.issued.keys()));
@@ -43,6 +52,21 @@ impl Rotation<'_> {
             }
         }
         Ok(())
+    }
+
+    async fn has_kept_files(&self, inventory: &Inventory) -> Result<bool, Halt> {
+        for (host, files) in &inventory.hosts {
+            for path in &files.trust {
+                if !self
+                    .read(host, &format!("{path}.{}", self.suffix()))
+                    .await?
+                    .is_empty()
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// The certificates that have a key, and that the new CA has yet to issue.

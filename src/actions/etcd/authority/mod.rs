@@ -202,14 +202,23 @@ impl Rotation<'_> {
         for path in &files.trust {
             // A client's file may hold the CAs of other services too.
             let mut all = self.original(host, path).await?;
-            all.retain(|it| !old.contains(it) && *it != self.new);
+            let is_ours = |it: &Certificate| old.contains(it) || *it == self.new;
+            let before = Vec::from_iter(all.drain(..all.iter().position(is_ours).unwrap_or(0)));
+            all.retain(|it| !is_ours(it));
             let ours = old
                 .iter()
                 .filter(|_| keeps_old)
                 .chain(keeps_new.then_some(&self.new));
             changes.push((
                 path.clone(),
-                FileChange::Write(ours.chain(&all).map(Certificate::pem).collect()),
+                FileChange::Write(
+                    before
+                        .iter()
+                        .chain(ours)
+                        .chain(&all)
+                        .map(Certificate::pem)
+                        .collect(),
+                ),
             ));
         }
         for path in &files.ca_keys {
