@@ -90,7 +90,7 @@ fn the_ca_changes_under_writes_but_not_while_a_client_depends_on_the_old_one() {
     let stray = pki(&scene, "b", "monitor.crt");
     fs::copy(pki(&scene, "b", "client.crt"), &stray).unwrap();
     refused(
-        &[&with_ca, "back=true"],
+        &[&format!("ca={other_ca}"), "back=true"],
         "no change to this CA can be taken back",
     );
     // Another service's CA comes first in this bundle, and its key lies beside it.
