@@ -157,6 +157,7 @@ fn the_newest_log_wins_and_an_empty_cluster_never_does() {
 fn neither_a_member_on_a_spare_nor_a_wrong_peer_url_is_passed_over() {
     let scene = scene("--spares 1");
     let stop = |hosts: &[&str]| hosts.iter().for_each(|it| scene.lab.member(it).stop());
+    scene.lab.etcd().put("key", "value");
     stop(&["b", "c"]);
     let wrong = format!(
         "members=b={}9",
