@@ -150,7 +150,7 @@ fn the_newest_log_wins_and_an_empty_cluster_never_does() {
         .output()
         .expect_exit(0);
     let keys = stdout_of(etcd.etcdctl("a").args(["get", "", "--prefix"]));
-    assert_eq!(keys, "key\nlate\n");
+    assert_eq!(keys, "key\nlate");
 }
 
 #[test]
