@@ -91,6 +91,7 @@ impl Site {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn units_get_a_quota_a_member_and_a_ca_under_writes_and_are_rebuilt() {
     let Some(site) = Site::up("systemd", "", "--releases http://a:8000", OF_UNIT) else {
         return;

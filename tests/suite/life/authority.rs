@@ -128,6 +128,7 @@ fn the_ca_changes_under_writes_but_not_while_a_client_depends_on_the_old_one() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_command_signs_and_there_is_a_way_back_from_a_failed_turn_and_from_the_end() {
     let scene = scene("--hosts 1 --version 3.5.16");
     let [ca, key] = new_ca(&scene.operator, "new");

@@ -7,6 +7,7 @@ use crate::scene::mode_of;
 use crate::support::stdout_of;
 
 #[test]
+#[ignore = "slow tier"]
 fn a_backup_with_the_pki_is_listed_and_restored_onto_other_hosts() {
     let scene = scene("--spares 2");
     let etcd = scene.lab.etcd();

@@ -57,6 +57,7 @@ fn a_cluster_goes_from_three_to_five_and_back_and_a_member_moves() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_wrong_request_changes_nothing_and_a_dead_host_is_not_waited_for() {
     let scene = scene("--spares 1 --etcd main,events --version 3.5.16");
     let refused = |runbook: &str, inputs: &[&str], why: &str| {

@@ -123,6 +123,7 @@ fn a_stopped_survivor_is_replayed_and_hosts_that_are_gone_must_be_named() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn the_newest_log_wins_and_an_empty_cluster_never_does() {
     let scene = scene("");
     let etcd = scene.lab.etcd();
@@ -154,6 +155,7 @@ fn the_newest_log_wins_and_an_empty_cluster_never_does() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn neither_a_member_on_a_spare_nor_a_wrong_peer_url_is_passed_over() {
     let scene = scene("--spares 1");
     let stop = |hosts: &[&str]| hosts.iter().for_each(|it| scene.lab.member(it).stop());
