@@ -155,7 +155,7 @@ fn lost_quorum_returns_when_the_members_are_started() {
     let scene = Scene::broken("lost-quorum");
     assert!(
         scene
-            .offers("quorum-lost", &["start-member"])
+            .offers("quorum-lost", &["start-member", "rebuild-from-survivor"])
             .contains("restore-cluster: closed: it needs `snapshot`")
     );
     scene
@@ -202,7 +202,7 @@ fn a_restore_needs_the_clusters_name_and_a_sound_file_and_raises_the_revision() 
     restore(&bad)
         .arg("--confirm-cluster=lab")
         .output()
-        .expect_exit(1)
+        .expect_exit(3)
         .expect_text("does not match its SHA-256 trailer");
     assert!(scene.events("recovery_started").is_empty());
     assert_eq!(scene.stops(), [""; 0]);
