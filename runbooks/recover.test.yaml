@@ -37,7 +37,12 @@ scenarios:
     expect: { path: [clear-nospace, hashes], state: "etcd.main.alarms == []" }
 
   the survivor's data outlasts a lost quorum:
-    faults: { cause: lost-quorum-wiped, host: c }
+    faults:
+      - ssh: |
+          cd ../main && . ./settings
+          bin/etcdctl --endpoints "$client_url" --cacert pki/ca.crt --cert pki/client.crt --key pki/client.key put key value
+        host: a
+      - { cause: lost-quorum-wiped, host: c }
     answers: { recoveries: rebuild-from-survivor }
     expect:
       path: [rebuild-from-survivor, saved, restore, promote]

@@ -51,6 +51,8 @@ fn cause_of(fault: &Fault) -> Option<Cause> {
         FaultAction::Local(text) if text.contains("member-add") => Some(Cause::LearnerLeftBehind),
         FaultAction::Local(text) if text.contains("lab halt") => Some(Cause::HostLost),
         FaultAction::Ssh(text) if text.contains("member update") => Some(Cause::WrongPeerUrl),
+        // The simulator's client writes all the time.
+        FaultAction::Ssh(text) if text.contains("put key value") => None,
         FaultAction::Local(text) if text.contains("openssl req") => Some(Cause::NewCa),
         _ => panic!("the simulator does not know this fault"),
     }
