@@ -46,6 +46,8 @@ const CERTIFICATE_FILES: [&str; 8] = [
 ];
 
 impl Settings {
+    pub const DEFAULT_QUOTA: u64 = 2 << 30;
+
     /// `arguments` leaves out the program, and `environment` holds `NAME=VALUE` entries.
     pub fn new<'a>(
         arguments: impl IntoIterator<Item = &'a str>,
@@ -149,10 +151,9 @@ impl Settings {
 
     /// It is in bytes. It is `None` if it is switched off.
     pub fn quota(&self) -> Option<u64> {
-        const DEFAULT: u64 = 2 << 30;
         let given = self.get("quota-backend-bytes");
         match given.map_or(Some(0), |setting| setting.value.parse().ok())? {
-            0 => Some(DEFAULT),
+            0 => Some(Self::DEFAULT_QUOTA),
             bytes => Some(bytes),
         }
     }

@@ -3,14 +3,13 @@
 use indexmap::IndexSet;
 
 use super::Etcd;
-use crate::etcd::SettingsChange;
+use crate::etcd::{Settings, SettingsChange};
 use crate::journal::TaskResult;
 use crate::model::text::{bytes, list};
 use crate::model::{Check, EtcdName};
 use crate::run::Halt;
 use crate::syntax::Template;
 
-const USUAL_QUOTA: u64 = 2 << 30;
 const QUOTA: &str = "quota-backend-bytes";
 
 impl Etcd<'_> {
@@ -73,12 +72,12 @@ impl Etcd<'_> {
 
 fn new_quota(change: &SettingsChange) -> Option<u64> {
     match change.set.get(QUOTA).map(|it| it.parse()) {
-        Some(Ok(0)) => Some(USUAL_QUOTA),
+        Some(Ok(0)) => Some(Settings::DEFAULT_QUOTA),
         Some(quota) => quota.ok(),
         None => change
             .unset
             .iter()
             .any(|it| it == QUOTA)
-            .then_some(USUAL_QUOTA),
+            .then_some(Settings::DEFAULT_QUOTA),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Guard, Permit};
 use crate::model::text::list;
-use crate::model::{Check, ClusterView, EtcdName, Obstacle, Phase, Reading, Task};
+use crate::model::{Check, ClusterView, EtcdName, Phase, Task};
 use crate::observe::{Redundancy, Threat};
 use crate::run::{Halt, Question};
 use crate::safety::histories;
@@ -29,19 +29,10 @@ impl Guard<'_> {
                 !has_quorum || bound.phase == Phase::Untouched || !bound.has_witness
             })
             .collect();
-        let is_unseen = |reading: &Reading| {
-            matches!(
-                reading,
-                Reading::Silent {
-                    obstacle: Obstacle::Ssh,
-                    ..
-                }
-            )
-        };
         let unseen = list(
             view.members
                 .iter()
-                .filter(|it| is_unseen(&it.reading))
+                .filter(|it| it.is_out_of_reach())
                 .map(|it| &it.host),
         );
         let mut on_disks = None;

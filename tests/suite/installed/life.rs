@@ -114,14 +114,7 @@ fn units_get_a_quota_a_member_and_a_ca_under_writes_and_are_rebuilt() {
     site.assert_no_write_is_lost();
 
     // 3.4.13's own tool cannot raise the revision, and a staged release's can.
-    let stage = site.operator.command([
-        "check",
-        "etcd-upgrade",
-        "--set=to=3.5.16",
-        "--stage",
-        "--cluster",
-    ]);
-    stage.arg(&site.cluster_file).output().expect_exit(0);
+    site.stage_3_5();
     site.rebuilds_from_a("systemctl stop etcd && rm -r $(find /var/lib/etcd -name member)");
 }
 

@@ -78,6 +78,17 @@ impl Site {
         )
     }
 
+    fn stage_3_5(&self) {
+        let stage = self.operator.command([
+            "check",
+            "etcd-upgrade",
+            "--set=to=3.5.16",
+            "--stage",
+            "--cluster",
+        ]);
+        stage.arg(&self.cluster_file).output().expect_exit(0);
+    }
+
     fn ask(&self, command: &str) -> Value {
         let ask = self.operator.command([command, "--json", "--cluster"]);
         ask.arg(&self.cluster_file).output().expect_exit(0).json()

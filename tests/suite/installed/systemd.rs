@@ -121,14 +121,7 @@ fn a_local_archive_is_verified_and_members_are_replaced_and_restored_in_each_lay
     restore()
         .expect_exit(4)
         .expect_text("check `restore-revision` blocks");
-    let stage = site.operator.command([
-        "check",
-        "etcd-upgrade",
-        "--set=to=3.5.16",
-        "--stage",
-        "--cluster",
-    ]);
-    stage.arg(&site.cluster_file).output().expect_exit(0);
+    site.stage_3_5();
     restore().expect_exit(0);
     assert!(site.of_members("revision")[0].as_i64().unwrap() > 1_000_000_000);
 

@@ -21,7 +21,7 @@ const TRUST_SETTINGS: [&str; 4] = [
     "peer-ca-file",
 ];
 
-/// It holds only paths, and goes into the journal.
+/// It holds no key, and goes into the journal.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Inventory {
     /// The CAs that are being left, in PEM.
