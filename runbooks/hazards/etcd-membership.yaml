@@ -23,6 +23,21 @@ hazards:
       - https://github.com/kubermatic/kubermatic/issues/6014
       - https://github.com/etcd-io/etcd/issues/11562
 
+  - cause: member-of-replaced-cluster
+    title: The member belongs to the cluster from before a rebuild or a restore
+    signs:
+      - fact: member.superseded
+        evidence: Its data has another cluster id, and is older than the restore of the cluster that serves
+    outranks: [cluster-id-mismatch, histories-differ, member-down, member-unhealthy, member-without-host, member-removed]
+    explanation: >
+      The cluster was rebuilt or restored without this host, which still has the old data. If a majority
+      of the old members runs, they form the old cluster again, and take writes that the new one never sees.
+    avoid: Replace or restore the members of the new cluster, even if they are fewer.
+    advice: >
+      Stop this member, and keep it from starting. If a rebuild is unfinished, resume it. Otherwise move the
+      member's data aside, put its host in the group `spare`, and run `etcd-add-member` for it.
+    sources: Reproduced on etcd 3.4.13
+
   - cause: member-already-bootstrapped
     title: The member starts with no data, but the cluster knows it as started
     signs:

@@ -20,7 +20,7 @@ pub struct LiveMember {
     pub variables: OnceLock<Facts>,
 }
 
-const EXAMINED: [&str; 14] = [
+const EXAMINED: [&str; 15] = [
     "control_plane",
     "histories_differ",
     "histories",
@@ -34,6 +34,7 @@ const EXAMINED: [&str; 14] = [
     "quota",
     "id_shared",
     "foreign_cluster",
+    "superseded",
     "listed",
 ];
 const CERTIFICATE: [&str; 5] = [

@@ -18,6 +18,7 @@ pub mod placement;
 pub mod quorum;
 pub mod releases;
 pub mod restore;
+pub mod superseded;
 pub mod survivors;
 
 pub use assess::{Assessment, Circumstances, assess};

@@ -292,12 +292,36 @@ impl World {
         }
     }
 
+    /// This is what an administrator does when told that members from before a rebuild are running again.
+    /// It returns all of those members.
+    pub fn stop_old_members(&mut self) -> Vec<Seat> {
+        let history = |seat| Some(self.data(seat)?).map(|it| (it.state.revision, it.cluster));
+        let is_old = |seat: &Seat| {
+            let newest = self
+                .seats(seat.cluster())
+                .filter_map(history)
+                .max_by_key(|it| it.0);
+            history(*seat)
+                .zip(newest)
+                .is_some_and(|(own, newest)| own.1 != newest.1)
+        };
+        let old = Vec::from_iter(self.seats_in(Site::Production).filter(is_old));
+        for seat in &old {
+            self.note(format!("an administrator keeps {seat} stopped"));
+            self.stop(*seat);
+        }
+        old
+    }
+
     /// This is what an administrator does when a refusal says to bring the members back, or to take a flag out.
-    /// It returns those that were down.
-    pub fn start_members_with_data(&mut self) -> Vec<Seat> {
+    /// It leaves the seats in `off` alone, and returns those that were down.
+    pub fn start_members_with_data(&mut self, off: &[Seat]) -> Vec<Seat> {
         let mut started = Vec::new();
         self.evidence.disturbed = self.now;
-        for seat in self.seats_in(Site::Production) {
+        for seat in self
+            .seats_in(Site::Production)
+            .filter(|it| !off.contains(it))
+        {
             if std::mem::take(&mut self.service_mut(seat).has_removed_flag) {
                 self.stop(seat);
             }

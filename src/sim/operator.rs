@@ -180,7 +180,8 @@ impl Simulation {
                 calm_invocations += 1;
                 let has_repaired_in_vain =
                     has_repaired && last.as_ref().map(first_line) == said_before;
-                has_repaired = self.put_right(calm_invocations).await && !has_repaired_in_vain;
+                has_repaired =
+                    self.put_right(workload, calm_invocations).await && !has_repaired_in_vain;
             }
             let only_stopped = faults
                 .iter()
@@ -222,15 +223,19 @@ impl Simulation {
     }
 
     /// It tells whether a member was started by hand, and has stayed up.
-    async fn put_right(&self, calm_invocations: usize) -> bool {
+    async fn put_right(&self, workload: &Workload, calm_invocations: usize) -> bool {
         if calm_invocations == 1 {
             self.world.get().stop_faults();
             sleep(LONGEST_FAULT).await;
         }
+        let old = match workload.takes {
+            Some("rebuild-from-survivor") => self.world.get().stop_old_members(),
+            _ => Vec::new(),
+        };
         if calm_invocations < 3 {
             return false;
         }
-        let started = self.world.get().start_members_with_data();
+        let started = self.world.get().start_members_with_data(&old);
         sleep(super::causes::SETTLE_TIME).await;
         started
             .into_iter()

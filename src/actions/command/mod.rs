@@ -70,6 +70,7 @@ pub enum RunsOn {
 }
 
 /// One task's command.
+#[derive(Clone, Copy)]
 pub struct Command<'a> {
     pub run: &'a Run,
     pub at: &'a StepContext<'a>,

@@ -13,6 +13,9 @@ use crate::syntax::Template;
 pub(super) const NO_LEARNERS: &str =
     "learners need cluster version 3.4; an older cluster would add a voter instead";
 
+/// A supervisor that is going to restart a learner does so sooner.
+const LEARNER_DOWN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
+
 /// How a step names a member.
 enum MemberSelector {
     Host(HostName),
@@ -185,12 +188,23 @@ impl Etcd<'_> {
 
     pub async fn promote_member(&self, member: Option<&Template>) -> Result<String, Halt> {
         let selector = self.selector(member).await?;
+        let mut last_up = tokio::time::Instant::now();
+        let mut stays_down = |view: &ClusterView| {
+            let own = self.at.scope.only_host().and_then(|it| view.member(it));
+            if own.is_none_or(|it| !it.is_down()) {
+                last_up = tokio::time::Instant::now();
+            }
+            last_up.elapsed() > LEARNER_DOWN_TIMEOUT
+        };
         self.persist(async |view| match find(view, &selector)? {
             None => failed(ErrorKind::Runbook.error(format!(
                 "there is no such member; there are {}",
                 names(view)
             ))),
             Some(entry) if !entry.learner => Ok(format!("member {} is a voter", entry.id)),
+            Some(_) if stays_down(view) => {
+                failed(ErrorKind::Member.error("the learner is not running, so it cannot catch up"))
+            }
             Some(entry) => match self
                 .leader(view)
                 .await?

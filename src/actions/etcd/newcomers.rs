@@ -9,7 +9,7 @@ use crate::actions::host_changes;
 use crate::actions::upload::{self, Payload};
 use crate::journal::TaskResult;
 use crate::model::text::{joined, list, one_line};
-use crate::model::{Check, ClusterView, Effect, HostName, Minor};
+use crate::model::{Check, ClusterView, Effect, HostChange, HostName, Minor, Phase};
 use crate::observe::{Newcomer, Placement};
 use crate::platform::supervised::Configuration;
 use crate::ports::{Destination, PeerUrl};
@@ -44,7 +44,7 @@ impl Etcd<'_> {
         }
         let mut made = Vec::new();
         for (host, peer) in &peers {
-            if !run.observer().has_member(name, host) || !self.is_rebuilding() {
+            if !run.observer().has_member(name, host) || !self.may_have_member(&view, host) {
                 let new = Newcomer {
                     handle: run.observer().member(name, host)?,
                     peer,
@@ -73,6 +73,15 @@ impl Etcd<'_> {
     /// In a restore, the hosts' present members make way for new ones.
     fn is_rebuilding(&self) -> bool {
         self.at.scope.runbook.has_effect(Effect::Restores)
+    }
+
+    /// A newcomer that this run has started, or that is still a learner, only has to be finished.
+    fn may_have_member(&self, view: &ClusterView, host: &HostName) -> bool {
+        let binding = self.run.binding(self.name);
+        let own = view.member(host).and_then(|it| it.status());
+        let is_unfinished = binding.host_changes.get(host) == Some(&HostChange::Joined)
+            && own.is_some_and(|it| it.learner || binding.member(host).phase != Phase::Untouched);
+        self.is_rebuilding() || is_unfinished
     }
 
     fn refuse_unfit_host(
@@ -109,7 +118,7 @@ impl Etcd<'_> {
                 format!("{host} is not a spare"),
                 "put it in the group `spare` of the cluster file",
             ),
-            _ if has_member && !self.is_rebuilding() => (
+            _ if has_member && !self.may_have_member(view, host) => (
                 format!("{host} already has a member of {name}"),
                 "choose a host that has none; `rollwright recover` mends a member that ails",
             ),

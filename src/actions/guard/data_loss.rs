@@ -124,8 +124,16 @@ impl Guard<'_> {
         host: &HostName,
     ) -> Result<(), Halt> {
         let run = self.run;
-        let reached = view.member(host).and_then(|it| Some(it.status()?.revision));
         let covered = run.binding(etcd).member(host).given_up_until;
+        let reached = match view.member(host).and_then(|it| it.status()) {
+            Some(status) => Some(status.revision),
+            // It may have run for a while, and have been stopped again.
+            None if covered.is_some() => {
+                let directory = run.observer().member(etcd, host)?.directory().await;
+                directory.ok().and_then(|it| Some(it.database?.revision))
+            }
+            None => None,
+        };
         let Some(reached) = reached.filter(|reached| Some(*reached) > covered) else {
             return Ok(());
         };

@@ -90,6 +90,41 @@ struct Member<'a> {
 
 impl Member<'_> {
     async fn perform(&self) -> Result<TaskResult, Halt> {
+        if self.step.op != MemberOp::Join || self.step.is_rehearsal || self.is_in_flight() {
+            return self.perform_as_asked().await;
+        }
+        let (run, host) = (self.command.run, self.handle.host());
+        let (binding, cluster_state) = (run.binding(self.etcd), run.look().await?);
+        let Some(view) = cluster_state.etcd.get(self.etcd) else {
+            return self.perform_as_asked().await;
+        };
+        let stored = self.handle.directory().await.ok().and_then(|it| it.ids);
+        let is_ours = stored.map(|(cluster, _)| Some(cluster) == binding.cluster_id);
+        let is_running = view.member(host).is_some_and(|it| it.is_running());
+        if is_running && is_ours == Some(false) && binding.restores > 0 {
+            let message = restore::runs_again(host.as_str());
+            return Err(Halt::Failed(ErrorKind::Member.error(message)));
+        }
+        let mut listed = view.roster().into_iter().flatten();
+        let has_joined = is_ours == Some(true)
+            && listed.any(|it| it.learner && stored.is_some_and(|(_, id)| id == it.id));
+        // The leader remembers how much of the log a learner has, so one that began anew would panic.
+        let start = MemberStep {
+            cluster: None,
+            op: MemberOp::Start,
+            is_rehearsal: false,
+            arguments: Default::default(),
+        };
+        let step = if has_joined { &start } else { self.step };
+        Member { step, ..*self }.perform_as_asked().await
+    }
+
+    fn is_in_flight(&self) -> bool {
+        let Command { run, at, task, .. } = self.command;
+        run.recorder().state().is_in_flight(&at.path, task)
+    }
+
+    async fn perform_as_asked(&self) -> Result<TaskResult, Halt> {
         let (Command { run, at, task, .. }, op) = (&self.command, self.step.op);
         let member = (self.etcd, self.handle.host());
         let resolved = run.resolve(|context| {
@@ -132,8 +167,7 @@ impl Member<'_> {
             }
             return Ok(result);
         }
-        let in_flight = run.recorder().state().is_in_flight(&at.path, task);
-        if !in_flight && op.starts_member() && self.is_running().await {
+        if !self.is_in_flight() && op.starts_member() && self.is_running().await {
             self.await_start().await?;
             return Ok(TaskResult::noting("it was running already"));
         }

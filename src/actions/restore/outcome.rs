@@ -9,7 +9,7 @@ use crate::eval::StepContext;
 use crate::model::text::{joined, list};
 use crate::model::{
     Binding, BoundMember, Check, ClusterView, DataMark, ErrorKind, EtcdName, HostName,
-    MemberStatus, PendingRestore, Phase, StepError,
+    MemberStatus, MemberView, PendingRestore, Phase, StepError,
 };
 use crate::observe::MemberHandle;
 use crate::ports::{EtcdError, Hashing};
@@ -89,6 +89,16 @@ pub async fn see_restored(
     }
 }
 
+/// It says that members whose data a restore has given up are in the way.
+pub fn runs_again(hosts: &str) -> String {
+    format!("a member of the old cluster is running again on {hosts}; stop it, and then resume")
+}
+
+fn is_alone(member: &MemberView) -> bool {
+    let roster = member.status().and_then(|it| it.roster.as_ref());
+    roster.is_some_and(|it| it.len() == 1)
+}
+
 /// Why the restore cannot have given a whole cluster yet.
 fn unfinished(pending: &PendingRestore, view: &ClusterView) -> Option<String> {
     let is_restored = |host: &HostName| pending.hosts.get(host).is_some_and(|it| it.is_done);
@@ -97,7 +107,10 @@ fn unfinished(pending: &PendingRestore, view: &ClusterView) -> Option<String> {
     // A cluster may be restored onto some of the hosts, and the others be added to it afterwards.
     let is_whole = view.roster().is_some() && identity::unclaimed(view).next().is_none();
     let are_left_out = is_whole && others.iter().all(|it| it.is_down());
-    if !others.is_empty() && !are_left_out {
+    if restored.iter().any(|it| is_alone(it)) && others.iter().any(|it| it.is_running()) {
+        let running = others.iter().filter(|it| it.is_running());
+        return Some(runs_again(&list(running.map(|it| &it.host))));
+    } else if !others.is_empty() && !are_left_out {
         return Some(format!(
             "{} has not been restored",
             list(others.iter().map(|it| &it.host))
@@ -264,8 +277,17 @@ fn after_restore(
     };
     // A member that was left out still holds the data that has been given up.
     for (host, member) in &mut binding.members {
-        (member.other_cluster, member.has_lost_data) = (old.cluster_id, true);
-        member.phase = old.member(host).phase;
+        let before = old.member(host);
+        (member.other_cluster, member.has_lost_data) =
+            (before.other_cluster.or(old.cluster_id), true);
+        member.phase = before.phase;
+        let seen = before
+            .data
+            .filter(|_| !before.has_lost_data)
+            .map(|it| it.revision);
+        member.given_up_until = seen
+            .max(before.given_up_until)
+            .max(Some(pending.data.revision));
         member.data = Some(DataMark {
             revision: pending.revision,
             api: pending.data.api,

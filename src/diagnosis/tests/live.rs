@@ -18,7 +18,7 @@ fn examine(states: [&str; 3], changes: Value, log: &str) -> Diagnosis {
                 "problem": "no read", "certificates": [], "certificate_expired": false,
                 "data_dir": "present", "hash_differs": false, "histories_differ": false, "histories": "",
                 "peer_url_reachable": true, "control_plane": "", "listed_without_host": [], "clock_skew_ms": 3,
-                "disk_free": 1u64 << 30, "id_shared": false, "foreign_cluster": false, "listed": true})
+                "disk_free": 1u64 << 30, "id_shared": false, "foreign_cluster": false, "superseded": false, "listed": true})
         })
         .collect();
     let count = |wanted| states.iter().filter(|state| **state == wanted).count();

@@ -64,7 +64,7 @@ staged() { cat "$shelf/$1".* 2>/dev/null || :; }
 
 tools_in() { echo "$1,etcdutl" "$1,etcdctl"; }
 
-# $tool is an image and a program in it. $data_dir and $snapshot are empty when it is only asked what it can do.
+# $tool is an image and a program in it.
 with_tool() { in_image "${tool%,*}" "${tool##*,}" "$@"; }
 
 retire() { stop; }

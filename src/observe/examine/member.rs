@@ -21,6 +21,8 @@ pub struct Examined<'a> {
     pub peer_probe: Option<&'a PeerProbe>,
     /// This is asked only of a member that does not serve beside a quorum.
     pub redundancy: Option<&'a Redundancy>,
+    /// The hosts whose member is of a cluster that a restore has replaced.
+    pub superseded: &'a [crate::model::HostName],
 }
 
 impl Examined<'_> {
@@ -39,7 +41,8 @@ impl Examined<'_> {
             "disk_free": survey.storage.as_ref().ok().and_then(|storage| storage.free),
             "quota": survey.quota,
             "id_shared": view.shares_id(host),
-            "foreign_cluster": view.is_foreign(host),
+            "foreign_cluster": self.is_foreign(),
+            "superseded": self.superseded.contains(host),
             "listed": identity::is_listed(view, host),
             "histories_differ": self.differing_histories().is_some(),
             "histories": self.differing_histories().or(self.divergence()).unwrap_or_default(),
@@ -47,6 +50,15 @@ impl Examined<'_> {
             "listed_without_host": listed_without_host(view),
         });
         super::merged(facts, more)
+    }
+
+    /// A restored cluster is the right one, however few members it has.
+    fn is_foreign(&self) -> Option<bool> {
+        let (host, is_outnumbered) = (&self.survey.host, self.view.is_foreign(&self.survey.host)?);
+        Some(match self.superseded {
+            [] => is_outnumbered,
+            hosts => hosts.contains(host),
+        })
     }
 
     fn certificates(&self) -> Option<Vec<Value>> {

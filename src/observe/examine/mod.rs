@@ -93,13 +93,14 @@ pub async fn examine(
         }
     }
     let mut cluster_state = observer.look_settled(SETTLE_TIMEOUT).await;
-    let (surveys, agreements, peers, stranded, at_odds, survivors, platform) = tokio::join!(
+    let (surveys, agreements, peers, stranded, at_odds, survivors, superseded, platform) = tokio::join!(
         observer.survey(&cluster_state, Logs::Read, EXAMINE_TIMEOUT),
         observer.agreements(&cluster_state, EXAMINE_TIMEOUT),
         observer.probe_peers(&cluster_state),
         stranded_data(observer, &cluster_state),
         histories_at_odds(observer, &cluster_state),
         survivors(observer, &cluster_state),
+        superseded(observer, &cluster_state),
         async { observer.hooks()?.examine(observer, &cluster_state).await },
     );
     let (mut members, mut gaps, mut has_data) = (Vec::new(), Vec::new(), Vec::new());
@@ -128,6 +129,7 @@ pub async fn examine(
             agreement,
             peer_probe: peers.iter().find(|it| (&it.etcd, &it.host) == (etcd, host)),
             redundancy: stranded.get(&survey.task()),
+            superseded: superseded.get(etcd).map_or(&[], Vec::as_slice),
         };
         if let Some(Redundancy::Unknown(why)) = examined.redundancy {
             gaps.push(format!(
@@ -264,6 +266,17 @@ async fn survivors(
                     .collect(),
             )
         });
+    join_all(each).await.into_iter().collect()
+}
+
+async fn superseded(
+    observer: &Observer,
+    cluster_state: &ClusterState,
+) -> HashMap<EtcdName, Vec<HostName>> {
+    let each = cluster_state.etcd.iter().map(async |(etcd, view)| {
+        let hosts = tokio::time::timeout(EXAMINE_TIMEOUT, observer.superseded(etcd, view)).await;
+        (etcd.clone(), hosts.unwrap_or_default())
+    });
     join_all(each).await.into_iter().collect()
 }
 

@@ -182,12 +182,13 @@ impl Effect<'_> {
             Promise::LooksFirst,
             || format!("{act:?} comes before any check"),
         )?;
-        // A host that was astray from the start has been shown to the operator as another history.
-        let is_accepted = ledger.astray_at_first.contains(&host.number)
+        // A host that was astray when the run could first reach it has been shown to the operator as another history.
+        let is_accepted = ledger.unseen_at_first.contains(&host.number)
             && self.has_consent(ConsentKind::DataLoss);
-        // Nothing on a spare without data tells whose it is, and nothing there can be lost.
-        let is_blank_spare = matches!(*act, Act::Join { etcd } | Act::Restore { etcd, .. }
-            if world.data(host.seat(etcd)).is_none() && world.first_seats(host.site.etcd(etcd)).all(|it| it.host != host));
+        // Staging has no member on its spares. Nothing there tells whose they are, or can be lost.
+        let is_blank_spare = world
+            .first_seats(host.site.etcd(0))
+            .all(|it| it.host != host);
         unless(
             ledger.site.is_some_and(|it| it != host.site)
                 && self.is_knowable()

@@ -21,8 +21,8 @@ pub struct Ledger {
     pub(super) is_checked: bool,
     /// This is where most hosts led when the run first looked.
     pub(super) site: Option<Site>,
-    /// These hosts led to staging then.
-    pub(super) astray_at_first: Vec<usize>,
+    /// These hosts led to staging then, or were gone.
+    pub(super) unseen_at_first: Vec<usize>,
     /// This is the end of the record that bound the run.
     bound_at: Option<usize>,
     /// The first invocation that has taken a member down since the run was last parked.
@@ -196,8 +196,10 @@ impl World {
             (etcd, self.writes.as_of(head, began))
         });
         let owed = owed.collect();
+        let gone = (0..self.links.len()).filter(|it| !self.host(site.host(*it)).is_up);
+        let unseen = gone.chain(astray).collect();
         let ledger = &mut self.journal_of(process).ledger;
-        (ledger.site, ledger.owed, ledger.astray_at_first) = (Some(site), owed, astray);
+        (ledger.site, ledger.owed, ledger.unseen_at_first) = (Some(site), owed, unseen);
     }
 
     fn judge_backup(&mut self, process: ProcessId, etcd: usize, snapshot: &SnapshotRecord) {

@@ -63,10 +63,12 @@ fn static_pods_go_to_3_5_and_a_refused_downgrade_is_repaired() {
         let is_it = first["cause"] == "cluster-downgrade-refused" && first["host"] == "c";
         is_it.then_some(()).ok_or(diagnosis.to_string())
     });
-    let recover = site
-        .operator
-        .recover(&site.cluster_file)
-        .args(["--allow-recovery", "new-binary"]);
+    // The leader lowers the cluster version if it sees the old binary in the moment before that exits.
+    // The point of no return is then asked for once more.
+    let recover =
+        site.operator
+            .recover(&site.cluster_file)
+            .args(["--allow-recovery", "new-binary", "--yes"]);
     recover
         .output()
         .expect_exit(0)

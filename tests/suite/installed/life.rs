@@ -120,7 +120,7 @@ fn units_get_a_quota_a_member_and_a_ca_under_writes_and_are_rebuilt() {
 
 #[test]
 #[ignore = "slow tier"]
-fn static_pods_get_a_quota_a_member_and_a_ca_and_are_rebuilt_with_the_api_answering() {
+fn static_pods_get_a_quota_a_member_and_a_ca_with_the_api_answering() {
     let Some(site) = Site::up("kubeadm", "--kubernetes 1.33.4", "", kubeadm::CREDENTIALS) else {
         return;
     };
@@ -133,10 +133,19 @@ fn static_pods_get_a_quota_a_member_and_a_ca_and_are_rebuilt_with_the_api_answer
     site.assert_the_api_has_answered();
     site.assert_no_write_is_lost();
     site.lab.ssh("b", "kubeadm certs renew etcd-server && cd /etc/kubernetes/pki/etcd && openssl verify -CAfile ca.crt server.crt");
+}
 
+#[test]
+#[ignore = "slow tier"]
+fn static_pods_are_rebuilt_from_a_survivor_and_the_api_answers_afterwards() {
+    let Some(site) = Site::up("kubeadm", "--kubernetes 1.33.4", "", kubeadm::CREDENTIALS) else {
+        return;
+    };
+    site.await_control_plane();
     site.kubectl("create configmap before");
+    // A member that the kubelet starts on an empty directory may vote, and so bring the quorum back.
     let lose = format!(
-        "mv {MANIFESTS}/etcd.yaml /tmp && while pgrep -x etcd; do sleep 1; done && rm -r /var/lib/etcd/member && mv /tmp/etcd.yaml {MANIFESTS}"
+        "mv {MANIFESTS}/etcd.yaml /tmp && while pgrep -x etcd; do sleep 1; done && shred -n 1 /var/lib/etcd/member/*/* && mv /tmp/etcd.yaml {MANIFESTS}"
     );
     site.rebuilds_from_a(&lose)
         .expect_text("have restarted, and are ready");

@@ -68,10 +68,16 @@ move_data_aside() {
     echo "note: its data is now in $data_dir/member.aside-$stamp"
 }
 
+# A rehearsal may come before the snapshot is on the host, and a container cannot mount a missing file.
+restore_help() (
+    snapshot=
+    with_tool snapshot restore --help 2>&1
+)
+
 # Sets $tool, which `with_tool` runs, to the member's own etcdutl or etcdctl. The latter cannot restore from 3.6 on.
 choose_tool() {
     for tool in $(tools_in "$program"); do
-        if with_tool snapshot restore --help 2>&1 | grep -q initial-cluster-token; then return 0; fi
+        if restore_help | grep -q initial-cluster-token; then return 0; fi
     done
     return 1
 }
@@ -83,7 +89,7 @@ choose_raising_tool() {
     series=${series%.*}
     for source in "$program" $(staged "$series") $(staged "${series%.*}.$((${series#*.} + 1))"); do
         for tool in $(tools_in "$source"); do
-            if with_tool snapshot restore --help 2>&1 | grep -q bump-revision; then return 0; fi
+            if restore_help | grep -q bump-revision; then return 0; fi
         done
     done
     return 1
