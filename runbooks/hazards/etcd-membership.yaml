@@ -36,6 +36,7 @@ hazards:
     advice: >
       Stop this member, and keep it from starting. If a rebuild is unfinished, resume it. Otherwise move the
       member's data aside, put its host in the group `spare`, and run `etcd-add-member` for it.
+    recoveries: replace-member
     sources: Reproduced on etcd 3.4.13
 
   - cause: member-already-bootstrapped

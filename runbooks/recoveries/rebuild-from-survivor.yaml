@@ -106,6 +106,9 @@ steps:
       - id: send
         upload: { from: "{{ steps.final.json.path }}", to: "{{ run.directory }}/restore.db" }
 
+      # If something starts the member again, `resume` comes back to this step.
+      - { id: stopped, member: stop, with: { cluster: *cluster } }
+
       - { id: restore, member: restore, with: *restore }
 
       - { id: start, member: start, with: { cluster: *cluster } }

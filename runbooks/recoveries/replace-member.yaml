@@ -26,6 +26,8 @@ when:
     message: it mends one member, and no single host has failed
   - that: failed.host.reachable
     message: "{{ failed.host.name }} cannot be reached"
+  - that: failed.findings | selectattr('cause', 'eq', 'member-of-replaced-cluster') | list | length < 2
+    message: several hosts have members of the cluster from before a rebuild or a restore; stop those first
   # etcd takes no new member while a voter is away.
   - that: >-
       failed.cluster.members | length > 1

@@ -9,6 +9,7 @@ use crate::eval::Scope;
 use crate::journal::{RunState, StepStatus};
 use crate::model::{ClusterState, MemberOp, MemberView, StepPath, Task};
 use crate::runbook::{Action, Step};
+use crate::safety::identity;
 
 /// `next` is what the run would do if nothing had changed.
 pub fn reopened(
@@ -33,21 +34,24 @@ pub fn reopened(
         return vec![turn.clone()];
     }
     let block = turn.cloned().unwrap_or_else(|| at.path.parent());
-    let restart = Restart::latest_in(
-        steps_of(
-            if block.is_in_recovery() {
-                &at.scope
-            } else {
-                root
-            },
-            &block,
-        ),
+    let steps = steps_of(
+        if block.is_in_recovery() {
+            &at.scope
+        } else {
+            root
+        },
         &block,
-        state,
     );
+    let restart = Restart::latest_in(steps, &block, state);
     let mut paths = restart.map_or(Vec::new(), |restart| {
         restart.undone(&at.path, turn.is_some(), cluster_state)
     });
+    paths.extend(join_of_stopped_learner(
+        steps,
+        &at.path,
+        state,
+        cluster_state,
+    ));
     let gate_again = matches!(next, Next::Gate(_)) && !paths.is_empty();
     if gate_again
         || (matches!(next, Next::Perform(_)) && untouched(&at.path) && !paths.contains(&at.path))
@@ -55,6 +59,31 @@ pub fn reopened(
         paths.push(at.path.clone());
     }
     paths
+}
+
+/// A learner that has gone down cannot be promoted. Its `join` only starts it the second time.
+fn join_of_stopped_learner(
+    steps: &[Step],
+    current: &StepPath,
+    state: &RunState,
+    cluster_state: &ClusterState,
+) -> Option<StepPath> {
+    let is_next = |pair: &&[Step]| {
+        pair[0].member_op() == Some(MemberOp::Join) && pair[1].id.as_str() == current.id()
+    };
+    let join = current
+        .parent()
+        .child(&steps.windows(2).find(is_next)?[0].id);
+    let is_stopped_learner = |task: &Task| {
+        let view = cluster_state.etcd.get(task.etcd.as_ref()?)?;
+        let host = task.host.as_ref()?;
+        let id = state.bindings.get(task.etcd.as_ref()?)?.member(host).id;
+        Some(view.member(host)?.is_down() && identity::entry_of(view, host, id)?.learner)
+    };
+    let mut tasks = state.steps.get(&join)?.tasks.keys();
+    tasks
+        .any(|it| is_stopped_learner(it) == Some(true))
+        .then_some(join)
 }
 
 fn steps_of<'p>(root: &Scope<'p>, block: &StepPath) -> &'p [Step] {

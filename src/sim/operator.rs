@@ -143,6 +143,13 @@ impl Simulation {
             self.react(&mut arguments, run, last.as_ref(), calm_invocations);
             // Data that nobody could compare is given up in the end, where replacing it is the very goal.
             arguments.options.cluster_confirmed |= workload.replaces_data() && calm_invocations > 3;
+            // A rebuild that has given way to another recovery leaves hosts without a member.
+            if workload.takes == Some("rebuild-from-survivor") && calm_invocations > 3 {
+                arguments
+                    .options
+                    .allow_recovery
+                    .push("replace-member".to_owned());
+            }
             // A plain `resume` tries the failed step again, which is all that a repair by hand needs.
             is_plain = has_repaired || calm_invocations % 2 == 1 && !is_plain;
             if is_plain {

@@ -166,7 +166,8 @@ impl Etcd<'_> {
                 let Some(from) = answering.max_by_key(|(_, it)| it.revision) else {
                     return failed(
                         ErrorKind::Snapshot
-                            .error(format!("the newest log cannot be replayed: {why}")),
+                            .error(format!("the newest log cannot be replayed: {why}"))
+                            .with_hint(CHOOSE),
                     );
                 };
                 let mut taken = run.interruptible(self.download(from, draft)).await??;

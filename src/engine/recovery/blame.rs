@@ -82,7 +82,14 @@ pub fn blame(
         return failed;
     };
     failed.members = ClusterRecord::initial_cluster(view).or_else(|| {
-        state?
+        // The last list that was seen may be from before other hosts got the members.
+        let has_same_hosts = |it: &&RunState| {
+            it.bindings
+                .get(&etcd)
+                .is_none_or(|it| it.host_changes.is_empty())
+        };
+        state
+            .filter(has_same_hosts)?
             .observed
             .as_ref()?
             .get(&etcd)?

@@ -145,7 +145,7 @@ fn static_pods_are_rebuilt_from_a_survivor_and_the_api_answers_afterwards() {
     site.kubectl("create configmap before");
     // A member that the kubelet starts on an empty directory may vote, and so bring the quorum back.
     let lose = format!(
-        "mv {MANIFESTS}/etcd.yaml /tmp && while pgrep -x etcd; do sleep 1; done && shred -n 1 /var/lib/etcd/member/*/* && mv /tmp/etcd.yaml {MANIFESTS}"
+        "mv {MANIFESTS}/etcd.yaml /tmp && while pgrep -x etcd; do sleep 1; done && shred -n 1 /var/lib/etcd/member/snap/db && mv /tmp/etcd.yaml {MANIFESTS}"
     );
     site.rebuilds_from_a(&lose)
         .expect_text("have restarted, and are ready");
