@@ -73,6 +73,16 @@ pub async fn conclude(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Ha
     let mut warnings = Vec::new();
     if is_touched {
         warnings = after_declared(run, at).await?;
+        for etcd in run
+            .cluster()
+            .etcd
+            .keys()
+            .filter(|it| run.binding(it).restores > 0)
+        {
+            if let Some(view) = run.look().await?.etcd.get(etcd) {
+                restore::fail_on_old_members(run, etcd, view).await?;
+            }
+        }
         super::control_plane::restart_after_restore(run, at).await?;
     } else if defragments {
         restarts::await_probation(run, &StepPath::default()).await?;

@@ -8,6 +8,7 @@ pub mod authority;
 mod certificates;
 mod changes;
 mod client;
+pub mod config_file;
 mod dial;
 mod error;
 pub mod files;

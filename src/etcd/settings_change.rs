@@ -91,11 +91,19 @@ impl SettingsChange {
         *self == Self::default()
     }
 
+    /// The new values, as a member with these settings must be given them.
+    pub fn set_in(&self, settings: &Settings) -> impl Iterator<Item = (&str, String)> + use<'_> {
+        let has_file = settings.config_file().is_some();
+        self.set.iter().map(move |(name, value)| match has_file {
+            true => (name.as_str(), super::config_file::value_for(name, value)),
+            false => (name.as_str(), value.clone()),
+        })
+    }
+
     pub fn holds_in(&self, settings: &Settings) -> bool {
         let value = |name: &str| settings.get(name).map(|it| it.value);
-        self.set
-            .iter()
-            .all(|(name, wanted)| value(name).as_ref() == Some(wanted))
+        self.set_in(settings)
+            .all(|(name, wanted)| value(name) == Some(wanted))
             && self.unset.iter().all(|name| value(name).is_none())
     }
 }

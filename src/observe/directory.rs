@@ -202,22 +202,6 @@ impl Observer {
         join_all(each).await.into_iter().flatten().collect()
     }
 
-    /// The hosts whose member is of a cluster that a restore has replaced.
-    pub async fn superseded(&self, etcd: &EtcdName, view: &ClusterView) -> Vec<HostName> {
-        let is_of_one_cluster =
-            |it: &MemberView| it.status().map(|it| it.cluster_id) == view.cluster_id();
-        if view.serving_voters().next().is_none() || view.members.iter().all(is_of_one_cluster) {
-            return Vec::new();
-        }
-        let in_reach = view.members.iter().filter(|it| !it.is_out_of_reach());
-        let each = in_reach.map(async |member| {
-            let directory = self.member(etcd, &member.host).ok()?.directory().await;
-            Some((member.host.clone(), directory.ok()?))
-        });
-        let directories = join_all(each).await.into_iter().flatten().collect();
-        crate::safety::superseded::hosts(view, &directories)
-    }
-
     /// This reads no disk, so it is quick enough to come before every effect.
     pub async fn read_processes(&self, etcd: &EtcdName, view: &ClusterView) -> Readings {
         let twins = view

@@ -18,6 +18,7 @@ mod peers;
 mod presence;
 mod snapshots;
 mod spares;
+mod superseded;
 pub mod survey;
 mod survivors;
 mod v2_store;

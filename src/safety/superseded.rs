@@ -7,19 +7,22 @@ use crate::model::{ClusterId, ClusterView, DataDirectory, HostName};
 
 /// `directories` has those of the members that serve too, since the note of a restore is read with them.
 pub fn hosts(view: &ClusterView, directories: &BTreeMap<HostName, DataDirectory>) -> Vec<HostName> {
-    let restored = view.serving_voters().filter_map(|(host, status)| {
-        let revision = directories.get(host)?.restored_at?;
-        (revision <= status.revision).then_some((revision, status.cluster_id))
-    });
-    let Some((restored_at, successor)) = restored.max_by_key(|(revision, _)| *revision) else {
-        return Vec::new();
-    };
     let history = |host: &HostName| -> Option<(ClusterId, i64)> {
         let answered = view.member(host)?.status();
         answered.map(|it| (it.cluster_id, it.revision)).or_else(|| {
             let directory = directories.get(host)?;
             Some((directory.ids?.0, directory.database.as_ref()?.revision))
         })
+    };
+    let restored = view.members.iter().filter_map(|member| {
+        let restored_at = directories.get(&member.host)?.restored_at?;
+        let (cluster, revision) = history(&member.host)?;
+        // One that neither serves nor has taken a write may be left of a restore that was given up.
+        let is_in_use = revision > restored_at || revision == restored_at && member.is_serving();
+        is_in_use.then_some((restored_at, cluster))
+    });
+    let Some((restored_at, successor)) = restored.max_by_key(|(revision, _)| *revision) else {
+        return Vec::new();
     };
     // A host that took part in that restore has got another cluster since, and not before.
     let was_left_out = |host: &HostName| {

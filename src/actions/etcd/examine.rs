@@ -12,7 +12,7 @@ const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Etcd<'_> {
     pub async fn examine(&self) -> Result<String, Halt> {
-        let members = self.persist_for(self.at.scope.limit(SETTLE_TIMEOUT), async |view| {
+        let view = self.persist_for(self.at.scope.limit(SETTLE_TIMEOUT), async |view| {
             let ailing = view
                 .members
                 .iter()
@@ -25,12 +25,14 @@ impl Etcd<'_> {
             let lasting = view.members.iter().any(|member| member.is_down())
                 || view.alarms().is_some_and(|alarms| !alarms.is_empty());
             match ailing.is_empty() {
-                true => Ok(view.members.len()),
+                true => Ok(view.clone()),
                 false if lasting => super::failed(ErrorKind::Member.error(ailing)),
                 false => pending(ailing),
             }
         });
-        let members = members.await?;
+        let view = view.await?;
+        crate::actions::restore::fail_on_old_members(self.run, self.name, &view).await?;
+        let members = view.members.len();
         let diagnosis = self.run.examine(None).await?.diagnosis;
         let own = diagnosis
             .findings

@@ -78,6 +78,7 @@ impl Etcd<'_> {
             Box::pin(restore::insist(self.run, self.at, self.name)).await?;
         }
         self.persist(async |view| {
+            self.refuse_old_quorum(view)?;
             let roster = roster(view)?;
             if let Some(added) = roster.iter().find(|entry| entry.peer_urls.contains(&url)) {
                 let members = roster.iter().flat_map(|entry| {
@@ -196,32 +197,37 @@ impl Etcd<'_> {
             }
             last_up.elapsed() > LEARNER_DOWN_TIMEOUT
         };
-        self.persist(async |view| match find(view, &selector)? {
-            None => failed(ErrorKind::Runbook.error(format!(
-                "there is no such member; there are {}",
-                names(view)
-            ))),
-            Some(entry) if !entry.learner => Ok(format!("member {} is a voter", entry.id)),
-            Some(_) if stays_down(view) => {
-                failed(ErrorKind::Member.error("the learner is not running, so it cannot catch up"))
-            }
-            Some(entry) => match self
-                .leader(view)
-                .await?
-                .promote_member(&self.guard().permit().await?, entry.id)
-                .await
+        self.persist(async |view| {
+            match self
+                .refuse_old_quorum(view)
+                .and_then(|()| find(view, &selector))?
             {
-                Err(error) if !error.is_passing() && !error.is(Rejection::NotALearner) => {
-                    Err(error.into())
-                }
-                result => pending(
-                    result
-                        .err()
-                        .map_or("the member list does not show it yet".to_owned(), |e| {
-                            e.to_string()
-                        }),
+                None => failed(ErrorKind::Runbook.error(format!(
+                    "there is no such member; there are {}",
+                    names(view)
+                ))),
+                Some(entry) if !entry.learner => Ok(format!("member {} is a voter", entry.id)),
+                Some(_) if stays_down(view) => failed(
+                    ErrorKind::Member.error("the learner is not running, so it cannot catch up"),
                 ),
-            },
+                Some(entry) => match self
+                    .leader(view)
+                    .await?
+                    .promote_member(&self.guard().permit().await?, entry.id)
+                    .await
+                {
+                    Err(error) if !error.is_passing() && !error.is(Rejection::NotALearner) => {
+                        Err(error.into())
+                    }
+                    result => pending(
+                        result
+                            .err()
+                            .map_or("the member list does not show it yet".to_owned(), |e| {
+                                e.to_string()
+                            }),
+                    ),
+                },
+            }
         })
         .await
     }
@@ -262,6 +268,17 @@ impl Etcd<'_> {
             }
         })
         .await
+    }
+
+    /// Members that a restore has left behind have a leader and a member list of their own.
+    fn refuse_old_quorum(&self, view: &ClusterView) -> Result<(), AttemptError> {
+        let binding = self.run.binding(self.name);
+        let voters = view.serving_voters().filter(|_| binding.restores > 0);
+        let old = voters.filter(|(_, it)| Some(it.cluster_id) != binding.cluster_id);
+        match list(old.map(|(host, _)| host)) {
+            hosts if hosts.is_empty() => Ok(()),
+            hosts => failed(ErrorKind::Member.error(restore::runs_again(&hosts))),
+        }
     }
 
     async fn selector(&self, member: Option<&Template>) -> Result<MemberSelector, Halt> {

@@ -1,5 +1,6 @@
 //! `member`: has the platform's command run, then sees that it had its effect.
 
+mod join;
 mod script;
 
 use std::time::Duration;
@@ -13,7 +14,7 @@ use super::proof::{self, Due};
 use super::{Guard, host_changes, job, restore, tasks};
 use crate::eval::StepContext;
 use crate::journal::TaskResult;
-use crate::model::{BoundMember, Check, ErrorKind, EtcdName, MemberOp, Script, Task};
+use crate::model::{BoundMember, Check, ErrorKind, EtcdName, MemberOp, Script, Task, majority};
 use crate::observe::MemberHandle;
 use crate::platform::supervised::Arguments;
 use crate::run::{Awaited, Halt, Run};
@@ -25,6 +26,8 @@ const WRONG_SETTING: i32 = 65;
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
+/// A majority that runs has a leader sooner, unless something else is wrong.
+const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// This is for a host that is out of reach to come back.
 const RECONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -90,33 +93,10 @@ struct Member<'a> {
 
 impl Member<'_> {
     async fn perform(&self) -> Result<TaskResult, Halt> {
-        if self.step.op != MemberOp::Join || self.step.is_rehearsal || self.is_in_flight() {
-            return self.perform_as_asked().await;
+        match self.step.op == MemberOp::Join && !self.step.is_rehearsal && !self.is_in_flight() {
+            true => self.join().await,
+            false => self.perform_as_asked().await,
         }
-        let (run, host) = (self.command.run, self.handle.host());
-        let (binding, cluster_state) = (run.binding(self.etcd), run.look().await?);
-        let Some(view) = cluster_state.etcd.get(self.etcd) else {
-            return self.perform_as_asked().await;
-        };
-        let stored = self.handle.directory().await.ok().and_then(|it| it.ids);
-        let is_ours = stored.map(|(cluster, _)| Some(cluster) == binding.cluster_id);
-        let is_running = view.member(host).is_some_and(|it| it.is_running());
-        if is_running && is_ours == Some(false) && binding.restores > 0 {
-            let message = restore::runs_again(host.as_str());
-            return Err(Halt::Failed(ErrorKind::Member.error(message)));
-        }
-        let mut listed = view.roster().into_iter().flatten();
-        let has_joined = is_ours == Some(true)
-            && listed.any(|it| it.learner && stored.is_some_and(|(_, id)| id == it.id));
-        // The leader remembers how much of the log a learner has, so one that began anew would panic.
-        let start = MemberStep {
-            cluster: None,
-            op: MemberOp::Start,
-            is_rehearsal: false,
-            arguments: Default::default(),
-        };
-        let step = if has_joined { &start } else { self.step };
-        Member { step, ..*self }.perform_as_asked().await
     }
 
     fn is_in_flight(&self) -> bool {
@@ -320,6 +300,7 @@ impl Member<'_> {
     async fn await_start(&self) -> Result<(), Halt> {
         let Command { run, at, .. } = self.command;
         let (began, mut seen_running) = (Instant::now(), false);
+        let mut quorum_seen = began;
         let started = run.until(&at.path, at.scope.limit(START_TIMEOUT), async || {
             let cluster_state = run.look().await?;
             let Some((view, member)) = cluster_state
@@ -330,7 +311,16 @@ impl Member<'_> {
                 return Ok(Awaited::Ready(()));
             };
             // Without quorum a member answers nobody, and the rest may be started by later steps.
-            let in_quorum = view.serving_voters().next().is_some() || view.members.len() == 1;
+            let running = view.members.iter().filter(|it| it.is_running()).count();
+            if view.serving_voters().next().is_some() {
+                quorum_seen = Instant::now();
+            }
+            // A member that comes back may cause an election, in which nobody serves for a moment.
+            let may_be_electing =
+                running >= majority(view.members.len()) && quorum_seen.elapsed() < ELECTION_TIMEOUT;
+            let in_quorum = view.serving_voters().next().is_some()
+                || view.members.len() == 1
+                || may_be_electing;
             seen_running |= member.is_running();
             match member.problem() {
                 _ if member.is_serving() => {

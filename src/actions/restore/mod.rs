@@ -9,7 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub(super) use consent::renew_consent;
-pub(super) use outcome::{finish_on, insist, runs_again, see_restored};
+pub(super) use outcome::{fail_on_old_members, finish_on, insist, runs_again, see_restored};
 
 use super::Guard;
 use crate::eval::{EvalContext, Scope, StepContext, Unresolved};

@@ -94,6 +94,18 @@ pub fn runs_again(hosts: &str) -> String {
     format!("a member of the old cluster is running again on {hosts}; stop it, and then resume")
 }
 
+/// Clients that still have the addresses of such members may write to them, and those writes are lost.
+pub async fn fail_on_old_members(
+    run: &Run,
+    etcd: &EtcdName,
+    view: &ClusterView,
+) -> Result<(), Halt> {
+    match list(run.observer().superseded_elsewhere(etcd, view).await) {
+        hosts if hosts.is_empty() => Ok(()),
+        hosts => Err(Halt::Failed(ErrorKind::Member.error(runs_again(&hosts)))),
+    }
+}
+
 fn is_alone(member: &MemberView) -> bool {
     let roster = member.status().and_then(|it| it.roster.as_ref());
     roster.is_some_and(|it| it.len() == 1)

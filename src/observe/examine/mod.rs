@@ -273,10 +273,10 @@ async fn superseded(
     observer: &Observer,
     cluster_state: &ClusterState,
 ) -> HashMap<EtcdName, Vec<HostName>> {
-    let each = cluster_state.etcd.iter().map(async |(etcd, view)| {
-        let hosts = tokio::time::timeout(EXAMINE_TIMEOUT, observer.superseded(etcd, view)).await;
-        (etcd.clone(), hosts.unwrap_or_default())
-    });
+    let each = cluster_state
+        .etcd
+        .iter()
+        .map(async |(etcd, view)| (etcd.clone(), observer.superseded(etcd, view).await));
     join_all(each).await.into_iter().collect()
 }
 

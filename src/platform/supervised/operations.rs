@@ -152,6 +152,14 @@ fn trial_of(change: &SettingsChange, startup: &Startup) -> String {
         .set
         .iter()
         .map(|(name, value)| format!("try_setting {} {}\n", quote(name), quote(value)));
+    let has_file = startup.settings.config_file().is_some();
+    let lines = change
+        .set_in(&startup.settings)
+        .filter(|_| has_file)
+        .map(|(name, value)| {
+            let line = crate::etcd::config_file::line(name, &value);
+            format!("try_line {} {}\n", quote(name), quote(&line))
+        });
     // One that the member has may well be unknown to its binary, and need taking out for that very reason.
     let absent = change
         .unset
@@ -160,7 +168,7 @@ fn trial_of(change: &SettingsChange, startup: &Startup) -> String {
     let unset = absent.map(|name| format!("try_setting {}\n", quote(name)));
     format!(
         "try_settings() {{\n:\n{}}}",
-        set.chain(unset).collect::<String>()
+        set.chain(lines).chain(unset).collect::<String>()
     )
 }
 

@@ -99,6 +99,15 @@ fn units_get_a_quota_a_member_and_a_ca_under_writes_and_are_rebuilt() {
     site.start_writes();
     site.raises_the_quota(OF_UNIT);
 
+    // The member on c has a configuration file.
+    site.finish("etcd-configure soak=0s set=client-crl-file=/etc/etcd/revoked.crl")
+        .expect_exit(4)
+        .expect_text("reads no `client-crl-file`");
+    site.finish(
+        "etcd-configure soak=0s set=grpc-keepalive-timeout=30s,auto-compaction-retention=1",
+    )
+    .expect_exit(0);
+
     // The binary accepts this, and then finds sshd on that port.
     let failed = site.finish("etcd-configure soak=0s set=listen-metrics-urls=http://0.0.0.0:22");
     failed

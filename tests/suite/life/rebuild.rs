@@ -189,3 +189,69 @@ fn neither_a_member_on_a_spare_nor_a_wrong_peer_url_is_passed_over() {
             .expect_text("d has a member of main, whose data may be the newest");
     }
 }
+
+#[test]
+fn old_members_that_outnumber_the_rebuilt_one_are_the_ones_to_blame() {
+    let scene = scene("--version 3.5.16");
+    let (etcd, old) = (scene.lab.etcd(), ["b", "c"]);
+    etcd.put("key", "value");
+    old.iter().for_each(|it| scene.lab.member(it).stop());
+    scene
+        .recover_by(REBUILD, &["onto=a"])
+        .output()
+        .expect_exit(0);
+    old.iter().for_each(|it| scene.lab.member(it).start());
+    wait_until("the old cluster has formed again", || {
+        old.iter().all(|it| etcd.is_serving(it))
+    });
+
+    for inputs in [&[][..], &["host=a"]] {
+        let refused = scene.recover_by("replace-member", inputs).output();
+        refused
+            .expect_exit(1)
+            .expect_text("member-of-replaced-cluster on b")
+            .expect_text("member-of-replaced-cluster on c")
+            .expect_no_text("cluster-id-mismatch on a")
+            .expect_text("`replace-member` is closed: several hosts have members");
+    }
+
+    // It is no different once the rebuilt member is down, or the old hosts are called spares.
+    etcd.on(&["a"]).put("key", "new");
+    scene.lab.member("a").stop();
+    let refused = scene.recover_by("replace-member", &[]).output();
+    refused.expect_text("member-of-replaced-cluster on b");
+    scene.lab.member("a").start();
+    wait_until("a serves", || etcd.is_serving("a"));
+    let mut file = fs::read_to_string(&scene.cluster_file).unwrap();
+    for host in old {
+        let entry = format!("- name: {host}\n");
+        file = file.replace(&entry, &format!("{entry}  groups: [spare]\n"));
+    }
+    fs::write(&scene.cluster_file, file).unwrap();
+    let recover = scene.operator.recover(&scene.cluster_file).output();
+    recover
+        .expect_exit(1)
+        .expect_text("the old cluster is running again on b, c");
+}
+
+#[test]
+fn a_rebuild_that_meets_the_old_cluster_goes_on_once_that_is_stopped() {
+    let scene = scene("--version 3.5.16");
+    let (etcd, old) = (scene.lab.etcd(), ["b", "c"]);
+    etcd.put("key", "value");
+    old.iter().for_each(|it| scene.lab.member(it).stop());
+    let mut rebuilding = scene.recover_by(REBUILD, &[]).spawn();
+    rebuilding.wait_long_for_line("first/tidy: started");
+    rebuilding.kill();
+    old.iter().for_each(|it| scene.lab.member(it).start());
+    wait_until("the old cluster has formed again", || {
+        old.iter().all(|it| etcd.is_serving(it))
+    });
+
+    let resume = || scene.resume().args(["--confirm-cluster", "lab"]).output();
+    resume().expect_text("the old cluster is running again on b, c");
+    old.iter().for_each(|it| scene.lab.member(it).stop());
+    resume().expect_exit(0);
+    assert_eq!(scene.listed("c"), "a b c");
+    assert_eq!(etcd.get_from("c", "key").as_deref(), Some("value"));
+}

@@ -1,6 +1,6 @@
 //! Changes one setting in a file's text, and leaves the rest as its author wrote it.
 
-use crate::etcd::{Assignment, Channel, Setting};
+use crate::etcd::{Assignment, Channel, Setting, config_file};
 
 pub fn image(text: &str, old: &str, new: &str) -> String {
     let edit = |line: &str| match line.trim_start_matches([' ', '-']).starts_with("image:") {
@@ -106,11 +106,7 @@ fn words(channel: Channel, new: &[Assignment]) -> Vec<String> {
     let spell = |(name, value): &Assignment| match channel {
         Channel::Flag => format!("--{name}={value}"),
         Channel::Variable => format!("{}={value}", Setting::variable(name)),
-        // etcd refuses a number or a switch that is in quotes.
-        Channel::File if value.parse::<i64>().is_ok() || value.parse::<bool>().is_ok() => {
-            format!("{name}: {value}")
-        }
-        Channel::File => format!("{name}: {}", serde_json::Value::from(value.as_str())),
+        Channel::File => config_file::line(name, value),
     };
     new.iter().map(spell).collect()
 }

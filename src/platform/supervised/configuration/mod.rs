@@ -225,9 +225,9 @@ impl Configuration {
             // A variable of the same name takes effect once the flag has gone.
             changed = changed.without(name)?.without(name)?;
         }
-        let mut set = change.set.iter();
+        let mut set = change.set_in(&self.startup()?.settings);
         set.try_fold(changed, |changed, (name, value)| {
-            changed.with_setting(name, value)
+            changed.with_setting(name, &value)
         })
     }
 

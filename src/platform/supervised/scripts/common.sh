@@ -146,6 +146,27 @@ try_setting() {
     esac
 }
 
+# Prints what etcd says of a configuration file with the line $1. The broken URL ends it before it starts.
+said_of_line() (
+    # A container sees the file under this name.
+    snapshot=$(mktemp)
+    trap 'rm -f "$snapshot"' EXIT
+    printf '%s\nlisten-peer-urls: "%%"\n' "$1" >"$snapshot"
+    with_server --config-file "$snapshot" 2>&1 || :
+)
+
+# Has it read the line $2 of the setting $1. etcd passes over a key that it does not know, and only
+# a value of the wrong type shows that it knows one.
+try_line() {
+    case $(said_of_line "$1: {}") in
+    *"cannot unmarshal"*) ;;
+    *) turn_down "this member has a configuration file, and etcd $(present_release) reads no \`$1\` at the top of that" ;;
+    esac
+    case $(said_of_line "$2") in
+    *"cannot unmarshal"*) turn_down "etcd $(present_release) does not take \`$2\` in its configuration file" ;;
+    esac
+}
+
 # The previous files go under the token's name, where `revert` finds them. Those of the first attempt stay.
 configure() {
     try_settings
