@@ -40,6 +40,8 @@ inputs:
 when:
   - that: failed.cluster.members | selectattr('state', 'in', ['healthy', 'alarmed']) | list == []
     message: "{{ failed.etcd }} has a quorum"
+  - that: failed.restored == []
+    message: this run has restored the data on {{ failed.restored | join(', ') }} already; `resume` goes on from there
   - that: failed.survivors != []
     message: no host that can be reached is known to have data of {{ failed.etcd }}
   - that: inputs.survivor in failed.survivors + ['']
@@ -118,17 +120,24 @@ steps:
         ssh: rm -f {{ run.directory }}/restore.db
 
   - id: grow
-    title: Grow onto {{ item }}
-    for_each: inputs.onto[1:]
-    hosts: item
+    title: Grow onto {{ inputs.onto[item] }}
+    for_each: range(1, inputs.onto | length) | list
+    hosts: inputs.onto[item]
     steps:
+      # If one of them goes down, `resume` comes back to this step.
+      - id: voters
+        title: The members so far are running
+        hosts: inputs.onto[:item]
+        member: start
+        with: { cluster: *cluster }
+
       - id: add
         title: Add it as a learner, which does not count towards quorum
         etcd: member-add
         with:
           cluster: *cluster
-          name: "{{ steps.plan.json.hosts[item].name }}"
-          peer_url: &url "{{ steps.plan.json.hosts[item].peer_url }}"
+          name: "{{ steps.plan.json.hosts[inputs.onto[item]].name }}"
+          peer_url: &url "{{ steps.plan.json.hosts[inputs.onto[item]].peer_url }}"
 
       - id: join
         member: join

@@ -90,6 +90,8 @@ pub async fn conclude(run: &Run, at: &StepContext<'_>) -> Result<Vec<String>, Ha
     }
     if may_have_changed && !(is_touched && run.platform().manages_members()) {
         warnings.extend(after_undeclared(run, at).await?);
+    } else if at.scope.runbook.has_effect(Effect::Removes) && !run.platform().manages_members() {
+        hold_to_marks(run, at).await?;
     }
     if !warnings.is_empty() {
         fail_on_emptied_disks(run).await?;

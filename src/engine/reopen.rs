@@ -5,10 +5,10 @@
 
 use super::decide::Next;
 use super::rolling::installed;
-use crate::eval::Scope;
+use crate::eval::{Scope, StepContext};
 use crate::journal::{RunState, StepStatus};
 use crate::model::{ClusterState, MemberOp, MemberView, StepPath, Task};
-use crate::runbook::{Action, Step};
+use crate::runbook::{Action, EtcdOp, Step};
 use crate::safety::identity;
 
 /// `next` is what the run would do if nothing had changed.
@@ -46,9 +46,9 @@ pub fn reopened(
     let mut paths = restart.map_or(Vec::new(), |restart| {
         restart.undone(&at.path, turn.is_some(), cluster_state)
     });
-    paths.extend(join_of_stopped_learner(
+    paths.extend(starts_that_membership_needs(
         steps,
-        &at.path,
+        at,
         state,
         cluster_state,
     ));
@@ -61,29 +61,41 @@ pub fn reopened(
     paths
 }
 
-/// A learner that has gone down cannot be promoted. Its `join` only starts it the second time.
-fn join_of_stopped_learner(
+/// No member can be added or promoted while one that the same block has started is down. For a
+/// learner, `join` only starts it the second time.
+fn starts_that_membership_needs(
     steps: &[Step],
-    current: &StepPath,
+    at: &StepContext<'_>,
     state: &RunState,
     cluster_state: &ClusterState,
-) -> Option<StepPath> {
-    let is_next = |pair: &&[Step]| {
-        pair[0].member_op() == Some(MemberOp::Join) && pair[1].id.as_str() == current.id()
+) -> Vec<StepPath> {
+    let grows = at.step.member_op() == Some(MemberOp::Join)
+        || matches!(&at.step.action, Action::Etcd(it) if matches!(it.op, EtcdOp::MemberAdd { .. } | EtcdOp::MemberPromote { .. }));
+    let is_down = |op, task: &Task| {
+        let (etcd, host) = task.etcd.as_ref().zip(task.host.as_ref())?;
+        let view = cluster_state.etcd.get(etcd)?;
+        let id = state.bindings.get(etcd)?.member(host).id;
+        let is_learner = || identity::entry_of(view, host, id).is_some_and(|it| it.learner);
+        Some(view.member(host)?.is_down() && (op == MemberOp::Start || is_learner()))
     };
-    let join = current
-        .parent()
-        .child(&steps.windows(2).find(is_next)?[0].id);
-    let is_stopped_learner = |task: &Task| {
-        let view = cluster_state.etcd.get(task.etcd.as_ref()?)?;
-        let host = task.host.as_ref()?;
-        let id = state.bindings.get(task.etcd.as_ref()?)?.member(host).id;
-        Some(view.member(host)?.is_down() && identity::entry_of(view, host, id)?.learner)
-    };
-    let mut tasks = state.steps.get(&join)?.tasks.keys();
-    tasks
-        .any(|it| is_stopped_learner(it) == Some(true))
-        .then_some(join)
+    // What comes before a stop has been undone on purpose.
+    let earlier = steps
+        .iter()
+        .take_while(|it| grows && it.id != at.step.id)
+        .collect::<Vec<_>>();
+    let since_stop = earlier
+        .into_iter()
+        .rev()
+        .take_while(|it| !it.is_disruptive());
+    let undone = since_stop.filter_map(|step| {
+        let op = step.member_op().filter(|it| it.starts_member())?;
+        let path = at.path.parent().child(&step.id);
+        let mut tasks = state.steps.get(&path)?.tasks.keys();
+        tasks
+            .any(|it| is_down(op, it) == Some(true))
+            .then_some(path)
+    });
+    undone.collect()
 }
 
 fn steps_of<'p>(root: &Scope<'p>, block: &StepPath) -> &'p [Step] {

@@ -42,6 +42,7 @@ impl EvalContext<'_> {
             "has_member_list": failed.members.is_some(),
             "member_hosts": failed.member_hosts,
             "spares": failed.spares,
+        "restored": failed.restored,
             "survivors": Vec::from_iter(failed.copies.iter().filter_map(|it| it.host())),
             "snapshots": Vec::from_iter(failed.copies.iter().filter_map(|it| it.path())),
             "snapshot": failed.copies.iter().find_map(|it| it.path()),

@@ -86,6 +86,9 @@ pub struct Failed {
     /// The spares that could be reached, and had none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spares: Vec<HostName>,
+    /// The hosts on which this run has restored data that has not been seen to be served yet.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restored: Vec<HostName>,
     /// Where the data still is, while no member serves. The newest comes first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub copies: Vec<DataCopy>,

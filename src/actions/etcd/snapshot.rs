@@ -265,6 +265,15 @@ impl Etcd<'_> {
                     began,
                 ));
             };
+            // That quorum takes writes that the restore would lose, or is an empty cluster.
+            if wanted.without_quorum
+                && at.path.is_in_recovery()
+                && at.scope.runbook.has_effect(crate::model::Effect::Restores)
+            {
+                let error = ErrorKind::Data
+                    .error(format!("{name} has a quorum again, so it is not rebuilt"));
+                return super::failed(error.with_hint("resume with --drop-recovery"));
+            }
             self.refuse_other_history(view, from.0).await?;
             let began = clock::now();
             self.guard().admit().await?;

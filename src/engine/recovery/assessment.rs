@@ -112,6 +112,10 @@ impl<'p> Assessment<'p> {
         if let Some(etcd) = &failed.etcd {
             (failed.wiped, failed.unseen) = (examination.wiped(etcd), examination.unseen(etcd));
             failed.unstartable = examination.unstartable(etcd);
+            let restore = state.and_then(|it| it.bindings.get(etcd)?.restore.as_ref());
+            let restored = restore.iter().flat_map(|it| &it.hosts);
+            let restored = restored.filter(|(host, it)| it.is_done && !failed.wiped.contains(host));
+            failed.restored = restored.map(|(host, _)| host.clone()).collect();
             let (context, view) = (setting.0, examination.cluster_state.etcd.get(etcd));
             failed.member_hosts = view
                 .iter()

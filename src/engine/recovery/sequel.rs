@@ -81,8 +81,19 @@ fn outdated(state: &RunState, cluster_state: &ClusterState, confirmed: bool) -> 
     if let Some(host) = &active.revived {
         return Some(format!("the member on {host} has come back meanwhile"));
     }
-    let view = cluster_state.etcd.get(active.failed.etcd.as_ref()?)?;
-    let takes_writes = view.serving_voters().next().is_some();
+    let etcd = active.failed.etcd.as_ref()?;
+    let takes_writes = cluster_state
+        .etcd
+        .get(etcd)?
+        .serving_voters()
+        .next()
+        .is_some();
+    let backup = state.backups.get(etcd);
+    let has_salvaged =
+        backup.is_some_and(|it| it.snapshot.without_quorum && it.step.is_within(&active.path));
+    if takes_writes && has_salvaged && state.bindings.get(etcd).is_none_or(|it| it.restores == 0) {
+        return Some(format!("{etcd} has a quorum again"));
+    }
     (active.risk == Risk::DataLoss && takes_writes && !active.is_current && !confirmed)
         .then(|| "the cluster may have taken writes since their loss was accepted".to_owned())
 }

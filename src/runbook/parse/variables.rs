@@ -77,6 +77,7 @@ fn failed() -> Shape {
         "has_member_list",
         "member_hosts",
         "spares",
+        "restored",
         "survivors",
         "snapshots",
         "snapshot",

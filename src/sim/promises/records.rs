@@ -185,7 +185,10 @@ impl World {
         let astray = Vec::from_iter(
             (0..self.links.len()).filter(|it| self.links[*it].leads_to.site == Site::Staging),
         );
-        let site = if 2 * astray.len() > self.links.len() && !self.processes[process.0].is_rival {
+        let with_member = self.size.members();
+        let are_most_astray =
+            2 * astray.iter().filter(|it| **it < with_member).count() > with_member;
+        let site = if are_most_astray && !self.processes[process.0].is_rival {
             Site::Staging
         } else {
             Site::Production

@@ -83,7 +83,10 @@ fn the_seeds_that_have_found_a_fault_in_the_engine_find_none() {
         3935, 4158, 4342, 8216, 8452, 10143, 11718, 13727, 18318, 26862, 28162, 30086, 45582, 59147,
     ];
     let among_the_first = seeds.map(|seed| (workloads::first().len(), seed));
-    let among_more = [831, 1769, 2163, 3199, 4932, 5009, 5832, 9302].map(|seed| (59, seed));
+    let among_more = [
+        831, 1769, 1943, 2163, 3199, 4932, 5009, 5832, 9302, 12002, 13083, 17040, 19724,
+    ]
+    .map(|seed| (59, seed));
     let cases = [&among_the_first[..], &among_more].concat();
     assert_none(side_by_side(cases.len(), |number| {
         let case = case_among(cases[number].0, cases[number].1);
