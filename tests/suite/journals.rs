@@ -9,6 +9,7 @@ use crate::support::{BINARY, Invocation, Operator};
 const FORMAT_1: &str = include_str!("../fixtures/journal-format-1.jsonl");
 
 #[test]
+#[ignore = "slow tier"]
 fn resumes_from_every_prefix_of_a_real_journal_and_repeats_no_command() {
     let scene = Scene::new(3);
     scene.operator.write(

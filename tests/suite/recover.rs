@@ -257,6 +257,7 @@ fn a_replacement_that_is_killed_as_its_member_joins_resumes_to_the_end() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_recovery_that_has_failed_is_not_resumed_on_a_cluster_that_has_healed_since() {
     let mut scene = Scene::broken("lost-quorum-wiped");
     scene.edit_cluster("stop: '", "stop: 'test -e may-stop && ");

@@ -50,6 +50,7 @@ fn of_the_everyday_runbooks() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn of_the_recoveries() {
     pass("loopback", &["recover"]);
 }
@@ -100,6 +101,7 @@ fn every_bundled_runbook_and_recovery_has_one_and_no_unsafe_habit() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn the_starter_passes_and_each_wrong_expectation_fails() {
     let operator = Operator::new();
     operator.command(["new", "mine"]).output().expect_exit(0);

@@ -83,6 +83,7 @@ fn two_clusters_go_to_3_5_from_a_url_with_their_removed_flags_rewritten() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_local_archive_is_verified_and_members_are_replaced_and_restored_in_each_layout() {
     let Some(site) = Site::up("systemd", "", "--releases .", CREDENTIALS) else {
         return;

@@ -118,6 +118,7 @@ fn an_instance_keeps_its_key_and_the_operators_own_commands_are_used() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_member_that_restarts_while_etcd_manager_has_no_work_stops_the_roll() {
     let Some(site) = Site::up("--kops 1.36.2 --kubernetes 1.32.4") else {
         return;

@@ -167,6 +167,7 @@ fn masters_at_once() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_master_that_never_boots() {
     let Some(site) = Site::up("--kops 1.22.6 --kubernetes 1.22.17 --masters 1") else {
         return;

@@ -37,6 +37,7 @@ fn queue_a_typo(site: &Site) {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn only_this_clusters_backup_is_restored() {
     let Some(site) = Site::up("--kops 1.21.2 --kubernetes 1.21.4 --masters 1") else {
         return;

@@ -10,6 +10,7 @@ use super::site::Site;
 use crate::support::{MASTERS, wait_until};
 
 #[test]
+#[ignore = "slow tier"]
 fn a_newer_kops_upgrades_further_etcd_clusters_and_a_slow_one_hides_no_host() {
     let arguments =
         "--kops 1.36.2,1.37.0 --kubernetes 1.32.4 --masters 1 --more-etcd leases,further";
@@ -119,6 +120,7 @@ fn a_new_masters_key_waits_for_the_operator_where_the_console_cannot_be_read() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_member_that_etcd_manager_replaces_is_named_and_waited_for() {
     let Some(site) = Site::up("--kops 1.36.2 --kubernetes 1.33.2") else {
         return;

@@ -108,6 +108,7 @@ fn one_master_is_adopted_on_etcd2_goes_to_1_12_and_changes_etcd_through_terrafor
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn calico_masters_go_together_behind_a_bastion_and_neither_a_kill_nor_a_rival_gets_between() {
     let Some(site) =
         Site::up("--kops 1.11.1,1.12.3 --kubernetes 1.11.9 --bastion --networking calico")

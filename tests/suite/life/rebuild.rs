@@ -191,6 +191,7 @@ fn neither_a_member_on_a_spare_nor_a_wrong_peer_url_is_passed_over() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn old_members_that_outnumber_the_rebuilt_one_are_the_ones_to_blame() {
     let scene = scene("--version 3.5.16");
     let (etcd, old) = (scene.lab.etcd(), ["b", "c"]);
@@ -235,6 +236,7 @@ fn old_members_that_outnumber_the_rebuilt_one_are_the_ones_to_blame() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_rebuild_that_meets_the_old_cluster_goes_on_once_that_is_stopped() {
     let scene = scene("--version 3.5.16");
     let (etcd, old) = (scene.lab.etcd(), ["b", "c"]);

@@ -101,6 +101,7 @@ fn the_member_list_is_held_against_the_hosts_both_ways() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn a_member_of_one_cluster_is_replaced_while_another_cluster_has_none_to_spare() {
     let scene = Scene::in_lab(crate::support::Lab::up_with(&["--etcd", "main,events"]));
     for (etcd, host) in [("main", "c"), ("events", "b")] {

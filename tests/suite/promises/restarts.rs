@@ -140,6 +140,7 @@ fn a_member_that_restarts_after_a_defragmentation_is_no_plain_success() {
 }
 
 #[test]
+#[ignore = "slow tier"]
 fn no_way_to_the_last_start_passes_a_member_that_has_died() {
     let mut scene = Scene::new(5);
     scene.succeeds("  - { id: lead, etcd: move-leader, with: { to: e } }");
