@@ -155,6 +155,10 @@ async fn retirement(
         };
         let is_in_reach = !member.is_out_of_reach();
         Ok(match identity::is_removed(view, host, &binding) {
+            // A removed member cannot serve, so the address has gone to another cluster's host.
+            true if member.is_serving() => Awaited::Pending(format!(
+                "{host} still serves although its member of {etcd} is off the member list, so it may lead to another cluster"
+            )),
             true => Awaited::Ready((HostChange::Retired, is_in_reach)),
             false if is_restoring => {
                 Awaited::Ready((HostChange::LeftOut(binding.cluster_id), is_in_reach))
@@ -164,7 +168,11 @@ async fn retirement(
             )),
         })
     });
-    let unremoved = |why| Halt::Failed(ErrorKind::Member.error(why).with_hint("remove it first"));
+    let unremoved = |why| {
+        Halt::Failed(ErrorKind::Member.error(why).with_hint(
+            "remove the member first, and check that the host's address leads where it should",
+        ))
+    };
     judged.await?.map_err(unremoved)
 }
 

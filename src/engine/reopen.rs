@@ -75,7 +75,10 @@ fn starts_that_membership_needs(
         let (etcd, host) = task.etcd.as_ref().zip(task.host.as_ref())?;
         let view = cluster_state.etcd.get(etcd)?;
         let id = state.bindings.get(etcd)?.member(host).id;
-        let is_learner = || identity::entry_of(view, host, id).is_some_and(|it| it.learner);
+        // A learner that has never been up has neither a name nor a known id.
+        let own = identity::entry_of(view, host, id)
+            .or_else(|| identity::unclaimed(view).find(|it| it.name.is_empty()));
+        let is_learner = || own.is_some_and(|it| it.learner);
         Some(view.member(host)?.is_down() && (op == MemberOp::Start || is_learner()))
     };
     // What comes before a stop has been undone on purpose.

@@ -45,8 +45,16 @@ fn of_the_upgrades() {
 fn of_the_everyday_runbooks() {
     pass(
         "loopback",
-        &["etcd-b", "etcd-d", "etcd-f", "etcd-r", "rolling"],
+        &[
+            "etcd-a", "etcd-b", "etcd-d", "etcd-f", "etcd-m", "etcd-r", "rolling",
+        ],
     );
+}
+
+#[test]
+#[ignore = "slow tier"]
+fn under_systemd() {
+    pass("systemd", &[""]);
 }
 
 #[test]

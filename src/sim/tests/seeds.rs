@@ -84,7 +84,8 @@ fn the_seeds_that_have_found_a_fault_in_the_engine_find_none() {
     ];
     let among_the_first = seeds.map(|seed| (workloads::first().len(), seed));
     let among_more = [
-        831, 1769, 1943, 2163, 3199, 4932, 5009, 5832, 9302, 12002, 13083, 17040, 19724,
+        831, 1769, 1943, 2163, 3199, 4932, 5009, 5832, 9302, 12002, 13083, 17040, 19724, 41482,
+        47571,
     ]
     .map(|seed| (59, seed));
     let cases = [&among_the_first[..], &among_more].concat();
