@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2030,SC2031,SC2034,SC2154
 # What changing a unit, a static pod and a node have in common. A line that starts with `note: ` is
 # shown as the step's result.
 
