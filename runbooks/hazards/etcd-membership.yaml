@@ -37,7 +37,7 @@ hazards:
       Stop this member, and keep it from starting. If a rebuild is unfinished, resume it. Otherwise move the
       member's data aside, put its host in the group `spare`, and run `etcd-add-member` for it.
     recoveries: replace-member
-    sources: Reproduced on etcd 3.4.13
+    sources: Reproduced on etcd 3.5.16
 
   - cause: member-already-bootstrapped
     title: The member starts with no data, but the cluster knows it as started

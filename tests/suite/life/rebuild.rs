@@ -27,6 +27,14 @@ fn write_only_to_the_log_of_a(scene: &Scene) {
     wait_until("a has no leader", || !etcd.is_serving("a"));
 }
 
+fn form_the_old_cluster_again(scene: &Scene, old: [&str; 2]) {
+    let etcd = scene.lab.etcd();
+    old.iter().for_each(|it| scene.lab.member(it).start());
+    wait_until("the old cluster has formed again", || {
+        old.iter().all(|it| etcd.is_serving(it))
+    });
+}
+
 #[test]
 fn a_running_survivor_keeps_every_write_and_the_wiped_hosts_get_members_again() {
     let scene = scene("");
@@ -193,7 +201,7 @@ fn neither_a_member_on_a_spare_nor_a_wrong_peer_url_is_passed_over() {
 #[test]
 #[ignore = "slow tier"]
 fn old_members_that_outnumber_the_rebuilt_one_are_the_ones_to_blame() {
-    let scene = scene("--version 3.5.16");
+    let mut scene = scene("--version 3.5.16");
     let (etcd, old) = (scene.lab.etcd(), ["b", "c"]);
     etcd.put("key", "value");
     old.iter().for_each(|it| scene.lab.member(it).stop());
@@ -201,10 +209,7 @@ fn old_members_that_outnumber_the_rebuilt_one_are_the_ones_to_blame() {
         .recover_by(REBUILD, &["onto=a"])
         .output()
         .expect_exit(0);
-    old.iter().for_each(|it| scene.lab.member(it).start());
-    wait_until("the old cluster has formed again", || {
-        old.iter().all(|it| etcd.is_serving(it))
-    });
+    form_the_old_cluster_again(&scene, old);
 
     for inputs in [&[][..], &["host=a"]] {
         let refused = scene.recover_by("replace-member", inputs).output();
@@ -223,12 +228,10 @@ fn old_members_that_outnumber_the_rebuilt_one_are_the_ones_to_blame() {
     refused.expect_text("member-of-replaced-cluster on b");
     scene.lab.member("a").start();
     wait_until("a serves", || etcd.is_serving("a"));
-    let mut file = fs::read_to_string(&scene.cluster_file).unwrap();
     for host in old {
         let entry = format!("- name: {host}\n");
-        file = file.replace(&entry, &format!("{entry}  groups: [spare]\n"));
+        scene.edit_cluster(&entry, &format!("{entry}  groups: [spare]\n"));
     }
-    fs::write(&scene.cluster_file, file).unwrap();
     let recover = scene.operator.recover(&scene.cluster_file).output();
     recover
         .expect_exit(1)
@@ -245,10 +248,7 @@ fn a_rebuild_that_meets_the_old_cluster_goes_on_once_that_is_stopped() {
     let mut rebuilding = scene.recover_by(REBUILD, &[]).spawn();
     rebuilding.wait_long_for_line("first/tidy: started");
     rebuilding.kill();
-    old.iter().for_each(|it| scene.lab.member(it).start());
-    wait_until("the old cluster has formed again", || {
-        old.iter().all(|it| etcd.is_serving(it))
-    });
+    form_the_old_cluster_again(&scene, old);
 
     let resume = || scene.resume().args(["--confirm-cluster", "lab"]).output();
     resume().expect_text("the old cluster is running again on b, c");
