@@ -17,7 +17,7 @@ use crate::run::{Awaited, Halt, Run};
 const SHORTEST_PROBATION: Duration = Duration::from_secs(30);
 const LONGEST_PROBATION: Duration = Duration::from_secs(300);
 /// A member that is well serves again sooner than this.
-const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
 const ADVICE: &str = "find out from its log why it stopped, and put that right. Then `resume` goes on, once the member has stayed up for longer than before";
 
 /// A recovery has come because of a fault.

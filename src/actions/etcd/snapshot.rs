@@ -10,6 +10,7 @@ use super::archive::Live;
 use super::salvage::Salvaged;
 use super::trial::Expected;
 use super::{AttemptError, Etcd, failed, pending};
+use crate::actions::restarts::ELECTION_TIMEOUT;
 use crate::etcd::SnapshotError;
 use crate::etcd::files::{ORIGIN_FORMAT, write_origin};
 use crate::eval::StepContext;
@@ -25,7 +26,6 @@ use crate::run::{Halt, Run};
 use crate::runbook::TrialRestore;
 
 pub(super) const DEFAULT_LIMIT: Duration = Duration::from_secs(30 * 60);
-const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// The database may grow meanwhile, and the journal may share the disk.
 const SPARE_BYTES: u64 = 16 << 20;
 

@@ -11,6 +11,7 @@ pub use script::{Purpose, member_script};
 
 use super::command::{Command, RunsOn};
 use super::proof::{self, Due};
+use super::restarts::ELECTION_TIMEOUT;
 use super::{Guard, host_changes, job, restore, tasks};
 use crate::eval::StepContext;
 use crate::journal::TaskResult;
@@ -26,8 +27,6 @@ const WRONG_SETTING: i32 = 65;
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
-/// A majority that runs has a leader sooner, unless something else is wrong.
-const ELECTION_TIMEOUT: Duration = Duration::from_secs(10);
 /// This is for a host that is out of reach to come back.
 const RECONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
