@@ -3,7 +3,7 @@ name: etcd-3.4-to-3.5
 title: Upgrade etcd from 3.4 to 3.5, one member at a time
 description: >
   The cluster keeps serving throughout. Until the last member starts on 3.5, any member can go
-  back to 3.4; after that the only way back is the snapshot. On a half-upgraded cluster this does
+  back to 3.4; after that it takes a downgrade, or the snapshot. On a half-upgraded cluster this does
   what is left, and on a finished one it changes nothing.
 
 inputs:

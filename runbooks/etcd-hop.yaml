@@ -3,7 +3,7 @@ name: etcd-hop
 title: Take etcd to a later release of its series, or of the next, one member at a time
 description: >
   One hop of etcd-upgrade. The cluster keeps serving throughout. Until the last member starts on a
-  new series, any member can go back; after that the only way back is the snapshot.
+  new series, any member can go back; after that it takes a downgrade, or the snapshot.
 
 inputs:
   to:
@@ -72,6 +72,13 @@ steps:
           - start-member
           - clear-nospace
           - replace-member
+          - &downgrade
+            use: downgrade
+            with:
+              version: >-
+                {{ (checkpoints['before-upgrade'].etcd[failed.etcd].members
+                | selectattr('state', 'in', ['healthy', 'alarmed']) | map(attribute='version') | list
+                or [failed.previous_version]) | min }}
           - &restore
             use: restore-cluster
             with:
@@ -90,7 +97,7 @@ steps:
   - id: versions
     title: Every member runs {{ inputs.to }}
     etcd: wait-version
-    on_failure: [start-member, replace-member, *restore]
+    on_failure: [start-member, replace-member, *downgrade, *restore]
 
   # The leader raises it at its next poll of the members, within four seconds.
   - id: cluster-version
@@ -100,7 +107,7 @@ steps:
   - id: hashes
     title: All members hold the same data
     etcd: compare-hashes
-    on_failure: [start-member, replace-member, *restore]
+    on_failure: [start-member, replace-member, *downgrade, *restore]
 
   - id: upgraded
     checkpoint: after-upgrade

@@ -28,6 +28,7 @@ mod ports;
 mod preflight;
 mod process;
 mod registry;
+mod rehearsal;
 mod report;
 mod run;
 mod runbook;

@@ -61,3 +61,9 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
     let found = found.map_err(|error| OpenError::Program(cluster.platform(), error.to_string()))?;
     Ok((Arc::new(cluster), Arc::new(found)))
 }
+
+pub fn api_server_rehearsal(
+    platform: &str,
+) -> Option<&'static dyn crate::rehearsal::ApiServerRehearsal> {
+    (KubeadmPlugin.key() == platform).then_some(&KubeadmPlugin)
+}

@@ -57,6 +57,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Show what a run would do on the cluster as it stands, changing nothing
     Plan(PlanArgs),
+    /// Try an upgrade on sealed copies of the members' own data, stopping no member
+    Rehearse(super::rehearse::RehearseArgs),
     /// Show the members
     Status(StatusArgs),
     /// Name the cause of a failure from logs, changing nothing
@@ -300,7 +302,7 @@ pub struct ShowArgs {
     pub format: Format,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }

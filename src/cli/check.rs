@@ -15,6 +15,7 @@ pub struct Preflight {
     pub cluster_state: ClusterState,
     pub forecast: Forecast,
     pub checks: Vec<CheckResult>,
+    pub observer: crate::observe::Observer,
 }
 
 /// Whether the hosts may download the release, to show that they can.
@@ -53,6 +54,7 @@ impl Preflight {
                 ".".into(),
             ),
             memory: EarlierObservations::default(),
+            rehearsals: &load::rehearsals(&args.state, &bound.loaded.cluster),
         };
         checks.extend(preflight::cluster_checks(needs, &cluster_state, &subject).await);
         if staging == Staging::Try && needs.installs.iter().any(|install| install.stage.is_some()) {
@@ -81,6 +83,7 @@ impl Preflight {
             cluster_state,
             forecast,
             checks,
+            observer,
         })
     }
 }

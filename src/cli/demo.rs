@@ -5,7 +5,7 @@ use clap::Args;
 use super::args::{InvocationArgs, RunArgs, StateDir};
 use super::run;
 use crate::frontend::exit::{Exit, Failure};
-use crate::frontend::output::print;
+use crate::frontend::output::{Format, print};
 use crate::frontend::screen::look::ScreenArgs;
 use crate::frontend::signals::Signals;
 use crate::lab::{self, Lab, LabOptions, NEW_RELEASE, OLD_RELEASE, WriteReport, Writers};
@@ -38,9 +38,6 @@ pub async fn demo(args: DemoArgs) -> Result<(), Failure> {
         () = signals.next() => return Err(interrupted()),
     };
     let writers = Writers::start(&lab).await?;
-    print(format!(
-        "Upgrading to {NEW_RELEASE} while a client writes to each member.\n"
-    ))?;
     let invocation = InvocationArgs {
         set: vec![
             ("to".to_owned(), NEW_RELEASE.to_owned()),
@@ -55,17 +52,29 @@ pub async fn demo(args: DemoArgs) -> Result<(), Failure> {
         snapshot_dir: Some(lab.dir().join("snapshots")),
         ..InvocationArgs::default()
     };
-    match run::run(
-        RunArgs {
-            runbook: "etcd-3.4-to-3.5".to_owned(),
-            cluster: lab.cluster_file().to_owned(),
-            invocation,
-        },
-        None,
-    )
-    .await
-    {
-        Err(Failure::Message(Exit::Interrupted, _)) => return Err(interrupted()),
+    let upgrade = RunArgs {
+        runbook: "etcd-3.4-to-3.5".to_owned(),
+        cluster: lab.cluster_file().to_owned(),
+        invocation,
+    };
+    let both = async {
+        print(format!(
+            "Rehearsing the upgrade to {NEW_RELEASE} while a client writes to each member.\n"
+        ))?;
+        match super::rehearse::of_run(&upgrade, &Format { json: false }).await {
+            // Many a desktop gives its users no network namespace, and the upgrade is worth seeing there too.
+            Err(Failure::Silent(Exit::Refused)) => print(
+                "\nA run is refused only if its rehearsal has found a fault, so the demo goes on.",
+            )?,
+            result => result?,
+        }
+        print(format!("\nUpgrading to {NEW_RELEASE}.\n"))?;
+        run::run(upgrade, None).await
+    };
+    match both.await {
+        Err(Failure::Message(Exit::Interrupted, _) | Failure::Silent(Exit::Interrupted)) => {
+            return Err(interrupted());
+        }
         result => result?,
     }
     let WriteReport {

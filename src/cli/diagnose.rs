@@ -128,6 +128,7 @@ async fn examine(
         platform: &*loaded.platform,
         snapshots: &Snapshots::new(PathBuf::new(), PathBuf::new()),
         memory: EarlierObservations::default(),
+        rehearsals: &[],
     };
     let mut assessed = HashMap::new();
     for finding in &examination.diagnosis.findings {

@@ -21,6 +21,7 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
         cluster_state,
         forecast,
         checks,
+        ..
     } = Preflight::of(&bound, &args.run.invocation, Staging::Leave).await?;
     let status = &StatusDocument::new(&bound.loaded.cluster.name, &cluster_state);
     let plan = Plan {

@@ -95,6 +95,7 @@ impl<'a> InvocationSetup<'a> {
             snapshot_dir,
             allow_recovery: args.allow_recovery.clone(),
             cluster_confirmed: args.confirm_cluster.is_some(),
+            rehearsals: load::rehearsals(&args.state, &bound.loaded.cluster),
             ..RunOptions::default()
         };
         Ok(Self {

@@ -355,6 +355,11 @@ pub fn snapshot_dir(given: Option<&PathBuf>) -> Result<PathBuf, Failure> {
     )
 }
 
+/// Without a state directory, none is known.
+pub fn rehearsals(args: &StateDir, cluster: &Cluster) -> Vec<crate::model::Rehearsal> {
+    store(args).map_or(Vec::new(), |it| it.rehearsals(&cluster.name))
+}
+
 pub fn store(args: &StateDir) -> Result<Store, Failure> {
     Ok(Store::new(state_dir(args)?))
 }

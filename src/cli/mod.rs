@@ -18,6 +18,7 @@ mod library;
 mod lint;
 mod load;
 mod new;
+mod rehearse;
 mod report;
 mod run;
 mod runs;
@@ -70,6 +71,7 @@ async fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Init(args) => init::init(&args).await,
         Command::Lint(args) => lint::lint(&args).await,
         Command::Check(args) => check::check(args).await,
+        Command::Rehearse(args) => rehearse::rehearse(args).await,
         Command::Plan(args) => inspect::plan(args).await,
         Command::Status(args) if args.watch => watch::status(&args).await,
         Command::Status(args) => inspect::status(&args).await,

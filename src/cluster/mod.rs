@@ -59,6 +59,8 @@ pub struct EtcdCluster {
     /// The member that each spare host would have, or why the cluster file does not tell that.
     pub spares: IndexMap<HostName, Result<Member, String>>,
     pub commands: HashMap<MemberOp, Template>,
+    /// The path of the staged `etcd` of `version` on a host.
+    pub binary: Option<Template>,
 }
 
 /// Everything here is as seen from the member's host.

@@ -305,6 +305,7 @@ impl Parser {
             "tls",
             "data_dir",
             "log",
+            "binary",
             "certificates",
             "commands",
         ];
@@ -324,6 +325,9 @@ impl Parser {
             .get("commands")
             .and_then(|node| self.commands(node, hosts))
             .unwrap_or_default();
+        let binary = fields
+            .get("binary")
+            .and_then(|node| self.command(node, &["version"], hosts));
         let apis = [("v3", Api::V3), ("v2", Api::V2)];
         let api = fields
             .get("api")
@@ -341,6 +345,7 @@ impl Parser {
             members: hosts.iter().filter_map(member).collect(),
             spares: IndexMap::new(),
             commands,
+            binary,
         })
     }
 
@@ -411,25 +416,32 @@ impl Parser {
         })
     }
 
+    /// A missing var must show now, not between one member's stop and its start.
+    fn command(
+        &mut self,
+        node: &Node,
+        arguments: &[&'static str],
+        hosts: &[&Host],
+    ) -> Option<Template> {
+        let template = self.reader.template(node, &variables(arguments))?;
+        let example = |facts: Facts, name: &&str| match *name {
+            "bump" => facts.with(name, Fact::data(1)),
+            _ => facts.with(name, Fact::data("3.5.0")),
+        };
+        for host in hosts {
+            self.rendered(
+                &template,
+                host,
+                arguments.iter().fold(Facts::default(), example),
+            );
+        }
+        Some(template)
+    }
+
     fn commands(&mut self, node: &Node, hosts: &[&Host]) -> Option<HashMap<MemberOp, Template>> {
         let fields = self.reader.fields(node, MemberOp::VARIANTS)?;
         let command = |(name, op): (&str, MemberOp)| {
-            let template = self
-                .reader
-                .template(fields.get(name)?, &variables(op.arguments()))?;
-            // A missing var must show now, not between one member's stop and its start.
-            let example = |facts: Facts, name: &&str| match *name {
-                "bump" => facts.with(name, Fact::data(1)),
-                _ => facts.with(name, Fact::data("3.5.0")),
-            };
-            for host in hosts {
-                self.rendered(
-                    &template,
-                    host,
-                    op.arguments().iter().fold(Facts::default(), example),
-                );
-            }
-            Some((op, template))
+            Some((op, self.command(fields.get(name)?, op.arguments(), hosts)?))
         };
         Some(
             MemberOp::iter()

@@ -13,6 +13,7 @@ pub fn subject(run: &Run) -> Subject<'_> {
         platform: run.platform(),
         snapshots: run.snapshots(),
         memory: run.memory(),
+        rehearsals: &run.options().rehearsals,
     }
 }
 

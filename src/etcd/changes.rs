@@ -45,6 +45,13 @@ impl EtcdClient {
         entries.buffer_unordered(64).try_collect().await
     }
 
+    pub async fn downgrade(&self, request: etcd_client::DowngradeOptions) -> Result<(), EtcdError> {
+        let mut maintenance = self.grpc("downgrade")?.maintenance_client();
+        within(CALL_TIMEOUT, maintenance.downgrade(request))
+            .await
+            .map(drop)
+    }
+
     pub async fn disarm_space_alarms(&self) -> Result<usize, EtcdError> {
         let mut alarms = self.raised_alarms().await?;
         alarms.retain(|(_, alarm)| *alarm == AlarmType::Nospace);

@@ -1,7 +1,6 @@
 //! Talks to one etcd member at a time, through its host's SSH connection.
 //!
-//! Two calls are deliberately absent. AuthStatus kills the 3.4 members of a mixed cluster, and
-//! Downgrade leaves 3.5 members unable to start.
+//! AuthStatus is deliberately absent, since it kills the 3.4 members of a mixed cluster.
 
 pub mod archive;
 pub mod authority;
@@ -17,6 +16,7 @@ mod mark;
 mod master_leases;
 mod peer;
 mod port;
+mod predecessors;
 mod quota;
 pub mod replay;
 mod settings;
@@ -32,6 +32,7 @@ pub use certificates::read_certificates;
 #[cfg(test)]
 pub use mark::{checksum, sample};
 pub use port::dialer;
+pub use predecessors::{COMPATIBILITY_FLAG, Predecessors, predecessors};
 pub use settings::{Channel, KEY_PAIRS, Setting, Settings};
 pub use settings_change::SettingsChange;
 pub use snapshot::{Saved, SnapshotError, save_database, save_snapshot, try_snapshot};
@@ -47,6 +48,9 @@ pub fn fuzz(bytes: &[u8]) {
         settings
             .all()
             .for_each(|it| drop(successors(&it, &settings, crate::model::Minor(3, 7))));
+        settings
+            .all()
+            .for_each(|it| drop(predecessors(&it, crate::model::Minor(3, 5))));
         let _ = (settings.quota(), settings.certificate_files().count());
     }
     let _ = SettingsChange::parse(words, file);

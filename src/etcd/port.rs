@@ -230,6 +230,22 @@ impl MemberClient for EtcdClient {
         Self::pad_log(self, count).await
     }
 
+    async fn enable_downgrade(
+        &self,
+        _: &dyn Permission,
+        to: crate::model::Minor,
+    ) -> Result<(), EtcdError> {
+        self.downgrade(etcd_client::DowngradeOptions::Enable(format!("{to}.0")))
+            .await
+    }
+
+    async fn cancel_downgrade(&self, _: &dyn Permission) -> Result<(), EtcdError> {
+        match self.downgrade(etcd_client::DowngradeOptions::Cancel).await {
+            Err(error) if error.is(crate::ports::Rejection::NoDowngrade) => Ok(()),
+            answer => answer,
+        }
+    }
+
     async fn disarm_space_alarms(&self, _: &dyn Permission) -> Result<usize, EtcdError> {
         Self::disarm_space_alarms(self).await
     }

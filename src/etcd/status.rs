@@ -110,6 +110,7 @@ impl EtcdClient {
             downgrade_to: (status.downgrade_info())
                 .filter(|it| it.enabled())
                 .and_then(|it| Minor::try_from(it.target_version().to_owned()).ok()),
+            storage_version: Minor::try_from(status.storage_version().to_owned()).ok(),
             leader,
             learner: status.is_learner(),
             read_error,

@@ -8,7 +8,7 @@ use crate::model::Minor;
 pub type Assignment = (String, String);
 
 /// 3.6 knows these without `experimental-` too, and refuses both forms together.
-const GRADUATED: [&str; 18] = [
+pub(super) const GRADUATED: [&str; 18] = [
     "bootstrap-defrag-threshold-megabytes",
     "compact-hash-check-time",
     "compaction-batch-limit",
@@ -30,7 +30,7 @@ const GRADUATED: [&str; 18] = [
 ];
 
 /// These have become feature gates.
-const GATES: [(&str, &str); 6] = [
+pub(super) const GATES: [(&str, &str); 6] = [
     ("compact-hash-check-enabled", "CompactHashCheck"),
     ("enable-lease-checkpoint", "LeaseCheckpoint"),
     ("enable-lease-checkpoint-persist", "LeaseCheckpointPersist"),

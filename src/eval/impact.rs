@@ -34,6 +34,7 @@ pub fn impact(context: &EvalContext<'_>, at: &StepContext<'_>) -> Result<Impact,
     // Only an install that is certain to follow is a reason not to stop a member.
     let comes_next = effect == Effect::Installs
         || effect.stops_members() && at.onwards.iter().any(is_certain_install);
+    let release_is_known = release.is_some();
     Ok(Impact {
         effect,
         hosts: scope.hosts.clone(),
@@ -41,6 +42,7 @@ pub fn impact(context: &EvalContext<'_>, at: &StepContext<'_>) -> Result<Impact,
         member: removed_member(context, at, &clusters),
         goal: goal(context, at, install, release.as_ref()),
         release: release.filter(|_| comes_next && !is_rebuilt),
+        goes_back: release_is_known && scope.runbook.downgrades(),
         clusters,
     })
 }

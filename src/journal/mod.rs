@@ -9,6 +9,7 @@ mod history;
 mod output;
 mod recorder;
 mod recovering;
+mod rehearsals;
 mod state;
 mod step;
 mod store;

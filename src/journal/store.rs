@@ -15,7 +15,7 @@ use crate::ports::{JournalStorage, clock};
 const JOURNAL: &str = "journal.jsonl";
 
 pub struct Store {
-    root: PathBuf,
+    pub(super) root: PathBuf,
 }
 
 #[derive(Clone, Debug)]

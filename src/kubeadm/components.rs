@@ -54,12 +54,12 @@ impl Manifests {
             .or(containers.first())
     }
 
-    fn image(&self, component: &str) -> Option<&str> {
+    pub(super) fn image(&self, component: &str) -> Option<&str> {
         self.container(component)?["image"].as_str()
     }
 
     /// The words after the program's name. A wrapper such as `go-runner` may come before that.
-    fn arguments(&self, component: &str) -> Vec<&str> {
+    pub(super) fn arguments(&self, component: &str) -> Vec<&str> {
         let lists = ["command", "args"].map(|key| self.container(component)?[key].as_array());
         let mut words = Vec::from_iter(
             lists
@@ -77,6 +77,13 @@ impl Manifests {
             .or_else(first_flag)
             .unwrap_or(words.len());
         words.split_off(first)
+    }
+
+    /// Its variables with a plain value, and its volumes as the pod and the host see them.
+    pub(super) fn surroundings(&self, component: &str) -> (Vec<String>, Vec<(String, String)>) {
+        let both = self.0.get(component).zip(self.container(component));
+        both.map(|(pod, container)| super::pod::surroundings(pod, container))
+            .unwrap_or_default()
     }
 
     fn values(&self, component: &str, flag: &str) -> Vec<&str> {

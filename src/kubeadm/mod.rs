@@ -10,6 +10,7 @@ mod node;
 mod node_op;
 mod observe;
 mod pod;
+mod rehearsal;
 pub mod releases;
 mod scripts;
 mod static_pods;

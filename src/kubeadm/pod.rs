@@ -17,19 +17,12 @@ impl ServiceDefinition for EtcdManifest {
     }
 }
 
-pub fn startup(manifest: &str) -> Option<Startup> {
-    fn items<'v>(of: &'v Value, key: &str) -> impl Iterator<Item = &'v Value> + use<'v> {
-        of[key].as_array().into_iter().flatten()
-    }
-    let pod: Value = serde_yaml::from_str(manifest).ok()?;
-    let is_etcd = |container: &&Value| {
-        let program = container["command"][0].as_str();
-        program.is_some_and(|path| path.rsplit('/').next() == Some("etcd"))
-    };
-    let container = items(&pod["spec"], "containers").find(is_etcd)?;
-    let arguments = items(container, "command")
-        .skip(1)
-        .chain(items(container, "args"));
+fn items<'v>(of: &'v Value, key: &str) -> impl Iterator<Item = &'v Value> + use<'v> {
+    of[key].as_array().into_iter().flatten()
+}
+
+/// A container's variables with a plain value, and its volumes as the pod and the host see them.
+pub(super) fn surroundings(pod: &Value, container: &Value) -> (Vec<String>, Vec<(String, String)>) {
     let variable = |it: &Value| {
         Some(format!(
             "{}={}",
@@ -46,13 +39,30 @@ pub fn startup(manifest: &str) -> Option<Startup> {
         ];
         Some((mount["mountPath"].as_str()?.to_owned(), on_host.join("/")))
     };
+    (
+        variables,
+        items(container, "volumeMounts").filter_map(place).collect(),
+    )
+}
+
+pub fn startup(manifest: &str) -> Option<Startup> {
+    let pod: Value = serde_yaml::from_str(manifest).ok()?;
+    let is_etcd = |container: &&Value| {
+        let program = container["command"][0].as_str();
+        program.is_some_and(|path| path.rsplit('/').next() == Some("etcd"))
+    };
+    let container = items(&pod["spec"], "containers").find(is_etcd)?;
+    let arguments = items(container, "command")
+        .skip(1)
+        .chain(items(container, "args"));
+    let (variables, places) = surroundings(&pod, container);
     Some(Startup {
         program: container["image"].as_str()?.to_owned(),
         settings: Settings::new(
             arguments.filter_map(Value::as_str),
             variables.iter().map(String::as_str),
         ),
-        places: items(container, "volumeMounts").filter_map(place).collect(),
+        places,
     })
 }
 

@@ -45,6 +45,7 @@ fn etcd_entry(cluster: &str, client_port: u16) -> Value {
         },
         "data_dir": inside("data"),
         "log": inside("etcd.log"),
+    "binary": inside("releases/{{ version }}/etcd"),
         "certificates": [inside("pki/*.crt")],
         "commands": {
             "stop": inside("service stop"),

@@ -71,6 +71,7 @@ pub enum Check {
     Spare,
     Settings,
     Authority,
+    Rehearsal,
 }
 
 impl FromStr for Check {

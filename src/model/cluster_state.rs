@@ -71,6 +71,8 @@ pub struct MemberStatus {
     pub cluster_version: Option<Minor>,
     /// The series of an enabled downgrade, which 3.6 and later tell.
     pub downgrade_to: Option<Minor>,
+    /// The series whose format its database has, which 3.6 and later tell.
+    pub storage_version: Option<Minor>,
     pub leader: Option<MemberId>,
     pub learner: bool,
     /// Why a linearizable read failed on this member, if it did.
@@ -338,6 +340,7 @@ pub mod sketch {
             },
             _ => Reading::Answered(Box::new(MemberStatus {
                 downgrade_to: None,
+                storage_version: None,
                 api: Api::V3,
                 id: id(index),
                 cluster_id: ClusterId(7),

@@ -58,6 +58,8 @@ pub struct Impact {
     pub goal: Option<Minor>,
     /// The release that is to be installed over the members' present data.
     pub release: Option<Version>,
+    /// The step is part of a downgrade.
+    pub goes_back: bool,
 }
 
 /// Every call that changes a host, a member or a store asks for this. A step can get only

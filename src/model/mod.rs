@@ -19,6 +19,7 @@ mod path;
 mod platform_facts;
 mod provider;
 mod recovery;
+mod rehearsal;
 mod sample;
 mod script;
 mod setup;
@@ -58,6 +59,10 @@ pub use path::{StepPath, Task};
 pub use platform_facts::PlatformFacts;
 pub use provider::Provider;
 pub use recovery::{DataCopy, Failed, Offer, Risk, Sign, Then};
+pub use rehearsal::{
+    Hops, Rehearsal, RehearsalFault, RehearsalResult, RehearsedMember, RehearsedProgram,
+    RehearsedStart, Way, WayBack,
+};
 pub use sample::{Health, Role, Sample, Vitals};
 pub use script::{Exit, Script, Stream, quote};
 pub use setup::{OnHost, QueuedRestore, Setup, Shown, StateFile};

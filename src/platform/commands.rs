@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use super::Platform;
 use crate::cluster::Cluster;
-use crate::model::{EtcdName, HostName, Masker, MemberOp, Script};
+use crate::hosts::Link;
+use crate::model::{EtcdName, HostName, Masker, MemberOp, Script, Version, quote};
+use crate::syntax::Fact;
 use crate::syntax::{EvalError, Facts};
 
 pub struct Commands(pub Arc<Cluster>);
 
+#[async_trait::async_trait(?Send)]
 impl Platform for Commands {
     fn name(&self) -> &'static str {
         "commands"
@@ -33,6 +36,25 @@ impl Platform for Commands {
             &arguments.with("host", self.0.hosts.get(host)?.fact()),
             masker,
         ))
+    }
+
+    async fn release_finder(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+        release: &Version,
+    ) -> Result<String, String> {
+        let template = self.0.etcd.get(etcd).and_then(|it| it.binary.as_ref());
+        let template = template.ok_or(format!(
+            "the cluster file does not say where a staged etcd lies; set `etcd.{etcd}.binary` to a path such as /opt/etcd/{{{{ version }}}}/etcd"
+        ))?;
+        let facts = Facts::default()
+            .with("host", link.host.fact())
+            .with("version", Fact::data(release));
+        let path = template
+            .render(&facts)
+            .map_err(|error| format!("`etcd.{etcd}.binary`: {error}"))?;
+        Ok(format!("server={}", quote(&path)))
     }
 
     fn bumps_revision(&self, etcd: &EtcdName) -> bool {

@@ -111,6 +111,15 @@ pub trait Platform: Any + Send + Sync {
         None
     }
 
+    /// Shell text that sets `$server` to the `etcd` of a staged `release`, with `etcdctl` beside it.
+    /// It may unpack them below `$scratch`, and sees the running member's `/proc` directory as `$process`.
+    async fn release_finder(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+        release: &Version,
+    ) -> Result<String, String>;
+
     /// A script that has the API server and its companions on a host restarted.
     fn control_plane_restart(&self, _which: Components) -> Option<Script> {
         None

@@ -41,11 +41,12 @@ pub enum Rejection {
     AuthIsOff,
     LoginFailed,
     V2IsOff,
+    NoDowngrade,
     Other,
 }
 
 /// etcd's status codes do not tell these apart, so its own client also goes by the words.
-const REJECTIONS: [(Rejection, &[&str]); 8] = [
+const REJECTIONS: [(Rejection, &[&str]); 9] = [
     (Rejection::Compacted, &["compacted"]),
     (
         Rejection::Unauthorised,
@@ -71,6 +72,7 @@ const REJECTIONS: [(Rejection, &[&str]); 8] = [
             "not enough started members",
         ],
     ),
+    (Rejection::NoDowngrade, &["no inflight downgrade"]),
     (Rejection::MemberExists, &["already exist"]),
     (Rejection::MemberNotFound, &["member not found"]),
     (Rejection::NotALearner, &["only promote a learner"]),

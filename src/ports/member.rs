@@ -175,6 +175,16 @@ pub trait MemberClient: Send + Sync {
     /// Lengthens the raft log by `count` entries that change nothing.
     async fn pad_log(&self, permit: &dyn Permission, count: usize) -> Result<(), EtcdError>;
 
+    /// Lowers the cluster version to `to`. It must never go to a 3.5 member, since none could start afterwards.
+    async fn enable_downgrade(
+        &self,
+        permit: &dyn Permission,
+        to: crate::model::Minor,
+    ) -> Result<(), EtcdError>;
+
+    /// It also succeeds if none is enabled.
+    async fn cancel_downgrade(&self, permit: &dyn Permission) -> Result<(), EtcdError>;
+
     /// This clears NOSPACE only. CORRUPT means that data differs, which no disarming mends.
     async fn disarm_space_alarms(&self, permit: &dyn Permission) -> Result<usize, EtcdError>;
 

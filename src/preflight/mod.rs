@@ -5,12 +5,14 @@ mod binary;
 mod certificates;
 mod clocks;
 mod data;
+mod downgrade;
 mod flags;
 mod health;
 mod identity;
 mod ladder;
 mod needs;
 mod platform;
+mod rehearsal;
 mod restore;
 mod stores;
 mod tally;
@@ -48,6 +50,8 @@ pub struct Subject<'a> {
     pub platform: &'a dyn Platform,
     pub snapshots: &'a Snapshots,
     pub memory: EarlierObservations,
+    /// Those of this cluster, oldest first.
+    pub rehearsals: &'a [crate::model::Rehearsal],
 }
 
 /// Everything but [`reachability`], which comes before the lock. The facts are gathered side by
@@ -69,7 +73,7 @@ pub async fn cluster_checks(
         TargetRelease,
         Flags,
         Rejoins,
-    ]);
+    ]) || any_of(&[Check::Rehearsal]) && !subject.rehearsals.is_empty();
     let restores = async {
         let opened = restore::open(&needs.restores, subject).await;
         let sizes = opened
@@ -151,6 +155,7 @@ pub async fn cluster_checks(
             Some(ladder) => ladder::each_hop(ladder, cluster_state, check),
             None => Some(check(cluster_state, target)),
         };
+    let back_to = downgrade::target(needs, cluster_state);
     let make = |check| match check {
         _ if let Some(own) = of_platforms.iter().flatten().find(|it| it.check == check) => {
             Some(own.clone())
@@ -177,12 +182,24 @@ pub async fn cluster_checks(
             None
         }
 
+        Check::Rehearsal => Some(rehearsal::latest(
+            subject.rehearsals,
+            needs,
+            cluster_state,
+            &members,
+        )),
         TargetRelease => {
             each_hop(&|cluster_state, to| versions::target_release(cluster_state, &members, to))
         }
         _ if cluster_state.etcd.is_empty() => {
             Some(unchecked(check, "the cluster file names no etcd cluster"))
         }
+        VersionHop if let Some(to) = back_to => Some(downgrade::hop(cluster_state, to)),
+        Auth if let Some(to) = back_to => Some(downgrade::auth(&auth, to)),
+        Flags if let Some(to) = back_to => Some(downgrade::flags(cluster_state, &members, to)),
+        // A recovery has no target, and its downgrade may have nothing left to do.
+        VersionHop | Auth | Flags if target.is_none() && needs.downgrade_to.is_some() => None,
+        Downgrade if needs.downgrade_to.is_some() => None,
         PeerUrls => peers.as_deref().map(health::peer_urls),
         Downgrade | V2Store | MemberLists => stores
             .as_ref()
@@ -241,9 +258,12 @@ async fn auth_states(
     let concerned = cluster_state.etcd.iter().filter(|(_, view)| {
         let target = needs.etcd_target();
         let rungs = needs.ladder.iter().flat_map(|ladder| &ladder.rungs);
-        rungs
-            .chain(&target)
-            .any(|to| versions::depends_on_auth(view.cluster_version(), to))
+        let goes_back =
+            downgrade::target(needs, cluster_state).is_some_and(downgrade::depends_on_auth);
+        goes_back
+            || rungs
+                .chain(&target)
+                .any(|to| versions::depends_on_auth(view.cluster_version(), to))
     });
     let states = concerned.map(async |(name, view)| {
         let state = match view.serving_voters().min_by_key(|(_, s)| &s.version) {

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::{Install, Restore};
-use crate::model::{Check, EtcdName, Extensions, HostName, Task, Version};
+use crate::model::{Check, EtcdName, Extensions, Hops, HostName, Task, Version};
 use crate::observe::PeerProbe;
 use crate::registry::platform_checks;
 use crate::safety::ladder::Ladder;
@@ -33,6 +33,7 @@ const OF_THE_CLUSTER: &[Check] = &[
     Check::TargetBinary,
     Check::SnapshotLineage,
     Check::RestoreRevision,
+    Check::Rehearsal,
 ];
 
 #[derive(Debug, Default)]
@@ -45,6 +46,7 @@ pub struct Needs {
     /// It makes calls for which etcd wants its `root` role.
     pub administers: bool,
     pub flushes_v2_log: bool,
+    pub takes_snapshot: bool,
     /// The clusters of which it takes a snapshot before it changes anything.
     pub first_snapshots: Vec<EtcdName>,
     pub changes_something: bool,
@@ -68,6 +70,10 @@ pub struct Needs {
     pub target: Option<Version>,
     /// This is where the target may be several hops away.
     pub ladder: Option<Ladder>,
+    /// The release of its `etcd: enable-downgrade`, which may be one series back.
+    pub downgrade_to: Option<Version>,
+    /// The soaks of all turns together.
+    pub soaks: std::time::Duration,
     /// The run's first preflight has answered for the binaries, and has bound it to its cluster.
     pub is_second_look: bool,
     pub installs: Vec<Install>,
@@ -85,6 +91,33 @@ impl Needs {
     pub(super) fn etcd_target(&self) -> Option<Version> {
         let of_platform = || platform_checks().find_map(|it| it.etcd_target(self));
         self.target.clone().or_else(of_platform)
+    }
+
+    /// The releases that the run installs, in their order.
+    pub fn hops(&self) -> Hops {
+        let exact = self.etcd_target().filter(|it| it.patch().is_some());
+        let installed = std::collections::BTreeSet::from_iter(
+            self.installs.iter().map(|it| it.release.clone()),
+        );
+        Hops {
+            etcd: match (&self.ladder, exact) {
+                (Some(ladder), _) => ladder.rungs.clone(),
+                (None, Some(target)) => vec![target],
+                (None, None) => Vec::from_iter(installed),
+            },
+            kubernetes: platform_checks()
+                .flat_map(|it| it.kubernetes_hops(self))
+                .collect(),
+        }
+    }
+
+    /// A restore brings other data, so the present data says nothing about it.
+    fn can_be_rehearsed(&self) -> bool {
+        let hops = self.hops();
+        let moves_etcd = !hops.etcd.is_empty() && (self.disrupts_members || self.target.is_none());
+        self.repairs.is_none()
+            && self.restores.is_empty()
+            && (moves_etcd || !hops.kubernetes.is_empty())
     }
 
     fn platform_calls_for(&self, check: Check) -> Option<bool> {
@@ -133,6 +166,8 @@ impl Needs {
         use Check::*;
         let is_implied = |check| match check {
             Sudo => !self.sudo_on.is_empty(),
+            Check::VersionHop | Check::Auth | Check::Flags if self.downgrade_to.is_some() => true,
+            Check::Rehearsal => !self.is_second_look && self.can_be_rehearsed(),
             SameCluster => !self.is_second_look && (self.changes_something || self.administers),
 
             SnapshotLineage | RestoreRevision => !self.restores.is_empty(),
@@ -175,6 +210,7 @@ impl Needs {
             }
             _ if self.mends(check) || self.is_midway && check == Check::VersionHop => None,
             _ if self.required.contains(&check) => Some("the runbook requires this check"),
+            Check::Rehearsal => None,
             _ => is_disruptive
                 .then_some("this run takes members out of service, and needs this check"),
         }

@@ -23,6 +23,11 @@ pub trait PlatformChecks {
         None
     }
 
+    /// The Kubernetes releases that its steps install, where it can rehearse those.
+    fn kubernetes_hops(&self, _needs: &Needs) -> Vec<Version> {
+        Vec::new()
+    }
+
     /// Makes those of the `wanted` checks that are its own. A result for a generic check takes the
     /// place of the generic one.
     async fn make(

@@ -212,7 +212,7 @@ impl Store<'_> {
         if let Some(series) = self.status.downgrade_to.or(stored) {
             let evidence =
                 format!("a downgrade to {series} is enabled, so the cluster version cannot rise");
-            let fix = "finish it, or end it with `etcdctl downgrade cancel` of 3.6 or later";
+            let fix = "finish it with the runbook `etcd-downgrade`, or undo it with `etcd-cancel-downgrade`";
             tally.add(Verdict::Block, &self.who, evidence, fix);
         } else if let Some(Err(why)) = &self.database {
             tally.add(

@@ -16,6 +16,7 @@ mod plain;
 mod plan;
 mod recoveries;
 mod redaction;
+mod rehearsal;
 mod review;
 mod tables;
 #[cfg(any(test, feature = "lab"))]
@@ -31,6 +32,7 @@ pub use lines::{ending, narrate};
 pub use plain::{Dialect, Plain};
 pub use plan::Plan;
 pub use redaction::Redactor;
+pub use rehearsal::rehearsal;
 pub use review::review;
 pub use tables::{RunSummary, RunbookSummary, runbooks, runs, snapshots, status};
 

@@ -33,6 +33,8 @@ pub struct RunOptions {
     pub drop_recovery: bool,
     /// It comes from the saved plan that is to be run.
     pub basis: Option<Basis>,
+    /// Those of this cluster, oldest first.
+    pub rehearsals: Vec<crate::model::Rehearsal>,
 }
 
 pub trait Operator {

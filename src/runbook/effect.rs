@@ -40,6 +40,12 @@ impl Runbook {
             .all(|step| step.effect() == Effect::None)
     }
 
+    /// Whether it has `etcd: enable-downgrade`, and so may lead one series back.
+    pub fn downgrades(&self) -> bool {
+        let enables = |step: &&Step| matches!(&step.action, Action::Etcd(etcd) if matches!(etcd.op, EtcdOp::EnableDowngrade { .. }));
+        self.all_steps().iter().any(enables)
+    }
+
     /// Whether any of its steps, or of those of the runbooks that it uses, has this effect.
     pub fn has_effect(&self, effect: Effect) -> bool {
         has_effect(&self.steps, effect)
@@ -86,6 +92,8 @@ pub(super) fn of_etcd(op: &EtcdOp) -> Effect {
         | EtcdOp::Compact { .. }
         | EtcdOp::DisarmAlarms
         | EtcdOp::FlushV2Log
+        | EtcdOp::EnableDowngrade { .. }
+        | EtcdOp::CancelDowngrade
         | EtcdOp::MemberAdd { learner: true, .. }
         | EtcdOp::RestartApiServer
         | EtcdOp::ChangeCa(..)

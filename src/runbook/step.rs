@@ -120,6 +120,10 @@ pub enum EtcdOp {
     DisarmAlarms,
     #[strum(serialize = "flush-v2-log")]
     FlushV2Log,
+    EnableDowngrade {
+        version: Option<Template>,
+    },
+    CancelDowngrade,
     SavePki {
         files: Option<Template>,
     },

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::downgrade::{self, Method};
 use super::quorum::{self, Ruling};
 use super::{no_return, releases};
 use crate::model::{ClusterState, ClusterView, Effect, EtcdName, HostName, Impact, Minor, Version};
@@ -38,14 +39,16 @@ pub fn assess(impact: &Impact, circumstances: &Circumstances<'_>) -> Assessment 
     });
     let no_return = concerned().filter(|(name, view)| {
         let is_ahead = |goal: &Minor| cluster_version(name, view).is_none_or(|now| now < *goal);
-        let goal = impact.goal.filter(is_ahead);
+        // An enabled downgrade holds the cluster version down, whatever the members run.
+        let is_held = view
+            .answers()
+            .any(|(_, status)| status.downgrade_to.is_some());
+        let goal = impact.goal.filter(|goal| is_ahead(goal) && !is_held);
         goal.is_some_and(|goal| closes_the_way_back(impact, view, goal, circumstances.taken_down))
     });
     let unfit_release = concerned().find_map(|(name, view)| {
         let (release, current) = (impact.release.as_ref()?, cluster_version(name, view)?);
-        (current > release.minor()).then(|| {
-            format!("the point of no return has passed: {release} cannot start at cluster version {current}")
-        })
+        unfit(impact, view, release, current)
     });
     let defragmented = concerned().flat_map(|(_, view)| view.answers());
     let defragmented = defragmented
@@ -58,6 +61,28 @@ pub fn assess(impact: &Impact, circumstances: &Circumstances<'_>) -> Assessment 
             .map(|(_, status)| status.version.clone())
             .filter(releases::defragmenting_can_corrupt)
             .min(),
+    }
+}
+
+/// Why `release` could not start on the data of the impact's members, at the cluster version `current`.
+fn unfit(impact: &Impact, view: &ClusterView, release: &Version, current: Minor) -> Option<String> {
+    let closed = format!("{release} cannot start at cluster version {current}");
+    if current <= release.minor() {
+        let mut own = view
+            .answers()
+            .filter(|(host, _)| impact.hosts.contains(host));
+        let (host, storage) = own.find_map(|(host, it)| {
+            Some((host, it.storage_version.filter(|it| *it > release.minor())?))
+        })?;
+        Some(format!(
+            "{release} cannot start on {host}, whose storage version is still {storage}"
+        ))
+    } else if !impact.goes_back {
+        Some(format!("the point of no return has passed: {closed}"))
+    } else {
+        let is_not_enabled = downgrade::method(current) == Some(Method::Api);
+        downgrade::objection(current, release)
+            .or(is_not_enabled.then(|| format!("no downgrade is enabled, so {closed}")))
     }
 }
 
@@ -129,6 +154,7 @@ mod tests {
 
     fn impact(effect: Effect, index: usize) -> Impact {
         Impact {
+            goes_back: false,
             effect,
             hosts: vec![host(index)],
             clusters: vec![EtcdName::new("main")],

@@ -4,6 +4,7 @@ mod assess;
 pub mod binding;
 pub mod continuity;
 pub mod control_plane;
+pub mod downgrade;
 pub mod drift;
 pub mod gate;
 pub mod histories;

@@ -22,6 +22,8 @@ pub enum Cause {
     RefusedDowngrade,
     BadBinary,
     BadBinaryAfterNoReturn,
+    /// The release before does not start on one host.
+    BadOlderBinary,
     RemovedFlag,
     WipedData,
     DivergedData,
@@ -70,8 +72,11 @@ impl Cause {
                 change(&|world| restart_on(world, victim, "3.4.13")).await;
             }
             Self::BadBinary => world.get().service_mut(victim).has_removed_flag = true,
+            Self::BadOlderBinary => world.get().service_mut(victim).has_newer_flag = true,
             Self::BadBinaryAfterNoReturn => {
-                world.get().service_mut(victim).breaks_past_no_return = true;
+                let now = world.get().service(victim).installed.minor();
+                world.get().service_mut(victim).breaks_at =
+                    Some(crate::safety::downgrade::series_above(now));
                 world.get().make_leader(victim);
             }
             Self::RemovedFlag => {

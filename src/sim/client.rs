@@ -100,11 +100,12 @@ impl SimulatedClient {
             return Some(Err(EtcdError::Closed("connection reset".to_owned())));
         };
         // The lab's trap keeps such a member off its client port, so that no check can pass it first.
-        let is_hidden = world.service(self.seat).breaks_past_no_return
-            && process.release.minor() >= Minor(3, 5)
-            && world
-                .seats(self.seat.cluster())
-                .all(|it| world.service(it).installed.minor() >= Minor(3, 5));
+        let is_hidden = world.service(self.seat).breaks_at.is_some_and(|series| {
+            process.release.minor() >= series
+                && world
+                    .seats(self.seat.cluster())
+                    .all(|it| world.service(it).installed.minor() >= series)
+        });
         let data = world
             .data(self.seat)
             .filter(|it| !it.has_damaged_log && !is_hidden);
@@ -225,13 +226,15 @@ impl MemberClient for SimulatedClient {
                 &data.state,
             );
             let is_modern = process.release.minor() >= Minor(3, 4);
+            let tells_storage = process.release.minor() >= Minor(3, 6);
             Ok(MemberStatus {
                 api: Api::V3,
                 id: data.member,
                 cluster_id: data.cluster,
                 version: process.release.clone(),
                 cluster_version: state.cluster_version,
-                downgrade_to: None,
+                downgrade_to: state.downgrade_to.filter(|_| tells_storage),
+                storage_version: data.storage_version.filter(|_| tells_storage),
                 leader: process.leader,
                 learner: data.is_learner(),
                 read_error: process.leader.is_none().then(|| "no leader".to_owned()),
@@ -426,6 +429,27 @@ impl MemberClient for SimulatedClient {
             Act::Adjust,
             |_, _, _| Ok(()),
             |state| state.index += count as u64,
+        )
+        .await
+    }
+
+    async fn enable_downgrade(&self, _: &dyn Permission, to: Minor) -> Answer<()> {
+        let check = |_: &World, _, state: &Replicated| {
+            let is_one_back = state.cluster_version == Some(Minor(3, to.1 + 1));
+            match is_one_back && state.downgrade_to.is_none() {
+                true => Ok(()),
+                false => Err(EtcdError::rejected("invalid downgrade target version")),
+            }
+        };
+        self.propose(Act::Adjust, check, |state| state.downgrade_to = Some(to))
+            .await
+    }
+
+    async fn cancel_downgrade(&self, _: &dyn Permission) -> Answer<()> {
+        self.propose(
+            Act::Adjust,
+            |_, _, _| Ok(()),
+            |state| state.downgrade_to = None,
         )
         .await
     }

@@ -102,6 +102,7 @@ pub struct Replicated {
     pub published: Vec<MemberId>,
     pub removed: Vec<MemberId>,
     pub cluster_version: Option<Minor>,
+    pub downgrade_to: Option<Minor>,
     pub has_space_alarm: bool,
     /// Old revisions take this much room until the next compaction.
     pub old_bytes: u64,
@@ -146,6 +147,7 @@ impl Replicated {
             published: Vec::new(),
             removed: Vec::new(),
             cluster_version: None,
+            downgrade_to: None,
             v2_requests_until: 0,
             ..self.clone()
         };
@@ -183,6 +185,8 @@ pub struct Data {
     pub bytes: u64,
     pub has_wrong_value: bool,
     pub has_damaged_log: bool,
+    /// From 3.6 on, it follows the cluster version a moment later.
+    pub storage_version: Option<Minor>,
     /// It changes whenever the database file is replaced by another.
     pub inode: u64,
 }
@@ -218,6 +222,7 @@ impl Data {
             state: Arc::new(state),
             has_wrong_value: false,
             has_damaged_log: false,
+            storage_version: None,
             inode: member.0,
         }
     }

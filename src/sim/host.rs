@@ -59,8 +59,10 @@ pub struct Service {
     pub previous_settings: Option<Vec<String>>,
     /// Its next start has `--logger=capnslog`, which 3.5 refuses.
     pub has_removed_flag: bool,
+    /// Its next start gets a flag that only 3.6 and later have.
+    pub has_newer_flag: bool,
     /// It damages its log once it has applied the cluster version 3.5.
-    pub breaks_past_no_return: bool,
+    pub breaks_at: Option<crate::model::Minor>,
     /// It finds an empty data directory at its next start, as when a volume is not mounted.
     pub loses_volume: bool,
     pub crashes_until: Duration,
@@ -130,7 +132,8 @@ impl Host {
             settings: Vec::new(),
             previous_settings: None,
             has_removed_flag: false,
-            breaks_past_no_return: false,
+            has_newer_flag: false,
+            breaks_at: None,
             loses_volume: false,
             crashes_until: Duration::ZERO,
             log: VecDeque::new(),

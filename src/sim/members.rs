@@ -131,6 +131,8 @@ impl World {
             .any(|it| it == FATAL_SETTING)
         {
             return Err("C | etcdmain: --election-timeout[1ms] should be at least as 5 times as --heartbeat-interval[100ms]".to_owned());
+        } else if self.service(seat).has_newer_flag && release.minor() < Minor(3, 6) {
+            return Err("flag provided but not defined: -feature-gates".to_owned());
         } else if self.host(seat.host).disk_is_full {
             return Err(FULL_DISK.to_owned());
         }
@@ -138,9 +140,16 @@ impl World {
             self.service_mut(seat).data = Some(self.bootstrap(seat)?);
             return Ok(());
         };
+        // 3.5 takes the downgrade call too, and then starts only if it is the target.
+        if release.minor() == Minor(3, 5)
+            && data.state.downgrade_to.is_some_and(|it| it != Minor(3, 5))
+        {
+            return Err("C | etcdserver: invalid downgrade; server version is not allowed to join when downgrade is enabled".to_owned());
+        }
         match data
             .state
             .cluster_version
+            .max(data.storage_version)
             .filter(|it| *it > release.minor())
         {
             _ if data.has_damaged_log => Err(DAMAGED_LOG.to_owned()),

@@ -184,7 +184,13 @@ impl World {
                 self.follow(seat, leader_id, &state);
             }
         }
-        if self.agreed_version(leader) > state.cluster_version {
+        if state.downgrade_to.is_some() {
+            if self.next_in_downgrade(leader).is_some() {
+                self.schedule_for_process(leader, 50..4000, move |world| {
+                    world.go_on_with_downgrade(leader)
+                });
+            }
+        } else if self.agreed_version(leader) > state.cluster_version {
             self.schedule_for_process(leader, 50..4000, move |world| {
                 world.raise_cluster_version(leader)
             });
@@ -213,12 +219,23 @@ impl World {
         let version = state.cluster_version.unwrap_or(Minor(3, 0));
         let last_words = if version > process.release.minor() {
             Some(refused_downgrade(&process.release, version))
-        } else if version >= Minor(3, 5) && std::mem::take(&mut service.breaks_past_no_return) {
+        } else if service
+            .breaks_at
+            .take_if(|series| version >= *series)
+            .is_some()
+        {
             data.has_damaged_log = true;
             Some(DAMAGED_LOG.to_owned())
         } else {
             disk_is_full.then(|| FULL_DISK.to_owned())
         };
+        if process.release.minor() >= Minor(3, 6) && data.storage_version != Some(version) {
+            self.schedule_for_process(seat, 50..4000, move |world| {
+                if let Some(data) = &mut world.service_mut(seat).data {
+                    data.storage_version = data.state.cluster_version;
+                }
+            });
+        }
         match last_words {
             Some(last_words) => {
                 self.schedule_for_process(seat, 1..20, move |world| world.die(seat, &last_words))
@@ -242,7 +259,12 @@ impl World {
 
     fn raise_cluster_version(&mut self, leader: Seat) {
         let version = self.agreed_version(leader);
-        if self.leads(leader) && version > self.data(leader).and_then(|it| it.state.cluster_version)
+        let is_held = self
+            .data(leader)
+            .is_some_and(|it| it.state.downgrade_to.is_some());
+        if self.leads(leader)
+            && !is_held
+            && version > self.data(leader).and_then(|it| it.state.cluster_version)
         {
             self.commit(leader, |state| state.cluster_version = version);
             self.evidence
@@ -250,6 +272,37 @@ impl World {
                 .insert(leader.cluster(), self.now);
             self.note(format!(
                 "{leader} has raised the cluster version to {version:?}"
+            ));
+        }
+    }
+
+    /// The cluster version and the enabled downgrade that the leader will commit next. It lowers the
+    /// first once it has heard from every member, and ends the second once all run the older series.
+    fn next_in_downgrade(&self, leader: Seat) -> Option<(Minor, Option<Minor>)> {
+        let state = &self.data(leader)?.state;
+        let (to, oldest) = (state.downgrade_to?, self.agreed_version(leader)?);
+        if state.cluster_version != Some(to) {
+            return (oldest > to).then_some((to, Some(to)));
+        }
+        let mut peers = self
+            .peers_of(leader)
+            .into_iter()
+            .filter_map(|it| self.process(it));
+        peers
+            .all(|it| it.release.minor() == to)
+            .then_some((to, None))
+    }
+
+    fn go_on_with_downgrade(&mut self, leader: Seat) {
+        if let Some((version, enabled)) = self
+            .next_in_downgrade(leader)
+            .filter(|_| self.leads(leader))
+        {
+            self.commit(leader, |state| {
+                (state.cluster_version, state.downgrade_to) = (Some(version), enabled)
+            });
+            self.note(format!(
+                "{leader} has set the cluster version {version} and the downgrade {enabled:?}"
             ));
         }
     }

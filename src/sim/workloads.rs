@@ -133,7 +133,7 @@ impl Workload {
     pub fn replaces_data(&self) -> bool {
         self.has_outage
             || self.runbook == "etcd-replace-member"
-            || self.takes == Some("replace-member")
+            || matches!(self.takes, Some("replace-member" | "downgrade"))
     }
 
     /// Members that have lost their data found an empty cluster when a supervisor starts them.
@@ -151,7 +151,7 @@ impl Workload {
 }
 
 pub fn all() -> Vec<Workload> {
-    [first(), of_a_clusters_life()].concat()
+    [first(), of_a_clusters_life(), going_back()].concat()
 }
 
 /// The seeds that are kept as tests choose among these.
@@ -409,5 +409,29 @@ fn of_a_clusters_life() -> Vec<Workload> {
             json!({"ca": "ca.crt", "key": "ca.key", "etcd": "main", "soak": "2s"}),
         )
         .after(NewCa),
+    ]
+}
+
+fn going_back() -> Vec<Workload> {
+    let downgrade =
+        |name, from, to| running(name, "etcd-downgrade", json!({"to": to, "soak": "2s"})).on(from);
+    vec![
+        downgrade("downgrade", "3.6.14", "3.5.33"),
+        downgrade("downgrade from 3.7", "3.7.1", "3.6.14"),
+        downgrade("downgrade to a release that cannot", "3.5.16", "3.4.13").ending(Refused),
+        downgrade("downgrade is cancelled", "3.6.14", "3.5.33")
+            .after(Cause::BadOlderBinary)
+            .taking(&["cancel-downgrade"])
+            .ending(Recovered),
+        running(
+            "upgrade downgrades",
+            "etcd-hop",
+            json!({"to": "3.6.14", "soak": "2s"}),
+        )
+        .on("3.5.33")
+        .after(BadBinaryAfterNoReturn)
+        .taking(&["downgrade"])
+        .ending(Recovered)
+        .only(several),
     ]
 }

@@ -169,3 +169,38 @@ fn a_member_that_3_6_refuses_goes_back_to_3_5() {
     assert_eq!(scene.lab.etcd().version(&follower), PATCHED);
     scene.is_whole();
 }
+
+#[test]
+#[ignore = "current releases"]
+fn a_rehearsal_finds_v2_entries_in_the_log_and_climbs_to_3_7_once_they_are_flushed() {
+    LADDER
+        .into_iter()
+        .for_each(|release| drop(release_dir(release)));
+    let scene = Scene::on_release(PATCHED, 3);
+    scene.restart_with(&["--enable-v2"]);
+    scene.curl("/health", &[]);
+    scene.restart_without_flags(&[]);
+    let stops = scene.stops();
+    let found = scene.rehearse(CURRENT).arg("--waive=v2-store").output();
+    found
+        .expect_exit(4)
+        .expect_text("FAULT  etcd 3.6.14")
+        .expect_text("Cause: v2-store-content");
+    assert_eq!(scene.stops(), stops);
+    scene.restart_with(&["--snapshot-count=5"]);
+    let passed = scene.rehearse(LADDER[3]).output().expect_exit(0);
+    passed.expect_text("3.6.14 serves again after a downgrade from 3.7.1");
+}
+
+#[test]
+#[ignore = "current releases"]
+fn a_rehearsal_of_3_6_and_of_3_7_passes_under_load() {
+    LADDER
+        .into_iter()
+        .for_each(|release| drop(release_dir(release)));
+    for (from, to) in [(PATCHED, CURRENT), (CURRENT, LADDER[3])] {
+        let document = Scene::on_release(from, 3).rehearses_under_load(to, 10);
+        let ways = document["ways_back"].as_array().unwrap();
+        assert!(ways.iter().all(|it| it["open"] == true), "{document:#}");
+    }
+}

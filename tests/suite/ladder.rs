@@ -47,8 +47,11 @@ fn climbs_from_3_1_to_3_5_under_writes_and_through_a_kill() {
     let points: Vec<_> = steps
         .filter_map(|step| step["point_of_no_return"].as_str())
         .collect();
-    let rises = |to| format!("after this, the cluster version rises to {to} for good");
-    assert_eq!(points, ["3.2", "3.3", "3.4", "3.5"].map(rises));
+    assert_eq!(points.len(), 4);
+    for (point, to) in points.iter().zip(["3.2", "3.3", "3.4", "3.5"]) {
+        assert!(point.contains(&format!("rises to {to}.")), "{point}");
+        assert_eq!(point.contains("a downgrade"), to == "3.5", "{point}");
+    }
 
     // Accepting one hop's point of no return accepts no other.
     let first = scene.operator.run("etcd-upgrade", &scene.cluster_file);

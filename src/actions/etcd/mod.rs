@@ -4,6 +4,7 @@ mod archive;
 mod authority;
 mod certificates;
 mod checkpoint;
+mod downgrade;
 mod examine;
 mod hashes;
 mod maintenance;
@@ -97,6 +98,8 @@ pub async fn perform(run: &Run, at: &StepContext<'_>, step: &EtcdStep) -> Result
             EtcdOp::Alarms => return etcd.alarms().await,
             EtcdOp::DisarmAlarms => etcd.disarm_alarms().await?,
             EtcdOp::FlushV2Log => etcd.flush_v2_log().await?,
+            EtcdOp::EnableDowngrade { version } => etcd.enable_downgrade(version.as_ref()).await?,
+            EtcdOp::CancelDowngrade => etcd.cancel_downgrade().await?,
             EtcdOp::CompareSettings { set, unset } => {
                 return etcd
                     .compare_settings(set.as_ref(), unset.as_ref(), &clusters)

@@ -39,7 +39,7 @@ impl Etcd<'_> {
         Ok(format!("the cluster version is {wanted}"))
     }
 
-    async fn version(&self, given: Option<&Template>) -> Result<Version, Halt> {
+    pub(super) async fn version(&self, given: Option<&Template>) -> Result<Version, Halt> {
         let version = self
             .run
             .resolve(|context| context.version(&self.at.scope, None, given))

@@ -25,8 +25,9 @@ impl Guard<'_> {
             .all(|name| run.recorder().state().backups.contains_key(name));
         let what = format!(
             "after this, no member of {} holds the cluster version below {goal}, \
-             and then no older etcd can start on this data{}",
+             and then no older etcd can simply be started on this data. {}{}",
             list(&closing),
+            crate::safety::downgrade::ways_back_in_words(goal, run.platform().manages_members()),
             if has_backups {
                 ""
             } else {
@@ -49,7 +50,7 @@ impl Guard<'_> {
 }
 
 impl Run {
-    /// From there on a snapshot is the only way back, so one that nobody has tried to restore
+    /// From there on a snapshot is the only way back that needs no quorum, so one that nobody has tried to restore
     /// needs the operator's acceptance first.
     pub async fn consent_to_no_return(&self, question: Question) -> Result<(), Halt> {
         let backups = self.recorder().state().backups.clone();

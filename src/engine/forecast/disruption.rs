@@ -107,9 +107,10 @@ impl Walker<'_> {
             scope: roll.scope.admitting(&planned.step, hosts),
             onwards: &rolling.steps,
         };
-        for template in [&rolling.gate.soak, &rolling.gate.timeout] {
-            self.settle(self.context.duration(&turn.scope, template.as_ref()));
-        }
+        let [soak, _] = [&rolling.gate.soak, &rolling.gate.timeout]
+            .map(|template| self.settle(self.context.duration(&turn.scope, template.as_ref())));
+        let soaks = &mut self.forecast.needs.soaks;
+        *soaks = soaks.saturating_add(soak.flatten().unwrap_or_default());
         self.note_needs(&turn);
         self.guard(&turn, &mut planned);
         self.forecast.steps.push(planned);
@@ -188,7 +189,8 @@ impl Walker<'_> {
             .filter(|goal| members.passes_no_return(&assessment.no_return, *goal))
         {
             planned.point_of_no_return = Some(format!(
-                "after this, the cluster version rises to {goal} for good"
+                "after this, the cluster version rises to {goal}. {}",
+                crate::safety::downgrade::ways_back_in_words(goal, self.platform.manages_members())
             ));
         }
         if at.step.children().is_empty() {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::eval::EvalContext;
 use crate::model::{ClusterState, Effect, EtcdName, HostName, Impact, Minor, Reading};
+use crate::safety::downgrade::{self, Method};
 use crate::safety::{Assessment, Circumstances, assess};
 
 pub struct Projection {
@@ -89,6 +90,25 @@ impl Projection {
             | Effect::Adjusts
             | Effect::Installs
             | Effect::Defragments => {}
+        }
+    }
+
+    /// The call lowers the versions of a cluster that is exactly one series above `to`.
+    pub fn enable_downgrade(&mut self, clusters: &[EtcdName], to: Minor) {
+        let from = downgrade::series_above(to);
+        let views = self.cluster_state.etcd.iter_mut().filter(|(etcd, view)| {
+            clusters.contains(etcd)
+                && view.cluster_version() <= Some(from)
+                && downgrade::method(from) == Some(Method::Api)
+        });
+        for member in views.flat_map(|(_, view)| &mut view.members) {
+            if let Reading::Answered(status) = &mut member.reading {
+                (
+                    status.cluster_version,
+                    status.storage_version,
+                    status.downgrade_to,
+                ) = (Some(to), Some(to), Some(to));
+            }
         }
     }
 

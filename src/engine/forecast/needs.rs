@@ -41,6 +41,17 @@ impl Walker<'_> {
         };
         match &at.step.action {
             Action::Upload(upload) => self.note_upload(at, upload),
+            Action::Etcd(step) if let EtcdOp::EnableDowngrade { version } = &step.op => {
+                let release = self
+                    .context
+                    .version(&at.scope, None, version.as_ref())
+                    .ok()
+                    .flatten();
+                if let Some((members, release)) = self.members.as_mut().zip(release.as_ref()) {
+                    members.enable_downgrade(&impact.clusters, release.minor());
+                }
+                self.forecast.needs.downgrade_to = release;
+            }
             Action::Member(step) if impact.effect == Effect::Restores => {
                 self.note_restore(at, step, &impact)
             }
@@ -150,6 +161,7 @@ impl Walker<'_> {
                 EtcdOp::MemberPlan { .. } | EtcdOp::MemberFind { is_required: false }
             );
             needs.flushes_v2_log |= step.flushes_v2_log();
+            needs.takes_snapshot |= matches!(etcd.op, EtcdOp::Snapshot { .. });
         }
         self.trail.disruptions += usize::from(disrupts || effect == Effect::Installs);
         self.trail.has_run_commands |= matches!(step.action, Action::Ssh(_) | Action::Local(_));
@@ -288,6 +300,9 @@ impl Walker<'_> {
         if self.progress.is_none() || needs.disrupts_members || !needs.installs.is_empty() {
             (needs.target, needs.ladder) = (target, ladder);
         }
+        if root.runbook.downgrades() && needs.downgrade_to.is_none() {
+            needs.downgrade_to.clone_from(&needs.target);
+        }
         needs.mended.extend(&root.runbook.mends);
         needs.required.extend(&root.runbook.requires);
     }
@@ -319,6 +334,8 @@ fn calls_of(op: &EtcdOp) -> (bool, bool) {
         | EtcdOp::Defragment
         | EtcdOp::DisarmAlarms
         | EtcdOp::FlushV2Log
+        | EtcdOp::EnableDowngrade { .. }
+        | EtcdOp::CancelDowngrade
         | EtcdOp::MemberAdd { .. }
         | EtcdOp::MemberUpdate { .. }
         | EtcdOp::MemberPromote { .. }

@@ -59,6 +59,7 @@ impl EtcdClient {
         };
         Ok(MemberStatus {
             downgrade_to: None,
+            storage_version: None,
             api: Api::V2,
             id: stats.id,
             cluster_id: header(&root, "X-Etcd-Cluster-ID")?,

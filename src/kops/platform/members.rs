@@ -13,11 +13,26 @@ use crate::ports::Reply;
 use crate::safety::lock::Owner;
 use crate::syntax::{EvalError, Facts};
 
+const RELEASE: &str = include_str!("release.sh");
 const PROCESS: &str = include_str!("process.sh");
 
+#[async_trait::async_trait(?Send)]
 impl Platform for KopsPlatform {
     fn name(&self) -> &'static str {
         NAME
+    }
+
+    /// etcd-manager's pod has every release that it can run, and no other can be had on a master.
+    async fn release_finder(
+        &self,
+        _: &crate::hosts::Link,
+        _: &EtcdName,
+        release: &crate::model::Version,
+    ) -> Result<String, String> {
+        Ok(format!(
+            "release={}\n{RELEASE}",
+            crate::model::quote(&release.to_string())
+        ))
     }
 
     fn command(

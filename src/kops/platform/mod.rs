@@ -107,6 +107,7 @@ impl KopsPlatform {
                     members: declared.collect(),
                     spares: Default::default(),
                     commands,
+                    binary: None,
                 },
             );
             clusters.insert(

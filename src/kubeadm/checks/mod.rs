@@ -165,6 +165,11 @@ impl PlatformChecks for KubeadmPlugin {
         needs.of_platforms.get::<Upgrade>().is_some()
     }
 
+    fn kubernetes_hops(&self, needs: &Needs) -> Vec<Version> {
+        let upgrade = needs.of_platforms.get::<Upgrade>();
+        upgrade.map(|it| it.hops.clone()).unwrap_or_default()
+    }
+
     async fn make(
         &self,
         wanted: &[Check],

@@ -53,3 +53,25 @@ in_image() {
             ${snapshot:+--volume "$snapshot:$snapshot:ro"} --entrypoint '' "$from" "$@"
     fi
 }
+
+# Copies the paths from $3 on of the image $1 into the directory $2, which lies below $scratch.
+# Whoever removes $scratch after a kill finds in its file `undo` what else has to go.
+copy_from_image() {
+    choose_runtime
+    from=$1 to=$2 missing=''
+    shift 2
+    mkdir -p "$to"
+    if [ "$runtime" = ctr ]; then
+        mkdir -p "$scratch/image"
+        echo "ctr --address '$socket' -n k8s.io images unmount --rm \"\$1/image\"" >"$scratch/undo"
+        containers images mount "$from" "$scratch/image" >/dev/null
+        for path; do cp -RH "$scratch/image$path" "$to/" || missing=$path; done
+    else
+        echo "$runtime rm rollwright-$stamp" >"$scratch/undo"
+        "$runtime" create --name "rollwright-$stamp" --entrypoint none "$from" >/dev/null
+        for path; do "$runtime" cp "rollwright-$stamp:$path" "$to/" || missing=$path; done
+    fi
+    sh "$scratch/undo" "$scratch" >/dev/null
+    rm "$scratch/undo"
+    [ -z "$missing" ] || fail "$missing of the image $from cannot be copied"
+}

@@ -22,6 +22,7 @@ pub const COMPONENTS: &str = include_str!("components.sh");
 pub const FILES: &str = include_str!("files.sh");
 pub const ADD_ONS: &str = include_str!("add_ons.sh");
 pub const MANIFESTS: &str = include_str!("manifests.sh");
+pub const REHEARSAL: &str = include_str!("rehearsal.sh");
 pub const SURVEY: &str = include_str!("survey.sh");
 
 pub fn on_pod(manifest: &str, script: &str) -> String {

@@ -73,16 +73,13 @@ with_server() { in_image "$program" etcd "$@"; }
 
 # Copies the image's etcd into $scratch, and prints its path.
 find_server() {
-    choose_runtime
-    if [ "$runtime" = ctr ]; then
-        mkdir "$scratch/image"
-        containers images mount "$program" "$scratch/image" >/dev/null
-        cp "$scratch/image/usr/local/bin/etcd" "$scratch/etcd" || :
-        containers images unmount --rm "$scratch/image" >/dev/null
-    else
-        container=$("$runtime" create --entrypoint etcd "$program")
-        "$runtime" cp "$container:/usr/local/bin/etcd" "$scratch/etcd" || :
-        "$runtime" rm "$container" >/dev/null
-    fi
-    echo "$scratch/etcd"
+    copy_from_image "$program" "$scratch/present" /usr/local/bin/etcd
+    echo "$scratch/present/etcd"
+}
+
+# The same for the staged release $1.
+find_staged() {
+    [ -f "$shelf/$1" ] || fail "etcd $1 is not staged"
+    copy_from_image "$(cat "$shelf/$1")" "$scratch/staged-$1" /usr/local/bin/etcd /usr/local/bin/etcdctl
+    echo "$scratch/staged-$1/etcd"
 }

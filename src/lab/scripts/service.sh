@@ -48,6 +48,8 @@ become_etcd() {
     while IFS= read -r flag || [ -n "$flag" ]; do
         [ -z "$flag" ] || set -- "$@" "$flag"
     done <flags
+    # A 3.4 member that has taken over from 3.5 needs this at every start.
+    [ ! -e downgraded ] || set -- "$@" --next-cluster-version-compatible
     echo "$$ $(birth_of $$)" >etcd.pid.new
     mv etcd.pid.new etcd.pid
     set -- "$here/bin/etcd" "$@"
@@ -89,6 +91,11 @@ stage() {
 
 install() {
     stage "$1"
+    case $(readlink bin)/$1 in
+    */3.5.*/3.4.3[2-9] | */3.5.*/3.4.[4-9][0-9]) : >downgraded ;;
+    */3.4.*/3.4.*) ;;
+    *) rm -f downgraded ;;
+    esac
     ln -sfn "releases/$1" bin.new
     mv -T bin.new bin
 }

@@ -64,6 +64,15 @@ impl MemberSurvey {
         Task::member(&self.host, &self.etcd)
     }
 
+    /// The settings that it will start with next: those of its files where the platform knows them,
+    /// and otherwise those that it runs with.
+    pub fn next_settings(&self) -> Probed<crate::etcd::Settings> {
+        match &self.configuration {
+            Some(files) => Ok(files.as_ref()?.startup()?.settings),
+            None => Ok(self.launch.as_ref()?.settings.clone()),
+        }
+    }
+
     /// Whether its process or a file that it names was not found, as happens while it restarts.
     fn has_gaps(&self) -> bool {
         let mut files = self.certificates.iter().flatten();

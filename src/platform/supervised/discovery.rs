@@ -145,6 +145,7 @@ pub fn clusters(
             .collect(),
         spares: IndexMap::new(),
         commands: Default::default(),
+        binary: None,
     };
     Ok(names
         .into_iter()

@@ -220,6 +220,31 @@ impl Platform for Supervised {
         Some(format!("server=$( (\n{functions}\nfind_server\n) )"))
     }
 
+    async fn release_finder(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+        release: &Version,
+    ) -> Result<String, String> {
+        if !self.has_own_script(MemberOp::Stage, etcd)
+            || self
+                .own
+                .0
+                .etcd
+                .get(etcd)
+                .is_some_and(|it| it.binary.is_some())
+        {
+            return self.own.release_finder(link, etcd, release).await;
+        }
+        let (functions, release) = (
+            self.functions_on(link, etcd).await?,
+            crate::model::quote(&release.to_string()),
+        );
+        Ok(format!(
+            "server=$( (\n{functions}\nfind_staged {release}\n) ) || exit"
+        ))
+    }
+
     fn control_plane_restart(&self, which: Components) -> Option<Script> {
         self.manager.control_plane_restart(which)
     }

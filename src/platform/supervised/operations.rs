@@ -101,7 +101,8 @@ impl Supervised {
             let release: Version = argument("version")
                 .parse()
                 .map_err(|error| format!("{error}"))?;
-            let rewritten = before.rewritten_for(release.minor());
+            let installed = self.installed_release(link, etcd).await;
+            let rewritten = before.for_release(installed.map(|it| it.minor()), &release);
             self.manager
                 .supply(permit, link, &release, rewritten, &mut variables)
                 .await?

@@ -10,7 +10,7 @@ use crate::runbook::{Among, CaArguments, CaPhase, EtcdOp, EtcdStep, MemberStep, 
 use crate::syntax::{Content, Fields, Node, Template, parse_bool};
 
 /// Each operation with its arguments, beside `cluster`.
-pub const OPERATIONS: [(&str, &[&str]); 28] = [
+pub const OPERATIONS: [(&str, &[&str]); 30] = [
     ("snapshot", &["trial_restore", "without_quorum", "binary"]),
     ("save-pki", &["files"]),
     ("restart-api-server", &[]),
@@ -40,6 +40,8 @@ pub const OPERATIONS: [(&str, &[&str]); 28] = [
     ("alarms", &[]),
     ("disarm-alarms", &[]),
     ("flush-v2-log", &[]),
+    ("enable-downgrade", &["version"]),
+    ("cancel-downgrade", &[]),
     ("compare-settings", &["set", "unset"]),
     ("member-find", &["required"]),
     ("member-plan", &["peer_url", "members"]),
@@ -144,6 +146,10 @@ impl Parser<'_, '_> {
             "alarms" => EtcdOp::Alarms,
             "disarm-alarms" => EtcdOp::DisarmAlarms,
             "flush-v2-log" => EtcdOp::FlushV2Log,
+            "enable-downgrade" => EtcdOp::EnableDowngrade {
+                version: self.version(node, &with, place),
+            },
+            "cancel-downgrade" => EtcdOp::CancelDowngrade,
             "compare-settings" => EtcdOp::CompareSettings {
                 set: self.optional(&with, "set", place),
                 unset: self.optional(&with, "unset", place),

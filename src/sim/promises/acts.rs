@@ -300,7 +300,10 @@ impl Effect<'_> {
         let is_last = world.process(seat).is_none()
             && world.data(seat).is_some()
             && present.is_some()
-            && lowest > present;
+            && lowest > present
+            && world
+                .data(seat)
+                .is_some_and(|it| it.state.downgrade_to.is_none());
         let is_last = is_last
             && world
                 .seats(seat.cluster())

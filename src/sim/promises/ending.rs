@@ -29,6 +29,13 @@ impl World {
             {
                 return Some(format!("{seat} does not run {goal}"));
             }
+            if self.leads(seat)
+                && self
+                    .data(seat)
+                    .is_some_and(|it| it.state.downgrade_to.is_some())
+            {
+                return Some(format!("{seat} still has a downgrade enabled"));
+            }
         }
         None
     }

@@ -217,7 +217,9 @@ impl World {
     }
 
     fn judge_offer(&mut self, offer: &Offer) {
-        let restores = offer.commands.iter().any(|it| it.contains(" restore "));
+        let opens_the_way =
+            |it: &String| it.contains(" restore ") || it.contains("enable-downgrade");
+        let restores = offer.commands.iter().any(opens_the_way);
         for line in offer.commands.iter().filter(|_| !restores) {
             let command = line
                 .find("service ")

@@ -148,7 +148,8 @@ fn way_back(screen: &Screen) -> Text {
         Some(WayBack::Open(Some(to))) => text(Tone::Good, format_args!("← way back to {to}: open")),
         Some(WayBack::Closing) => text(Tone::Warn, "▲ way back: closing"),
         Some(WayBack::Unknown) => text(Tone::Warn, "? way back: unknown"),
-        Some(WayBack::Closed) => text(Tone::Text, "■ way back: closed"),
+        Some(WayBack::Downgrade) => text(Tone::Text, "■ way back: downgrade, no loss"),
+        Some(WayBack::Closed) => text(Tone::Text, "■ way back: restore, loses writes"),
     }
 }
 

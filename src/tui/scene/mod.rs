@@ -41,6 +41,9 @@ pub enum WayBack {
     Closing,
     /// No member is seen to hold the cluster version back.
     Unknown,
+    /// The point of no return has passed, and etcd can be downgraded from the new series.
+    Downgrade,
+    /// Only a restore goes back.
     Closed,
 }
 
@@ -224,6 +227,9 @@ impl Scene {
             });
             let is_held_back = series.clone().flatten().any(|it| it < goal);
             match crate::safety::no_return::has_passed(goal, Some(highest), series, is_held_back) {
+                Some(true) if crate::safety::downgrade::method(goal).is_some() => {
+                    return Some(WayBack::Downgrade);
+                }
                 Some(true) => return Some(WayBack::Closed),
                 _ if accepted.is_some() => way = WayBack::Closing,
                 None => way = WayBack::Unknown,

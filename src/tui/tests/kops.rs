@@ -168,7 +168,7 @@ fn the_way_back_closes_with_the_update_while_every_member_is_old() {
         story
             .finish("apply")
             .text(SMALL)
-            .contains("way back: closed")
+            .contains("way back: restore, loses writes")
     );
 }
 

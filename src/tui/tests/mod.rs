@@ -227,7 +227,7 @@ fn the_way_back_closes_with_the_last_member() {
         story
             .members(["n n n Ln n"; 3])
             .text(SMALL)
-            .contains("way back: closed")
+            .contains("way back: downgrade, no loss")
     );
 }
 

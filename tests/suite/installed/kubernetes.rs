@@ -9,7 +9,7 @@ pub(super) const MANIFESTS: &str = "/etc/kubernetes/manifests";
 const TO: &str = "kubeadm-upgrade to=1.34.3 soak=2s";
 
 impl Site {
-    fn on_kubernetes(arguments: &str, workers: &str) -> Option<Self> {
+    pub(super) fn on_kubernetes(arguments: &str, workers: &str) -> Option<Self> {
         Self::up(
             "kubeadm",
             arguments,
@@ -22,7 +22,7 @@ impl Site {
         self.lab.ssh("a", &format!("{KUBECTL} {arguments}"))
     }
 
-    fn create(&self, object: &str) {
+    pub(super) fn create(&self, object: &str) {
         self.lab.ssh(
             "a",
             &format!("{KUBECTL} create -f - <<'END'\n{object}\nEND"),
@@ -91,7 +91,7 @@ impl Site {
     }
 }
 
-fn add_flag(component: &str, flag: &str) -> String {
+pub(super) fn add_flag(component: &str, flag: &str) -> String {
     format!(
         "sed 's|^    - {component}$|&\\n    - {flag}|' {MANIFESTS}/{component}.yaml >/tmp/edited && mv /tmp/edited {MANIFESTS}/{component}.yaml"
     )

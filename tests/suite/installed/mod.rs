@@ -4,6 +4,7 @@ mod current;
 mod kubeadm;
 mod kubernetes;
 mod life;
+mod rehearsal;
 mod systemd;
 
 use std::fs;
@@ -69,6 +70,19 @@ impl Site {
         let mut words = words.split(' ');
         let run = self.operator.run(words.next().unwrap(), &self.cluster_file);
         run.args(words.flat_map(|input| ["--set", input]))
+    }
+
+    /// The same words as for [`Self::run`].
+    fn rehearse(&self, words: &str) -> Invocation {
+        let mut words = words.split(' ');
+        let rehearse = self
+            .operator
+            .command(["rehearse", words.next().unwrap(), "--cluster"]);
+        rehearse
+            .arg(&self.cluster_file)
+            .arg("--state-dir")
+            .arg(self.operator.state_dir())
+            .args(words.flat_map(|input| ["--set", input]))
     }
 
     fn steps(&self, steps: &str) -> Invocation {

@@ -28,6 +28,11 @@ fn two_clusters_go_to_3_5_from_a_url_with_their_removed_flags_rewritten() {
         .expect_text("`rejoins` blocks the run: main on b");
     site.lab.ssh("b", "sed -i /FORCE_NEW/d /etc/etcd.env");
 
+    // Each of the three layouts has a flag that 3.5 would refuse unless it is rewritten.
+    site.rehearse(UPGRADE)
+        .output()
+        .expect_exit(0)
+        .expect_text("events on c, which runs 3.4.13");
     let held = site.run(UPGRADE).output().expect_exit(3);
     let (printed, first_stop) = (held.printed(), "systemctl stop etcd.service");
     assert!(printed.find("+ --log-outputs=stderr").unwrap() < printed.find(first_stop).unwrap());

@@ -15,10 +15,11 @@ use similar::{ChangeTag, TextDiff};
 pub use unit::Unit;
 
 use super::ServiceManager;
-use crate::etcd::{self, Assignment, Channel, Setting, Settings, SettingsChange};
+use crate::etcd::{self, Assignment, Channel, Predecessors, Setting, Settings, SettingsChange};
 use crate::model::text::one_line;
-use crate::model::{Minor, quote};
+use crate::model::{Minor, Version, quote};
 use crate::ports::{Connection, SshError};
+use crate::safety::downgrade;
 
 #[derive(Clone)]
 pub struct Configuration {
@@ -174,6 +175,53 @@ impl Configuration {
             latest = next;
         }
         latest
+    }
+
+    /// As `install` leaves it, where `release` takes the place of a release of the series `installed`.
+    pub fn for_release(&self, installed: Option<Minor>, release: &Version) -> Self {
+        match installed > Some(release.minor()) {
+            true => self.rewritten_back_for(release),
+            false => self.rewritten_for(release.minor()),
+        }
+    }
+
+    fn rewritten_back_for(&self, release: &Version) -> Self {
+        let mut latest = self.clone();
+        while let Some(next) = latest.with_one_predecessor(release.minor()) {
+            latest = next;
+        }
+        // The older releases of 3.4 refuse the flag, and no downgrade leads to them.
+        if release.minor() != Minor(3, 4) || downgrade::shortfall(release).is_some() {
+            return latest;
+        }
+        // The usual logger of 3.4 cannot write to a file.
+        let needs_zap = latest
+            .startup()
+            .is_ok_and(|it| it.value("log-outputs").is_some() && it.value("logger").is_none());
+        let added = [(etcd::COMPATIBILITY_FLAG, "true")].into_iter();
+        added
+            .chain(needs_zap.then_some(("logger", "zap")))
+            .fold(latest, |so_far, (name, value)| {
+                so_far.with_setting(name, value).unwrap_or(so_far)
+            })
+    }
+
+    fn with_one_predecessor(&self, to: Minor) -> Option<Self> {
+        let settings = self.startup().ok()?.settings;
+        let replace = |old: Setting<'_>| {
+            let Predecessors::Are(mut new) = etcd::predecessors(&old, to)? else {
+                return None;
+            };
+            // One that is not in effect must not come into effect, and one that is set already knows better.
+            let is_in_effect = settings
+                .get(old.name)
+                .is_some_and(|it| it.channel == old.channel);
+            new.retain(|(name, _)| {
+                is_in_effect && (name == old.name || settings.get(name).is_none())
+            });
+            self.replacing(&old, &new)
+        };
+        settings.all().find_map(replace)
     }
 
     fn with_one_successor(&self, to: Minor) -> Option<Self> {

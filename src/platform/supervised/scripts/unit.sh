@@ -100,3 +100,4 @@ retire() {
 start_at_boot() { systemctl enable --quiet -- "$service"; }
 with_server() { env -i ETCD_UNSUPPORTED_ARCH="$arch" "$program" "$@"; }
 find_server() { echo "$program"; }
+find_staged() { echo "$shelf/$1/etcd"; }

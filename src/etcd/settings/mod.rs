@@ -1,7 +1,12 @@
 //! How a member was configured, read the way that etcd reads it. Values may be secrets.
 
+mod command;
+
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::syntax::{Diagnostics, Node, Source};
 
@@ -11,6 +16,8 @@ pub struct Settings {
     flags: IndexMap<String, String>,
     variables: IndexMap<String, String>,
     file: IndexMap<String, Value>,
+    /// The file's group and key, for each setting that it has inside a group.
+    grouped: IndexMap<String, (String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +68,7 @@ impl Settings {
         Self {
             flags: flags_in(arguments),
             variables: environment.into_iter().filter_map(variable).collect(),
-            file: IndexMap::new(),
+            ..Self::default()
         }
     }
 
@@ -84,11 +91,15 @@ impl Settings {
             let (prefix, group) = match (key.as_str(), value) {
                 ("client-transport-security", Value::Object(group)) => ("", group),
                 ("peer-transport-security", Value::Object(group)) => ("peer-", group),
-                (_, value) => ("", [(key, value)].into_iter().collect()),
+                (_, value) => ("", [(key.clone(), value)].into_iter().collect()),
             };
-            let given = group.into_iter().filter(|(_, value)| !value.is_null());
-            self.file
-                .extend(given.map(|(key, value)| (format!("{prefix}{key}"), value)));
+            for (inner, value) in group.into_iter().filter(|(_, value)| !value.is_null()) {
+                let name = format!("{prefix}{inner}");
+                if inner != key {
+                    self.grouped.insert(name.clone(), (key.clone(), inner));
+                }
+                self.file.insert(name, value);
+            }
         }
         Some(self)
     }
@@ -118,6 +129,15 @@ impl Settings {
             .filter(|setting| (setting.channel == Channel::File) == from_file)
             .find(|setting| setting.name == name)
             .filter(|setting| !setting.value.is_empty())
+    }
+
+    /// It differs if any setting does, and shows none of them.
+    pub fn digest(&self) -> String {
+        let all = BTreeSet::from_iter(
+            self.all()
+                .map(|it| format!("{}={}\0", it.spelling(), it.value)),
+        );
+        hex::encode(Sha256::digest(String::from_iter(all)))
     }
 
     /// It is as YAML typed it.

@@ -1,0 +1,27 @@
+schema: 1
+name: etcd-cancel-downgrade
+title: Undo a downgrade of etcd that has begun
+description: >
+  It ends the downgrade in etcd, and takes the members that have already gone back to the newer
+  release again, one at a time. The cluster keeps serving throughout.
+
+inputs:
+  to:
+    type: version
+    description: The exact release that the members ran before the downgrade, such as 3.6.14
+  soak:
+    type: duration
+    default: 10s
+    description: How long a member must stay healthy before the next is touched
+
+target:
+  etcd: "{{ inputs.to }}"
+
+mends: [downgrade]
+
+steps:
+  - id: cancel
+    title: The downgrade is no longer enabled
+    etcd: cancel-downgrade
+
+  - include: etcd-hop

@@ -1,0 +1,129 @@
+schema: 1
+name: downgrade
+title: Take every member back to etcd {{ inputs.version }}, without losing a write
+description: Take every member back to the release before, without losing a write
+risk: none
+then: stop
+
+inputs:
+  version:
+    type: string
+    default: "{{ failed.previous_version }}"
+    description: the exact release to go back to
+  broken:
+    type: list
+    default: "{{ failed.cluster.members | rejectattr('state', 'in', ['healthy', 'alarmed']) | map(attribute='host') | list }}"
+    description: the host whose member does not serve, and is replaced on the way
+  peer_url:
+    type: string
+    default: "{{ failed.peer_url if inputs.broken else '' }}"
+    description: that member's peer URL, which the member list does not give away for certain
+  name:
+    type: string
+    default: "{{ failed.member_name if inputs.broken else '' }}"
+    description: that member's --name, which the member list does not have
+
+when:
+  - that: inputs.version != ''
+    message: no release to go back to is known; its input `version` can name one
+  - that: etcd | values | selectattr('serving_voters', 'eq', 0) | list == []
+    message: a downgrade needs a quorum
+  - that: >-
+      failed.cluster.cluster_version > inputs.version | minor or failed.cluster.downgrade_to != ''
+      or failed.versions.newest | minor > inputs.version | minor and inputs.broken == []
+    message: the point of no return has not passed, so `previous-binary` is the way back
+  - that: failed.unreachable | select('in', failed.member_hosts) | list == []
+    message: "{{ failed.unreachable | select('in', failed.member_hosts) | join(', ') }} cannot be reached"
+  - that: inputs.broken == [] or inputs.broken | length == 1 and inputs.broken == failed.hosts
+    message: every member but the one that has failed must serve
+  - that: >-
+      etcd | values | map(attribute='members') | map('rejectattr', 'state', 'eq', 'healthy') | map('list')
+      | map('length') | sum == inputs.broken | length
+    message: every other member must be healthy, in the other etcd clusters too
+
+steps:
+  - id: all
+    hosts: failed.member_hosts
+    steps:
+      - id: stage
+        member: stage
+        with: &older { version: "{{ inputs.version }}" }
+
+      - id: agreed
+        title: The members that serve hold the same data
+        etcd: compare-hashes
+        with: { among: serving }
+
+      - id: backup
+        title: Take a snapshot and verify it
+        etcd: snapshot
+
+      # etcd lowers its versions only while every listed member runs the newer release.
+      - id: leave
+        title: Take the member that does not serve off the list
+        hosts: inputs.broken
+        steps:
+          - id: rehearse
+            title: It could join anew
+            member: join
+            with:
+              cluster: "{{ failed.etcd }}"
+              members: "{{ inputs.name }}={{ inputs.peer_url }}"
+              token: "{{ run.id }}"
+              rehearse: true
+          - id: stop-broken
+            member: stop
+            with: { cluster: "{{ failed.etcd }}" }
+          - id: remove
+            etcd: member-remove
+            with: { cluster: "{{ failed.etcd }}", member: "{{ inputs.peer_url }}" }
+
+      - id: enable
+        title: Have every member make its data readable for {{ inputs.version | minor }}
+        etcd: enable-downgrade
+        with: *older
+
+      - id: return
+        title: Add a new member on {{ inputs.version }} in its place
+        hosts: inputs.broken
+        steps:
+          - id: add
+            etcd: member-add
+            with: { cluster: "{{ failed.etcd }}", peer_url: "{{ inputs.peer_url }}", name: "{{ inputs.name }}" }
+          - id: install-new
+            member: install
+            with: { <<: *older, cluster: "{{ failed.etcd }}" }
+          - id: join
+            member: join
+            with: { cluster: "{{ failed.etcd }}", members: "{{ steps.add.stdout }}", token: "{{ run.id }}" }
+          - id: promote
+            etcd: member-promote
+            with: { cluster: "{{ failed.etcd }}", member: "{{ inputs.peer_url }}" }
+            timeout: 30m
+
+      - id: roll
+        title: Replace the binary, one host at a time
+        rolling:
+          skip_when: host.versions.newest == inputs.version
+          gate: { for: 10s }
+          steps:
+            - id: stop
+              member: stop
+            - id: install
+              member: install
+              with: *older
+            - id: start
+              member: start
+
+      - id: cluster-version
+        title: The cluster version is {{ inputs.version | minor }}
+        etcd: wait-cluster-version
+        with: *older
+
+      - id: over
+        title: The downgrade is no longer enabled
+        etcd: cancel-downgrade
+
+      - id: hashes
+        title: All members hold the same data
+        etcd: compare-hashes

@@ -1,0 +1,176 @@
+//! The checks `version-hop`, `auth` and `flags` for a run that goes one series back.
+
+use super::versions::AuthStates;
+use super::{Needs, Tally, block, pass};
+use crate::etcd::{self, COMPATIBILITY_FLAG, Channel, Predecessors, Settings};
+use crate::model::text::{joined, list};
+use crate::model::{Check, CheckResult, ClusterState, Minor, Verdict, Version};
+use crate::observe::survey::MemberSurvey;
+use crate::ports::Auth;
+use crate::safety::downgrade::{self, Method};
+
+/// The newest series that a member runs or that a cluster has agreed on.
+fn newest(cluster_state: &ClusterState) -> Option<Minor> {
+    let statuses = cluster_state.members().filter_map(|(_, it)| it.status());
+    statuses
+        .flat_map(|it| [Some(it.version.minor()), it.cluster_version])
+        .max()
+        .flatten()
+}
+
+/// The release to go back to, for as long as there is something to take back.
+pub fn target<'n>(needs: &'n Needs, cluster_state: &ClusterState) -> Option<&'n Version> {
+    let to = needs
+        .downgrade_to
+        .as_ref()
+        .filter(|_| needs.ladder.is_none())?;
+    // The last member on the newer series may be the one that is down.
+    let may_be_above = newest(cluster_state) == Some(to.minor())
+        && cluster_state.members().any(|(_, it)| it.status().is_none());
+    (newest(cluster_state) > Some(to.minor()) || may_be_above).then_some(to)
+}
+
+pub fn hop(cluster_state: &ClusterState, to: &Version) -> CheckResult {
+    let above = downgrade::series_above(to.minor());
+    let from = newest(cluster_state).map_or(above, |it| it.max(above));
+    let mut statuses = cluster_state.members().filter_map(|(_, it)| it.status());
+    let older = statuses
+        .find(|it| it.version.minor() < to.minor())
+        .map(|it| format!("a member runs {}, which is older than {to}", it.version));
+    match downgrade::objection(from, to).or(older) {
+        Some(why) => block(
+            Check::VersionHop,
+            why,
+            "go back one minor release, to a recent patch of it; otherwise only a restore goes back",
+        ),
+        None => pass(
+            Check::VersionHop,
+            format!("etcd can go back from {from} to {to} while it serves"),
+        ),
+    }
+}
+
+pub fn depends_on_auth(to: &Version) -> bool {
+    downgrade::method(downgrade::series_above(to.minor())) == Some(Method::Flag)
+}
+
+/// 3.5 writes the entries of authentication in a form that 3.4 cannot read.
+pub fn auth(states: &AuthStates, to: &Version) -> CheckResult {
+    let mut tally = Tally::new(Check::Auth);
+    for (name, state) in states {
+        if tally.known(name, state) == Some(&Auth::Enabled) {
+            let evidence =
+                format!("it has authentication enabled, with which it cannot go back to {to}");
+            tally.add(
+                Verdict::Block,
+                name,
+                evidence,
+                "disable it for the downgrade (`etcdctl auth disable`)",
+            );
+        }
+    }
+    tally.result("it does not stand in the way of this downgrade")
+}
+
+pub fn flags(cluster_state: &ClusterState, members: &[MemberSurvey], to: &Version) -> CheckResult {
+    let mut tally = Tally::new(Check::Flags);
+    for member in members {
+        let who = &member.task();
+        let running = cluster_state
+            .member(&member.etcd, &member.host)
+            .and_then(|it| it.status());
+        if running.is_some_and(|it| it.version.minor() <= to.minor()) {
+            continue;
+        }
+        let next = match &member.configuration {
+            Some(files) => files.clone().and_then(|before| {
+                let after = before.for_release(Some(downgrade::series_above(to.minor())), to);
+                for change in before.changes_to(&after) {
+                    tally.add(
+                        Verdict::Warn,
+                        who,
+                        format!(
+                            "{} will be rewritten [{}]",
+                            change.path,
+                            joined(change.diff(), "] [")
+                        ),
+                        "",
+                    );
+                }
+                // The kubelet would kill it again and again.
+                if after.texts().any(|(_, text)| text.contains("path: /livez"))
+                    && to.minor() == Minor(3, 5)
+                    && to.patch() < Some(11)
+                {
+                    tally.add(
+                        Verdict::Block,
+                        who,
+                        format!("its probes ask for /livez, which {to} lacks"),
+                        "go back to 3.5.11 or later",
+                    );
+                }
+                Ok(after.startup()?.settings)
+            }),
+            None => member.next_settings(),
+        };
+        match next {
+            Ok(settings) => judge(&settings, member, to, &mut tally),
+            Err(why) => tally.unread(who, member.is_down, why),
+        }
+    }
+    tally.result(format!("{to} takes every setting that a member has"))
+}
+
+fn judge(settings: &Settings, member: &MemberSurvey, to: &Version, tally: &mut Tally) {
+    let who = &member.task();
+    for setting in settings.all() {
+        let spelling = setting.spelling();
+        let (verdict, fix) = match etcd::predecessors(&setting, to.minor()) {
+            None => continue,
+            Some(Predecessors::Lacking) => (
+                Verdict::Block,
+                format!("decide whether the member can do without {spelling}, and take it out"),
+            ),
+            Some(Predecessors::Are(old)) => {
+                // An unknown flag is fatal. An unknown variable or key is passed over, but not an unknown gate.
+                let is_fatal = setting.channel == Channel::Flag || to.minor() >= Minor(3, 6);
+                let fix = match list(old.iter().map(|(name, value)| format!("{name}={value}"))) {
+                    none if none.is_empty() => {
+                        format!("take {spelling} out, and restart the member")
+                    }
+                    old => format!(
+                        "have the `install` command replace {spelling} with {old}, and then waive this check"
+                    ),
+                };
+                (
+                    if is_fatal {
+                        Verdict::Block
+                    } else {
+                        Verdict::Warn
+                    },
+                    fix,
+                )
+            }
+        };
+        tally.add(
+            verdict,
+            who,
+            format!("{to} does not take {spelling} as it is"),
+            fix,
+        );
+    }
+    if depends_on_auth(to)
+        && !settings
+            .get(COMPATIBILITY_FLAG)
+            .is_some_and(|it| it.is_on())
+    {
+        let evidence = format!(
+            "{to} needs --{COMPATIBILITY_FLAG} to start on this data, and nothing is seen to set that"
+        );
+        let fix = format!(
+            "have the `install` command add it for {} and take it out for 3.5, and then waive this check",
+            to.minor()
+        );
+        tally.add(Verdict::Block, who, evidence, fix);
+    }
+}
