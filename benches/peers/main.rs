@@ -3,6 +3,7 @@
 mod ansible;
 mod limits;
 mod measure;
+mod rehearsal;
 mod scale;
 mod snapshot;
 mod steps;
@@ -39,6 +40,7 @@ enum Part {
     Distant,
     Profile,
     Snapshot,
+    Rehearsal,
     Scale,
     Limits,
 }
@@ -67,6 +69,7 @@ fn main() {
             }
             Part::Profile => upgrade::profile(&bench),
             Part::Snapshot => snapshot::beside_etcdctl(&bench),
+            Part::Rehearsal => rehearsal::beside_a_plain_copy(&bench),
             Part::Scale => scale::tenfold(&bench),
             Part::Limits => limits::refusals(&bench),
         }

@@ -76,6 +76,7 @@ hazards:
           - unexpected ListAndWatch error * is registered for version
           - cacher.go * Failed to list * is registered for version
           - initial IP allocation check * is registered for version
+          - cannot list * Error from server * is registered for version
           - unexpected ListAndWatch error * couldn't get version/kind
           - status.storedVersions * must appear in spec.versions
           - request to convert CR from an invalid group/version

@@ -37,9 +37,9 @@ when:
   - that: inputs.broken == [] or inputs.broken | length == 1 and inputs.broken == failed.hosts
     message: every member but the one that has failed must serve
   - that: >-
-      etcd | values | map(attribute='members') | map('rejectattr', 'state', 'eq', 'healthy') | map('list')
-      | map('length') | sum == inputs.broken | length
-    message: every other member must be healthy, in the other etcd clusters too
+      etcd | values | map(attribute='members') | map('rejectattr', 'state', 'eq', 'healthy')
+      | map('rejectattr', 'host', 'in', inputs.broken) | map('list') | select | list == []
+    message: the members on every other host must be healthy
 
 steps:
   - id: all
@@ -48,6 +48,14 @@ steps:
       - id: stage
         member: stage
         with: &older { version: "{{ inputs.version }}" }
+
+      # The failed turn may have left them stopped.
+      - id: others
+        title: Start the member of {{ item }} on that host
+        for_each: etcd_names | reject('eq', failed.etcd) | list
+        hosts: inputs.broken
+        member: start
+        with: { cluster: "{{ item }}" }
 
       - id: agreed
         title: The members that serve hold the same data
@@ -90,6 +98,10 @@ steps:
           - id: add
             etcd: member-add
             with: { cluster: "{{ failed.etcd }}", peer_url: "{{ inputs.peer_url }}", name: "{{ inputs.name }}" }
+          # No member can join while a downgrade is enabled. From here on, the new one holds the versions down.
+          - id: let-it-join
+            etcd: cancel-downgrade
+            with: { cluster: "{{ failed.etcd }}" }
           - id: install-new
             member: install
             with: { <<: *older, cluster: "{{ failed.etcd }}" }

@@ -84,7 +84,7 @@ pub enum Command {
     #[cfg(feature = "lab")]
     #[command(subcommand)]
     Lab(super::lab::LabCommand),
-    /// Upgrade a lab cluster under steady writes, and check that none is lost
+    /// Rehearse and upgrade a lab cluster under steady writes, and check that none is lost
     #[cfg(feature = "lab")]
     Demo(super::demo::DemoArgs),
 }

@@ -49,7 +49,8 @@ fail() { tail -n 3 log >&2 && exit 1; }
 
 env -i ETCDCTL_API=3 "$restorer" snapshot restore "$3" --data-dir data --name trial \
     --initial-cluster "trial=$peer" --initial-advertise-peer-urls "$peer" >log 2>&1 || fail
-env -i "$server" --name trial --data-dir data --listen-peer-urls "$peer" --listen-client-urls "$client" \
+# A recent 3.4 dies as its HTTP gateway dials a Unix socket.
+env -i ETCD_ENABLE_GRPC_GATEWAY=false "$server" --name trial --data-dir data --listen-peer-urls "$peer" --listen-client-urls "$client" \
     --advertise-client-urls "$client" --heartbeat-interval 10 --election-timeout 50 >log 2>&1 &
 pid=$!
 # It opens its socket before it can serve, and holds the request until then.

@@ -1,4 +1,4 @@
-//! The checks `version-hop`, `auth` and `flags` for a run that goes one series back.
+//! The checks for a run that goes one series back, and for one that meets a downgrade under way.
 
 use super::versions::AuthStates;
 use super::{Needs, Tally, block, pass};
@@ -48,6 +48,18 @@ pub fn hop(cluster_state: &ClusterState, to: &Version) -> CheckResult {
             format!("etcd can go back from {from} to {to} while it serves"),
         ),
     }
+}
+
+/// While a downgrade is enabled, a new member of either series finds the cluster incompatible.
+pub fn against_joining(cluster_state: &ClusterState) -> Option<CheckResult> {
+    let to = cluster_state
+        .members()
+        .find_map(|(_, it)| it.status()?.downgrade_to)?;
+    Some(block(
+        Check::Downgrade,
+        format!("a downgrade to {to} is enabled, and until that ends no new member can join"),
+        "finish it with the runbook `etcd-downgrade`, or undo it with `etcd-cancel-downgrade`",
+    ))
 }
 
 pub fn depends_on_auth(to: &Version) -> bool {

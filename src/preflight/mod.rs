@@ -200,6 +200,13 @@ pub async fn cluster_checks(
         // A recovery has no target, and its downgrade may have nothing left to do.
         VersionHop | Auth | Flags if target.is_none() && needs.downgrade_to.is_some() => None,
         Downgrade if needs.downgrade_to.is_some() => None,
+        Downgrade
+            if target.is_none()
+                && !needs.required.contains(&check)
+                && !needs.rejoined.is_empty() =>
+        {
+            downgrade::against_joining(cluster_state)
+        }
         PeerUrls => peers.as_deref().map(health::peer_urls),
         Downgrade | V2Store | MemberLists => stores
             .as_ref()

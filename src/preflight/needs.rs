@@ -177,6 +177,7 @@ impl Needs {
             TargetBinary if self.is_second_look => false,
             _ if self.target.is_some() => true,
             EtcdAccess => self.talks_to_etcd,
+            Check::Downgrade => !self.rejoined.is_empty(),
             Certificates | Rejoins => {
                 self.disrupts_members || self.repairs.is_some() && !self.touched.is_empty()
             }

@@ -39,9 +39,12 @@ pub fn latest(
         let mut faults = it.faults.iter();
         ids.all(|id| it.cluster_ids.contains(&id))
             && match it.result {
-                RehearsalResult::Failed => {
-                    faults.any(|it| hops.of(it.program).contains(&it.release))
-                }
+                // A fault of a later hop does not concern a run that stops short of it.
+                RehearsalResult::Failed => faults.any(|fault| {
+                    let has_it =
+                        |hops: &crate::model::Hops| hops.of(fault.program).contains(&fault.release);
+                    has_it(&hops) || !has_it(&it.hops) && it.hops.includes(&hops)
+                }),
                 _ => it.hops.includes(&hops),
             }
     };
@@ -95,7 +98,7 @@ fn change_since(
     let target = hops.etcd.last()?;
     cluster_state.members().find_map(|(etcd, member)| {
         let (host, status) = (&member.host, member.status()?);
-        if status.version == *target {
+        if status.version == *target || status.learner {
             return None;
         }
         let mut rehearsed = last.members.iter();

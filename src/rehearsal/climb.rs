@@ -9,7 +9,6 @@ use super::server::Server;
 use super::settings::Membership;
 use super::{Candidate, Findings, Rehearser, Stop};
 use crate::etcd::Settings;
-use crate::model::text::list;
 use crate::model::{Minor, RehearsedProgram, RehearsedStart, RosterEntry, Version};
 use crate::platform::supervised::Configuration;
 
@@ -89,7 +88,7 @@ impl Rehearser<'_> {
                 },
             )
             .await?;
-        self.provide_releases(candidate, scratch).await?;
+        self.provide_releases(candidate, scratch, findings).await?;
         let present = Installed {
             files: candidate.configuration.clone(),
             settings: candidate.settings.clone(),
@@ -131,6 +130,7 @@ impl Rehearser<'_> {
         &self,
         candidate: &Candidate<'_>,
         scratch: &Scratch,
+        findings: &mut Findings,
     ) -> Result<(), Stop> {
         let process = format!("process={}", crate::model::quote(&candidate.process));
         let present = call("provide_release", [candidate.status.version.to_string()]);
@@ -148,11 +148,32 @@ impl Rehearser<'_> {
                 call("provide_release", [release.to_string()]),
             );
             let home = format!("home={}", crate::model::quote(&candidate.home));
-            scratch
+            let found = scratch
                 .run(&format!(
                     "{process}\n{home}\n{finder}\ncase $server in /*) ;; *) server=$home/$server ;; esac\n{provide} \"$server\" \"${{server%/*}}\""
                 ))
                 .await?;
+            match found
+                .lines()
+                .next_back()
+                .and_then(|it| it.parse::<Version>().ok())
+            {
+                Some(found) if found == *release => {}
+                // kops gives etcd-manager one patch of each series, under the names of all.
+                Some(found)
+                    if found.minor() == release.minor() && self.platform.manages_members() =>
+                {
+                    findings.note(format!(
+                        "etcd-manager has {found} in the place of {release}, so that was tried"
+                    ));
+                }
+                _ => {
+                    return Err(Stop::obstacle(format!(
+                        "the staged binary of etcd {release} is really {}",
+                        crate::model::text::one_line(&found)
+                    )));
+                }
+            }
         }
         Ok(())
     }
@@ -248,45 +269,36 @@ impl<'a> Climb<'a> {
             if index == 0 && extent.is_whole {
                 self.try_previous_binary(&present, &installed).await?;
             }
-            let goes_on = next.is_some() || is_counted || extent.is_whole;
-            if goes_on && !candidate.status.learner {
-                let flushes = self.rehearser.needs.flushes_v2_log
-                    && rung.minor() < NEEDS_FLUSH
-                    && next.is_some_and(|it| it.minor() >= NEEDS_FLUSH);
-                let settings = if flushes {
-                    installed.writing_snapshots()
-                } else {
-                    installed.settings.clone()
-                };
-                let server = self.start_alone(&installed, &settings).await?;
-                if !server.reaches(rung.minor()).await? {
-                    return Err(server.process.fault(format!(
-                        "does not raise the cluster version to {}",
-                        rung.minor()
-                    )));
-                }
-                if is_counted {
-                    data = server.has_data(&self.original).await?;
-                }
-                own_list = Some(server.members().await?);
-                // The next release must also replay what this one has added.
-                self.original.index = self
-                    .original
-                    .index
-                    .max(server.applied().await?.unwrap_or(0));
+            if next.is_none() && !is_counted && !extent.is_whole {
                 self.record(rung, took, data);
-                if next.is_none() && extent.is_whole {
-                    return self.finish(server, (&before, &installed), extent).await;
-                }
-                server.process.stop("TERM").await?;
-            } else {
-                self.record(rung, took, data);
-                if goes_on {
-                    let (host, rest) = (candidate.handle.host(), &candidate.rungs[index + 1..]);
-                    self.findings.note(format!("the learner on {host} cannot serve alone, so its copy has not been tried further ({})", list(rest)));
-                }
                 return Ok(());
             }
+            let flushes = self.rehearser.needs.flushes_v2_log
+                && rung.minor() < NEEDS_FLUSH
+                && next.is_some_and(|it| it.minor() >= NEEDS_FLUSH);
+            let settings = match flushes {
+                true => installed.writing_snapshots(),
+                false => installed.settings.clone(),
+            };
+            let server = self.start_alone(&installed, &settings).await?;
+            if !server.reaches(rung.minor()).await? {
+                let message = format!("does not raise the cluster version to {}", rung.minor());
+                return Err(server.process.fault(message));
+            }
+            if is_counted {
+                data = server.has_data(&self.original).await?;
+            }
+            own_list = Some(server.members().await?);
+            // The next release must also replay what this one has added.
+            self.original.index = self
+                .original
+                .index
+                .max(server.applied().await?.unwrap_or(0));
+            self.record(rung, took, data);
+            if next.is_none() && extent.is_whole {
+                return self.finish(server, (&before, &installed), extent).await;
+            }
+            server.process.stop("TERM").await?;
         }
         if extent.is_whole {
             let server = self.start_alone(&installed, &installed.settings).await?;

@@ -44,6 +44,14 @@ const SURVEY_TIMEOUT: Duration = Duration::from_secs(30);
 /// A platform that runs the control plane starts its API servers on one copy.
 #[async_trait(?Send)]
 pub trait ApiServerRehearsal {
+    /// Whether the API server on the host has yet to run the last of `hops`.
+    async fn is_behind(
+        &self,
+        observer: &Observer,
+        host: &HostName,
+        hops: &[Version],
+    ) -> Result<bool, String>;
+
     /// `etcd` serves alone on the host. Each release of `hops` is compared with the present one.
     async fn rehearse(
         &self,
@@ -188,20 +196,42 @@ impl Rehearser<'_> {
             .survey(cluster_state, Logs::Skip, SURVEY_TIMEOUT)
             .await;
         let status_of = |it: &MemberSurvey| cluster_state.member(&it.etcd, &it.host)?.status();
-        // The leader has the most to do, and goes last. A learner cannot be the copy that serves alone.
-        surveys.sort_by_key(|it| status_of(it).map(|it| (it.learner, it.leads())));
+        // The leader has the most to do, and goes last.
+        surveys.sort_by_key(|it| status_of(it).map(MemberStatus::leads));
         let (mut whole, mut has_tried_api_servers) = (Vec::new(), self.hops.kubernetes.is_empty());
         for survey in &surveys {
             let who = survey.task();
             let status = status_of(survey).ok_or(format!("{who} does not answer"))?;
+            if status.learner {
+                record.unchecked.push(format!(
+                    "{who} is a learner, which gives no snapshot and no hash, so it was not copied"
+                ));
+                continue;
+            } else if let Some(to) = status
+                .downgrade_to
+                .filter(|_| self.needs.downgrade_to.is_none())
+            {
+                return Err(format!(
+                    "a downgrade to {to} is enabled, so no copy could raise its cluster version"
+                ));
+            }
             let rungs = self.rungs_of(&status.version);
             let is_first_cluster = cluster_state.etcd.get_index_of(&survey.etcd) == Some(0);
-            let has_api_servers = !has_tried_api_servers && is_first_cluster && !status.learner;
+            let has_api_servers = match self
+                .api_servers
+                .filter(|_| !has_tried_api_servers && is_first_cluster)
+            {
+                Some(platform) => platform
+                    .is_behind(self.observer, &survey.host, &self.hops.kubernetes)
+                    .await
+                    .map_err(|why| format!("{}: {why}", survey.host))?,
+                None => false,
+            };
             if rungs.is_empty() && !has_api_servers {
                 continue;
             }
             let extent = Extent {
-                is_whole: has_api_servers || !status.learner && !whole.contains(&&survey.etcd),
+                is_whole: has_api_servers || !whole.contains(&&survey.etcd),
                 has_api_servers,
             };
             let passed = self.one_member(survey, status, rungs, extent, record).await;
@@ -347,6 +377,8 @@ impl Rehearser<'_> {
             host: Some(host.clone()),
             etcd: Some(etcd.clone()),
         };
+        // What a program that still runs has answered is all that there is to go by.
+        let log = if log.is_empty() { message.clone() } else { log };
         let own = log.lines().map(|it| {
             if it.contains("network is unreachable") {
                 ""
@@ -355,9 +387,8 @@ impl Rehearser<'_> {
             }
         });
         let text = self.masker.mask(&joined(own, "\n"));
-        let scanned =
-            (!log.is_empty()).then(|| ScannedLog::of_text(self.catalogue, origin, text.as_bytes()));
-        let mut diagnosis = diagnosis::diagnose(self.catalogue, scanned.as_slice(), &[]);
+        let scanned = ScannedLog::of_text(self.catalogue, origin, text.as_bytes());
+        let mut diagnosis = diagnosis::diagnose(self.catalogue, &[scanned], &[]);
         diagnosis
             .findings
             .retain(|it| matches!(it.standing, Standing::Active | Standing::Candidate));

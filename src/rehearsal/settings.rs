@@ -83,6 +83,10 @@ pub fn sealed(real: &Settings, release: &Version, has_tls: bool, membership: Mem
     if has_metrics_url(release) {
         settings.set("listen-metrics-urls", &format!("unix://{METRICS_SOCKET}"));
     }
+    // A recent 3.4 dies as its HTTP gateway dials a Unix socket.
+    if release.minor() == Minor(3, 4) {
+        settings.set("enable-grpc-gateway", "false");
+    }
     // Its first sync would write the whole copy to the disk, and hold up the live member's own.
     if (release.minor(), release.patch()) >= (Minor(3, 4), Some(10)) {
         settings.set("unsafe-no-fsync", "true");

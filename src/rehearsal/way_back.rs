@@ -134,13 +134,6 @@ impl Climb<'_> {
 
     /// The runbook is itself a downgrade, so here a closed way is a fault.
     pub(super) async fn down(&mut self, present: &Installed, target: &Version) -> Result<(), Stop> {
-        if self.candidate.status.learner {
-            self.findings.note(format!(
-                "the learner on {} cannot serve alone, so its copy has not been downgraded",
-                self.candidate.handle.host()
-            ));
-            return Ok(());
-        }
         self.candidate.tell(
             self.rehearser,
             &format!("downgrading the copy to etcd {target}"),

@@ -24,6 +24,8 @@ pub enum Cause {
     BadBinaryAfterNoReturn,
     /// The release before does not start on one host.
     BadOlderBinary,
+    /// A downgrade from 3.6 is enabled, and one member has gone back.
+    HalfDowngraded,
     RemovedFlag,
     WipedData,
     DivergedData,
@@ -72,6 +74,18 @@ impl Cause {
                 change(&|world| restart_on(world, victim, "3.4.13")).await;
             }
             Self::BadBinary => world.get().service_mut(victim).has_removed_flag = true,
+            Self::HalfDowngraded => {
+                let enable = |world: &mut World| {
+                    let leader = world
+                        .leader(victim.cluster())
+                        .expect("the cluster is healthy");
+                    world.commit(leader, |state| {
+                        state.downgrade_to = Some(crate::model::Minor(3, 5))
+                    });
+                };
+                change(&enable).await;
+                change(&|world| restart_on(world, victim, "3.5.33")).await;
+            }
             Self::BadOlderBinary => world.get().service_mut(victim).has_newer_flag = true,
             Self::BadBinaryAfterNoReturn => {
                 let now = world.get().service(victim).installed.minor();

@@ -194,6 +194,7 @@ impl World {
             (false, _, Some(listed)) if has_served => Err(format!("C | etcdmain: member {} has already been bootstrapped", listed.id)),
             (false, ..) => Data::founding(seat.host.name(), members, token, empty).ok_or(mismatch.to_owned()),
             (true, None, _) => Err("C | etcdmain: cannot fetch cluster info from peer urls: could not retrieve cluster information from the given URLs".to_owned()),
+            (true, Some(peer), _) if peer.state.downgrade_to.is_some() => Err("C | etcdmain: incompatible with current running cluster".to_owned()),
             (true, ..) if has_served => Err("C | raft: tocommit(40) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?".to_owned()),
             (true, Some(peer), Some(listed)) if members.split(',').count() == peer.state.members.len() => {
                 Ok(Data::new(peer.cluster, listed.id, empty(peer.state.members.clone())))

@@ -423,6 +423,17 @@ fn going_back() -> Vec<Workload> {
             .after(Cause::BadOlderBinary)
             .taking(&["cancel-downgrade"])
             .ending(Recovered),
+        downgrade("downgrade goes on", "3.6.14", "3.5.33")
+            .after(Cause::HalfDowngraded)
+            .only(several),
+        running(
+            "cancel",
+            "etcd-cancel-downgrade",
+            json!({"to": "3.6.14", "soak": "2s"}),
+        )
+        .on("3.6.14")
+        .after(Cause::HalfDowngraded)
+        .only(several),
         running(
             "upgrade downgrades",
             "etcd-hop",

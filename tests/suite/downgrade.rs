@@ -124,12 +124,19 @@ mod current {
         };
         scene.keeps_every_write(|| {
             half_way();
-            scene.operator.command(["abandon"]).output().expect_exit(0);
+            scene
+                .operator
+                .command(["abandon"])
+                .arg(scene.run_dir())
+                .output()
+                .expect_exit(0);
             scene
                 .climb(V3_6)
                 .output()
                 .expect_exit(4)
                 .expect_text("undo it with `etcd-cancel-downgrade`");
+            let replace = scene.bundled("etcd-replace-member", &["host=c"]).output();
+            replace.expect_exit(4).expect_text("no new member can join");
             let cancel =
                 scene.bundled("etcd-cancel-downgrade", &[&format!("to={V3_6}"), "soak=0s"]);
             cancel.arg("--yes").output().expect_exit(0);

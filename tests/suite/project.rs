@@ -92,7 +92,7 @@ fn a_folder_imports_only_from_the_rows_below_its_own() {
 }
 
 #[test]
-fn only_the_guard_a_condition_and_check_stage_can_permit_a_command() {
+fn only_the_guard_a_condition_check_stage_and_rehearse_can_permit_a_command() {
     let mut granting = files_in(&root().join("src"));
     granting.retain(|file| {
         let is_test = file.components().any(|it| it.as_os_str() == "tests");
@@ -103,6 +103,7 @@ fn only_the_guard_a_condition_and_check_stage_can_permit_a_command() {
         "src/actions/condition.rs",
         "src/actions/guard/permit.rs",
         "src/cli/check.rs",
+        "src/cli/rehearse.rs",
     ];
     assert_eq!(granting, expected.map(|file| root().join(file)));
 }

@@ -1,10 +1,8 @@
 //! `rehearse` on real members: what it finds, and that it harms nothing.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
@@ -76,36 +74,17 @@ impl Scene {
         (running, host, copy().unwrap())
     }
 
-    /// Each value has a megabyte.
-    fn fill(&self, values: usize) {
-        for number in 0..values {
-            let mut put = self.lab.etcd().etcdctl_within("a", "30s");
-            let put = put
-                .args(["put", &format!("big-{}", number % 40)])
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null());
-            let mut child = put.spawn().unwrap();
-            child
-                .stdin
-                .take()
-                .unwrap()
-                .write_all(&vec![b'a' + (number % 26) as u8; 1 << 20])
-                .unwrap();
-            assert!(child.wait().unwrap().success());
-        }
-    }
-
     /// Rehearses that many times while clients write, rewrite large values and compact, and the members write raft snapshots.
     pub fn rehearses_under_load(&self, to: &str, times: usize) -> Value {
         self.restart_with(&["--snapshot-count=200"]);
         // With this much, the copy of the database is more than the stream's start.
-        self.fill(40);
+        self.lab.etcd().fill(40, 1 << 20);
         let (etcd, pids, is_over) = (self.lab.etcd(), self.pids(), AtomicBool::new(false));
         let writers = etcd.start_writers_resting(std::time::Duration::from_millis(10));
         let outcomes = std::thread::scope(|scope| {
             scope.spawn(|| {
                 while !is_over.load(Ordering::Relaxed) {
-                    self.fill(4);
+                    etcd.fill(4, 1 << 20);
                     let status = stdout_of(etcd.etcdctl("b").args(["get", "kept", "-w", "json"]));
                     let revision =
                         serde_json::from_str::<Value>(&status).unwrap()["header"]["revision"]
@@ -367,10 +346,7 @@ fn a_host_that_cannot_seal_a_copy_or_has_no_room_is_refused() {
         .expect_text("CLOSED previous-binary");
     let cluster_file = scene.cluster_file.clone();
     scene.edit_cluster("releases/{{ version }}/etcd", "bin/etcd");
-    refused(
-        &scene,
-        "is not an etcd 3.5.16 that runs on this host, but 3.4.13",
-    );
+    refused(&scene, "the staged binary of etcd 3.5.16 is really 3.4.13");
     scene.edit_cluster("    binary:", "    # binary:");
     refused(&scene, "set `etcd.main.binary`");
     scene.cluster_file = cluster_file;

@@ -4,7 +4,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use etcd_client::Client;
+use etcd_client::{Client, Txn, TxnOp};
 use indexmap::IndexMap;
 
 use super::endpoint::{Endpoint, EndpointError};
@@ -65,6 +65,35 @@ impl Etcd {
             .filter(|host| **host != leader)
             .cloned()
             .collect()
+    }
+
+    /// Writes that many keys, each with a value of `bytes`, many to a transaction.
+    pub fn fill(&self, keys: usize, bytes: usize) {
+        let (leader, batch) = (self.leader(), ((1 << 20) / bytes).clamp(1, 128));
+        let value = String::from_iter(std::iter::repeat_with(fastrand::alphanumeric).take(bytes));
+        for first in (0..keys).step_by(batch) {
+            let puts = Vec::from_iter(
+                (first..keys.min(first + batch))
+                    .map(|it| TxnOp::put(format!("/filled/{it:08}"), &*value, None)),
+            );
+            let write =
+                async |mut client: Client| client.txn(Txn::new().and_then(puts.clone())).await;
+            wait_for("a write", || self.call(&leader, write));
+        }
+    }
+
+    /// How long each of one client's writes has taken, in seconds, for as long as `goes_on` holds.
+    pub fn time_writes(&self, goes_on: impl Fn() -> bool) -> Vec<f64> {
+        RUNTIME.block_on(async {
+            let (mut client, mut times) = (self.members[0].client().await.unwrap(), Vec::new());
+            while goes_on() {
+                let began = std::time::Instant::now();
+                client.put("timed", "x", None).await.unwrap();
+                times.push(began.elapsed().as_secs_f64());
+                tokio::time::sleep(WRITE_PACE).await;
+            }
+            times
+        })
     }
 
     #[track_caller]

@@ -8,6 +8,10 @@ use crate::run::Halt;
 use crate::safety::downgrade::{self, Method};
 use crate::syntax::Template;
 
+/// A leader keeps the last 5,000 entries behind its raft snapshot. A new member of a younger cluster would
+/// be sent the whole log, and would die of the entry that once raised the cluster version.
+const KEPT_ENTRIES: u64 = 5100;
+
 impl Etcd<'_> {
     /// It is done once every member could start on the older release.
     pub async fn enable_downgrade(&self, version: Option<&Template>) -> Result<String, Halt> {
@@ -43,6 +47,16 @@ impl Etcd<'_> {
                     .all(|(_, it)| it.cluster_version == Some(from))
             {
                 let (guard, leader) = (self.guard(), self.leader(view).await?);
+                let index = members
+                    .iter()
+                    .map(|(_, it)| it.raft_index)
+                    .min()
+                    .unwrap_or(0);
+                if index < KEPT_ENTRIES {
+                    leader
+                        .pad_log(&guard.permit().await?, (KEPT_ENTRIES - index) as usize)
+                        .await?;
+                }
                 return match leader.enable_downgrade(&guard.permit().await?, to).await {
                     Ok(()) => pending("the downgrade has just been enabled"),
                     // An earlier call may have arrived after all, and a second one is refused.

@@ -112,6 +112,19 @@ impl Projection {
         }
     }
 
+    pub fn cancel_downgrade(&mut self, clusters: &[EtcdName]) {
+        let views = self
+            .cluster_state
+            .etcd
+            .iter_mut()
+            .filter(|(etcd, _)| clusters.contains(etcd));
+        for member in views.flat_map(|(_, view)| &mut view.members) {
+            if let Reading::Answered(status) = &mut member.reading {
+                status.downgrade_to = None;
+            }
+        }
+    }
+
     /// The members run again, on the series that the run is bound for.
     pub fn bring_back(&mut self, impact: &Impact) {
         for (who, reading) in members(&mut self.cluster_state, impact) {

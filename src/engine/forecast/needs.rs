@@ -41,6 +41,11 @@ impl Walker<'_> {
         };
         match &at.step.action {
             Action::Upload(upload) => self.note_upload(at, upload),
+            Action::Etcd(step) if matches!(step.op, EtcdOp::CancelDowngrade) => {
+                self.members
+                    .iter_mut()
+                    .for_each(|it| it.cancel_downgrade(&impact.clusters));
+            }
             Action::Etcd(step) if let EtcdOp::EnableDowngrade { version } = &step.op => {
                 let release = self
                     .context

@@ -45,7 +45,8 @@ cd "$scratch" || exit
 # shellcheck disable=SC2059
 printf "$records" | dd of="member/wal/$segment" bs=1 seek="$length" 2>log || fail "$(cat log)"
 
-env -i "$(command -v unshare)" "$isolation" /proc/self/fd/9 --name replay --data-dir . \
+# A recent 3.4 dies as its HTTP gateway dials a Unix socket.
+env -i ETCD_ENABLE_GRPC_GATEWAY=false "$(command -v unshare)" "$isolation" /proc/self/fd/9 --name replay --data-dir . \
     --listen-peer-urls unix://127.0.0.1:1 --listen-client-urls unix://client:1 \
     --advertise-client-urls unix://client:1 --snapshot-count 1 --quota-backend-bytes -1 >log 2>&1 &
 pid=$!

@@ -1,10 +1,16 @@
 # shellcheck shell=sh disable=SC2154
 # Sets $server to the etcd of $release in the pod of the running member, $process.
 
-for server in "$process/root/opt/etcd-v$release/etcd" "$process/root/opt/etcd-v$release"-linux-*/etcd ''; do
+# An absolute link in the pod means the pod's own root, which the host's kernel does not assume.
+follow() {
+    case $(readlink "$1") in /*) follow "$process/root$(readlink "$1")" ;; *) echo "$1" ;; esac
+}
+
+for directory in "$process/root/opt/etcd-v$release" "$process/root/opt/etcd-v$release"-linux-*; do
+    server=$(follow "$(follow "$directory")/etcd")
     [ ! -x "$server" ] || break
 done
-if [ -z "$server" ]; then
+if [ ! -x "$server" ]; then
     echo "the etcd-manager that runs now has no etcd $release, and only the upgrade brings the image that has it"
     exit 1
 fi

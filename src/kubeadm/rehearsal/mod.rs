@@ -25,6 +25,17 @@ const WEBHOOK_PLUGINS: [&str; 2] = ["MutatingAdmissionWebhook", "ValidatingAdmis
 
 #[async_trait(?Send)]
 impl ApiServerRehearsal for KubeadmPlugin {
+    async fn is_behind(
+        &self,
+        observer: &Observer,
+        host: &HostName,
+        hops: &[Version],
+    ) -> Result<bool, String> {
+        let manifests = observer.manifests(host).await?;
+        let present = manifests.image(API_SERVER).and_then(release_in);
+        Ok(present.is_none_or(|it| Some(&it) < hops.last()))
+    }
+
     async fn rehearse(
         &self,
         (observer, host): (&Observer, &HostName),

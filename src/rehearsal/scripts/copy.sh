@@ -15,13 +15,13 @@ provide() {
     if [ "$real" -ef "$1" ]; then ln -sf "$real" "$2"; else cp "$1" "$2"; fi
 }
 
-# Provides the etcd $2 as the release $1, with the etcdctl in the directory $3.
+# Provides the etcd $2 as the release $1, with the etcdctl in the directory $3. Prints which release it really is.
 provide_release() {
     [ -x "$2" ] || fail "there is no etcd $1 at $2"
     provide "$2" "bin/$1/etcd" || exit
     [ ! -x "$3/etcdctl" ] || provide "$3/etcdctl" "bin/$1/etcdctl" || exit
-    found=$(env -i ETCD_UNSUPPORTED_ARCH=arm64 "bin/$1/etcd" --version 2>/dev/null | sed -n 's/^etcd Version: //p')
-    [ "$found" = "$1" ] || fail "$2 is not an etcd $1 that runs on this host${found:+, but $found}"
+    env -i ETCD_UNSUPPORTED_ARCH=arm64 "bin/$1/etcd" --version 2>/dev/null | sed -n 's/^etcd Version: //p' | grep . ||
+        fail "$2 is not an etcd that runs on this host"
 }
 
 # Prints the etcdctl that suits the release $1 best.
@@ -67,17 +67,17 @@ stream_head=33554432
 # arguments. The raft snapshots come first, since none may be newer than the database.
 begin_database() {
     tool=$(find_etcdctl "$1") && directory=$2 && shift 2 || exit
-    rm -rf data/member/snap stream.part head copied
+    rm -rf data/member/snap stream.part start copied
     mkdir -p data/member/snap && mkfifo stream.part || exit
     for file in "$directory"/*.snap; do
         cp "$file" data/member/snap/ 2>said || [ ! -e "$file" ] || fail "$(cat said)"
     done
     # shellcheck disable=SC2016
-    sh -c 'exec <stream.part; dd bs=1 count=1 of=head && cp "$1" data/member/snap/db && head -c "$2" >>head; echo $? >copied' \
+    sh -c 'exec <stream.part; dd bs=1 count=1 of=start && cp "$1" data/member/snap/db && head -c "$2" >>start; echo $? >copied' \
         sh "$directory/db" $stream_head >copy.log 2>&1 &
     env -i "$mark" ETCDCTL_API=3 "$tool" "$@" snapshot save stream >stream.log 2>&1 &
-    until [ -s head ]; do
-        kill -0 $! 2>/dev/null || [ -s head ] || fail "etcdctl cannot read the member's database: $(tail -n 1 stream.log)"
+    until [ -s start ]; do
+        kill -0 $! 2>/dev/null || [ -s start ] || fail "etcdctl cannot read the member's database: $(tail -n 1 stream.log)"
         pause 0.01
     done
 }
@@ -88,14 +88,14 @@ finish_database() {
         pause 0.02
     done
     [ "$(cat copied)" = 0 ] || fail "the database cannot be copied: $(tail -n 1 copy.log)"
-    size=$(wc -c <head)
+    size=$(wc -c <start)
     if [ "$size" -gt $stream_head ]; then
-        dd if=head of=data/member/snap/db bs=1048576 conv=notrunc 2>said || fail "$(cat said)"
+        dd if=start of=data/member/snap/db bs=1048576 conv=notrunc 2>said || fail "$(cat said)"
     elif [ $((size % 512)) = 32 ]; then
         # The stream has ended with its checksum, so it has brought the whole database.
-        head -c $((size - 32)) head >data/member/snap/db || exit
+        head -c $((size - 32)) start >data/member/snap/db || exit
     else
         fail "the member has broken off the stream of its database: $(tail -n 1 stream.log)"
     fi
-    rm -f head
+    rm -f start
 }

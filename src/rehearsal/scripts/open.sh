@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2034,SC2154
 # Makes $scratch, and starts the script $keeper that will remove it. Prints the option with which
 # `unshare` seals a process here.
 

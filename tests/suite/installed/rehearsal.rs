@@ -30,8 +30,8 @@ fn a_new_api_server_is_tried_on_the_stored_objects_with_the_real_flags() {
             .spawn()
             .wait_long()
     };
-    let encryption = "{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: [secrets], \
-        providers: [{secretbox: {keys: [{name: one, secret: MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=}]}}, {identity: {}}]}]}";
+    let encryption = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\nresources: [{resources: [secrets], \
+        providers: [{secretbox: {keys: [{name: one, secret: MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=}]}}, {identity: {}}]}]";
     site.lab.ssh(
         "a",
         &format!("echo '{encryption}' >/etc/kubernetes/pki/encryption.yaml"),

@@ -296,3 +296,32 @@ fn todays_kops_upgrades_the_masters_before_terraform_touches_the_nodes() {
             .all(|it| it.launch["kubernetes"] == "1.33.2")
     );
 }
+
+#[test]
+#[ignore = "slow tier"]
+fn etcds_half_is_rehearsed_where_the_running_manager_has_the_release() {
+    let rehearse = |site: &Site, runbook: &str, to: &str| {
+        let words = ["rehearse", runbook, &format!("--set=to={to}"), "--cluster"];
+        site.operator
+            .command(words)
+            .arg(&site.cluster_file)
+            .output()
+    };
+    let Some(site) = Site::up("--kops 1.22.6 --kubernetes 1.22.17 --etcd 3.4.13 --masters 1")
+    else {
+        return;
+    };
+    let passed = rehearse(&site, "kops-etcd-version", "3.5.3").expect_exit(0);
+    passed
+        .expect_text("events on master-us-east-1a")
+        .expect_text("CLOSED downgrade of main: etcd-manager owns");
+    drop(site);
+
+    let Some(site) = Site::up("--kops 1.21.2,1.22.6 --kubernetes 1.21.4 --masters 1") else {
+        return;
+    };
+    let refused = rehearse(&site, "kops-1.21-to-1.22", "1.22.17").expect_exit(4);
+    refused
+        .expect_text("only the upgrade brings the image")
+        .expect_text("the new Kubernetes is not tried");
+}
