@@ -74,13 +74,7 @@ steps:
               member: install
             - id: start
               member: start
-        on_failure:
-          - start-member
-          - *cancel
-          - clear-nospace
-          - replace-member
-          # While a downgrade is enabled, only this can replace a member.
-          - { use: downgrade, with: { version: "{{ inputs.to }}" }, then: continue }
+        on_failure: [start-member, *cancel, clear-nospace, replace-member]
 
   - id: versions
     title: Every member runs {{ inputs.to }}

@@ -36,6 +36,9 @@ when:
     message: "{{ failed.unreachable | select('in', failed.member_hosts) | join(', ') }} cannot be reached"
   - that: inputs.broken == [] or inputs.broken | length == 1 and inputs.broken == failed.hosts
     message: every member but the one that has failed must serve
+  # A new member inherits its host's certificates, flags and network.
+  - that: inputs.broken == [] or 'replace-member' in failed.suggested or failed.cause in ['', 'member-unhealthy']
+    message: the member that has failed would be replaced, and a new member would not cure {{ failed.cause }}
   - that: >-
       etcd | values | map(attribute='members') | map('rejectattr', 'state', 'eq', 'healthy')
       | map('rejectattr', 'host', 'in', inputs.broken) | map('list') | select | list == []

@@ -93,6 +93,12 @@ steps:
     etcd: member-add
     with: { cluster: "{{ failed.etcd }}", peer_url: "{{ inputs.peer_url }}", name: "{{ inputs.name }}" }
 
+  - id: let-it-join
+    title: End the downgrade that is enabled, since no member could join; `etcd-downgrade` enables it again
+    when: failed.cluster.downgrade_to != ''
+    etcd: cancel-downgrade
+    with: { cluster: "{{ failed.etcd }}" }
+
   - id: install
     when: inputs.version != ''
     member: install

@@ -45,6 +45,13 @@ impl EtcdClient {
         entries.buffer_unordered(64).try_collect().await
     }
 
+    pub async fn write_scratch_key(&self) -> Result<(), EtcdError> {
+        const KEY: &str = "rollwright-scratch";
+        let mut grpc = self.grpc("consistent index")?;
+        within(CALL_TIMEOUT, grpc.put(KEY, "", None)).await?;
+        within(CALL_TIMEOUT, grpc.delete(KEY, None)).await.map(drop)
+    }
+
     pub async fn downgrade(&self, request: etcd_client::DowngradeOptions) -> Result<(), EtcdError> {
         let mut maintenance = self.grpc("downgrade")?.maintenance_client();
         within(CALL_TIMEOUT, maintenance.downgrade(request))

@@ -32,7 +32,7 @@ pub use certificates::read_certificates;
 #[cfg(test)]
 pub use mark::{checksum, sample};
 pub use port::dialer;
-pub use predecessors::{COMPATIBILITY_FLAG, Predecessors, predecessors};
+pub use predecessors::{COMPATIBILITY_FLAG, Predecessors, SKIPS_V2_CHECK, predecessors};
 pub use settings::{Channel, KEY_PAIRS, Setting, Settings};
 pub use settings_change::SettingsChange;
 pub use snapshot::{Saved, SnapshotError, save_database, save_snapshot, try_snapshot};

@@ -230,6 +230,10 @@ impl MemberClient for EtcdClient {
         Self::pad_log(self, count).await
     }
 
+    async fn write_scratch_key(&self, _: &dyn Permission) -> Result<(), EtcdError> {
+        Self::write_scratch_key(self).await
+    }
+
     async fn enable_downgrade(
         &self,
         _: &dyn Permission,

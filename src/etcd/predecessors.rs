@@ -8,6 +8,9 @@ use crate::model::Minor;
 /// A 3.4 member needs this to start on the data of 3.5.
 pub const COMPATIBILITY_FLAG: &str = "next-cluster-version-compatible";
 
+/// Only the latest patches of 3.5 and 3.6 take this value of `v2-deprecation`.
+pub const SKIPS_V2_CHECK: &str = "write-only-skip-check";
+
 /// 3.6 has no such feature gates.
 const GATES_OF_3_7: [&str; 2] = ["FastLeaseKeepAlive", "PriorityRequest"];
 
@@ -95,6 +98,7 @@ pub fn predecessors(setting: &Setting<'_>, to: Minor) -> Option<Predecessors> {
             }
         }
         (Minor(3, 5), "feature-gates") => Some(gates_as_flags(value)),
+        (Minor(3, 5), "v2-deprecation") if value == SKIPS_V2_CHECK => dropped,
         (Minor(3, 5), _) if NEW_IN_3_6.contains(name) => dropped,
         (Minor(3, 5), "snapshot-catchup-entries") if setting.channel == Channel::File => {
             renamed("experimental-snapshot-catch-up-entries".to_owned())

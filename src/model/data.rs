@@ -104,6 +104,8 @@ pub struct Database {
     pub cluster_version: Option<Minor>,
     pub downgrade_to: Option<Minor>,
     pub members: Vec<RosterEntry>,
+    /// From 3.6 on, a member turns these ids away, even if they are listed too.
+    pub removed: Vec<super::MemberId>,
     pub alarms: Vec<String>,
     pub oldest: Vec<KeyRevision>,
     pub newest: Option<KeyRevision>,

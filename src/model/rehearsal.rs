@@ -60,6 +60,9 @@ pub struct RehearsedStart {
     pub program: RehearsedProgram,
     pub release: Version,
     pub seconds: f64,
+    /// The digest of etcd's settings for this release.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub settings: String,
     pub evidence: String,
 }
 

@@ -12,10 +12,15 @@ const ATTEMPTS: usize = 5;
 
 impl MemberHandle {
     pub async fn stored_membership(&self) -> Probed<Database> {
-        let file = format!("{}/member/snap/db", self.data_dir().await?);
+        self.membership_in(&format!("{}/member/snap/db", self.data_dir().await?))
+            .await
+    }
+
+    /// The same for another database on its host.
+    pub async fn membership_in(&self, file: &str) -> Probed<Database> {
         let mut why = "it lists no member".to_owned();
         for _ in 0..ATTEMPTS {
-            match self.read_membership(&file).await {
+            match self.read_membership(file).await {
                 Ok(database) if !database.members.is_empty() => return Ok(database),
                 Ok(_) => {}
                 Err(error) => why = one_line(&error.to_string()),

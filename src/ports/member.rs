@@ -175,6 +175,9 @@ pub trait MemberClient: Send + Sync {
     /// Lengthens the raft log by `count` entries that change nothing.
     async fn pad_log(&self, permit: &dyn Permission, count: usize) -> Result<(), EtcdError>;
 
+    /// Writes a key of its own, and deletes it again.
+    async fn write_scratch_key(&self, permit: &dyn Permission) -> Result<(), EtcdError>;
+
     /// Lowers the cluster version to `to`. It must never go to a 3.5 member, since none could start afterwards.
     async fn enable_downgrade(
         &self,

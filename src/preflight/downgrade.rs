@@ -58,7 +58,7 @@ pub fn against_joining(cluster_state: &ClusterState) -> Option<CheckResult> {
     Some(block(
         Check::Downgrade,
         format!("a downgrade to {to} is enabled, and until that ends no new member can join"),
-        "finish it with the runbook `etcd-downgrade`, or undo it with `etcd-cancel-downgrade`",
+        "finish it with the runbook `etcd-downgrade`, or undo it with `etcd-cancel-downgrade`; if a member is broken, `rollwright recover` replaces it first",
     ))
 }
 
@@ -109,18 +109,6 @@ pub fn flags(cluster_state: &ClusterState, members: &[MemberSurvey], to: &Versio
                         "",
                     );
                 }
-                // The kubelet would kill it again and again.
-                if after.texts().any(|(_, text)| text.contains("path: /livez"))
-                    && to.minor() == Minor(3, 5)
-                    && to.patch() < Some(11)
-                {
-                    tally.add(
-                        Verdict::Block,
-                        who,
-                        format!("its probes ask for /livez, which {to} lacks"),
-                        "go back to 3.5.11 or later",
-                    );
-                }
                 Ok(after.startup()?.settings)
             }),
             None => member.next_settings(),
@@ -130,7 +118,9 @@ pub fn flags(cluster_state: &ClusterState, members: &[MemberSurvey], to: &Versio
             Err(why) => tally.unread(who, member.is_down, why),
         }
     }
-    tally.result(format!("{to} takes every setting that a member has"))
+    tally.result(format!(
+        "no member has a setting that {to} is known to refuse"
+    ))
 }
 
 fn judge(settings: &Settings, member: &MemberSurvey, to: &Version, tally: &mut Tally) {
@@ -170,6 +160,26 @@ fn judge(settings: &Settings, member: &MemberSurvey, to: &Version, tally: &mut T
             format!("{to} does not take {spelling} as it is"),
             fix,
         );
+    }
+    let value_of = |name| settings.get(name).map(|it| it.value).unwrap_or_default();
+    if to.minor() == Minor(3, 4)
+        && !settings.other_log_outputs().is_empty()
+        && value_of("logger") != "zap"
+    {
+        let evidence = format!("{to} cannot write its `log-outputs` without --logger=zap");
+        tally.add(
+            Verdict::Block,
+            who,
+            evidence,
+            "add --logger=zap, and restart the member",
+        );
+    }
+    if value_of("v2-deprecation") == etcd::SKIPS_V2_CHECK
+        && to.minor() == Minor(3, 6)
+        && to.patch() < Some(13)
+    {
+        let evidence = format!("{to} does not take v2-deprecation={}", etcd::SKIPS_V2_CHECK);
+        tally.add(Verdict::Block, who, evidence, "go back to 3.6.13 or later");
     }
     if depends_on_auth(to)
         && !settings

@@ -47,6 +47,7 @@ pub struct Needs {
     pub administers: bool,
     pub flushes_v2_log: bool,
     pub takes_snapshot: bool,
+    pub cancels_downgrade: bool,
     /// The clusters of which it takes a snapshot before it changes anything.
     pub first_snapshots: Vec<EtcdName>,
     pub changes_something: bool,
@@ -177,7 +178,7 @@ impl Needs {
             TargetBinary if self.is_second_look => false,
             _ if self.target.is_some() => true,
             EtcdAccess => self.talks_to_etcd,
-            Check::Downgrade => !self.rejoined.is_empty(),
+            Check::Downgrade => !self.rejoined.is_empty() && !self.cancels_downgrade,
             Certificates | Rejoins => {
                 self.disrupts_members || self.repairs.is_some() && !self.touched.is_empty()
             }

@@ -31,7 +31,21 @@ pub fn latest(
         fix: Some(REHEARSE.to_owned()),
         ..unchecked(check, why)
     };
+    let mut running = cluster_state
+        .members()
+        .filter_map(|(_, it)| Some(&it.status()?.version));
+    let goes_back = running.any(|it| is_above(it, &hops));
     let is_of_this_upgrade = |it: &&Rehearsal| {
+        // An upgrade that has passed through a release says nothing about a downgrade to it.
+        if !it.members.is_empty()
+            && goes_back
+                != it
+                    .members
+                    .iter()
+                    .any(|member| is_above(&member.from, &it.hops))
+        {
+            return false;
+        }
         let mut ids = cluster_state
             .etcd
             .values()
@@ -54,7 +68,10 @@ pub fn latest(
         .filter(is_of_this_upgrade)
         .max_by_key(|it| it.result != RehearsalResult::NotMade);
     let Some(last) = last else {
-        return lacking("this upgrade has not been rehearsed".to_owned());
+        return lacking(format!(
+            "this {} has not been rehearsed",
+            if goes_back { "downgrade" } else { "upgrade" }
+        ));
     };
     let (since, at) = (between(last.at, cluster_state.at), moment(last.at));
     match last.result {
@@ -87,6 +104,10 @@ pub fn latest(
     }
 }
 
+fn is_above(release: &crate::model::Version, hops: &crate::model::Hops) -> bool {
+    hops.etcd.last().is_some_and(|target| release > target)
+}
+
 /// What makes a member that is still to be restarted another than the one that was rehearsed.
 fn change_since(
     last: &Rehearsal,
@@ -105,20 +126,27 @@ fn change_since(
         let Some(then) = rehearsed.find(|it| it.etcd == *etcd && it.id == status.id) else {
             return Some(format!("the member on {host} was not part of it"));
         };
-        if then.from != status.version {
-            // The upgrade itself changes both the release and the settings.
-            return (!last.hops.etcd.contains(&status.version)).then(|| {
-                format!(
+        let reached = then
+            .starts
+            .iter()
+            .find(|it| it.program == RehearsedProgram::Etcd && it.release == status.version);
+        let settings = match reached {
+            _ if then.from == status.version => &then.settings,
+            // The run's own `install` may have changed them in a way that no rehearsal can foresee.
+            Some(_) if needs.is_second_look => return None,
+            Some(start) => &start.settings,
+            None => {
+                return Some(format!(
                     "{host} ran {} then, and runs {} now",
                     then.from, status.version
-                )
-            });
-        }
+                ));
+            }
+        };
         let survey = members
             .iter()
             .find(|it| it.etcd == *etcd && it.host == *host);
         match survey.and_then(|it| it.next_settings().ok()) {
-            Some(now) if now.digest() == then.settings => None,
+            Some(now) if now.digest() == *settings => None,
             Some(_) => Some(format!("the settings on {host} have changed since")),
             None => Some(format!("the settings on {host} cannot be read now")),
         }

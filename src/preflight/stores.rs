@@ -169,6 +169,19 @@ impl Store<'_> {
             tally.unchecked(&self.who, "its member list cannot be read");
             return true;
         };
+        let marked = list(
+            served
+                .iter()
+                .filter(|it| database.removed.contains(&it.id))
+                .map(|it| &it.name),
+        );
+        if !marked.is_empty() {
+            let evidence = format!(
+                "its v3 store has marked the live member {marked} as removed, and {V2_GONE} would make that shut down"
+            );
+            let fix = "give each member that is named a new id with `etcd-replace-member`";
+            tally.add(Verdict::Block, &self.who, evidence, fix);
+        }
         let (stored, key) = (&database.members, |it: &crate::model::RosterEntry| {
             (it.id, it.learner)
         });

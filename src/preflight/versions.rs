@@ -36,7 +36,7 @@ pub fn hop(cluster_state: &ClusterState, target: Option<&Version>) -> CheckResul
         faults if !faults.is_empty() => block(
             Check::VersionHop,
             faults,
-            "go forwards, one minor release at a time",
+            "go forwards, one minor release at a time. Only `etcd-downgrade` goes back, and `etcd-cancel-downgrade` takes the release from before the downgrade",
         ),
         _ if cluster_state
             .members()

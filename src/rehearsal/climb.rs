@@ -14,6 +14,10 @@ use crate::platform::supervised::Configuration;
 
 /// It dies of the entries that 3.5 wrote for itself, so the upgrade gets them out of the log first.
 const NEEDS_FLUSH: Minor = Minor(3, 7);
+/// From this series on, the database alone says which members there are, and which were removed.
+const BELIEVES_V3_STORE: Minor = Minor(3, 6);
+/// etcd commits its database this often.
+const COMMIT_INTERVAL: std::time::Duration = std::time::Duration::from_millis(100);
 /// An API server's image and its heap each take up to about this much.
 const API_SERVER_BYTES: u64 = 1 << 30;
 
@@ -178,9 +182,18 @@ impl Rehearser<'_> {
         Ok(())
     }
 
-    /// Whether the run would flush this member's log before its first hop.
+    /// Whether the run would flush this member's log before its first hop, or have it save its consistent
+    /// index. A raft snapshot does both on a copy.
     async fn must_flush(&self, candidate: &Candidate<'_>) -> bool {
         let now = candidate.status.version.minor();
+        if candidate.rungs.first().is_some_and(|it| {
+            crate::safety::releases::needs_saved_index(&candidate.status.version, it)
+        }) {
+            return candidate
+                .rungs
+                .iter()
+                .any(|it| it.minor() >= BELIEVES_V3_STORE);
+        }
         let enters = now < NEEDS_FLUSH
             && candidate
                 .rungs
@@ -265,12 +278,20 @@ impl<'a> Climb<'a> {
             } else {
                 server.has_data(&self.original).await?
             };
+            if index == 0
+                && candidate
+                    .rungs
+                    .iter()
+                    .any(|it| it.minor() >= BELIEVES_V3_STORE)
+            {
+                self.has_no_false_marks(&server).await?;
+            }
             server.process.stop("TERM").await?;
             if index == 0 && extent.is_whole {
                 self.try_previous_binary(&present, &installed).await?;
             }
             if next.is_none() && !is_counted && !extent.is_whole {
-                self.record(rung, took, data);
+                self.record(&installed, took, data);
                 return Ok(());
             }
             let flushes = self.rehearser.needs.flushes_v2_log
@@ -294,7 +315,7 @@ impl<'a> Climb<'a> {
                 .original
                 .index
                 .max(server.applied().await?.unwrap_or(0));
-            self.record(rung, took, data);
+            self.record(&installed, took, data);
             if next.is_none() && extent.is_whole {
                 return self.finish(server, (&before, &installed), extent).await;
             }
@@ -305,6 +326,29 @@ impl<'a> Climb<'a> {
             self.finish(server, (&before, &installed), extent).await?;
         }
         Ok(())
+    }
+
+    /// A copy has no peer to turn away, so only its database shows that it would.
+    async fn has_no_false_marks(&self, server: &Server<'_>) -> Result<(), Stop> {
+        tokio::time::sleep(3 * COMMIT_INTERVAL).await;
+        let database = self
+            .candidate
+            .handle
+            .membership_in(&self.scratch.database())
+            .await;
+        let removed = database.map_err(Stop::Obstacle)?.removed;
+        let marked = self
+            .original
+            .roster
+            .iter()
+            .filter(|it| removed.contains(&it.id));
+        match crate::model::text::list(marked.map(|it| &it.name)) {
+            none if none.is_empty() => Ok(()),
+            names => Err(server.process.fault(format!(
+                "has marked the live member {names} as removed in its database, and {BELIEVES_V3_STORE} would make that shut down; \
+                 give each a new id with `etcd-replace-member`"
+            ))),
+        }
     }
 
     /// `server` is the target, which serves alone. It has come from the first of the two installations.
@@ -331,10 +375,11 @@ impl<'a> Climb<'a> {
 
     pub(super) fn record(
         &mut self,
-        release: &Version,
+        installed: &Installed,
         took: std::time::Duration,
         data: Option<String>,
     ) {
+        let release = &installed.release;
         let data = data.unwrap_or_else(|| {
             let host = self.candidate.handle.host();
             self.findings.note(format!("on {host}, leases had run out in the copy before etcd {release} could show its hash"));
@@ -348,6 +393,7 @@ impl<'a> Climb<'a> {
             program: RehearsedProgram::Etcd,
             release: release.clone(),
             seconds: took.as_secs_f64(),
+            settings: installed.settings.digest(),
             evidence: format!("replays the log{members} and {data}"),
         });
     }

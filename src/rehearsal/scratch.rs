@@ -69,6 +69,10 @@ impl Scratch {
         Ok(scratch)
     }
 
+    pub(super) fn database(&self) -> String {
+        format!("{}/data/member/snap/db", self.path)
+    }
+
     fn script(&self, rest: &str) -> String {
         format!("scratch={}\n{COMMON}\n{rest}", quote(&self.path))
     }

@@ -61,7 +61,15 @@ pub fn sealed(real: &Settings, release: &Version, has_tls: bool, membership: Mem
             &format!("unix{secure}://{HTTP_SOCKET}"),
         ),
         ("log-output", "stderr"),
-        ("log-outputs", "stderr"),
+        // The usual logger of 3.4 refuses any file, so a member that has one keeps one.
+        (
+            "log-outputs",
+            if real.other_log_outputs().is_empty() {
+                "stderr"
+            } else {
+                "stderr,other.log"
+            },
+        ),
         ("enable-log-rotation", "false"),
         // A compaction of its own would make its hash differ from the live one.
         ("auto-compaction-retention", "0"),
@@ -148,7 +156,7 @@ mod tests {
         );
         for kept in [
             r#""data-dir":"data""#,
-            r#""log-outputs":["stderr"]"#,
+            r#""log-outputs":["stderr","other.log"]"#,
             r#""auto-compaction-retention":"0""#,
             r#""enable-pprof":false"#,
             r#""proxy":"off""#,

@@ -94,10 +94,14 @@ impl Climb<'_> {
                 &format!("downgrading the copy to etcd {old}"),
             );
             let tried = self.downgrade(server, installed, old).await;
+            let needs_flag =
+                !installed.is_rewritten() && downgrade::method(new.minor()) == Some(Method::Flag);
+            let flag = needs_flag.then(|| format!(". Your `install` command must add --{COMPATIBILITY_FLAG}, and the recovery needs --waive flags"));
             let evidence = |(_, data): (_, Option<String>)| {
                 let data = data.map(|it| format!(" and {it}")).unwrap_or_default();
                 format!(
-                    "{old} serves again after a downgrade from {new}{data}; this needs a quorum, and loses no write"
+                    "{old} serves again after a downgrade from {new}{data}; this needs a quorum, and loses no write{}",
+                    flag.unwrap_or_default()
                 )
             };
             self.conclude(Way::Downgrade, tried.map(evidence))?;
@@ -140,7 +144,7 @@ impl Climb<'_> {
         );
         let server = self.start_alone(present, &present.settings).await?;
         let (took, data) = self.downgrade(server, present, target).await?;
-        self.record(target, took, data);
+        self.record(&present.then(target)?, took, data);
         Ok(())
     }
 

@@ -29,6 +29,7 @@ pub fn series_above(Minor(major, minor): Minor) -> Minor {
 pub fn shortfall(release: &Version) -> Option<String> {
     let (first, why) = match (release.minor(), release.patch()) {
         (Minor(3, 4), Some(..32)) => (32, "cannot take over the data of 3.5"),
+        (Minor(3, 5), Some(..16)) => (16, "lacks settings and probes that members of 3.6 have"),
         (Minor(3, 6), Some(..11)) => (11, "cannot be in one cluster with 3.7"),
         _ => return None,
     };
@@ -82,6 +83,7 @@ mod tests {
         for (from, to, words) in [
             (7, "3.5.33", "skips a minor"),
             (7, "3.6.5", "3.6.11 or later"),
+            (6, "3.5.11", "3.5.16 or later"),
             (5, "3.4.13", "3.4.32 or later"),
             (5, "3.4", "not an exact release"),
             (4, "3.3.27", "no online downgrade from 3.4"),

@@ -79,6 +79,14 @@ pub fn defragmenting_can_corrupt(release: &Version) -> bool {
         )
 }
 
+/// A 3.4 member saves its consistent index only when a key is written. From 3.5.26 on, a member applies each later
+/// change of membership again, takes live members for zombies on the way, and marks them as removed. 3.6 believes that.
+pub fn needs_saved_index(running: &Version, next: &Version) -> bool {
+    running.minor() == Minor(3, 4)
+        && next.minor() == Minor(3, 5)
+        && next.patch().is_none_or(|it| it >= 26)
+}
+
 /// Whether its own tool has `--bump-revision`.
 pub fn can_raise_revision(release: &Version) -> bool {
     release.minor() > Minor(3, 5)

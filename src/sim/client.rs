@@ -433,6 +433,10 @@ impl MemberClient for SimulatedClient {
         .await
     }
 
+    async fn write_scratch_key(&self, permit: &dyn Permission) -> Answer<()> {
+        self.pad_log(permit, 1).await
+    }
+
     async fn enable_downgrade(&self, _: &dyn Permission, to: Minor) -> Answer<()> {
         let check = |_: &World, _, state: &Replicated| {
             let is_one_back = state.cluster_version == Some(Minor(3, to.1 + 1));

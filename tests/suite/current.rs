@@ -204,3 +204,52 @@ fn a_rehearsal_of_3_6_and_of_3_7_passes_under_load() {
         assert!(ways.iter().all(|it| it["open"] == true), "{document:#}");
     }
 }
+
+#[test]
+#[ignore = "current releases"]
+fn a_3_4_cluster_that_has_taken_no_write_reaches_3_6() {
+    LADDER
+        .into_iter()
+        .for_each(|release| drop(release_dir(release)));
+    let scene = Scene::new(3);
+    scene.rehearse(CURRENT).output().expect_exit(0);
+    scene.climb(CURRENT).spawn().wait_long().expect_exit(0);
+    assert_eq!(scene.lab.etcd().get("rollwright-scratch"), None);
+    let check = scene.about("check", "etcd-downgrade", PATCHED).output();
+    check
+        .expect_exit(0)
+        .expect_text("this downgrade has not been rehearsed");
+}
+
+#[test]
+#[ignore = "current releases"]
+fn live_members_that_are_marked_as_removed_block_the_hop_to_3_6_until_they_are_replaced() {
+    LADDER
+        .into_iter()
+        .for_each(|release| drop(release_dir(release)));
+    let scene = Scene::new(3);
+    for host in ["a", "b", "c"] {
+        scene.lab.member(host).restart_on(PATCHED);
+        scene.lab.etcd().wait_until_all_serve();
+    }
+    wait_until("the cluster version has risen", || {
+        scene.lab.etcd().cluster_version() == "3.5"
+    });
+    scene
+        .climb(CURRENT)
+        .output()
+        .expect_exit(4)
+        .expect_text("check `member-lists` blocks");
+    let found = scene.rehearse(CURRENT).arg("--waive=member-lists").output();
+    found
+        .expect_exit(4)
+        .expect_text("as removed in its database");
+    for host in ["a", "b", "c"] {
+        scene
+            .bundled("etcd-replace-member", &[&format!("host={host}")])
+            .output()
+            .expect_exit(0);
+    }
+    scene.rehearse(CURRENT).output().expect_exit(0);
+    scene.climb(CURRENT).output().expect_exit(0);
+}

@@ -209,4 +209,51 @@ mod current {
             scene.is_whole_on(from);
         }
     }
+
+    #[test]
+    #[ignore = "current releases"]
+    fn a_member_that_loses_its_data_half_way_is_replaced_and_the_downgrade_goes_on() {
+        let scene = Scene::between(V3_7, V3_6);
+        let mut run = scene
+            .bundled("etcd-downgrade", &[&format!("to={V3_6}"), "soak=3s"])
+            .spawn();
+        run.wait_for_line("]/start");
+        run.press_ctrl_c();
+        run.wait().expect_exit(130);
+        scene
+            .operator
+            .command(["abandon"])
+            .arg(scene.run_dir())
+            .output()
+            .expect_exit(0);
+        scene
+            .lab
+            .cause("wiped-data", &scene.lab.etcd().followers()[0]);
+        scene
+            .recover()
+            .args(["--yes", "--allow-recovery=replace-member"])
+            .output()
+            .expect_exit(0);
+        scene.downgrade(V3_6).output().expect_exit(0);
+        scene.is_whole_on(V3_6);
+    }
+
+    #[test]
+    #[ignore = "current releases"]
+    fn a_log_file_that_3_4_cannot_write_is_found_by_preflight_and_by_the_rehearsal() {
+        let scene = Scene::between(V3_5, V3_4);
+        scene.restart_with(&["--log-outputs=own.log"]);
+        scene
+            .downgrade(V3_4)
+            .output()
+            .expect_exit(4)
+            .expect_text("without --logger=zap");
+        let rehearsal = scene
+            .about("rehearse", "etcd-downgrade", V3_4)
+            .arg("--waive=flags");
+        rehearsal
+            .output()
+            .expect_exit(4)
+            .expect_text("FAULT  etcd 3.4.45 exits");
+    }
 }

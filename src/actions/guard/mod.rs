@@ -1,5 +1,6 @@
 //! The guard before every effect. It judges the step's impact, and the runbook's author has no say.
 
+mod consistent_index;
 mod data_loss;
 mod histories;
 mod leadership;
@@ -244,6 +245,7 @@ impl<'a> Guard<'a> {
             self.ask_consents(&assessed).await?;
             if !std::mem::replace(&mut is_examined, true) {
                 self.protect_data(&assessed).await?;
+                self.save_consistent_index(&assessed).await?;
             }
             let moved =
                 self.effect.is_disruptive() && self.move_leaders(&assessed, moves < 10).await?;

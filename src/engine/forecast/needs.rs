@@ -166,6 +166,7 @@ impl Walker<'_> {
                 EtcdOp::MemberPlan { .. } | EtcdOp::MemberFind { is_required: false }
             );
             needs.flushes_v2_log |= step.flushes_v2_log();
+            needs.cancels_downgrade |= matches!(etcd.op, EtcdOp::CancelDowngrade);
             needs.takes_snapshot |= matches!(etcd.op, EtcdOp::Snapshot { .. });
         }
         self.trail.disruptions += usize::from(disrupts || effect == Effect::Installs);

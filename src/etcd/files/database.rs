@@ -192,6 +192,13 @@ impl<R: AsyncFn(u64, u64) -> io::Result<Vec<u8>>> DatabaseFile<R> {
             Ok(())
         })
         .await?;
+        self.each("members_removed", |key, _| {
+            database
+                .removed
+                .extend(String::from_utf8_lossy(key).parse::<MemberId>().ok());
+            Ok(())
+        })
+        .await?;
         self.each("alarm", |key, _| {
             let kind = Alarm::decode(key)
                 .ok()

@@ -131,6 +131,18 @@ impl Settings {
             .filter(|setting| !setting.value.is_empty())
     }
 
+    /// Each of its `log-outputs` that is not a standard stream.
+    pub fn other_log_outputs(&self) -> Vec<String> {
+        let given = self
+            .get("log-outputs")
+            .map(|it| it.value)
+            .unwrap_or_default();
+        let mut outputs = serde_json::from_str(&given)
+            .unwrap_or_else(|_| Vec::from_iter(given.split(',').map(str::to_owned)));
+        outputs.retain(|it| !["", "default", "stderr", "stdout"].contains(&it.as_str()));
+        outputs
+    }
+
     /// It differs if any setting does, and shows none of them.
     pub fn digest(&self) -> String {
         let all = BTreeSet::from_iter(

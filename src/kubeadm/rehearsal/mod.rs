@@ -98,6 +98,7 @@ impl ApiServerRehearsal for KubeadmPlugin {
                 program: RehearsedProgram::KubeApiserver,
                 release: release.clone(),
                 seconds: took.as_secs_f64(),
+                settings: String::new(),
                 evidence: after.in_words(&present),
             });
         }

@@ -11,7 +11,7 @@ pub const REMOVED: &[(Minor, &str, &str)] = &[
     (Minor(3, 5), "log-package-levels", "use --log-level"),
     (Minor(3, 5), "log-output", "use --log-outputs"),
     (Minor(3, 5), "experimental-backend-bbolt-freelist-type", "take it out"),
-    (Minor(3, 5), "next-cluster-version-compatible", "take it out"),
+    (Minor(3, 5), "next-cluster-version-compatible", "have the `install` command take it out, since 3.4 cannot restart without it, and waive this check"),
     (Minor(3, 6), "enable-v2", V2_DATA),
     (Minor(3, 6), "experimental-enable-v2v3", V2_DATA),
     (Minor(3, 6), "proxy*", "take it out"),

@@ -88,7 +88,7 @@ pub fn accepted(
         }
     }
     let mut result = tally.result(format!("{to} has removed none that a member runs with"));
-    if result.verdict == Verdict::Block {
+    if result.verdict == Verdict::Block && !result.evidence.contains(etcd::COMPATIBILITY_FLAG) {
         let again = "; then restart the member, or waive this if its next start is put right";
         result.fix.iter_mut().for_each(|fix| *fix += again);
     }
@@ -202,8 +202,7 @@ impl Hop<'_> {
             self.enters(*series) && (*name, *value) == (setting.name, &setting.value)
         });
         // 3.5 has had this value for longer than 3.6.
-        let too_new = (setting.name, &*setting.value)
-            == ("v2-deprecation", "write-only-skip-check")
+        let too_new = (setting.name, &*setting.value) == ("v2-deprecation", etcd::SKIPS_V2_CHECK)
             && self.to.minor() == Minor(3, 6)
             && self.is_before(13);
         let stage = listed

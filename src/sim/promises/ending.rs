@@ -29,7 +29,8 @@ impl World {
             {
                 return Some(format!("{seat} does not run {goal}"));
             }
-            if self.leads(seat)
+            if goal.is_some()
+                && self.leads(seat)
                 && self
                     .data(seat)
                     .is_some_and(|it| it.state.downgrade_to.is_some())

@@ -217,10 +217,12 @@ impl World {
     }
 
     fn judge_offer(&mut self, offer: &Offer) {
-        let opens_the_way =
-            |it: &String| it.contains(" restore ") || it.contains("enable-downgrade");
-        let restores = offer.commands.iter().any(opens_the_way);
-        for line in offer.commands.iter().filter(|_| !restores) {
+        // A restore and a downgrade open the way first, and their installs are judged when they are made.
+        let opens_the_way = offer
+            .commands
+            .iter()
+            .any(|it| it.contains(" restore ") || it.starts_with("enable: "));
+        for line in offer.commands.iter().filter(|_| !opens_the_way) {
             let command = line
                 .find("service ")
                 .and_then(|at| Command::parse(&line[at..]));
