@@ -13,6 +13,9 @@ use crate::frontend::output::Format;
 use crate::frontend::screen::look::ScreenArgs;
 use crate::model::{Check, time};
 
+pub const CLUSTER_VARIABLE: &str = "ROLLWRIGHT_CLUSTER";
+pub const USUAL_CLUSTER_FILE: &str = "cluster.yaml";
+
 #[derive(Debug, Parser)]
 #[command(
     version,
@@ -94,7 +97,7 @@ pub struct RunArgs {
     /// A file, or the name of a runbook that is bundled or in a library
     pub runbook: String,
     /// The cluster file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", env = CLUSTER_VARIABLE, default_value = USUAL_CLUSTER_FILE)]
     pub cluster: PathBuf,
     #[command(flatten)]
     pub invocation: InvocationArgs,
@@ -103,7 +106,7 @@ pub struct RunArgs {
 #[derive(Debug, Args)]
 pub struct RecoverArgs {
     /// The cluster file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", env = CLUSTER_VARIABLE, default_value = USUAL_CLUSTER_FILE)]
     pub cluster: PathBuf,
     #[command(flatten)]
     pub invocation: InvocationArgs,
@@ -266,9 +269,14 @@ pub struct PlanArgs {
 
 #[derive(Debug, Args)]
 pub struct StatusArgs {
-    /// The cluster file
-    #[arg(long, value_name = "FILE")]
-    pub cluster: PathBuf,
+    /// The cluster file. Several, or a directory of them, give one row for each cluster
+    #[arg(long, value_name = "FILE|DIR", num_args = 1.., env = CLUSTER_VARIABLE, default_value = USUAL_CLUSTER_FILE)]
+    pub cluster: Vec<PathBuf>,
+    /// Where those rows look for backups, beside the directories that earlier runs have used
+    #[arg(long, value_name = "DIR", env = "ROLLWRIGHT_SNAPSHOT_DIR")]
+    pub snapshot_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub state: StateDir,
     /// Keep the members and their logs on the screen until `q`
     #[arg(long, conflicts_with = "json")]
     pub watch: bool,
@@ -276,6 +284,16 @@ pub struct StatusArgs {
     pub format: Format,
     #[command(flatten)]
     pub screen: ScreenArgs,
+}
+
+impl StatusArgs {
+    /// It is `None` where an overview of several is asked for.
+    pub fn only_cluster(&self) -> Option<&std::path::Path> {
+        match &self.cluster[..] {
+            [file] if !file.is_dir() => Some(file),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Args)]

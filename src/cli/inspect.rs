@@ -41,8 +41,8 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
     }
 }
 
-pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
-    let loaded = LoadedCluster::read(&args.cluster).await?;
+pub async fn status(file: &std::path::Path, args: &StatusArgs) -> Result<(), Failure> {
+    let loaded = LoadedCluster::read(file).await?;
     let (_, observer) = loaded.links(&Masker::default())?;
     let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
     let (mut cluster_state, control_plane) =

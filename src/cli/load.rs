@@ -48,6 +48,14 @@ pub struct BoundRunbook {
 
 impl LoadedCluster {
     pub async fn read(path: &Path) -> Result<Self, Diagnostics> {
+        if path == Path::new(super::args::USUAL_CLUSTER_FILE) && path.symlink_metadata().is_err() {
+            let help = "name yours with `--cluster FILE` or ROLLWRIGHT_CLUSTER, or write one with `rollwright init`";
+            return Err(
+                Diagnostic::new("there is no cluster.yaml in this directory")
+                    .help(help)
+                    .into(),
+            );
+        }
         let (source, directory) = (Source::read(path)?, directory_of(path));
         Self::open(Cluster::parse(&source, &directory)?, source, directory).await
     }

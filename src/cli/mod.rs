@@ -18,6 +18,7 @@ mod library;
 mod lint;
 mod load;
 mod new;
+mod overview;
 mod rehearse;
 mod report;
 mod run;
@@ -73,8 +74,14 @@ async fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Check(args) => check::check(args).await,
         Command::Rehearse(args) => rehearse::rehearse(args).await,
         Command::Plan(args) => inspect::plan(args).await,
-        Command::Status(args) if args.watch => watch::status(&args).await,
-        Command::Status(args) => inspect::status(&args).await,
+        Command::Status(args) => match (args.only_cluster(), args.watch) {
+            (Some(file), true) => watch::status(file, &args).await,
+            (Some(file), false) => inspect::status(file, &args).await,
+            (None, true) => Err(Failure::bad_input(
+                "--watch shows one cluster; name its file, or leave --watch out",
+            )),
+            (None, false) => overview::status(&args).await,
+        },
         Command::Diagnose(args) => diagnose::diagnose(&args).await,
         Command::List(args) => inspect::list(&args).await,
         Command::Show(args) => inspect::show(&args).await,

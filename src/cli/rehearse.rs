@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use tokio_util::sync::CancellationToken;
 
-use super::args::{InvocationArgs, RunArgs, StateDir, assignment};
+use super::args::{
+    CLUSTER_VARIABLE, InvocationArgs, RunArgs, StateDir, USUAL_CLUSTER_FILE, assignment,
+};
 use super::check::{Preflight, Staging};
 use super::library::LibraryArgs;
 use super::load::{self, BoundRunbook};
@@ -21,7 +23,7 @@ pub struct RehearseArgs {
     /// A file, or the name of a runbook that is bundled or in a library
     runbook: String,
     /// The cluster file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", env = CLUSTER_VARIABLE, default_value = USUAL_CLUSTER_FILE)]
     cluster: PathBuf,
     /// Give an input its value; also ROLLWRIGHT_INPUT_<NAME>
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]

@@ -32,24 +32,33 @@ pub struct SnapshotsArgs {
 pub fn list(args: &SnapshotsArgs) -> Result<(), Failure> {
     let read = |path: &PathBuf| Cluster::parse(&Source::read(path)?, &directory_of(path));
     let cluster = args.cluster.as_ref().map(read).transpose()?;
-    let runs = load::store(&args.state)?.runs();
-    let of_runs = runs
-        .iter()
-        .filter_map(|it| it.read().ok()?.header.snapshot_dir);
-    let directories = of_runs.chain([load::snapshot_dir(args.snapshot_dir.as_ref())?]);
-    let directories: IndexSet<_> = directories
-        .filter_map(|it| it.canonicalize().ok())
-        .collect();
-    let mut known = Vec::from_iter(directories.iter().flat_map(|it| known_in(it)));
+    let mut known = known(&args.state, args.snapshot_dir.as_ref())?;
     known.retain(|it| {
         cluster
             .as_ref()
             .is_none_or(|own| own.name == it.origin.cluster)
     });
-    known.sort_by_key(|it| Reverse(it.origin.taken_at));
     answer(
         &args.format,
         &serde_json::json!({"snapshots": known}),
         || report::snapshots(&known, jiff::Timestamp::now()),
     )
+}
+
+/// The newest comes first.
+pub fn known(
+    state: &StateDir,
+    snapshot_dir: Option<&PathBuf>,
+) -> Result<Vec<crate::model::KnownSnapshot>, Failure> {
+    let runs = load::store(state)?.runs();
+    let of_runs = runs
+        .iter()
+        .filter_map(|it| it.read().ok()?.header.snapshot_dir);
+    let directories = of_runs.chain([load::snapshot_dir(snapshot_dir)?]);
+    let directories: IndexSet<_> = directories
+        .filter_map(|it| it.canonicalize().ok())
+        .collect();
+    let mut known = Vec::from_iter(directories.iter().flat_map(|it| known_in(it)));
+    known.sort_by_key(|it| Reverse(it.origin.taken_at));
+    Ok(known)
 }

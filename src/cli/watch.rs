@@ -8,9 +8,9 @@ use crate::frontend::signals::Signals;
 use crate::model::Masker;
 use crate::tui::Screen;
 
-pub async fn status(args: &StatusArgs) -> Result<(), Failure> {
+pub async fn status(file: &std::path::Path, args: &StatusArgs) -> Result<(), Failure> {
     let (loaded, look) = (
-        LoadedCluster::read(&args.cluster).await?,
+        LoadedCluster::read(file).await?,
         look::choose(&args.screen)?,
     );
     need_terminal("--watch", "leave it out to print the members once")?;

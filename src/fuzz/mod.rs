@@ -25,7 +25,7 @@ const fn target(name: &'static str, read: fn(&[u8]), samples: &'static [&'static
 }
 
 #[rustfmt::skip]
-const TARGETS: [Target; 20] = [
+const TARGETS: [Target; 21] = [
     target("runbook", files::runbook, &["runbooks/etcd-hop.yaml", "runbooks/kops-upgrade.yaml", "runbooks/kubeadm-upgrade.yaml", "runbooks/etcd-renew-certificates.yaml"]),
     target("recovery", files::recovery, &["runbooks/recoveries"]),
     target("cluster", files::cluster, &["tests/fixtures/samples/clusters"]),
@@ -49,6 +49,7 @@ const TARGETS: [Target; 20] = [
     target("unit", |bytes| platform::supervised::fuzz(bytes, std::sync::Arc::new(crate::kubeadm::EtcdManifest("/u".to_owned()))), &["tests/fixtures/samples/units"]),
     target("installation", kops::platform::fuzz, &["\0manifest\0/m\0spec: {containers: [{name: etcd-container, image: 'etcd:2.2.1'}]}\0process\0/opt/etcd-v3.5.0-linux/etcd\0https://\0end\0\0"]),
     target("survey", ssh::fuzz_probes, &["1700000000.123456789", "Filesystem\n/dev/a 9 8 1 90% /", "listener=1\nprocess=/e\nchecked", "https://[::1]:2380"]),
+    target("inventory", crate::init::inventory::fuzz, &["[etcd]\nn[1:3]:22 ansible_host=a\n[all:vars]\nansible_user=b\n[k:children]\netcd", "all: {hosts: {a: {ansible_port: 1}}, children: {etcd: {hosts: {a: }}}}"]),
     target("replies", ssh::fuzz, &["3M|{}M|heldM|2M|aM|closedM=0 12\n"]),
 ];
 

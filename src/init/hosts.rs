@@ -5,6 +5,7 @@ use std::path::Path;
 use indexmap::{IndexMap, IndexSet};
 
 use super::file::{Place, UNWRITTEN, scalar};
+use super::inventory::{Inventory, Selection};
 use super::{InitArgs, existing};
 use crate::cluster::{
     EtcdCluster, KubeadmSettings, Member, SshSettings, Supervisor, SystemdSettings,
@@ -15,8 +16,44 @@ use crate::model::{EtcdName, HostName};
 use crate::platform::supervised::discovery::{self, Finding};
 use crate::syntax::Source;
 
+/// This is etcd's own name for a cluster that has been given none.
+const UNNAMED: &str = "etcd-cluster";
+
 /// Each host's `vars`: what differs between them.
 type Vars = IndexMap<HostName, Vec<String>>;
+
+/// A host of the new file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Destination {
+    pub name: String,
+    /// This is what ssh is given.
+    pub address: String,
+}
+
+impl Destination {
+    /// A user, a scheme and a port belong to the address alone.
+    pub fn typed(destination: &str) -> Self {
+        let bare = destination
+            .trim_start_matches("ssh://")
+            .rsplit('@')
+            .next()
+            .unwrap_or_default();
+        let name = bare.replace([':', '%'], "-").replace(['[', ']'], "");
+        Self {
+            name: name.trim_start_matches('-').to_owned(),
+            address: destination.to_owned(),
+        }
+    }
+
+    fn keys(&self) -> Vec<String> {
+        let address =
+            (self.address != self.name).then(|| format!("address: {}", scalar(&self.address)));
+        [format!("name: {}", scalar(&self.name))]
+            .into_iter()
+            .chain(address)
+            .collect()
+    }
+}
 
 /// The file's text, and what was found.
 pub async fn describe(
@@ -24,14 +61,46 @@ pub async fn describe(
     place: &Place,
     mut ssh: SshSettings,
 ) -> Result<(String, Vec<String>), Failure> {
+    let Some(file) = &args.inventory else {
+        let typed = Vec::from_iter(args.ssh.iter().map(|it| Destination::typed(it)));
+        return Ok(describe_hosts(args, &typed, place, ssh).await?.0);
+    };
+    let source = Source::read(file).map_err(crate::syntax::Diagnostics::from)?;
+    let selection = Inventory::read(&source)
+        .and_then(|it| it.select(args.group.as_deref(), args.user.as_deref()));
+    let Selection {
+        etcd,
+        nodes,
+        jump,
+        remarks,
+    } = selection.map_err(|why| Failure::bad_input(format!("{}: {why}", file.display())))?;
+    if ssh.jump.is_empty() {
+        ssh.jump.extend(jump);
+    }
+    // The nodes may be many, and are of no concern to an etcd under systemd.
+    let ((text, found), _) = match describe_hosts(args, &etcd, place, ssh.clone()).await? {
+        (_, Supervisor::Kubeadm(_)) if !nodes.is_empty() => {
+            describe_hosts(args, &[etcd, nodes].concat(), place, ssh).await?
+        }
+        described => described,
+    };
+    Ok((text, [found, remarks].concat()))
+}
+
+async fn describe_hosts(
+    args: &InitArgs,
+    destinations: &[Destination],
+    place: &Place,
+    mut ssh: SshSettings,
+) -> Result<((String, Vec<String>), Supervisor), Failure> {
     let unwritten = |why: String| Failure::bad_input(format!("{why}\nNothing was written."));
     let pool = |ssh: &SshSettings| {
         let mut lines = place.head("new", "commands", ssh)?;
         lines.push("hosts:".to_owned());
         lines.extend(
-            args.ssh
+            destinations
                 .iter()
-                .map(|it| format!("  - {{ {} }}", host_keys(it))),
+                .map(|it| format!("  - {{ {} }}", it.keys().join(", "))),
         );
         let cluster = place.parse(&Source::new(UNWRITTEN, &lines.join("\n")))?;
         Ok::<_, Failure>(crate::platform::ssh_pool(&cluster, None)?)
@@ -64,20 +133,27 @@ pub async fn describe(
         unwritten(format!("{why}\n  next: name only etcd's hosts and kubeadm's workers, or write a file with `platform: commands`"))
     })?;
 
-    let first = findings.first().map_or("", |it| it.host.as_str());
-    let mut lines = place.head(
-        args.name.as_deref().unwrap_or(first),
-        supervisor.platform(),
-        &ssh,
-    )?;
+    let own_name = findings
+        .iter()
+        .find_map(|it| it.cluster_name.as_deref())
+        .map(as_name);
+    let name = args
+        .name
+        .clone()
+        .or(own_name.filter(|it| !it.is_empty()))
+        .unwrap_or(UNNAMED.to_owned());
+    let naming = args.name.is_none().then(|| {
+        format!("The cluster is named `{name}`. You type that to confirm a loss of data, and its backups are listed under it, so give each of your clusters another `name`.")
+    });
+    let mut lines = place.head(&name, supervisor.platform(), &ssh)?;
     let mut vars = Vars::new();
     let mut etcd = Vec::new();
     for (name, cluster) in &clusters {
         etcd.extend(cluster_lines(name, cluster, &supervisor, &mut vars).map_err(unwritten)?);
     }
     lines.push("\nhosts:".to_owned());
-    for (typed, finding) in args.ssh.iter().zip(&findings) {
-        lines.push(format!("  - {}", host_keys(typed).replace(", ", "\n    ")));
+    for (destination, finding) in destinations.iter().zip(&findings) {
+        lines.push(format!("  - {}", destination.keys().join("\n    ")));
         lines.extend(is_worker(finding).then(|| "    groups: [workers]".to_owned()));
         let own = vars.get(&finding.host);
         lines.extend(own.map(|own| format!("    vars:\n      {}", joined(own, "\n      "))));
@@ -103,28 +179,21 @@ pub async fn describe(
             .iter()
             .map(|why| format!("{}: passed over: {why}", it.host))
     });
-    Ok((
-        lines.join("\n") + "\n",
-        [found].into_iter().chain(passed_over).collect(),
-    ))
+    let remarks = [found]
+        .into_iter()
+        .chain(naming)
+        .chain(passed_over)
+        .collect();
+    Ok(((lines.join("\n") + "\n", remarks), supervisor))
 }
 
-/// A user, a scheme and a port belong to the address alone.
-fn host_keys(destination: &str) -> String {
-    let bare = destination
-        .trim_start_matches("ssh://")
-        .rsplit('@')
-        .next()
-        .unwrap_or_default();
-    let name = bare.replace([':', '%'], "-").replace(['[', ']'], "");
-    match name == destination {
-        true => format!("name: {}", scalar(&name)),
-        false => format!(
-            "name: {}, address: {}",
-            scalar(name.trim_start_matches('-')),
-            scalar(destination)
-        ),
-    }
+/// A token may have any character, and a cluster's name may not.
+fn as_name(text: &str) -> String {
+    let name = text.replace(
+        |c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c),
+        "-",
+    );
+    name.trim_matches(['-', '_', '.']).to_owned()
 }
 
 fn releases(args: &InitArgs, place: &Place, supervisor: &Supervisor) -> Result<String, Failure> {
@@ -182,6 +251,7 @@ fn cluster_lines(
     };
     add(4, supervisor.service_key().0, &|it| it.service.clone());
     add(4, "data_dir", &|it| it.data_dir.clone());
+    add(4, "log", &|it| it.log.clone());
     add(4, "client_url", &|it| {
         let scheme = if it.tls.is_some() { "https" } else { "http" };
         let address = if it.address.contains(':') {

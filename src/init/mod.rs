@@ -3,6 +3,7 @@
 mod access;
 mod file;
 mod hosts;
+pub mod inventory;
 mod kops;
 
 use std::io::Write;
@@ -26,11 +27,17 @@ pub struct InitArgs {
     /// Look at these hosts, each an ssh destination, for etcd under systemd or kubeadm
     #[arg(long, value_name = "HOST", num_args = 1.., group = "platform")]
     ssh: Vec<String>,
-    /// The cluster's name [default: its first host's]
-    #[arg(long, requires = "ssh")]
+    /// The same for the hosts of an Ansible inventory, as INI or YAML
+    #[arg(long, value_name = "FILE", group = "platform")]
+    inventory: Option<PathBuf>,
+    /// The inventory's group that runs etcd [default: etcd, kube_control_plane, or all]
+    #[arg(long, value_name = "NAME", requires = "inventory")]
+    group: Option<String>,
+    /// The cluster's name [default: kubeadm's or etcd's own name for it]
+    #[arg(long, conflicts_with = "kops")]
     name: Option<String>,
     /// Where new releases come from: a URL, or under systemd a directory here [default: upstream]
-    #[arg(long, value_name = "PLACE", requires = "ssh")]
+    #[arg(long, value_name = "PLACE", conflicts_with = "kops")]
     releases: Option<String>,
     #[command(flatten)]
     of_kops: kops::KopsArgs,

@@ -33,6 +33,7 @@ mod lock;
 mod manual;
 mod no_return;
 mod once;
+mod overview;
 mod pipelines;
 mod preflight;
 mod project;

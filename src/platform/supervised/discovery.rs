@@ -25,6 +25,8 @@ pub struct Finding {
     /// It is `None` without members.
     pub supervisor: Option<Supervisor>,
     pub members: IndexMap<EtcdName, Member>,
+    /// kubeadm's name for the cluster, or else the token of its first etcd cluster.
+    pub cluster_name: Option<String>,
     pub is_node: bool,
     pub has_api_server: bool,
     /// Why what looked like a member is none.
@@ -66,7 +68,7 @@ async fn on_host(host: &HostName, connection: &Arc<dyn Connection>) -> Result<Fi
                 .collect(),
         ),
     };
-    let (mut members, mut rejected) = (Vec::new(), Vec::new());
+    let (mut members, mut rejected, mut tokens) = (Vec::new(), Vec::new(), Vec::new());
     for service in services {
         let read = Configuration::read(
             &**connection,
@@ -75,7 +77,14 @@ async fn on_host(host: &HostName, connection: &Arc<dyn Connection>) -> Result<Fi
         )
         .await;
         match read.and_then(|it| it.startup()) {
-            Ok(startup) => members.push((service, member(connection, service, &startup).await?)),
+            Ok(startup) => {
+                members.push((service, member(connection, service, &startup).await?));
+                tokens.extend(
+                    startup
+                        .value("initial-cluster-token")
+                        .map(|it| (name_of(service) != MAIN, it)),
+                );
+            }
             Err(why) => rejected.push(why),
         }
     }
@@ -92,6 +101,12 @@ async fn on_host(host: &HostName, connection: &Arc<dyn Connection>) -> Result<Fi
         host: host.clone(),
         supervisor: (!members.is_empty()).then_some(supervisor),
         members,
+        cluster_name: (signs
+            .lines()
+            .find_map(|it| it.strip_prefix("cluster "))
+            .map(str::to_owned))
+        .filter(|_| has("pod") || tokens.is_empty())
+        .or(tokens.into_iter().min().map(|(_, token)| token)),
         is_node: has("node"),
         has_api_server: has("apiserver"),
         rejected,
@@ -185,7 +200,7 @@ async fn member(
         api: Api::V3,
         tls: None,
         data_dir: startup.data_dir(),
-        log: None,
+        log: log_file(startup),
         service: Some(service.to_owned()),
         certificates: certificates.into_iter().collect(),
     };
@@ -237,6 +252,18 @@ async fn member(
     // A server's certificate is likelier to have its advertised name than a loopback address.
     let likeliest = ways.into_iter().take(names.len()).next_back();
     likeliest.ok_or(format!("{service} names no certificate"))
+}
+
+/// The file among its `log-outputs`. With one, the journal may have nothing of the member.
+fn log_file(startup: &Startup) -> Option<String> {
+    let outputs = startup.value("log-outputs")?;
+    let listed = serde_json::from_str::<Vec<String>>(&outputs);
+    let listed = listed.unwrap_or_else(|_| outputs.split(',').map(str::to_owned).collect());
+    let is_file = |it: &&String| {
+        !["default", "stderr", "stdout", "systemd/journal"].contains(&it.as_str())
+            && !it.starts_with("/dev/")
+    };
+    startup.on_host(listed.iter().find(is_file)?)
 }
 
 /// The client certificates beside the CA's, with their keys.

@@ -205,6 +205,7 @@ fn one_control_plane_goes_from_1_33_to_1_34_and_keeps_its_hand_edits() {
         return;
     };
     site.await_control_plane();
+    assert_eq!(site.ask("status")["cluster"], "kubernetes");
     preflight_refuses_what_would_fail_later(&site);
     the_staged_programs_are_asked_before_anything_changes(&site);
 

@@ -154,3 +154,40 @@ fn a_local_archive_is_verified_and_members_are_replaced_and_restored_in_each_lay
         "etcd"
     );
 }
+
+#[test]
+fn an_inventory_leads_to_the_hosts_and_an_upgrade_keeps_a_link_into_a_versioned_directory() {
+    let Some(site) = Site::up("systemd", "", "--releases http://a:8000", CREDENTIALS) else {
+        return;
+    };
+    site.lab.ssh(
+        "a",
+        "mkdir /opt/etcd-v3.4.13 && mv /usr/local/bin/etcd /opt/etcd-v3.4.13/ && ln -s /opt/etcd-v3.4.13/etcd /usr/local/bin/etcd",
+    );
+    site.lab.ssh(
+        "b",
+        "echo 'ETCD_INITIAL_CLUSTER_TOKEN=shop prod' >>/etc/etcd.env",
+    );
+    let inventory = "\u{feff}# Kubespray\r\n[etcd:children]\r\nmasters\r\n[masters]\r\none ansible_host=a\r\nb\r\nc\r\n[kube_node]\r\nnot-asked.invalid\r\n";
+    std::fs::remove_file(&site.cluster_file).unwrap();
+    let init = site
+        .operator
+        .command(["init", "--releases=http://a:8000", "--inventory"]);
+    let init = init
+        .arg(site.operator.write("hosts", inventory))
+        .arg("--ssh-config")
+        .arg(site.lab.dir.join("ssh_config"));
+    let found = init
+        .output()
+        .expect_exit(0)
+        .expect_text("Found main under systemd on one, b, c.");
+    found.expect_text("The cluster is named `shop-prod`");
+
+    site.run(UPGRADE).arg("--yes").output().expect_exit(0);
+    assert_eq!(
+        site.lab.ssh("a", "readlink /usr/local/bin/etcd").trim(),
+        "/opt/etcd-v3.5.16/etcd"
+    );
+    site.lab
+        .ssh("a", "/opt/etcd-v3.4.13/etcd --version | grep -q 3.4.13");
+}

@@ -6,6 +6,8 @@ for file in /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests-stoppe
 done
 [ ! -e /etc/kubernetes/kubelet.conf ] || echo node
 [ ! -e /etc/kubernetes/manifests/kube-apiserver.yaml ] || echo apiserver
+# kubeadm writes its `clusterName` into the administrator's context, so this needs no API server.
+sed -n 's/^    cluster: \(.*\)/cluster \1/p' /etc/kubernetes/admin.conf 2>/dev/null | tr -d "\"'"
 for file in /etc/kubernetes/manifests/etcd*.manifest; do [ ! -e "$file" ] || echo kops; done
 
 {

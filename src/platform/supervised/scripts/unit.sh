@@ -54,13 +54,39 @@ shield_from_packages() {
     fi
 }
 
+# Prints where the file that the link $1 leads to belongs under the new release. That is its present
+# place, unless the path names the present release, as /srv/etcd-v3.4.13/etcd does.
+place_behind() {
+    real=$(readlink -f "$1")
+    case $real in
+        *"${present:-/ /}"*) printf '%s\n' "${real%%"$present"*}$version${real#*"$present"}" ;;
+        *) printf '%s\n' "$real" ;;
+    esac
+}
+
+# A link stays a link, and the directory of another release is left as it is.
+install_behind() {
+    place=$(place_behind "$2")
+    mkdir -p "${place%/*}"
+    shield_from_packages "$place"
+    swap "$1" "$place"
+    [ "$(readlink -f "$2")" != "$place" ] || return 0
+    ln -sfn "$place" "${2%/*}/.rollwright-link"
+    commit "${2%/*}/.rollwright-link" "$2"
+    echo "note: $2 now leads to $place"
+}
+
 install() {
     stage
     apply_changes
     for tool in etcdctl etcdutl etcd; do
         [ -f "$shelf/$version/$tool" ] || continue
-        shield_from_packages "${program%/*}/$tool"
-        swap "$shelf/$version/$tool" "${program%/*}/$tool"
+        if [ -L "${program%/*}/$tool" ]; then
+            install_behind "$shelf/$version/$tool" "${program%/*}/$tool"
+        else
+            shield_from_packages "${program%/*}/$tool"
+            swap "$shelf/$version/$tool" "${program%/*}/$tool"
+        fi
     done
 }
 
