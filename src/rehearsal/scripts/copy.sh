@@ -76,8 +76,13 @@ begin_database() {
     sh -c 'exec <stream.part; dd bs=1 count=1 of=start && cp "$1" data/member/snap/db && head -c "$2" >>start; echo $? >copied' \
         sh "$directory/db" $stream_head >copy.log 2>&1 &
     env -i "$mark" ETCDCTL_API=3 "$tool" "$@" snapshot save stream >stream.log 2>&1 &
+    # A small database fits into the pipe, so etcdctl can end before the first byte has been read.
+    tell_time
+    alive=$now
     until [ -s start ]; do
-        kill -0 $! 2>/dev/null || [ -s start ] || fail "etcdctl cannot read the member's database: $(tail -n 1 stream.log)"
+        tell_time
+        if kill -0 $! 2>/dev/null; then alive=$now; fi
+        { [ ! -e copied ] && [ $((now - alive)) -lt 10 ]; } || [ -s start ] || fail "etcdctl cannot read the member's database: $(tail -n 1 stream.log)"
         pause 0.01
     done
 }
