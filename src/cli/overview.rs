@@ -9,10 +9,11 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::args::StatusArgs;
 use super::load::{self, LoadedCluster};
+use crate::cluster::Cluster;
 use crate::frontend::exit::Failure;
 use crate::frontend::output::{answer, print};
 use crate::journal::RunState;
-use crate::model::{EtcdName, KnownSnapshot, Masker, RunId, StatusDocument};
+use crate::model::{ClusterId, EtcdName, KnownSnapshot, Masker, RunId, StatusDocument};
 use crate::observe::survey::Logs;
 use crate::report::{ClusterRow, Overview};
 use crate::syntax::Source;
@@ -28,6 +29,26 @@ const CLUSTER_TIMEOUT: Duration = Duration::from_secs(90);
 struct Records {
     snapshots: Vec<KnownSnapshot>,
     runs: Vec<RunState>,
+}
+
+impl Records {
+    /// Each etcd cluster needs a backup, so the one whose last is oldest counts. Two clusters may
+    /// have one name, so the ID must match too where a member has told it.
+    fn last_backup(
+        &self,
+        cluster: &Cluster,
+        id_of: impl Fn(&EtcdName) -> Option<ClusterId>,
+    ) -> Option<jiff::Timestamp> {
+        let last_of = |etcd: &EtcdName| {
+            let mut origins = self.snapshots.iter().map(|it| &it.origin);
+            let own = origins.find(|it| {
+                (&it.cluster, &it.etcd) == (&cluster.name, etcd)
+                    && id_of(etcd).is_none_or(|id| id == it.cluster_id)
+            });
+            own.map(|it| it.taken_at)
+        };
+        cluster.etcd.keys().map(last_of).min().flatten()
+    }
 }
 
 /// It exits 0 whatever it finds, as `status` of one cluster does.
@@ -115,15 +136,7 @@ async fn fill(row: &mut ClusterRow, file: &Path, records: &Records) -> Result<()
         .map_err(|it| it.first_message().unwrap_or_default())?;
     let name = &loaded.cluster.name;
     row.cluster.clone_from(name);
-    // Each etcd cluster needs a backup, so the one whose last is oldest counts.
-    let last_of = |etcd: &EtcdName| {
-        let mut own = records.snapshots.iter().map(|it| &it.origin);
-        Some(
-            own.find(|it| it.cluster == *name && it.etcd == *etcd)?
-                .taken_at,
-        )
-    };
-    row.last_backup = loaded.cluster.etcd.keys().map(last_of).min().flatten();
+    row.last_backup = records.last_backup(&loaded.cluster, |_| None);
     let unfinished = records
         .runs
         .iter()
@@ -136,6 +149,8 @@ async fn fill(row: &mut ClusterRow, file: &Path, records: &Records) -> Result<()
         .map_err(|_| "ssh cannot be set up for it".to_owned())?;
     pool.connect_within(CONNECT_TIMEOUT).await;
     let (cluster_state, control_plane) = tokio::join!(observer.look(), observer.control_planes(0));
+    let id_of = |etcd: &EtcdName| cluster_state.etcd.get(etcd)?.cluster_id();
+    row.last_backup = records.last_backup(&loaded.cluster, id_of);
     row.describe(&StatusDocument {
         control_plane,
         ..StatusDocument::new(name, &cluster_state)

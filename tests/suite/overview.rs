@@ -109,3 +109,16 @@ fn a_directory_gives_a_row_for_each_cluster_and_one_that_hangs_holds_up_no_other
         .expect_exit(2)
         .expect_text("--watch shows one cluster");
 }
+
+#[test]
+fn the_backup_of_another_cluster_with_the_same_name_does_not_count() {
+    let (one, other) = (Scene::new(1), Scene::new(1));
+    one.back_up();
+    let status = one.operator.command(["status", "--json", "--state-dir"]);
+    let status = status.arg(one.operator.state_dir()).arg("--cluster");
+    let status = status.arg(&one.cluster_file).arg(&other.cluster_file);
+    let rows = &status.output().expect_exit(0).json()["clusters"];
+    assert_eq!(rows[0]["cluster"], rows[1]["cluster"]);
+    assert!(rows[0]["last_backup"].is_string(), "{rows:#}");
+    assert!(rows[1]["last_backup"].is_null(), "{rows:#}");
+}
