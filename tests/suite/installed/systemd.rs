@@ -165,6 +165,10 @@ fn an_inventory_leads_to_the_hosts_and_an_upgrade_keeps_a_link_into_a_versioned_
         "mkdir /opt/etcd-v3.4.13 && mv /usr/local/bin/etcd /opt/etcd-v3.4.13/ && ln -s /opt/etcd-v3.4.13/etcd /usr/local/bin/etcd",
     );
     site.lab.ssh(
+        "a",
+        "mv /usr/local/bin/etcdctl /opt/launcher && ln -s /opt/launcher /usr/local/bin/etcdctl",
+    );
+    site.lab.ssh(
         "b",
         "echo 'ETCD_INITIAL_CLUSTER_TOKEN=shop prod' >>/etc/etcd.env",
     );
@@ -190,4 +194,7 @@ fn an_inventory_leads_to_the_hosts_and_an_upgrade_keeps_a_link_into_a_versioned_
     );
     site.lab
         .ssh("a", "/opt/etcd-v3.4.13/etcd --version | grep -q 3.4.13");
+    site.lab.ssh("a", "/opt/launcher version | grep -q 3.4.13");
+    site.lab
+        .ssh("a", "/usr/local/bin/etcdctl version | grep -q 3.5.16");
 }

@@ -54,19 +54,17 @@ shield_from_packages() {
     fi
 }
 
-# Prints where the file that the link $1 leads to belongs under the new release. That is its present
-# place, unless the path names the present release, as /srv/etcd-v3.4.13/etcd does.
-place_behind() {
+# Whether $1 is a link to the program $2 itself. A launcher that serves several programs must not be overwritten.
+is_link_to() {
+    [ -L "$1" ] && [ -f "$1" ] || return 1
     real=$(readlink -f "$1")
-    case $real in
-        *"${present:-/ /}"*) printf '%s\n' "${real%%"$present"*}$version${real#*"$present"}" ;;
-        *) printf '%s\n' "$real" ;;
-    esac
+    case ${real##*/} in "$2" | "$2"*3.[0-9]*) ;; *) return 1 ;; esac
 }
 
-# A link stays a link, and the directory of another release is left as it is.
+# A link stays a link. If it leads to a path that names a release, as /srv/etcd-v3.4.13/etcd does,
+# that file is left as it is, and the new release gets a path of the same form.
 install_behind() {
-    place=$(place_behind "$2")
+    place=$(readlink -f "$2" | sed "s/\([^0-9.]\)3\.[0-9][0-9]*\.[0-9][0-9]*/\1$version/g")
     mkdir -p "${place%/*}"
     shield_from_packages "$place"
     swap "$1" "$place"
@@ -81,7 +79,7 @@ install() {
     apply_changes
     for tool in etcdctl etcdutl etcd; do
         [ -f "$shelf/$version/$tool" ] || continue
-        if [ -L "${program%/*}/$tool" ]; then
+        if is_link_to "${program%/*}/$tool" "$tool"; then
             install_behind "$shelf/$version/$tool" "${program%/*}/$tool"
         else
             shield_from_packages "${program%/*}/$tool"
