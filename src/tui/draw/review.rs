@@ -42,9 +42,18 @@ pub fn review(screen: &Screen, width: usize) -> Vec<Text> {
             .iter()
             .map(|what| text(Tone::Bad, "▲ Outage to accept: ").and(Tone::Text, what)),
     );
-    risks.extend(marked(Tone::Warn, "▲ Point of no return", |planned| {
-        &planned.point_of_no_return
-    }));
+    // The ways back take many lines, so they wait until the verdicts have been named.
+    let mut ways_back = Vec::new();
+    for planned in run.plan.values().filter(ahead) {
+        let Some(words) = &planned.point_of_no_return else {
+            continue;
+        };
+        let (why, ways) = words.split_once(". ").unwrap_or((words, ""));
+        let lead = text(Tone::Warn, "▲ Point of no return");
+        risks.push(lead.and(Tone::Text, format_args!(" at {}: {why}", planned.step)));
+        let after = text(Tone::Accent, format_args!("After {}: ", planned.step));
+        ways_back.extend((!ways.is_empty()).then(|| after.and(Tone::Text, ways)));
+    }
     risks.extend(marked(Tone::Warn, "▲ Question", |planned| {
         &planned.question
     }));
@@ -72,6 +81,7 @@ pub fn review(screen: &Screen, width: usize) -> Vec<Text> {
         let names = joined(alike.iter().map(|result| result.check), " ");
         text(tone, format_args!("{mark} {}: ", alike[0].verdict)).and(Tone::Text, names)
     }));
+    lines.extend(ways_back);
     if !checks.is_empty() {
         lines.extend((width >= 60).then(Text::default));
         lines.push(text(Tone::Accent, "What the checks found"));

@@ -66,7 +66,7 @@ fn a_whole_upgrade_is_reviewed_steered_and_replayed() {
     terminal
         .press("y")
         .see("Type lab to go on")
-        .see("━━ point of no return");
+        .see("Two ways back remain");
     terminal
         .press("\r")
         .see("that was neither")
@@ -78,13 +78,14 @@ fn a_whole_upgrade_is_reviewed_steered_and_replayed() {
     terminal
         .resize(LARGE)
         .see("Timeline")
+        .see("━━ point of no return")
         .see("/2G")
         .see("★ leader")
         .see("3.5.16↑");
     terminal
         .press("lab\r")
         .see("SUCCEEDED")
-        .see("way back: closed");
+        .see("way back: downgrade, no loss");
     terminal
         .press("/updated cluster version\r")
         .see("from=3.4 to=3.5");
@@ -108,7 +109,7 @@ fn a_whole_upgrade_is_reviewed_steered_and_replayed() {
     replay
         .press(">")
         .see("succeeded after")
-        .see("way back: closed")
+        .see("way back: downgrade, no loss")
         .see("★3.4.13");
     replay.press("q").exits(0).is_restored();
 }
