@@ -67,7 +67,7 @@ fn a_healthy_cluster_passes_before_during_and_after_its_upgrade_and_is_not_touch
     let traffic = scene.lab.etcd().start_writers();
     let verdicts = Verdicts::of(check(&scene, NEW_RELEASE), 0);
     assert_eq!(verdicts.named("warn"), ["patch-level"]);
-    assert_eq!(verdicts.named("unchecked"), ["target-binary"]);
+    assert_eq!(verdicts.named("unchecked"), ["target-binary", "rehearsal"]);
     verdicts.expect("certificates", "pass", "all 12 are valid");
     traffic.finish();
     for host in &scene.lab.hosts {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::scene::{files_in, runbook};
 use crate::support::Operator;
 
-const ON_CURRENT: &str = "recover.current.test.yaml";
+/// Files with this ending need releases that no package registry has.
+const ON_CURRENT: &str = ".current.test.yaml";
 
 fn bundled() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("runbooks")
@@ -17,8 +18,11 @@ fn pass(lab: &str, starts: &[&str]) {
     let mut files = files_in(&bundled());
     files.retain(|path| {
         let name = path.file_name().unwrap().to_str().unwrap();
+        if starts == [ON_CURRENT] {
+            return name.ends_with(ON_CURRENT);
+        }
         let is_meant = starts.iter().any(|start| name.starts_with(start));
-        name.ends_with(".test.yaml") && is_meant && (name == ON_CURRENT) == (starts == [ON_CURRENT])
+        name.ends_with(".test.yaml") && is_meant && !name.ends_with(ON_CURRENT)
     });
     let operator = Operator::new();
     let mut test = operator
@@ -46,7 +50,7 @@ fn of_the_everyday_runbooks() {
     pass(
         "loopback",
         &[
-            "etcd-a", "etcd-b", "etcd-d", "etcd-f", "etcd-m", "etcd-r", "rolling",
+            "etcd-a", "etcd-b", "etcd-c", "etcd-d", "etcd-f", "etcd-m", "etcd-r", "rolling",
         ],
     );
 }
@@ -75,6 +79,12 @@ mod current {
     fn under_kops() {
         super::pass("kops", &[super::ON_CURRENT]);
     }
+
+    #[test]
+    #[ignore = "current releases"]
+    fn of_the_downgrades() {
+        super::pass("loopback", &[super::ON_CURRENT]);
+    }
 }
 
 #[test]
@@ -88,8 +98,12 @@ fn every_bundled_runbook_and_recovery_has_one_and_no_unsafe_habit() {
     let operator = Operator::new();
     let listed = operator.command(["list", "--json"]).output().json();
     let (mut paths, mut recoveries) = (String::new(), Vec::new());
-    let on_current = fs::read_to_string(bundled().join(ON_CURRENT)).unwrap();
-    paths.extend(on_current.lines().filter(|line| line.contains("path:")));
+    for file in files_in(&bundled()) {
+        if file.to_str().unwrap().ends_with(ON_CURRENT) {
+            let text = fs::read_to_string(file).unwrap();
+            paths.extend(text.lines().filter(|line| line.contains("path:")));
+        }
+    }
     for runbook in listed["runbooks"].as_array().unwrap() {
         let name = runbook["name"].as_str().unwrap();
         let file = bundled().join(format!("{name}.test.yaml"));
