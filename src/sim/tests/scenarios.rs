@@ -26,6 +26,8 @@ fn bundled() -> Vec<Scenarios> {
             .map(|it| it.unwrap().path())
             .filter(|it| crate::library::is_scenario(it)),
     );
+    // Their faults depend on a release's flags, which the model lacks. Workloads cover those recoveries.
+    paths.retain(|it| !it.to_string_lossy().ends_with(".current.test.yaml"));
     paths.sort();
     let mut files = Vec::from_iter(
         paths
