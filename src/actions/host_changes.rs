@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::cluster::split_url;
+use crate::cluster::{Endpoint, split_url};
 use crate::eval::StepContext;
 use crate::model::text::{joined, list};
 use crate::model::{
@@ -260,17 +260,7 @@ fn endpoint(run: &Run, etcd: &EtcdName, host: &HostName) -> String {
             .split(',')
             .find_map(|it| it.strip_prefix(host.as_str())?.strip_prefix('='))?;
         let (_, address, _) = split_url(peer_url)?;
-        let scheme = if member.tls.is_some() {
-            "https"
-        } else {
-            "http"
-        };
-        let address = if address.contains(':') {
-            format!("[{address}]")
-        } else {
-            address
-        };
-        Some(format!("{scheme}://{address}:{}", member.port))
+        Some(Endpoint::tcp(address, member.endpoint.port()?).url(member.tls.is_some()))
     };
     url().unwrap_or_else(|| format!("the member of {etcd} on {host}"))
 }

@@ -1,5 +1,6 @@
 //! The cluster file: where things are, with no procedure. See `docs/cluster-file.md`.
 
+mod endpoint;
 mod kops;
 mod parse;
 mod supervisor;
@@ -11,8 +12,8 @@ use indexmap::IndexMap;
 
 pub use crate::model::Api;
 use crate::model::text::list;
+pub use endpoint::{Endpoint, dialable, split_url};
 pub use kops::{HostKeys, KopsSettings, SpecTemplate, Terraform};
-pub use parse::{dialable, split_url};
 pub use supervisor::{KubeadmSettings, Releases, Supervisor, SystemdSettings};
 
 use crate::model::{EtcdName, HostName, MemberOp};
@@ -66,8 +67,9 @@ pub struct EtcdCluster {
 /// Everything here is as seen from the member's host.
 #[derive(Clone, Debug)]
 pub struct Member {
-    pub address: String,
-    pub port: u16,
+    pub endpoint: Endpoint,
+    /// The login, where etcd's authentication is on and the client certificate names no user.
+    pub user: Option<String>,
     pub api: Api,
     pub tls: Option<Tls>,
     pub data_dir: Option<String>,
@@ -137,6 +139,12 @@ impl Cluster {
         self.etcd
             .values()
             .any(|etcd| etcd.members.contains_key(host))
+    }
+}
+
+impl Member {
+    pub fn client_url(&self) -> String {
+        self.endpoint.url(self.tls.is_some())
     }
 }
 

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hyper::Uri;
 use indexmap::IndexMap;
 use strum::{IntoEnumIterator, VariantNames};
 
 use super::{
-    Api, CONTROL_PLANE, Cluster, EVERY_HOST, EtcdCluster, Host, Member, SshSettings, Supervisor,
-    Tls,
+    Api, CONTROL_PLANE, Cluster, EVERY_HOST, Endpoint, EtcdCluster, Host, Member, SshSettings,
+    Supervisor, Tls,
 };
 use crate::model::{EtcdName, HostName, MemberOp};
 use crate::syntax::{
@@ -303,6 +302,7 @@ impl Parser {
             "client_url",
             "api",
             "tls",
+            "user",
             "data_dir",
             "log",
             "binary",
@@ -357,8 +357,8 @@ impl Parser {
         patterns: &[Template],
         host: &Host,
     ) -> Option<Member> {
-        let [url, data_dir, log] =
-            ["client_url", "data_dir", "log"].map(|key| self.per_host(fields, key, host));
+        let [url, data_dir, log, user] =
+            ["client_url", "data_dir", "log", "user"].map(|key| self.per_host(fields, key, host));
         let tls = tls.and_then(|tls| self.tls(tls, host));
         let certificates = patterns
             .iter()
@@ -366,11 +366,11 @@ impl Parser {
             .collect();
         let span = &fields.get("client_url")?.span;
         let url = url?;
-        let Some((secure, address, port)) = split_url(&url) else {
+        let Some((secure, endpoint)) = Endpoint::parse(&url) else {
             self.reader.error(
                 span,
                 format!("`{url}` is not a client URL"),
-                "write it like https://127.0.0.1:2379",
+                "write it like https://127.0.0.1:2379, or like unix:///run/etcd/etcd.sock",
             );
             return None;
         };
@@ -389,9 +389,16 @@ impl Parser {
             ),
             _ => {}
         }
+        if let Some(span) = fields.key("user").filter(|_| api == Api::V2) {
+            self.reader.error(
+                span,
+                "`user` logs in to the v3 API, and this cluster has `api: v2`",
+                "remove it, and let the v2 role `guest` read",
+            );
+        }
         Some(Member {
-            address,
-            port,
+            endpoint,
+            user,
             api,
             tls,
             data_dir,
@@ -449,25 +456,5 @@ impl Parser {
                 .filter_map(command)
                 .collect(),
         )
-    }
-}
-
-/// Whether it is https, its host and its port.
-pub fn split_url(url: &str) -> Option<(bool, String, u16)> {
-    let uri: Uri = url.parse().ok()?;
-    let secure = match uri.scheme_str()? {
-        "https" => true,
-        "http" => false,
-        _ => return None,
-    };
-    let address = uri.host()?.trim_matches(['[', ']']).to_owned();
-    (uri.path() == "/" && !address.is_empty()).then_some((secure, address, uri.port_u16()?))
-}
-
-/// The way to a listener on `address` from its own host.
-pub fn dialable(address: String) -> String {
-    match address.as_str() {
-        "0.0.0.0" | "::" | "localhost" => "127.0.0.1".to_owned(),
-        _ => address,
     }
 }

@@ -54,8 +54,7 @@ impl EtcdClient {
     ) -> Result<Self, EtcdError> {
         let dialer = Dialer {
             connection,
-            address: member.address.clone(),
-            port: member.port,
+            endpoint: member.endpoint.clone(),
             credentials,
         };
         let mut http = None;

@@ -11,10 +11,10 @@ use hyper::client::conn::http1::{self, SendRequest};
 use hyper::{Method, Response};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tonic::transport::Endpoint;
 
 use super::error::{causes, root_cause};
 use super::tls::{Credentials, fingerprint};
+use crate::cluster::Endpoint;
 use crate::ports::{Connection, EtcdError};
 
 trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -24,18 +24,15 @@ pub type Http = SendRequest<Empty<Bytes>>;
 
 pub struct Dialer {
     pub connection: Arc<dyn Connection>,
-    pub address: String,
-    pub port: u16,
+    pub endpoint: Endpoint,
     pub credentials: Option<Arc<Credentials>>,
 }
 
 impl Dialer {
     fn authority(&self) -> String {
-        let Self { address, port, .. } = self;
-        if address.contains(':') {
-            format!("[{address}]:{port}")
-        } else {
-            format!("{address}:{port}")
+        match &self.endpoint {
+            Endpoint::Unix(_) => self.endpoint.host().to_owned(),
+            tcp => tcp.to_string(),
         }
     }
 
@@ -48,7 +45,7 @@ impl Dialer {
     }
 
     async fn dial(&self, protocol: &[u8]) -> Result<TokioIo<Box<dyn Transport>>, EtcdError> {
-        let stream = self.connection.tunnel(&self.address, self.port).await?;
+        let stream = self.connection.tunnel(&self.endpoint).await?;
         let Some(credentials) = &self.credentials else {
             return Ok(TokioIo::new(Box::new(stream)));
         };
@@ -66,7 +63,7 @@ impl Dialer {
         let Some(credentials) = &self.credentials else {
             return Ok(None);
         };
-        let stream = self.connection.tunnel(&self.address, self.port).await?;
+        let stream = self.connection.tunnel(&self.endpoint).await?;
         let stream = credentials
             .connector(b"http/1.1")
             .connect(credentials.server_name.clone(), stream)
@@ -95,7 +92,7 @@ impl Dialer {
         let origin = format!("{scheme}://{}", self.authority())
             .parse()
             .map_err(|error| self.explain(&error as &hyper::http::uri::InvalidUri))?;
-        let endpoint = Endpoint::from_static("http://member").origin(origin);
+        let endpoint = tonic::transport::Endpoint::from_static("http://member").origin(origin);
         let channel = endpoint
             .connect_with_connector(connector)
             .await

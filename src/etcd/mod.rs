@@ -15,6 +15,7 @@ mod kubernetes;
 mod mark;
 mod master_leases;
 mod peer;
+mod pinned;
 mod port;
 mod predecessors;
 mod quota;

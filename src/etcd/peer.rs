@@ -13,7 +13,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Whether anything answers there, as the host of `connection` sees it.
 pub async fn answers(url: &PeerUrl, connection: &dyn Connection) -> Result<bool, SshError> {
-    let mut stream = connection.tunnel(&url.host, url.port).await?;
+    let mut stream = connection.tunnel(&url.endpoint()).await?;
     let exchange = async {
         stream.write_all(&greeting(url)?).await.ok()?;
         stream.read_u8().await.ok()

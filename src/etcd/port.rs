@@ -9,7 +9,7 @@ use futures_util::stream::BoxStream;
 use super::EtcdClient;
 use super::dial::Dialer;
 use super::tls::Credentials;
-use crate::cluster::{Member, Tls};
+use crate::cluster::{Endpoint, Member, Tls};
 use crate::model::{
     Api, DataMark, KeyCount, KeyHash, KeyRevision, Masker, MemberId, MemberStatus, Permission,
     Script,
@@ -77,7 +77,7 @@ impl MemberDialer for EtcdDialer {
     ) -> Result<Client, EtcdError> {
         let credentials = match &member.tls {
             Some(files) => Some(
-                self.credentials(&connection, files, &member.address)
+                self.credentials(&connection, files, member.endpoint.host())
                     .await?,
             ),
             None => None,
@@ -120,12 +120,11 @@ impl MemberClient for EtcdClient {
         self.http.try_lock().is_ok_and(|http| http.is_some())
     }
 
-    fn with_http_at(self: Arc<Self>, is_secure: bool, address: String, port: u16) -> Client {
+    fn with_http_at(self: Arc<Self>, is_secure: bool, endpoint: Endpoint) -> Client {
         let mut client = Arc::unwrap_or_clone(self);
         client.dialer = Arc::new(Dialer {
             connection: client.dialer.connection.clone(),
-            address,
-            port,
+            endpoint,
             credentials: client.dialer.credentials.clone().filter(|_| is_secure),
         });
         Arc::new(client)

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::client::WebPkiServerVerifier;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore};
 
+use super::pinned::PinnedOrSigned;
 use crate::cluster::Tls;
 use crate::model::text::one_line;
 use crate::model::{Masker, Script, quote};
@@ -69,9 +71,16 @@ impl Credentials {
         }
         let builder = ClientConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions();
+        let signed =
+            WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone()).build();
+        let verifier = PinnedOrSigned {
+            pinned: certificates(ca),
+            signed: signed.map_err(|error| error.to_string())?,
+        };
         let builder = builder
             .map_err(|error| error.to_string())?
-            .with_root_certificates(roots);
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier));
         let (config, identity) = match &files.client {
             None => (builder.with_no_client_auth(), "none was given".to_owned()),
             Some((cert_path, key_path)) => {

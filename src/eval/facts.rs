@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::context::EvalContext;
 use super::scope::Scope;
-use crate::cluster::Member;
 use crate::journal::{StepRecord, StepStatus, TaskResult};
 use crate::model::{
     ClusterFacts, ClusterState, ClusterView, HostName, MASK, MemberFacts, MemberState, MemberView,
@@ -169,21 +168,14 @@ impl EvalContext<'_> {
             return Fact::Unreadable;
         }
         Fact::named(self.cluster.etcd.iter().filter_map(|(name, etcd)| {
-            let Member {
-                address, port, tls, ..
-            } = etcd.member_on(host)?;
-            let scheme = if tls.is_some() { "https" } else { "http" };
-            let address = if address.contains(':') {
-                &format!("[{address}]")
-            } else {
-                address
-            };
+            let member = etcd.member_on(host)?;
+            let tls = &member.tls;
             let (cert, key) = tls
                 .as_ref()
                 .and_then(|it| it.client.clone())
                 .unwrap_or_default();
             let ca = tls.as_ref().map(|it| it.ca.clone()).unwrap_or_default();
-            let url = format!("{scheme}://{address}:{port}");
+            let url = member.client_url();
             let fields = [("url", url), ("ca", ca), ("cert", cert), ("key", key)];
             Some((
                 name,

@@ -252,15 +252,7 @@ fn cluster_lines(
     add(4, supervisor.service_key().0, &|it| it.service.clone());
     add(4, "data_dir", &|it| it.data_dir.clone());
     add(4, "log", &|it| it.log.clone());
-    add(4, "client_url", &|it| {
-        let scheme = if it.tls.is_some() { "https" } else { "http" };
-        let address = if it.address.contains(':') {
-            format!("[{}]", it.address)
-        } else {
-            it.address.clone()
-        };
-        Some(format!("{scheme}://{address}:{}", it.port))
-    });
+    add(4, "client_url", &|it| Some(it.client_url()));
     add(6, "ca", &|it| Some(it.tls.clone()?.ca));
     add(6, "cert", &|it| Some(it.tls.clone()?.client?.0));
     add(6, "key", &|it| Some(it.tls.clone()?.client?.1));
@@ -269,7 +261,12 @@ fn cluster_lines(
         .any(|it| it.tls.as_ref().is_some_and(|tls| tls.server_name.is_some()))
     {
         add(6, "server_name", &|it| {
-            Some(it.tls.clone()?.server_name.unwrap_or(it.address.clone()))
+            Some(
+                it.tls
+                    .clone()?
+                    .server_name
+                    .unwrap_or(it.endpoint.host().to_owned()),
+            )
         });
     }
     if let Some(first) = lines.iter().position(|line| line.starts_with("      ")) {

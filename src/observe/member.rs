@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::cluster::{self, Member};
+use crate::cluster::{self, Endpoint, Member};
 use crate::hosts::Link;
 use crate::model::text::one_line;
 use crate::model::{
@@ -120,7 +120,7 @@ impl MemberHandle {
         let each = urls.iter().flat_map(|it| it.split(','));
         match each.filter_map(|url| cluster::split_url(url.trim())).next() {
             Some((is_secure, address, port)) => {
-                client.with_http_at(is_secure, cluster::dialable(address), port)
+                client.with_http_at(is_secure, Endpoint::tcp(cluster::dialable(address), port))
             }
             None => client,
         }
@@ -219,7 +219,7 @@ impl MemberHandle {
                 "sshd refuses to forward to etcd's port; allow that with `AllowTcpForwarding` or `PermitOpen`".to_owned(),
             ),
             (Ok(Presence { listener: None, process: Some(_), .. }), _) => {
-                silent(Obstacle::Busy, format!("its process runs, but nothing listens on port {}", self.last_known().port))
+                silent(Obstacle::Busy, format!("its process runs, but nothing listens on {}", self.last_known().endpoint))
             }
             (Ok(_), error) => silent(Obstacle::Busy, format!("it does not answer: {error}")),
         }

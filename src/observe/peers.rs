@@ -128,7 +128,7 @@ impl MemberHandle {
 
 async fn reaches(from: &MemberHandle, own: &MemberHandle, url: PeerUrl) -> Result<bool, SshError> {
     // Something does answer at the client URL, but no peer can use it.
-    if (&url.host, url.port) == (&own.declared.address, own.declared.port) {
+    if url.endpoint() == own.declared.endpoint {
         return Ok(false);
     }
     let connection = from.link.connection().await?;
@@ -139,8 +139,7 @@ async fn reaches(from: &MemberHandle, own: &MemberHandle, url: PeerUrl) -> Resul
     }
     // sshd allows only the client port, so the member's own host must show that it listens there.
     let listener = Member {
-        address: url.host,
-        port: url.port,
+        endpoint: url.endpoint(),
         data_dir: None,
         ..own.declared.clone()
     };

@@ -284,7 +284,7 @@ impl MemberHandle {
         let own = [
             ("name", host.name.as_str()),
             ("ssh", after_user.split(':').next().unwrap_or_default()),
-            ("client", &self.declared.address),
+            ("client", self.declared.endpoint.host()),
         ];
         let own = own.map(|(key, word)| (key.to_owned(), word.to_owned()));
         let vars = host.vars.iter();

@@ -10,7 +10,7 @@ use futures_util::future::LocalBoxFuture;
 use tokio::net::UnixStream;
 
 use super::{HostReader, JobCommand, JobRef, JobReport, SshError};
-use crate::cluster::Host;
+use crate::cluster::{Endpoint, Host};
 use crate::model::{Permission, RunId};
 use crate::safety::lock::{HostLock, Owner};
 
@@ -148,8 +148,8 @@ pub trait Connection: HostReader {
         revision: i64,
     ) -> Result<(), SshError>;
 
-    /// Opens a stream to `address:port` as the host sees it. If nothing listens, it ends at once.
-    async fn tunnel(&self, address: &str, port: u16) -> Result<UnixStream, SshError>;
+    /// Opens a stream to `endpoint` as the host sees it. If nothing listens, it ends at once.
+    async fn tunnel(&self, endpoint: &Endpoint) -> Result<UnixStream, SshError>;
 
     /// What keeps the host from a port on which nothing listens yet. A refusal is no obstacle,
     /// since it shows that packets go there and back.

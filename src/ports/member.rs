@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 
 use super::{Connection, EtcdError, SshError};
-use crate::cluster::Member;
+use crate::cluster::{Endpoint, Member};
 use crate::model::{
     Api, DataMark, KeyCount, KeyHash, KeyRevision, MemberId, MemberStatus, Permission, Script,
 };
@@ -43,6 +43,10 @@ pub struct PeerUrl {
 }
 
 impl PeerUrl {
+    pub fn endpoint(&self) -> Endpoint {
+        Endpoint::tcp(&self.host, self.port)
+    }
+
     /// It is `None` for a Unix socket, and for what is no URL.
     pub fn parse(url: &str) -> Option<Self> {
         let url: hyper::Uri = url.parse().ok()?;
@@ -105,7 +109,7 @@ pub trait MemberClient: Send + Sync {
     fn has_spoken_http(&self) -> bool;
 
     /// Returns a client that makes its HTTP requests at another address.
-    fn with_http_at(self: Arc<Self>, is_secure: bool, address: String, port: u16) -> Client;
+    fn with_http_at(self: Arc<Self>, is_secure: bool, endpoint: Endpoint) -> Client;
 
     /// The size at which the database raises NOSPACE, if the member tells it.
     async fn quota(&self) -> Option<u64>;

@@ -96,7 +96,11 @@ impl Candidate<'_> {
                 Err(error) if error.is_compacted() => continue,
                 read => read?,
             };
-            let mut arguments = vec![first.to_string(), snap.clone(), self.live_endpoint()];
+            let mut arguments = vec![
+                first.to_string(),
+                snap.clone(),
+                format!("--endpoints={}", self.member.client_url()),
+            ];
             arguments.extend(self.login());
             scratch.run(&call("begin_database", arguments)).await?;
             let status = client.status().await?;
@@ -137,20 +141,6 @@ impl Candidate<'_> {
         }
         let revision = client.revision().await?;
         Ok((revision, Proof::Keys(client.count_keys(revision).await?)))
-    }
-
-    fn live_endpoint(&self) -> String {
-        let scheme = if self.member.tls.is_some() {
-            "https"
-        } else {
-            "http"
-        };
-        match (&self.member.address, self.member.port) {
-            (address, port) if address.contains(':') => {
-                format!("--endpoints={scheme}://[{address}]:{port}")
-            }
-            (address, port) => format!("--endpoints={scheme}://{address}:{port}"),
-        }
     }
 
     /// The flags with which etcdctl is let in, by the live member and by its copy. It cannot be told

@@ -19,7 +19,7 @@ pub fn cluster() -> Value {
         ("vars", named(json!({}))),
     ]);
     let etcd = record([
-        ("client_url! data_dir log binary unit manifest", text()),
+        ("client_url! user data_dir log binary unit manifest", text()),
         ("api", choice(["v3", "v2"])),
         ("tls", record([("ca! cert key server_name", text())])),
         ("certificates", texts()),

@@ -13,7 +13,7 @@ use super::data::{Data, EMPTY_DATABASE_BYTES, Replicated, compacted};
 use super::machine::Machine;
 use super::promises::Act;
 use super::world::{HOST_NAMES, Seat, World};
-use crate::cluster::Member;
+use crate::cluster::{Endpoint, Member};
 use crate::model::{
     Api, DataMark, KeyCount, KeyHash, KeyRevision, MemberId, MemberStatus, Minor, Permission,
     RosterEntry, Script,
@@ -43,7 +43,7 @@ struct SimulatedClient {
 impl MemberDialer for Machine {
     async fn connect(&self, connection: Arc<dyn Connection>, member: &Member) -> Answer<Client> {
         let connection = self.recall(&*connection);
-        let seat = connection.seat_on(member.port);
+        let seat = connection.seat_on(member.endpoint.port().unwrap_or(0));
         let pid = connection
             .read(|world| {
                 world
@@ -209,7 +209,7 @@ impl MemberClient for SimulatedClient {
         true
     }
 
-    fn with_http_at(self: Arc<Self>, _: bool, _: String, _: u16) -> Client {
+    fn with_http_at(self: Arc<Self>, _: bool, _: Endpoint) -> Client {
         self
     }
 

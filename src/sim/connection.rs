@@ -18,7 +18,7 @@ use super::jobs::{Launch, no_space};
 use super::machine::{Machine, ProcessId};
 use super::promises::{Origin, Promise};
 use super::world::{HOST_NAMES, HostId, Site, World};
-use crate::cluster::Host;
+use crate::cluster::{Endpoint, Host};
 use crate::model::{Permission, RunId};
 use crate::ports::{
     self, Connection, Connector, Destination, HostInfo, HostReader, JobCommand, JobRef, JobReport,
@@ -385,8 +385,8 @@ impl Connection for SimulatedConnection {
         self.write(note, revision.to_string().into()).await
     }
 
-    async fn tunnel(&self, address: &str, port: u16) -> Result<UnixStream, SshError> {
-        self.lack(format!("a tunnel to {address}:{port}")).await
+    async fn tunnel(&self, endpoint: &Endpoint) -> Result<UnixStream, SshError> {
+        self.lack(format!("a tunnel to {endpoint}")).await
     }
 
     async fn obstacle_to(&self, address: &str, _: u16) -> Result<Option<String>, SshError> {

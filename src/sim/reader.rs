@@ -162,7 +162,7 @@ impl HostReader for SimulatedConnection {
 
     async fn presence(&self, query: ProcessQuery<'_>) -> Result<Presence, SshError> {
         self.read(|world| {
-            let process = world.process(self.seat_on(query.member.port));
+            let process = world.process(self.seat_on(query.member.endpoint.port().unwrap_or(0)));
             let pid = process.map(|it| it.pid.to_string());
             Presence {
                 listener: pid
@@ -176,7 +176,7 @@ impl HostReader for SimulatedConnection {
     }
 
     async fn process(&self, query: ProcessQuery<'_>) -> Result<ProcessInfo, SshError> {
-        let seat = self.seat_on(query.member.port);
+        let seat = self.seat_on(query.member.endpoint.port().unwrap_or(0));
         self.read(|world| {
             let process = world
                 .process(seat)

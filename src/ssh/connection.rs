@@ -16,7 +16,7 @@ use super::config::{CONNECT_TIMEOUT, Workspace};
 use super::failure;
 use super::probes::RunsScripts;
 use super::shell::{SILENCE_TIMEOUT, Shell, lost, silent};
-use crate::cluster::SshSettings;
+use crate::cluster::{Endpoint, SshSettings};
 use crate::model::quote;
 use crate::model::text::one_line;
 use crate::ports::{HostInfo, HostReader, Machine, Reply, SshError};
@@ -33,7 +33,7 @@ const LIBRARY: [&str; 4] = [
 pub struct SshConnection {
     pub(super) session: Arc<Session>,
     shell: Shell,
-    tunnels: tokio::sync::Mutex<HashMap<(String, u16), PathBuf>>,
+    tunnels: tokio::sync::Mutex<HashMap<Endpoint, PathBuf>>,
     uptime: Mutex<(u64, Instant)>,
     pub(super) info: HostInfo,
     pub(super) sudo: bool,
@@ -133,13 +133,9 @@ impl SshConnection {
     }
 
     /// A stream to `address:port` as the host sees it. If nothing listens, it ends at once.
-    pub(super) async fn open_tunnel(
-        &self,
-        address: &str,
-        port: u16,
-    ) -> Result<UnixStream, SshError> {
+    pub(super) async fn open_tunnel(&self, endpoint: &Endpoint) -> Result<UnixStream, SshError> {
         let mut tunnels = self.tunnels.lock().await;
-        let target = (address.to_owned(), port);
+        let target = endpoint.clone();
         let socket = match tunnels.get(&target) {
             Some(socket) => socket.clone(),
             None => {
@@ -154,7 +150,12 @@ impl SshConnection {
                 let request = self.session.request_port_forward(
                     ForwardType::Local,
                     near,
-                    Socket::new(address, port),
+                    match endpoint {
+                        Endpoint::Tcp { address, port } => Socket::new(address, *port),
+                        Endpoint::Unix(path) => Socket::UnixSocket {
+                            path: std::path::Path::new(path).into(),
+                        },
+                    },
                 );
                 timeout(CONNECT_TIMEOUT, request)
                     .await

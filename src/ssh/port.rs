@@ -15,7 +15,7 @@ use super::config::Workspace;
 use super::connection::SshConnection;
 use super::lock::read_lock;
 use super::shell::Shell;
-use crate::cluster::{Host, SshSettings};
+use crate::cluster::{Endpoint, Host, SshSettings};
 use crate::model::time::brief;
 use crate::model::{Permission, RunId, quote};
 use crate::ports::{
@@ -223,13 +223,16 @@ impl Connection for SshConnection {
         self.ask(script).await?.checked().map(drop)
     }
 
-    async fn tunnel(&self, address: &str, port: u16) -> Result<UnixStream, SshError> {
-        self.open_tunnel(address, port).await
+    async fn tunnel(&self, endpoint: &Endpoint) -> Result<UnixStream, SshError> {
+        self.open_tunnel(endpoint).await
     }
 
     async fn obstacle_to(&self, address: &str, port: u16) -> Result<Option<String>, SshError> {
         const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
-        let (read, mut stream) = (self.log().len(), self.open_tunnel(address, port).await?);
+        let (read, mut stream) = (
+            self.log().len(),
+            self.open_tunnel(&Endpoint::tcp(address, port)).await?,
+        );
         let ending = tokio::io::AsyncReadExt::read_u8(&mut stream);
         if tokio::time::timeout(ANSWER_TIMEOUT, ending).await.is_err() {
             return Ok(Some("nothing comes back, as behind a firewall".to_owned()));

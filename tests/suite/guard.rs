@@ -105,7 +105,8 @@ fn a_wrong_port_does_not_make_a_live_member_look_down() {
         .run(&stop("a, b"))
         .output()
         .expect_exit(4)
-        .expect_text("nothing listens on port 12399");
+        .expect_text("its process runs, but nothing listens on 127.")
+        .expect_text(":12399");
     assert!(scene.stops().is_empty());
 }
 

@@ -1,7 +1,7 @@
 //! Makes sense of what `installation.sh` prints. Pure.
 
 use super::layout::Layout;
-use crate::cluster::{Member, Tls};
+use crate::cluster::{Endpoint, Member, Tls};
 use crate::kops::facts::{Installation, Volume};
 use crate::kops::manager::{ApiServer, Manifest, State};
 use crate::model::text::one_line;
@@ -162,7 +162,9 @@ impl Sighting {
                 ),
                 false => None,
             },
-            port: self.client_port.unwrap_or(declared.port),
+            endpoint: self.client_port.map_or(declared.endpoint.clone(), |port| {
+                Endpoint::tcp(declared.endpoint.host(), port)
+            }),
             data_dir,
             certificates: in_use.map(|volume| volume.certificates).unwrap_or_default(),
             ..declared.clone()

@@ -1,6 +1,6 @@
 //! The ports and paths that kops gives each etcd cluster. They are the same from 1.11 on.
 
-use crate::cluster::{Api, Member};
+use crate::cluster::{Api, Endpoint, Member};
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -56,8 +56,8 @@ impl Layout {
     pub fn member(&self) -> Member {
         Member {
             service: None,
-            address: "127.0.0.1".to_owned(),
-            port: self.ports.map_or(0, |ports| ports.client),
+            endpoint: Endpoint::tcp("127.0.0.1", self.ports.map_or(0, |ports| ports.client)),
+            user: None,
             api: Api::V3,
             tls: None,
             data_dir: None,

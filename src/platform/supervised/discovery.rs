@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::configuration::{Configuration, Startup};
 use super::scripts;
 use crate::cluster::{
-    self, EtcdCluster, KubeadmSettings, Member, Supervisor, SystemdSettings, Tls,
+    self, Endpoint, EtcdCluster, KubeadmSettings, Member, Supervisor, SystemdSettings, Tls,
 };
 use crate::hosts::Link;
 use crate::model::text::{joined, list};
@@ -195,8 +195,8 @@ async fn member(
         .filter_map(|it| startup.on_host(&it))
         .collect();
     let plain = Member {
-        address,
-        port,
+        endpoint: Endpoint::tcp(address, port),
+        user: None,
         api: Api::V3,
         tls: None,
         data_dir: startup.data_dir(),
@@ -212,7 +212,11 @@ async fn member(
         .map(|(_, name, _)| name);
     let names: Vec<_> = [None]
         .into_iter()
-        .chain(advertised.filter(|it| *it != plain.address).map(Some))
+        .chain(
+            advertised
+                .filter(|it| it != plain.endpoint.host())
+                .map(Some),
+        )
         .collect();
     let file = |name| startup.on_host(&startup.value(name)?);
     let ca = [

@@ -1,13 +1,26 @@
 # shellcheck shell=sh disable=SC2034
-# Looks for a member on its host. $1 matches its client address as /proc/net/tcp spells it, and $2
-# is its data directory, if known. It leaves `owner` and `holder` for launch.sh. A platform
+# Looks for a member on its host. $1 is the path of its socket, or matches its client address as
+# /proc/net/tcp spells it. $2 is its data directory, if known.
+# It leaves `owner` and `holder` for launch.sh. A platform
 # sets `holder` beforehand, to the process if it knows that by other signs.
 
-[ -r /proc/net/tcp ] || exit
-socket=$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -E "^ *[0-9]+: $1 [0-9A-F:]+ 0A ")
-[ $? -le 1 ] || exit
-# shellcheck disable=SC2086
-inode=$([ -z "$socket" ] || (set -- $socket && echo "${10}"))
+case $1 in
+/*)
+    # The kernel lists a socket under the name that it was bound with, which may be relative.
+    sockets=$(grep ' 00010000 ' /proc/net/unix)
+    [ $? -le 1 ] || exit
+    inode=$(printf '%s\n' "$sockets" | while read -r _ _ _ _ _ _ number path; do
+        case $1 in "$path" | */"${path:-/}") echo "$number" && break ;; esac
+    done)
+    ;;
+*)
+    [ -r /proc/net/tcp ] || exit
+    socket=$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -E "^ *[0-9]+: $1 [0-9A-F:]+ 0A ")
+    [ $? -le 1 ] || exit
+    # shellcheck disable=SC2086
+    inode=$([ -z "$socket" ] || (set -- $socket && echo "${10}"))
+    ;;
+esac
 [ -z "$inode" ] || echo "listener=$inode"
 
 # A member that is starting or stopping holds its data without listening. Its open files show

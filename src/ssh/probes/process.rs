@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use crate::cluster::Member;
+use crate::cluster::Endpoint;
 use crate::model::quote;
 use crate::ports::{Presence, ProcessInfo, ProcessQuery, Reply};
 
@@ -16,7 +16,7 @@ pub(super) fn presence_script(ProcessQuery { member, finder }: ProcessQuery<'_>)
     };
     format!(
         "{start}\nset -- {} {}\n{}",
-        quote(&listener_pattern(member)),
+        quote(&listener_pattern(&member.endpoint)),
         quote(data_dir.unwrap_or_default()),
         include_str!("presence.sh")
     )
@@ -61,10 +61,15 @@ pub(super) fn process_in(reply: &Reply) -> ProcessInfo {
 
 /// Matches the sockets that would accept a connection to the member: its own address, in either
 /// byte order and also mapped into IPv6, or a wildcard. For a name, any address has to do.
-fn listener_pattern(member: &Member) -> String {
-    let address = match member.address.parse::<Ipv4Addr>().map(u32::from) {
+/// A Unix socket goes by its path.
+fn listener_pattern(endpoint: &Endpoint) -> String {
+    let (address, port) = match endpoint {
+        Endpoint::Tcp { address, port } => (address, port),
+        Endpoint::Unix(path) => return path.clone(),
+    };
+    let address = match address.parse::<Ipv4Addr>().map(u32::from) {
         Ok(address) => format!("(0+|[0F]*{address:08X}|[0F]*{:08X})", address.swap_bytes()),
         Err(_) => "[0-9A-F]+".to_owned(),
     };
-    format!("{address}:{:04X}", member.port)
+    format!("{address}:{port:04X}")
 }
