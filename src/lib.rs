@@ -27,6 +27,7 @@ mod platform;
 mod ports;
 mod preflight;
 mod process;
+mod prompt;
 mod registry;
 mod rehearsal;
 mod report;

@@ -371,7 +371,11 @@ fn deadline(text: &str, now: &ZonedDateTime) -> Result<Timestamp, &'static str> 
 }
 
 pub fn is_attended(args: &InvocationArgs) -> bool {
-    !args.headless && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    !args.headless && has_terminal()
+}
+
+pub fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 #[cfg(test)]

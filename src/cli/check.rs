@@ -37,7 +37,7 @@ impl Preflight {
         args: &InvocationArgs,
         staging: Staging,
     ) -> Result<Self, Failure> {
-        let (pool, observer) = bound.loaded.links(&bound.masker)?;
+        let (pool, observer) = bound.loaded.links(&bound.masker).await?;
         pool.connect().await;
         let cluster_state = observer
             .complete(observer.look_settled(UNREADABLE_ANSWER_TIMEOUT).await)

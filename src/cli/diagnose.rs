@@ -107,7 +107,7 @@ async fn examine(
     })
     .await?;
     let BoundRunbook { loaded, masker, .. } = &bound;
-    let (pool, observer) = loaded.links(masker)?;
+    let (pool, observer) = loaded.links(masker).await?;
     // A host that swallows the attempts is not worth their whole timeout.
     pool.connect_within(CONNECT_TIMEOUT).await;
     let examining = async {

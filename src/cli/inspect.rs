@@ -43,7 +43,7 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
 
 pub async fn status(file: &std::path::Path, args: &StatusArgs) -> Result<(), Failure> {
     let loaded = LoadedCluster::read(file).await?;
-    let (_, observer) = loaded.links(&Masker::default())?;
+    let (_, observer) = loaded.links(&Masker::default()).await?;
     let reachability = preflight::reachability(observer.hosts(), &Default::default()).await;
     let (mut cluster_state, control_plane) =
         tokio::join!(observer.look(), observer.control_planes(0));

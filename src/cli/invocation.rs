@@ -64,7 +64,7 @@ pub fn owner(recorder: &Recorder) -> Owner {
 }
 
 impl<'a> InvocationSetup<'a> {
-    pub fn new(bound: &BoundRunbook, args: &'a InvocationArgs) -> Result<Self, Failure> {
+    pub async fn new(bound: &BoundRunbook, args: &'a InvocationArgs) -> Result<Self, Failure> {
         let snapshot_dir = load::snapshot_dir(args.snapshot_dir.as_ref())?;
         if snapshot_dir.ancestors().any(RunDir::is_at) {
             return Err(Failure::bad_input(
@@ -104,7 +104,7 @@ impl<'a> InvocationSetup<'a> {
             own_cluster_file: None,
             hooks: None,
             pipeline: Pipeline::new(&args.ci)?,
-            links: bound.loaded.links(&bound.masker)?,
+            links: bound.loaded.links(&bound.masker).await?,
             catalogue: library::lazy_catalogue(&bound.hazards)?,
             events: args.events.as_ref().map(open).transpose()?,
             look: (!args.headless && look::is_possible())

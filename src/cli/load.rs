@@ -26,6 +26,9 @@ use crate::platform::{OpenError, Platform};
 use crate::runbook::{Action, Input, Inputs, Runbook, Step, Supplied, read_values};
 use crate::syntax::{Diagnostic, Diagnostics, Source};
 
+use crate::model::text::one_line;
+use crate::prompt;
+
 /// A cluster file, read.
 pub struct LoadedCluster {
     pub source: Arc<Source>,
@@ -121,9 +124,26 @@ impl LoadedCluster {
         Ok(own)
     }
 
-    /// No host is contacted until one of them is used.
-    pub fn links(&self, masker: &Masker) -> Result<(SshPool, Observer), Failure> {
+    /// On a terminal it logs in and asks for the passwords. Otherwise no host is contacted until it is used.
+    pub async fn pool(&self, masker: &Masker) -> Result<SshPool, Failure> {
+        prompt::mask_passwords(masker);
         let pool = crate::platform::ssh_pool(&self.cluster, self.platform.host_resolver())?;
+        pool.log_in().await;
+        let mut members = self
+            .cluster
+            .etcd
+            .values()
+            .flat_map(|it| it.members.values());
+        if let Some(user) = members.find_map(|it| it.user.as_deref()) {
+            prompt::ETCD
+                .ask(format!("Password of the etcd user {}: ", one_line(user)))
+                .await;
+        }
+        Ok(pool)
+    }
+
+    pub async fn links(&self, masker: &Masker) -> Result<(SshPool, Observer), Failure> {
+        let pool = self.pool(masker).await?;
         let observer = Observer::new(
             &self.cluster,
             &pool,

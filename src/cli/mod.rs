@@ -44,6 +44,9 @@ use args::{Cli, Command};
 /// Runs the `rollwright` command with this process's arguments.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    if may_ask(&command) {
+        crate::prompt::allow(crate::frontend::screen::lend_terminal);
+    }
     let result = match tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
@@ -53,11 +56,27 @@ pub fn main() -> ExitCode {
             let result = runtime.block_on(dispatch(command));
             // Dropping the tasks closes the ssh masters. A question may still block on its input.
             runtime.shutdown_timeout(Duration::from_millis(500));
+            crate::ssh::log_out();
             result
         }
         Err(error) => Err(Failure::new(Exit::Failed, format!("cannot start: {error}"))),
     };
     ExitCode::from(result.map_or_else(Failure::report, |()| Exit::Done) as u8)
+}
+
+/// Whether ssh may ask for a code on the terminal, and rollwright for a password.
+fn may_ask(command: &Command) -> bool {
+    let is_headless = match command {
+        Command::Run { args, .. } => args.invocation.headless,
+        Command::Resume(args) => args.invocation.headless,
+        Command::Recover(args) => args.invocation.headless,
+        Command::Rehearse(args) => args.headless,
+        Command::Check(args) => args.run.invocation.headless,
+        Command::Plan(args) => args.run.invocation.headless,
+        Command::Init(_) | Command::Status(_) | Command::Diagnose(_) | Command::Abandon(_) => false,
+        _ => true,
+    };
+    !is_headless && args::has_terminal()
 }
 
 async fn dispatch(command: Command) -> Result<(), Failure> {

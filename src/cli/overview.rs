@@ -146,6 +146,7 @@ async fn fill(row: &mut ClusterRow, file: &Path, records: &Records) -> Result<()
 
     let (pool, observer) = loaded
         .links(&Masker::default())
+        .await
         .map_err(|_| "ssh cannot be set up for it".to_owned())?;
     pool.connect_within(CONNECT_TIMEOUT).await;
     let (cluster_state, control_plane) = tokio::join!(observer.look(), observer.control_planes(0));

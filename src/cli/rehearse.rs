@@ -36,7 +36,7 @@ pub struct RehearseArgs {
     waive: Vec<Check>,
     /// Ask for no input; implied without a terminal
     #[arg(long)]
-    headless: bool,
+    pub(super) headless: bool,
     /// Your own hazards, for the diagnosis of a failure
     #[arg(long, value_name = "FILE|DIR")]
     hazards: Vec<PathBuf>,

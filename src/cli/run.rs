@@ -27,7 +27,7 @@ pub async fn begin(
     plan: Option<SavedPlan>,
     hooks: Option<ScenarioHooks<'_>>,
 ) -> Result<(), Failure> {
-    let mut setup = InvocationSetup::new(bound, args)?;
+    let mut setup = InvocationSetup::new(bound, args).await?;
     setup.options.basis = plan.as_ref().map(|it| it.cluster.clone());
     let working_dir = hooks
         .as_ref()
@@ -146,7 +146,7 @@ pub async fn resume(mut args: ResumeArgs) -> Result<(), Failure> {
             load::check_step(&bound.runbook, flag, name.split('@').next().unwrap_or(name))?;
         }
     }
-    let mut setup = InvocationSetup::new(&bound, &args.invocation)?;
+    let mut setup = InvocationSetup::new(&bound, &args.invocation).await?;
     (setup.options.it_ran, setup.options.run_again) = (args.it_ran, args.run_again);
     // Until a step has begun, the plan is all that has been approved.
     if let Some(basis) = state.header.plan.clone().filter(|_| !state.under_way) {

@@ -38,7 +38,7 @@ pub async fn abandon(args: AbandonArgs) -> Result<(), Failure> {
         return print(format!("Run {} is already closed.", state.header.run));
     }
     let loaded = LoadedCluster::of_run(&state.header, args.cluster.as_deref()).await?;
-    let (pool, observer) = loaded.links(&masker)?;
+    let (pool, observer) = loaded.links(&masker).await?;
     let lock = Lock::new(pool.clone(), invocation::owner(&recorder), false);
     for warning in crate::engine::abandon(&recorder, &observer, &lock).await? {
         tell("warning", &warning);

@@ -14,10 +14,7 @@ pub async fn status(file: &std::path::Path, args: &StatusArgs) -> Result<(), Fai
         look::choose(&args.screen)?,
     );
     need_terminal("--watch", "leave it out to print the members once")?;
-    let (pool, signals) = (
-        crate::platform::ssh_pool(&loaded.cluster, loaded.platform.host_resolver())?,
-        Signals::listen()?,
-    );
+    let (pool, signals) = (loaded.pool(&Masker::default()).await?, Signals::listen()?);
     let display = Display::open(
         Screen::of_cluster(screen::scene_of(&loaded.cluster), look),
         false,

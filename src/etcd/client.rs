@@ -62,7 +62,7 @@ impl EtcdClient {
         let grpc = match member.api {
             Api::V2 => greeting.await.map(|_| None)?,
             // gRPC would report a rejected certificate as a mere closed connection.
-            Api::V3 => match tokio::join!(dialer.grpc(), greeting) {
+            Api::V3 => match tokio::join!(dialer.grpc(member.user.as_deref()), greeting) {
                 (_, Err(error @ EtcdError::Access(_))) => return Err(error),
                 (_, Ok(versions)) if Versions::are_of_etcd2(&versions) => {
                     let advice = "it runs etcd 2, which has no v3 API; set `api: v2`";

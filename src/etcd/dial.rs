@@ -74,7 +74,7 @@ impl Dialer {
     }
 
     /// It never reconnects: after a failure, the caller dials again and sees why.
-    pub async fn grpc(&self) -> Result<etcd_client::Client, EtcdError> {
+    pub async fn grpc(&self, user: Option<&str>) -> Result<etcd_client::Client, EtcdError> {
         let mut stream = Some(self.dial(b"h2").await?);
         let connector = tower::service_fn(move |_| {
             std::future::ready(
@@ -97,7 +97,11 @@ impl Dialer {
             .connect_with_connector(connector)
             .await
             .map_err(|error| self.explain(&error))?;
-        Ok(etcd_client::Client::from_channel(etcd_client::Channel::Tonic(channel), None).await?)
+        let channel = match user {
+            Some(user) => super::login::logging_in(channel, user, &self.endpoint),
+            None => etcd_client::Channel::Tonic(channel),
+        };
+        Ok(etcd_client::Client::from_channel(channel, None).await?)
     }
 
     pub async fn get(&self, kept: &mut Option<Http>, path: &str) -> Result<Bytes, EtcdError> {

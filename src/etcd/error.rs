@@ -10,10 +10,18 @@ impl From<etcd_client::Error> for EtcdError {
         match error {
             etcd_client::Error::GRpcStatus(status) => match status.source() {
                 _ if status.code() == tonic::Code::Unimplemented => Self::Unimplemented,
-                Some(transport) => Self::Closed(root_cause(transport)),
-                None if status.message().contains("etcdserver:") => Self::rejected(one_line(
-                    status.message().trim_start_matches("etcdserver: "),
-                )),
+                // A login that has failed on the way has an error of ours.
+                Some(transport) => causes(transport)
+                    .find_map(|it| it.downcast_ref::<Self>().cloned())
+                    .unwrap_or_else(|| Self::Closed(root_cause(transport))),
+                // The maintenance calls of some releases pass the errors of authentication on as they are.
+                None if status.message().contains("etcdserver:")
+                    || status.message().starts_with("auth: ") =>
+                {
+                    Self::rejected(one_line(
+                        status.message().trim_start_matches("etcdserver: "),
+                    ))
+                }
                 None => Self::Closed(one_line(status.message())),
             },
             other => Self::Closed(root_cause(&other)),

@@ -12,6 +12,7 @@ mod dial;
 mod error;
 pub mod files;
 mod kubernetes;
+mod login;
 mod mark;
 mod master_leases;
 mod peer;
@@ -30,6 +31,7 @@ pub mod trial;
 mod v2;
 
 pub use certificates::read_certificates;
+pub use login::etcdctl_function;
 #[cfg(test)]
 pub use mark::{checksum, sample};
 pub use port::dialer;

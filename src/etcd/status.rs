@@ -71,6 +71,7 @@ impl EtcdClient {
             .ok()
             .and_then(|it| Some(it.header()?.revision()));
         let read_error = match read {
+            Err(error @ EtcdError::Access(_)) => return Err(error),
             // etcd checks permissions only after it has confirmed the read with its quorum.
             Err(error) if error.is_unauthorised() => None,
             // A learner refuses such reads by design.

@@ -1,5 +1,7 @@
 //! The scripts of a trial restore, which run the same on this machine and on a host.
 
+use secrecy::ExposeSecret;
+
 use crate::model::text::joined;
 use crate::model::{Minor, Script, quote};
 
@@ -13,10 +15,12 @@ pub struct Trial {
     pub process: String,
     /// A directory that comes before `PATH` too.
     pub tools: Option<String>,
+    /// A snapshot has the users of its cluster.
+    user: Option<String>,
 }
 
 impl Trial {
-    pub fn new(cluster_version: Minor) -> Self {
+    pub fn new(cluster_version: Minor, user: Option<&str>) -> Self {
         let Minor(major, minor) = cluster_version;
         Self {
             series: format!(
@@ -25,6 +29,7 @@ impl Trial {
             ),
             process: String::new(),
             tools: None,
+            user: user.map(str::to_owned),
         }
     }
 
@@ -61,9 +66,10 @@ impl Trial {
             .as_ref()
             .map(|it| format!("PATH={}:$PATH", quote(it)));
         let text = format!(
-            "set -- {}\n{}\n{}",
+            "set -- {}\n{}\n{}\n{}",
             joined(arguments.map(quote), " "),
             tools.unwrap_or_default(),
+            super::etcdctl_function(self.user.as_deref()).expose_secret(),
             include_str!("trial.sh")
         );
         Script::new(text, "trial restore".to_owned())

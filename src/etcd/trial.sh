@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034
 # Restores a snapshot into a scratch directory and reads it back from a real etcd.
 #   find SERIES BYTES DIR [PROCESS]     prints the tools, if there are any for one of the release
 #                                       series (such as "3.4 3.5") and DIR has room for BYTES
@@ -44,7 +44,8 @@ trap 'exit 1' HUP INT TERM PIPE
 
 # These name files. Old releases would still try to resolve a peer's name.
 peer=unix://127.0.0.1:1 client=unix://client:1
-control() { env -i ETCDCTL_API=3 "$control" --endpoints "$client" --dial-timeout 1s --command-timeout 60s "$@"; }
+mark=
+control() { logged_in "$control" --endpoints "$client" --dial-timeout 1s --command-timeout 60s "$@"; }
 fail() { tail -n 3 log >&2 && exit 1; }
 
 env -i ETCDCTL_API=3 "$restorer" snapshot restore "$3" --data-dir data --name trial \
@@ -60,7 +61,7 @@ until [ -S client:1 ]; do
 done
 until answer=$(control get '' --prefix --keys-only --limit 1 --rev "$4" -w json 2>&1); do
     case $answer in
-        *"user name is empty"*) echo "it starts, but authentication keeps its keys from being read" && exit 3 ;;
+        *"user name is empty"* | *"authentication failed"* | *"permission denied"*) echo "it starts, but authentication keeps its keys from being read" && exit 3 ;;
         *compacted*) echo "it starts, but was compacted past the revision to compare" && exit 3 ;;
         *"future revision"*) echo "the snapshot ends before revision $4" >&2 && exit 1 ;;
     esac

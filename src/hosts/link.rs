@@ -59,15 +59,21 @@ impl Link {
     }
 
     /// Limits the time of `work` on this host. That leaves out the time that the resolver takes
-    /// to find the machine, which for kops can be minutes.
+    /// to find the machine, which for kops can be minutes, and the time that the operator takes to type.
     pub async fn within<T>(
         &self,
         limit: Duration,
         work: impl Future<Output = Result<T, SshError>>,
     ) -> Result<T, SshError> {
         self.attempt().finding.await?;
-        let late = |_| Err(SshError::Lost("the host does not answer".to_owned()));
-        tokio::time::timeout(limit, work).await.unwrap_or_else(late)
+        let late = || Err(SshError::Lost("the host does not answer".to_owned()));
+        crate::prompt::timeout(limit, work)
+            .await
+            .unwrap_or_else(late)
+    }
+
+    pub(super) fn has_own_timeout(&self) -> bool {
+        self.connector.has_own_timeout(&self.host)
     }
 
     pub async fn ask_within(&self, limit: Duration, script: String) -> Result<Reply, SshError> {

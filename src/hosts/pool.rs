@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 
@@ -10,6 +11,9 @@ use super::{HostResolver, Link};
 use crate::cluster::{CONTROL_PLANE, Cluster, Host};
 use crate::model::HostName;
 use crate::ports::{Connector, SshError};
+
+/// A host that takes longer to ask does not hold up the screen, which makes way for it later.
+const FIRST_QUESTION_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone)]
 pub struct SshPool(Arc<IndexMap<HostName, Arc<Link>>>);
@@ -69,12 +73,26 @@ impl SshPool {
     }
 
     /// The attempts go on after `limit`, and whoever uses a link next learns how they have ended.
+    /// A `ConnectTimeout` of the operator's own takes the place of `limit`.
     pub async fn connect_within(&self, limit: Duration) {
-        join_all(
-            self.links()
-                .map(|link| link.within(limit, link.connection())),
-        )
-        .await;
+        let connect = async |link: &Arc<Link>| {
+            let connection = link.connection().shared();
+            if link.within(limit, connection.clone()).await.is_err() && link.has_own_timeout() {
+                let _ = connection.await;
+            }
+        };
+        join_all(self.links().map(connect)).await;
+    }
+
+    /// Lets ssh and sudo ask their questions now, before a screen takes the terminal.
+    pub async fn log_in(&self) {
+        if crate::prompt::is_allowed() {
+            join_all(
+                self.links()
+                    .map(|link| link.within(FIRST_QUESTION_TIMEOUT, link.connection())),
+            )
+            .await;
+        }
     }
 
     /// Connects to all hosts side by side, and returns those that failed.

@@ -75,6 +75,11 @@ impl Hosts<'_> {
             .await
     }
 
+    pub async fn loses_jobs_at_logout(self, host: &HostName) -> bool {
+        let connection = async { self.0.link(host)?.connection().await }.await;
+        connection.is_ok_and(|it| it.info().loses_jobs_at_logout)
+    }
+
     /// Those that do not answer right now, which an open connection alone does not tell. A retired
     /// host is not waited for.
     pub async fn unreachable(self) -> Vec<HostName> {

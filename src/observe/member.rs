@@ -206,21 +206,51 @@ impl MemberHandle {
         // Only after the failed call: a process that has started meanwhile is not down.
         match (self.presence().await, error) {
             // Whatever accepts a connection is up, even where the host cannot show it, as in a container.
-            (Ok(presence), EtcdError::Closed(_) | EtcdError::Files(_) | EtcdError::Unlocated(_)) if presence.is_absent() => Reading::Down,
-            (Err(error), _) | (_, EtcdError::Ssh(error)) => silent(Obstacle::Ssh, format!("ssh: {error}")),
+            (
+                Ok(presence),
+                EtcdError::Closed(_) | EtcdError::Files(_) | EtcdError::Unlocated(_),
+            ) if presence.is_absent() => Reading::Down,
+            (Err(error), _) | (_, EtcdError::Ssh(error)) => {
+                silent(Obstacle::Ssh, format!("ssh: {error}"))
+            }
             (_, EtcdError::Unlocated(reason)) => silent(Obstacle::Busy, reason),
-            (_, EtcdError::Access(reason) | EtcdError::Files(reason)) => silent(Obstacle::Access, reason),
+            (_, EtcdError::Access(reason) | EtcdError::Files(reason)) => {
+                silent(Obstacle::Access, reason)
+            }
             (_, error) if error.is_unauthorised() => silent(
                 Obstacle::Access,
-                format!("etcd's authentication turns us away ({error}); use the certificate of a user with the root role"),
+                format!(
+                    "etcd's authentication turns us away ({error}); set `user` in the cluster file to one with the root role, or use the certificate of such a user"
+                ),
             ),
-            _ if self.link.connection().await.is_ok_and(|c| c.forwarding_is_prohibited()) => silent(
-                Obstacle::Access,
-                "sshd refuses to forward to etcd's port; allow that with `AllowTcpForwarding` or `PermitOpen`".to_owned(),
-            ),
-            (Ok(Presence { listener: None, process: Some(_), .. }), _) => {
-                silent(Obstacle::Busy, format!("its process runs, but nothing listens on {}", self.last_known().endpoint))
+            _ if self
+                .link
+                .connection()
+                .await
+                .is_ok_and(|c| c.forwarding_is_prohibited()) =>
+            {
+                silent(
+                    Obstacle::Access,
+                    format!(
+                        "sshd does not forward to {}, and the host has no program that could relay to it; install socat there, or allow the forwarding in sshd's configuration",
+                        self.last_known().endpoint
+                    ),
+                )
             }
+            (
+                Ok(Presence {
+                    listener: None,
+                    process: Some(_),
+                    ..
+                }),
+                _,
+            ) => silent(
+                Obstacle::Busy,
+                format!(
+                    "its process runs, but nothing listens on {}",
+                    self.last_known().endpoint
+                ),
+            ),
             (Ok(_), error) => silent(Obstacle::Busy, format!("it does not answer: {error}")),
         }
     }

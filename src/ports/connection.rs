@@ -22,6 +22,11 @@ pub trait Connector: Send + Sync {
         host: &Host,
         machine: Option<&Machine>,
     ) -> Result<Arc<dyn Connection>, SshError>;
+
+    /// Whether the operator's own configuration says how long a login to `host` may take.
+    fn has_own_timeout(&self, _host: &Host) -> bool {
+        false
+    }
 }
 
 /// What a host has told about itself when the connection was opened.
@@ -34,6 +39,8 @@ pub struct HostInfo {
     /// The directory in which jobs and the lock live.
     pub home: String,
     pub logs_in_as_root: bool,
+    /// logind ends this user's processes when the connection closes, and they have nowhere else to run.
+    pub loses_jobs_at_logout: bool,
 }
 
 /// Its key is filed under its id, which is never used again, and not under its address, which is.
@@ -155,7 +162,7 @@ pub trait Connection: HostReader {
     /// since it shows that packets go there and back.
     async fn obstacle_to(&self, address: &str, port: u16) -> Result<Option<String>, SshError>;
 
-    /// Whether sshd has refused a tunnel by policy, which looks just like a closed port.
+    /// Whether sshd has refused a tunnel and no program on the host could relay it. That looks just like a closed port.
     fn forwarding_is_prohibited(&self) -> bool;
 
     /// Resets [`Self::forwarding_is_prohibited`], since sshd may well allow the other tunnels.

@@ -33,6 +33,9 @@ pub enum EtcdError {
 pub enum Rejection {
     Compacted,
     Unauthorised,
+    /// A new login gives one that works.
+    StaleToken,
+    IsALearner,
     /// The same call may succeed in a moment, on this member or another.
     Passing,
     MemberExists,
@@ -46,7 +49,7 @@ pub enum Rejection {
 }
 
 /// etcd's status codes do not tell these apart, so its own client also goes by the words.
-const REJECTIONS: [(Rejection, &[&str]); 9] = [
+const REJECTIONS: [(Rejection, &[&str]); 11] = [
     (Rejection::Compacted, &["compacted"]),
     (
         Rejection::Unauthorised,
@@ -54,9 +57,18 @@ const REJECTIONS: [(Rejection, &[&str]); 9] = [
             "user name is empty",
             "permission denied",
             "user name not found",
-            "invalid auth token",
+            "user not found",
         ],
     ),
+    (
+        Rejection::StaleToken,
+        &[
+            "invalid auth token",
+            "auth store is old",
+            "revision in header is old",
+        ],
+    ),
+    (Rejection::IsALearner, &["not supported for learner"]),
     (
         Rejection::Passing,
         &[
@@ -103,7 +115,7 @@ impl EtcdError {
 
     /// Whether etcd's authentication turned the call away.
     pub fn is_unauthorised(&self) -> bool {
-        self.is(Rejection::Unauthorised)
+        self.is(Rejection::Unauthorised) || self.is(Rejection::StaleToken)
     }
 
     /// Whether the same call may succeed in a moment, on this member or another.

@@ -14,7 +14,7 @@ pub enum SshError {
     HostKeyUnverified { machine: Box<Machine>, why: String },
     #[error("the login was refused ({0})")]
     Denied(String),
-    #[error("`sudo -n` failed: {0}")]
+    #[error("sudo cannot be used: {0}")]
     Sudo(String),
     #[error("the connection was lost: {0}")]
     Lost(String),
@@ -45,8 +45,8 @@ impl SshError {
                 really replaced, remove its old key with `ssh-keygen -R` and add the new one to known_hosts"
                 .to_owned(),
             Self::HostKeyUnknown | Self::HostKeyUnverified { .. } => format!("run `{ssh}` once, check the fingerprint and accept it"),
-            Self::Denied(_) => format!("load your key with `ssh-add`; `{ssh}` must work without a prompt"),
-            Self::Sudo(_) => "allow this user sudo without a password, or take `sudo` out".to_owned(),
+            Self::Denied(_) => format!("check that `{ssh}` works. If it asks for a passphrase or a code, use rollwright on a terminal and without --headless, load the key with `ssh-add`, or keep a `ControlMaster` connection open"),
+            Self::Sudo(_) => "check that this user may run `sudo sh`. If that needs a password, put the right one into ROLLWRIGHT_SUDO_PASSWORD, or use rollwright on a terminal and without --headless".to_owned(),
             Self::Remote(_) => "put that right on the host".to_owned(),
             Self::Local(_) => "put that right on this machine".to_owned(),
         }

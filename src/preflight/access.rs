@@ -1,10 +1,11 @@
 //! Can the hosts and their members be reached at all?
 
 use futures_util::future::join_all;
+use indexmap::IndexMap;
 
 use super::tally::Tally;
 use super::{Needs, block, grouped, pass};
-use crate::model::text::joined;
+use crate::model::text::{joined, list};
 use crate::model::{
     Api, Check, CheckResult, ClusterState, HostName, MemberStatus, MemberView, Obstacle, Reading,
     Task, Verdict,
@@ -15,8 +16,53 @@ use crate::ports::{EtcdError, Hashing, SshError};
 /// Connects to every host. One that is down blocks only a run that has work for it.
 pub async fn reachability(hosts: Hosts<'_>, needs: &Needs) -> CheckResult {
     let unreachable = hosts.unconnected().await;
+    let mut exposed = Vec::new();
+    for host in hosts.all() {
+        let has_work = needs.hosts.contains(&host)
+            || needs
+                .touched
+                .iter()
+                .any(|it| it.host.as_ref() == Some(&host));
+        if has_work && !unreachable.contains_key(&host) && hosts.loses_jobs_at_logout(&host).await {
+            exposed.push(host);
+        }
+    }
+    let results = [
+        unreachable_hosts(hosts, needs, &unreachable),
+        logout(&exposed, needs),
+    ];
+    let worst = results
+        .into_iter()
+        .flatten()
+        .min_by_key(|it| it.verdict != Verdict::Block);
+    worst.unwrap_or_else(|| pass(Check::Ssh, "every host can be reached"))
+}
+
+/// A member that a job has started without a service manager would die as the run ends.
+fn logout(exposed: &[HostName], needs: &Needs) -> Option<CheckResult> {
+    let evidence = format!(
+        "on {}, logind ends all processes of this user when the connection closes (`KillUserProcesses`), and with them any command or member that the run has started",
+        list(exposed)
+    );
+    let fix = "set `ssh.sudo`, or run `loginctl enable-linger USER` there";
+    let verdict = if needs.touched.is_empty() {
+        Verdict::Warn
+    } else {
+        Verdict::Block
+    };
+    (!exposed.is_empty()).then(|| CheckResult {
+        verdict,
+        ..block(Check::Ssh, evidence, fix)
+    })
+}
+
+fn unreachable_hosts(
+    hosts: Hosts<'_>,
+    needs: &Needs,
+    unreachable: &IndexMap<HostName, SshError>,
+) -> Option<CheckResult> {
     if unreachable.is_empty() {
-        return pass(Check::Ssh, "every host can be reached");
+        return None;
     }
     let evidence = grouped(
         unreachable
@@ -36,14 +82,14 @@ pub async fn reachability(hosts: Hosts<'_>, needs: &Needs) -> CheckResult {
         .any(|(host, error)| needs.hosts.contains(host) || !error.is_passing());
     let is_unreachable = |host: &HostName| unreachable.contains_key(host);
     let blocks = blocks || needs.talks_to_etcd && hosts.voting().iter().all(is_unreachable);
-    CheckResult {
+    Some(CheckResult {
         verdict: if blocks {
             Verdict::Block
         } else {
             Verdict::Warn
         },
         ..block(Check::Ssh, evidence, fix)
-    }
+    })
 }
 
 /// This is for steps that ask for it on their own. With `ssh.sudo`, connecting has proved it.
@@ -64,7 +110,7 @@ pub async fn sudo(hosts: Hosts<'_>, named: &[HostName]) -> CheckResult {
             Err(error) => tally.unchecked(who, error),
         }
     }
-    tally.result("it needs no password")
+    tally.result("it works on every host that needs it")
 }
 
 pub fn is_locked_out(member: &MemberView) -> bool {
@@ -112,7 +158,7 @@ pub async fn etcd_access(
                 Verdict::Block,
                 who,
                 evidence,
-                "use a client certificate whose name is a user with etcd's `root` role",
+                "set `user` in the cluster file to one with etcd's `root` role, or use a client certificate with the name of such a user",
             ),
             false => tally.unchecked(who, evidence),
         }

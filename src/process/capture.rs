@@ -18,6 +18,9 @@ pub struct Answer {
 pub async fn capture(words: &[String], limit: Duration) -> io::Result<Answer> {
     let (program, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut command = Command::new(program);
+    for name in crate::prompt::PASSWORD_VARIABLES {
+        command.env_remove(name);
+    }
     command
         .args(arguments)
         .stdin(Stdio::null())

@@ -54,6 +54,9 @@ async fn execute(
 ) -> io::Result<Exit> {
     let mut command = Command::new("sh");
     command.current_dir(directory).process_group(0);
+    for name in crate::prompt::PASSWORD_VARIABLES {
+        command.env_remove(name);
+    }
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -271,9 +271,13 @@ impl Rehearser<'_> {
             .candidate(survey, status, rungs)
             .await
             .map_err(in_words)?;
-        let scratch = Scratch::open(self.permit, candidate.link)
-            .await
-            .map_err(in_words)?;
+        let scratch = Scratch::open(
+            self.permit,
+            candidate.link,
+            candidate.member.user.as_deref(),
+        )
+        .await
+        .map_err(in_words)?;
         let mut findings = Findings::default();
         let outcome = tokio::select! {
             outcome = Box::pin(self.climb(&candidate, &scratch, extent, &mut findings)) => outcome,

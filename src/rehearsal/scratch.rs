@@ -6,6 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use secrecy::{ExposeSecret, SecretString};
+
 use super::Stop;
 use crate::hosts::Link;
 use crate::model::text::{joined, one_line};
@@ -32,6 +34,7 @@ pub struct Scratch {
     shell: Box<dyn HostReader>,
     /// The option with which `unshare` makes a network namespace on this host.
     isolation: String,
+    etcdctl: SecretString,
 }
 
 /// What is free on the host, in bytes.
@@ -55,13 +58,18 @@ pub(super) fn two_sizes(text: &str) -> Option<[u64; 2]> {
 }
 
 impl Scratch {
-    pub(super) async fn open(_: &dyn Permission, link: &Arc<Link>) -> Result<Self, Stop> {
+    pub(super) async fn open(
+        _: &dyn Permission,
+        link: &Arc<Link>,
+        etcd_user: Option<&str>,
+    ) -> Result<Self, Stop> {
         let home = link.connection().await?.info().home.clone();
         let mut scratch = Self {
             link: link.clone(),
             path: format!("{home}/rehearsal-{:012x}", fastrand::u64(..1 << 48)),
             shell: link.patient_reader(REQUEST_TIMEOUT).await?,
             isolation: String::new(),
+            etcdctl: crate::etcd::etcdctl_function(etcd_user),
         };
         let keeper = scratch.script(&format!("keep \"$1\" {HEARTBEAT_EXPIRES}"));
         let opening = scratch.script(&format!("keeper={}\n{OPEN}", quote(&keeper)));
@@ -80,9 +88,9 @@ impl Scratch {
     /// Runs `script` in the directory, with the functions of `scripts/`.
     pub async fn ask(&self, script: &str) -> Result<Reply, Stop> {
         let request = self.script(&format!(
-            "isolation={}\n{FUNCTIONS}\nexport \"$mark\"\n\
+            "isolation={}\n{}\n{FUNCTIONS}\nexport \"$mark\"\n\
              cd \"$scratch\" 2>/dev/null || fail \"the host has removed the copy, since it had not heard from rollwright\"\n{script}",
-            quote(&self.isolation)
+            quote(&self.isolation), self.etcdctl.expose_secret()
         ));
         let late = |_| Stop::obstacle("the host has taken more than 30 minutes for one request");
         let reply = tokio::time::timeout(REQUEST_TIMEOUT, self.shell.ask(request)).await;

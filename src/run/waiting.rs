@@ -101,18 +101,16 @@ impl Run {
         limit: Duration,
         mut probe: impl AsyncFnMut() -> Result<Awaited<T>, Halt>,
     ) -> Result<Result<T, String>, Halt> {
-        let began = Instant::now();
+        let (began, stopwatch) = (Instant::now(), crate::prompt::Stopwatch::start());
         loop {
             let missing = match probe().await? {
                 Awaited::Ready(value) => return Ok(Ok(value)),
                 Awaited::Pending(missing) => self.masker.mask(&missing),
             };
-            let Some(left) = limit
-                .checked_sub(began.elapsed())
-                .filter(|it| !it.is_zero())
-            else {
+            let left = stopwatch.left_of(limit).await;
+            if left.is_zero() {
                 return Ok(Err(missing));
-            };
+            }
             self.note_waiting();
             self.recorder.progress(Progress::Waiting {
                 step,

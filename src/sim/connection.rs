@@ -115,6 +115,7 @@ impl Connector for Machine {
                     instance: None,
                     home: HOME.to_owned(),
                     logs_in_as_root: true,
+                    loses_jobs_at_logout: false,
                 });
                 let connection = SimulatedConnection {
                     machine: self.clone(),

@@ -1,147 +1,304 @@
-//! The private directory that holds control sockets, and the configuration that ssh is run with.
+//! Where ssh is to log in, and what the operator's own configuration says about that place.
 
-use std::fs::{self, File, Permissions};
-use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Stdio;
 use std::time::Duration;
 
-use openssh::{ControlPersist, KnownHosts, SessionBuilder};
-use tempfile::TempDir;
-
+use super::failure;
 use crate::cluster::SshSettings;
 use crate::ports::{Machine, SshError};
 
+/// This holds where the configuration has no `ConnectTimeout`.
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const PREFIX: &str = "rollwright-";
-const IN_USE: &str = "in-use";
+/// To read its configuration, ssh may look up names and run the commands of `Match exec`.
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_JUMPS: usize = 8;
 
-/// The first value that ssh reads for an option wins. Only a file reaches the jump hosts too.
-const OURS: &str = "\
-StrictHostKeyChecking yes
-BatchMode yes
-ConnectTimeout 10
-ServerAliveInterval 5
-ServerAliveCountMax 3
-ControlMaster no
-ControlPath none
-RemoteCommand none
-RequestTTY no
-ClearAllForwardings yes
-LogLevel INFO
-";
-
-pub struct Workspace {
-    dir: TempDir,
-    _in_use: File,
+/// The program, as every call of it begins.
+pub fn ssh() -> std::process::Command {
+    let mut ssh = std::process::Command::new("ssh");
+    ssh.stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    for name in crate::prompt::PASSWORD_VARIABLES {
+        ssh.env_remove(name);
+    }
+    ssh
 }
 
-impl Workspace {
-    pub fn new(settings: &SshSettings) -> Result<Self, SshError> {
-        let theirs = match &settings.config {
-            // Copied, since ssh would refuse to include a file that its group can write.
-            Some(path) => fs::read(path).map_err(|error| {
-                SshError::Local(format!(
-                    "cannot read `ssh.config`, {}: {error}",
-                    path.display()
-                ))
-            })?,
-            None => b"Include ~/.ssh/config\nInclude /etc/ssh/ssh_config\n".to_vec(),
-        };
-        // A socket's path has room for about 100 bytes, and ssh gives the configuration's path to
-        // a shell when it jumps.
-        let usable = |dir: &PathBuf| {
-            let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
-            dir.as_os_str().len() <= 30 && dir.as_os_str().as_encoded_bytes().iter().all(plain)
-        };
-        let parent = Some(std::env::temp_dir())
-            .filter(usable)
-            .unwrap_or_else(|| "/tmp".into());
-        sweep(&parent);
-        Self::create(&parent, &theirs).map_err(|error| {
-            SshError::Local(format!(
-                "cannot make a directory for ssh in {}: {error}",
-                parent.display()
-            ))
-        })
-    }
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Destination {
+    /// A host's name or address, which may begin with `USER@`.
+    pub name: String,
+    config: Option<PathBuf>,
+    options: Vec<String>,
+    /// These take the place of the configuration's jump hosts.
+    jumps: Vec<String>,
+    /// Its key is filed under its instance id, which the operator's own ssh would not have checked.
+    is_instance: bool,
+}
 
-    fn create(parent: &Path, theirs: &[u8]) -> io::Result<Self> {
-        let private = Permissions::from_mode(0o700);
-        let dir = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .permissions(private)
-            .tempdir_in(parent)?;
-        // Locked before it gets the name that `sweep` looks for.
-        let in_use = File::create(dir.path().join("new"))?;
-        in_use.lock()?;
-        fs::rename(dir.path().join("new"), dir.path().join(IN_USE))?;
-        fs::write(
-            dir.path().join("config"),
-            [OURS.as_bytes(), theirs].concat(),
-        )?;
-        Ok(Self {
-            dir,
-            _in_use: in_use,
-        })
-    }
+pub struct Route {
+    /// The first of them is the nearest.
+    pub jump_hosts: Vec<Hop>,
+    pub host: Hop,
+}
 
-    /// The usual configuration, after a section for this machine alone, which no jump host matches.
-    pub fn builder_for(
-        &self,
-        machine: &Machine,
-        settings: &SshSettings,
-    ) -> Result<SessionBuilder, SshError> {
-        let Machine {
-            instance, address, ..
-        } = machine;
-        let known_hosts = machine.known_hosts.display().to_string().replace('%', "%%");
-        let section = format!(
-            "Host {address}\nHostKeyAlias {instance}\nUserKnownHostsFile {known_hosts:?}\n\
-             CheckHostIP no\nHashKnownHosts no\nUpdateHostKeys no\nHost *\n"
+impl Route {
+    pub fn hops(&self) -> impl Iterator<Item = &Hop> {
+        self.jump_hosts.iter().chain([&self.host])
+    }
+}
+
+/// One login on the way to a host.
+#[derive(Debug)]
+pub struct Hop {
+    pub destination: Destination,
+    /// This is where the operator's own master would listen.
+    pub control_path: Option<PathBuf>,
+    pub connect_timeout: Option<Duration>,
+    pub may_prompt: bool,
+}
+
+fn strict() -> Vec<String> {
+    vec!["-oStrictHostKeyChecking=yes".to_owned()]
+}
+
+impl Destination {
+    pub fn of_host(settings: &SshSettings, address: &str, machine: Option<&Machine>) -> Self {
+        let mut host = Self::at(
+            machine.map_or(address, |it| &it.address),
+            settings.config.clone(),
         );
-        let path = self.dir.path().join(format!("config-{instance}"));
-        let usual = fs::read(self.dir.path().join("config"));
-        let written =
-            usual.and_then(|usual| fs::write(&path, [section.as_bytes(), &usual].concat()));
-        written.map_err(|error| {
-            SshError::Local(format!("cannot write {}: {error}", path.display()))
-        })?;
-        let mut builder = self.builder(settings);
-        builder.config_file(path);
-        if machine.learns_key {
-            builder.known_hosts_check(KnownHosts::Add);
+        if let Some(user) = &settings.user {
+            // The first `-l` wins, so a user in an `ssh://` address does.
+            host.options.extend(["-l".to_owned(), user.clone()]);
         }
-        Ok(builder)
+        if let Some(machine) = machine {
+            let known_hosts = machine.known_hosts.display().to_string().replace('%', "%%");
+            let checking = if machine.learns_key {
+                "accept-new"
+            } else {
+                "yes"
+            };
+            let own = [
+                format!("-oStrictHostKeyChecking={checking}"),
+                format!("-oHostKeyAlias={}", machine.instance),
+                format!("-oUserKnownHostsFile={known_hosts:?}"),
+            ];
+            let unfiled = [
+                "-oCheckHostIP=no",
+                "-oHashKnownHosts=no",
+                "-oUpdateHostKeys=no",
+            ];
+            host.options
+                .splice(..0, own.into_iter().chain(unfiled.map(str::to_owned)));
+        }
+        Self {
+            jumps: settings
+                .jump
+                .iter()
+                .flat_map(|it| it.split(','))
+                .map(str::to_owned)
+                .collect(),
+            is_instance: machine.is_some(),
+            ..host
+        }
     }
 
-    pub fn builder(&self, settings: &SshSettings) -> SessionBuilder {
-        let mut builder = SessionBuilder::default();
-        builder
-            .known_hosts_check(KnownHosts::Strict)
-            .config_file(self.dir.path().join("config"))
-            .control_directory(self.dir.path())
-            .jump_hosts(&settings.jump);
-        // After a SIGKILL nobody tells the master to leave.
-        if let Some(seconds) = std::num::NonZeroUsize::new(5) {
-            builder.control_persist(ControlPersist::IdleFor(seconds));
+    /// Older releases of ssh do not know the form `ssh://USER@HOST:PORT`.
+    fn at(address: &str, config: Option<PathBuf>) -> Self {
+        let (mut name, mut options) = (address, strict());
+        if let Some(rest) = address.strip_prefix("ssh://") {
+            name = rest;
+            if let Some((user, rest)) = name.rsplit_once('@') {
+                options.extend(["-l", user].map(str::to_owned));
+                name = rest;
+            }
+            if let Some((rest, port)) = name
+                .rsplit_once(':')
+                .filter(|it| it.1.parse::<u16>().is_ok())
+            {
+                options.extend(["-p", port].map(str::to_owned));
+                name = rest;
+            }
+            name = name.trim_matches(['[', ']']);
         }
-        if let Some(user) = &settings.user {
-            builder.user(user.clone());
+        Self {
+            name: name.to_owned(),
+            config,
+            options,
+            ..Self::default()
         }
-        builder
+    }
+
+    /// The last of `jumps`, which is reached through the others.
+    fn last_jump(&self, jumps: &[String]) -> Option<Self> {
+        let (last, before) = jumps.split_last()?;
+        let address = format!("ssh://{}", last.trim_start_matches("ssh://"));
+        Some(Self {
+            jumps: before.to_vec(),
+            ..Self::at(&address, self.config.clone())
+        })
+    }
+
+    /// The jump host of a `ProxyCommand` that is nothing but `ssh -W %h:%p HOST` with usual options.
+    /// As that command would, it goes by its own options alone, for host keys too.
+    fn of_proxy_command(command: &str) -> Option<Self> {
+        let rest = command
+            .replacen("[%h]:%p", "TARGET", 1)
+            .replacen("%h:%p", "TARGET", 1);
+        let words = shlex::split(&rest)
+            .filter(|_| !rest.contains(['%', '$', '`', '|', ';', '&', '<', '>']))?;
+        let mut words = words.into_iter();
+        words
+            .next()
+            .filter(|it| it == "ssh" || it == "/usr/bin/ssh")?;
+        let (mut jump, mut forwards) = (Self::default(), false);
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "-W" => forwards = words.next()? == "TARGET",
+                "-q" => {}
+                "-F" => jump.config = Some(words.next().filter(|it| !it.starts_with('~'))?.into()),
+                "-A" | "-a" | "-C" | "-T" | "-4" | "-6" => jump.options.push(word),
+                "-i" | "-l" | "-o" | "-p" => jump.options.extend([word, words.next()?]),
+                _ if word.starts_with("-o") => jump.options.push(word),
+                _ if !word.starts_with('-') && jump.name.is_empty() => jump.name = word,
+                _ => return None,
+            }
+        }
+        (forwards && !jump.name.is_empty()).then_some(jump)
+    }
+
+    /// They end with its name, and have no jump host.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let config = self.config.iter().flat_map(|it| ["-F".into(), it.into()]);
+        let rest = self
+            .options
+            .iter()
+            .map(String::as_str)
+            .chain(["--", &self.name]);
+        config.chain(rest.map(OsString::from)).collect()
+    }
+
+    pub async fn route(&self) -> Result<Route, SshError> {
+        let (host, mut next) = self.clone().hop(&self.configuration().await?);
+        let mut hops = Vec::new();
+        while let Some(destination) = next {
+            if hops.len() > MOST_JUMPS {
+                return Err(SshError::Local(format!(
+                    "the jump hosts of {} lead in a circle; correct `ProxyJump` in the ssh configuration",
+                    self.name
+                )));
+            }
+            let printed = destination.configuration().await?;
+            let (hop, jump) = destination.hop(&printed);
+            hops.insert(0, hop);
+            next = jump;
+        }
+        Ok(Route {
+            jump_hosts: hops,
+            host,
+        })
+    }
+
+    async fn configuration(&self) -> Result<String, SshError> {
+        let mut ssh = tokio::process::Command::from(ssh());
+        if !self.jumps.is_empty() {
+            ssh.args(["-J", &self.jumps.join(",")]);
+        }
+        ssh.arg("-G").args(self.arguments()).kill_on_drop(true);
+        ssh.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let late =
+            |_| SshError::Unreachable("ssh has not read its configuration in time".to_owned());
+        let output = tokio::time::timeout(READ_TIMEOUT, ssh.output())
+            .await
+            .map_err(late)?;
+        let output = output.map_err(failure::of_start)?;
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            false => Err(failure::from_log(&String::from_utf8_lossy(&output.stderr))),
+        }
+    }
+
+    /// `printed` comes from `ssh -G`. It also returns the jump host, if there is one.
+    fn hop(self, printed: &str) -> (Hop, Option<Self>) {
+        let values: HashMap<_, _> = printed
+            .lines()
+            .filter_map(|it| it.split_once(' '))
+            .collect();
+        let value = |key| values.get(key).copied().filter(|it| *it != "none");
+        let jump = match (value("proxyjump"), value("proxycommand")) {
+            _ if !self.jumps.is_empty() => self.last_jump(&self.jumps),
+            (Some(jumps), _) => {
+                let tokens = [
+                    ("%h", "hostname"),
+                    ("%n", "host"),
+                    ("%p", "port"),
+                    ("%r", "user"),
+                ];
+                let filled = tokens.iter().fold(jumps.to_owned(), |text, (token, key)| {
+                    text.replace(token, value(key).unwrap_or_default())
+                });
+                self.last_jump(&Vec::from_iter(filled.split(',').map(str::to_owned)))
+            }
+            (None, command) => command.and_then(Self::of_proxy_command),
+        };
+        let seconds = value("connecttimeout").and_then(|it| it.parse::<u32>().ok());
+        let hop = Hop {
+            control_path: value("controlpath")
+                .filter(|_| !self.is_instance)
+                .map(PathBuf::from),
+            connect_timeout: seconds
+                .filter(|it| *it > 0)
+                .map(|it| Duration::from_secs(it.into())),
+            may_prompt: value("batchmode") != Some("yes"),
+            destination: self,
+        };
+        (hop, jump)
     }
 }
 
-/// Removes what killed processes of this user have left.
-fn sweep(parent: &Path) {
-    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
-            && entry
-                .metadata()
-                .is_ok_and(|m| m.is_dir() && m.uid() == rustix::process::getuid().as_raw());
-        if ours && File::open(entry.path().join(IN_USE)).is_ok_and(|file| file.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(entry.path());
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn jump_of(printed: &str) -> Option<String> {
+        let (_, jump) = Destination::at("a", Some("cfg".into())).hop(printed);
+        let jump = jump?;
+        let words = jump.arguments().join(" ".as_ref());
+        Some(format!("{} via {:?}", words.display(), jump.jumps))
+    }
+
+    #[test]
+    fn the_last_jump_host_is_reached_through_the_others() {
+        assert_eq!(
+            jump_of("user ops\nproxyjump outer,%r@[2001:db8::1]:2222\n").unwrap(),
+            r#"-F cfg -oStrictHostKeyChecking=yes -l ops -p 2222 -- 2001:db8::1 via ["outer"]"#
+        );
+    }
+
+    #[test]
+    fn only_a_plain_ssh_as_the_proxy_command_is_taken_for_a_jump_host() {
+        assert_eq!(
+            jump_of("proxycommand ssh -q -W %h:%p ops@gate -p 22").unwrap(),
+            "-p 22 -- ops@gate via []"
+        );
+        for command in [
+            "ssh gate nc %h %p",
+            "ssh -W other:22 gate",
+            "ssh -W %h:%p %r@gate",
+            "ssh -W %h:%p $GATE",
+            "ssh -S socket -W %h:%p gate",
+            "aws ssm start-session --target %h",
+        ] {
+            assert_eq!(
+                jump_of(&format!("proxycommand {command}")),
+                None,
+                "{command}"
+            );
         }
     }
 }

@@ -1,22 +1,17 @@
-//! One live ssh master, with its shell and its tunnels.
+//! One login on a host, with its shell and its tunnels.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use openssh::{ForwardType, Session, Socket};
-use tokio::net::UnixStream;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
-use super::config::{CONNECT_TIMEOUT, Workspace};
-use super::failure;
+use super::channel::SILENCE_TIMEOUT;
 use super::probes::RunsScripts;
-use super::shell::{SILENCE_TIMEOUT, Shell, lost, silent};
-use crate::cluster::{Endpoint, SshSettings};
+use super::sessions::Sessions;
+use super::shell::Shell;
+use super::tunnel::Tunnels;
 use crate::model::quote;
 use crate::model::text::one_line;
 use crate::ports::{HostInfo, HostReader, Machine, Reply, SshError};
@@ -31,63 +26,50 @@ const LIBRARY: [&str; 4] = [
 ];
 
 pub struct SshConnection {
-    pub(super) session: Arc<Session>,
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) tunnels: Arc<Tunnels>,
     shell: Shell,
-    tunnels: tokio::sync::Mutex<HashMap<Endpoint, PathBuf>>,
+    /// This starts the jobs that ask for sudo, where `shell` is not root's.
+    root_shell: tokio::sync::Mutex<Option<Arc<Shell>>>,
     uptime: Mutex<(u64, Instant)>,
     pub(super) info: HostInfo,
     pub(super) sudo: bool,
     pub(super) retired: AtomicBool,
-    /// How many bytes of ssh's log no longer count.
-    pub(super) log_forgotten: AtomicUsize,
 
     pub(super) umask: String,
     pub(super) is_root: bool,
     /// Who logged in, if the shell runs under sudo for someone other than root.
     pub(super) login: Option<String>,
-    /// Holds the control socket, through which the master is ended.
-    _workspace: Arc<Workspace>,
+}
+
+async fn open_shell(
+    sessions: &Sessions,
+    sudo: bool,
+    home: &str,
+) -> Result<(Shell, Reply), SshError> {
+    let wrapper = quote(&without_comments(&[COMMON, WRAPPER]));
+    let setup = format!(
+        "rw_home={}\nrw_wrapper={wrapper}\n{}",
+        quote(home),
+        without_comments(&LIBRARY)
+    );
+    let (shell, hello) = Shell::open(sessions, sudo, &setup, "rw_hello", SILENCE_TIMEOUT).await?;
+    Ok((shell, hello.checked()?))
 }
 
 impl SshConnection {
     pub(super) async fn open(
-        workspace: Arc<Workspace>,
-        settings: &SshSettings,
-        (address, machine): (&str, Option<&Machine>),
+        sessions: Sessions,
+        sudo: bool,
+        machine: Option<&Machine>,
         home: &str,
     ) -> Result<Self, SshError> {
-        let (builder, address) = match machine {
-            Some(machine) => (workspace.builder_for(machine, settings)?, &*machine.address),
-            None => (workspace.builder(settings), address),
-        };
-        let sudo = settings.sudo;
-        // Each jump has a connect timeout of its own.
-        let session = match timeout(3 * CONNECT_TIMEOUT, builder.connect_mux(address)).await {
-            Ok(Ok(session)) => Arc::new(session),
-            Ok(Err(openssh::Error::Connect(error)))
-                if error.kind() == std::io::ErrorKind::NotFound =>
-            {
-                return Err(SshError::Local("`ssh` is not installed".to_owned()));
-            }
-            Ok(Err(openssh::Error::Connect(log))) => {
-                return Err(failure::from_log(&log.to_string()));
-            }
-            Ok(Err(error)) => return Err(SshError::Local(error.to_string())),
-            Err(_) => return Err(SshError::Unreachable("the login timed out".to_owned())),
-        };
-        let wrapper = quote(&without_comments(&[COMMON, WRAPPER]));
-        let setup = format!(
-            "rw_home={}\nrw_wrapper={wrapper}\n{}",
-            quote(home),
-            without_comments(&LIBRARY)
-        );
-        let (shell, hello) =
-            Shell::open(session.clone(), sudo, &setup, "rw_hello", SILENCE_TIMEOUT).await?;
-        let hello = hello.checked()?;
-        let (instance, found) = (machine.map(|it| it.instance.clone()), hello.text(6));
-        if let Some(instance) = instance
-            .as_ref()
-            .filter(|it| !found.is_empty() && **it != found)
+        let sessions = Arc::new(sessions);
+        let (shell, hello) = open_shell(&sessions, sudo, home).await?;
+        let found = hello.text(6);
+        if let Some(Machine {
+            instance, address, ..
+        }) = machine.filter(|it| !found.is_empty() && it.instance != found)
         {
             return Err(SshError::Unreachable(format!(
                 "{address} leads to the instance {}, not to {instance}",
@@ -97,24 +79,26 @@ impl SshConnection {
         let is_root = hello.text(4) == "0";
         let login =
             Some(hello.text(5)).filter(|login| sudo && !login.is_empty() && login != "root");
-        tracing::debug!(address, boot = hello.text(1), "connected");
+        tracing::debug!(boot = hello.text(1), "connected");
         Ok(Self {
-            session,
+            tunnels: Tunnels::new(sessions.clone(), login.is_some()),
+            sessions,
             shell,
-            tunnels: Default::default(),
+            root_shell: Default::default(),
             uptime: hello.uptime.into(),
             info: HostInfo {
                 boot: hello.text(1),
-                instance,
+                instance: machine.map(|it| it.instance.clone()),
                 home: hello.text(2),
                 logs_in_as_root: is_root && login.is_none(),
+                loses_jobs_at_logout: hello.text(7) == "yes",
             },
             sudo,
             retired: AtomicBool::new(false),
-            log_forgotten: AtomicUsize::new(0),
+
             umask: hello.text(3),
             is_root,
-            _workspace: workspace,
+
             login,
         })
     }
@@ -132,44 +116,13 @@ impl SshConnection {
         seconds + (heard.elapsed() + delay).as_secs()
     }
 
-    /// A stream to `address:port` as the host sees it. If nothing listens, it ends at once.
-    pub(super) async fn open_tunnel(&self, endpoint: &Endpoint) -> Result<UnixStream, SshError> {
-        let mut tunnels = self.tunnels.lock().await;
-        let target = endpoint.clone();
-        let socket = match tunnels.get(&target) {
-            Some(socket) => socket.clone(),
-            None => {
-                // Never a name that an abandoned request may have bound.
-                let socket = self
-                    .session
-                    .control_socket()
-                    .with_file_name(format!("{:08x}", fastrand::u32(..)));
-                let near = Socket::UnixSocket {
-                    path: socket.as_path().into(),
-                };
-                let request = self.session.request_port_forward(
-                    ForwardType::Local,
-                    near,
-                    match endpoint {
-                        Endpoint::Tcp { address, port } => Socket::new(address, *port),
-                        Endpoint::Unix(path) => Socket::UnixSocket {
-                            path: std::path::Path::new(path).into(),
-                        },
-                    },
-                );
-                timeout(CONNECT_TIMEOUT, request)
-                    .await
-                    .map_err(silent)?
-                    .map_err(lost)?;
-                tunnels.insert(target, socket.clone());
-                socket
-            }
-        };
-        UnixStream::connect(socket).await.map_err(lost)
-    }
-
-    pub(super) fn log(&self) -> Vec<u8> {
-        std::fs::read(self.session.control_socket().with_file_name("log")).unwrap_or_default()
+    pub(super) async fn root_shell(&self) -> Result<Arc<Shell>, SshError> {
+        let mut kept = self.root_shell.lock().await;
+        if let Some(shell) = kept.as_ref().filter(|it| it.is_usable()) {
+            return Ok(shell.clone());
+        }
+        let (shell, _) = open_shell(&self.sessions, true, &self.info.home).await?;
+        Ok(kept.insert(Arc::new(shell)).clone())
     }
 }
 
@@ -184,29 +137,6 @@ impl RunsScripts for SshConnection {
         let reply = self.shell.run_script(script).await?;
         *self.uptime.lock().unwrap_or_else(PoisonError::into_inner) = reply.uptime;
         Ok(reply)
-    }
-}
-
-/// `openssh` only tells the master to stop listening, after which it would linger until idle.
-impl Drop for SshConnection {
-    fn drop(&mut self) {
-        let mut exit = std::process::Command::new("ssh");
-        exit.args(["-F", "/dev/null", "-O", "exit", "-S"])
-            .arg(self.session.control_socket())
-            .arg("master");
-        let Ok(mut exit) = exit
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-        else {
-            return;
-        };
-        let deadline = Instant::now() + Duration::from_millis(300);
-        while matches!(exit.try_wait(), Ok(None)) && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        let _ = exit.kill().and_then(|()| exit.wait());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads why ssh could not connect from what it printed.
+//! Turns the ways in which ssh fails into errors.
 
 use crate::model::text::one_line;
 use crate::ports::SshError;
@@ -18,12 +18,32 @@ pub(super) fn from_log(log: &str) -> SshError {
         SshError::HostKeyUnknown
     } else if log.contains("Permission denied (") || log.contains("Too many authentication") {
         SshError::Denied(last)
-    } else if log.contains("bad configuration") || log.contains("Bad owner or permissions") {
+    } else if log.contains("bad configuration")
+        || log.contains("Can't open user config file")
+        || log.contains("Bad owner or permissions")
+    {
         SshError::Local(format!("ssh rejects its configuration: {}", one_line(log)))
     } else if last.contains("UNKNOWN port 65535") {
         // ssh discards what the hop itself printed.
-        SshError::Unreachable("the jump host or proxy failed: it is unreachable, its key is unknown or changed, or it cannot reach the host".to_owned())
+        SshError::Unreachable(
+            "the jump host or proxy cannot reach it, or has failed itself".to_owned(),
+        )
     } else {
         SshError::Unreachable(last)
     }
+}
+
+pub(super) fn of_start(error: std::io::Error) -> SshError {
+    SshError::Local(match error.kind() {
+        std::io::ErrorKind::NotFound => "`ssh` is not installed".to_owned(),
+        _ => format!("`ssh` cannot be started: {error}"),
+    })
+}
+
+pub(super) fn lost(cause: impl ToString) -> SshError {
+    SshError::Lost(cause.to_string())
+}
+
+pub(super) fn silent(_: tokio::time::error::Elapsed) -> SshError {
+    lost("the host stopped answering")
 }

@@ -45,6 +45,15 @@ pub(super) async fn launch(
                 .filter(|_| !sudo)
                 .unwrap_or_default(),
         ),
+        (
+            "rw_requiretty",
+            if connection.sessions.sudo_rules().needs_terminal {
+                "yes"
+            } else {
+                ""
+            }
+            .to_owned(),
+        ),
         ("rw_secrets", joined(script.secrets().map(quote), " ")),
         ("rw_end", format!("{:032x}", fastrand::u128(..))),
         ("rw_script", script.program()),
@@ -53,27 +62,42 @@ pub(super) async fn launch(
         settings.map(|(name, value)| format!("{name}={}", quote(&value))),
         "\n",
     );
-    // sudo goes around the wrapper, or its timeout could not end root's processes.
-    let shell = if sudo && !connection.is_root {
-        "sudo -n sh"
-    } else {
-        "sh"
-    };
     let request = format!(
-        "rw_payload={}\nrw_job_launch {} {} {shell}\nrw_next_part\n{}",
+        "rw_payload={}\nrw_job_launch {} {}\nrw_next_part\n{}",
         quote(&payload),
         identity(job),
         connection.uptime_after(LAUNCH_EXPIRES),
         report_request(job),
     );
-    let mut reply = connection.ask(request).await?;
+    let mut reply = if sudo && !connection.is_root {
+        // The wrapper itself must be root's, or its timeout could not end root's processes.
+        let shell = match connection.root_shell().await {
+            Err(error @ SshError::Sudo(_)) => {
+                return Ok(unless_begun(
+                    poll(connection, job).await?,
+                    error.to_string(),
+                ));
+            }
+            shell => shell?,
+        };
+        connection
+            .ask(format!("rw_job_prepare {}", identity(job)))
+            .await?;
+        shell.ask(request).await?
+    } else {
+        connection.ask(request).await?
+    };
     let complaint = one_line(&reply.text(0));
     reply.parts.remove(0);
-    let mut report = interpret(&reply)?;
+    Ok(unless_begun(interpret(&reply)?, complaint))
+}
+
+/// A complaint about a launch counts only if no earlier launch has begun the job.
+fn unless_begun(mut report: JobReport, complaint: String) -> JobReport {
     if report.state == JobState::Unclaimed && !complaint.is_empty() {
         report.state = JobState::NotRun(complaint);
     }
-    Ok(report)
+    report
 }
 
 pub(super) async fn poll(

@@ -1,16 +1,23 @@
-//! The real hosts. Each has one multiplexed SSH connection, which carries a persistent shell,
+//! The real hosts. Each has a multiplexed SSH connection, which carries a persistent shell,
 //! detached jobs, the lock, tunnels and uploads.
 
+mod channel;
 mod config;
 mod connection;
 mod failure;
 mod job;
 mod lock;
+mod login;
+mod master;
 mod port;
 mod probes;
+mod sessions;
 mod shell;
+mod tunnel;
 mod upload;
+mod workspace;
 
+pub use login::log_out;
 pub use port::connector;
 #[cfg(any(test, fuzzing))]
 pub use probes::fuzz as fuzz_probes;

@@ -1,8 +1,9 @@
 //! Implements [`Connector`] and [`Connection`] over OpenSSH.
 
+use std::collections::HashSet;
 use std::io::Read;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -11,13 +12,15 @@ use futures_util::future::LocalBoxFuture;
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
-use super::config::Workspace;
+use super::config;
 use super::connection::SshConnection;
 use super::lock::read_lock;
+use super::login::{self, Role};
+use super::sessions::Sessions;
 use super::shell::Shell;
 use crate::cluster::{Endpoint, Host, SshSettings};
 use crate::model::time::brief;
-use crate::model::{Permission, RunId, quote};
+use crate::model::{HostName, Permission, RunId, quote};
 use crate::ports::{
     Connection, Connector, Destination, HostInfo, HostReader, JobCommand, JobRef, JobReport,
     Machine, SshError,
@@ -30,14 +33,31 @@ const SIDE_SETUP: &str =
 
 struct OpenSsh {
     settings: SshSettings,
-    workspace: Arc<Workspace>,
+    /// These hosts have a `ConnectTimeout` in the operator's configuration.
+    with_own_timeout: Mutex<HashSet<HostName>>,
 }
 
 pub fn connector(settings: &SshSettings) -> Result<Arc<dyn Connector>, SshError> {
+    if let Some(path) = &settings.config {
+        std::fs::read(path).map_err(|error| {
+            SshError::Local(format!(
+                "cannot read `ssh.config`, {}: {error}",
+                path.display()
+            ))
+        })?;
+    }
     Ok(Arc::new(OpenSsh {
-        workspace: Arc::new(Workspace::new(settings)?),
         settings: settings.clone(),
+        with_own_timeout: Mutex::default(),
     }))
+}
+
+impl OpenSsh {
+    fn with_own_timeout(&self) -> MutexGuard<'_, HashSet<HostName>> {
+        self.with_own_timeout
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[async_trait]
@@ -47,17 +67,37 @@ impl Connector for OpenSsh {
         host: &Host,
         machine: Option<&Machine>,
     ) -> Result<Arc<dyn Connection>, SshError> {
-        let (workspace, home) = (self.workspace.clone(), host.state_dir(self.settings.sudo));
-        let connection =
-            SshConnection::open(workspace, &self.settings, (&host.address, machine), home);
-        Ok(Arc::new(connection.await?))
+        let destination = config::Destination::of_host(&self.settings, &host.address, machine);
+        let route = Arc::new(destination.route().await?);
+        if route.hops().any(|it| it.connect_timeout.is_some()) {
+            self.with_own_timeout().insert(host.name.clone());
+        }
+        let sudo = self.settings.sudo;
+        let open = |master| {
+            let sessions = Sessions::new(master, route.clone());
+            SshConnection::open(sessions, sudo, machine, host.state_dir(sudo))
+        };
+        if let Some(master) = login::existing(&route.host).await {
+            match open(master).await {
+                // A master goes on answering for a while after its link has died.
+                Err(SshError::Lost(_)) => {}
+                opened => return Ok(Arc::new(opened?)),
+            }
+        }
+        Ok(Arc::new(
+            open(login::log_in(&route, Role::Host).await?).await?,
+        ))
+    }
+
+    fn has_own_timeout(&self, host: &Host) -> bool {
+        self.with_own_timeout().contains(&host.name)
     }
 }
 
 impl SshConnection {
     /// Each takes one of the sessions that sshd allows on a connection.
     async fn side_shell(&self, sudo: bool, silence: Duration) -> Result<Shell, SshError> {
-        let (shell, _) = Shell::open(self.session.clone(), sudo, SIDE_SETUP, ":", silence).await?;
+        let (shell, _) = Shell::open(&self.sessions, sudo, SIDE_SETUP, ":", silence).await?;
         Ok(shell)
     }
 
@@ -224,37 +264,20 @@ impl Connection for SshConnection {
     }
 
     async fn tunnel(&self, endpoint: &Endpoint) -> Result<UnixStream, SshError> {
-        self.open_tunnel(endpoint).await
+        self.tunnels.open(endpoint).await
     }
 
     async fn obstacle_to(&self, address: &str, port: u16) -> Result<Option<String>, SshError> {
-        const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
-        let (read, mut stream) = (
-            self.log().len(),
-            self.open_tunnel(&Endpoint::tcp(address, port)).await?,
-        );
-        let ending = tokio::io::AsyncReadExt::read_u8(&mut stream);
-        if tokio::time::timeout(ANSWER_TIMEOUT, ending).await.is_err() {
-            return Ok(Some("nothing comes back, as behind a firewall".to_owned()));
-        }
-        // Only ssh's own log tells why a tunnel has ended.
-        let log = self.log();
-        let news = String::from_utf8_lossy(log.get(read..).unwrap_or_default());
-        let mut reasons = news
-            .lines()
-            .filter_map(|it| Some(it.split_once("connect failed: ")?.1));
-        let obstacle = reasons.find(|it| !it.contains("refused"));
-        Ok(obstacle.map(crate::model::text::one_line))
+        self.tunnels
+            .obstacle_to(&Endpoint::tcp(address, port))
+            .await
     }
 
     fn forwarding_is_prohibited(&self) -> bool {
-        let (log, read) = (self.log(), self.log_forgotten.load(Ordering::Relaxed));
-        let news = log.get(read..).unwrap_or_default();
-        memchr::memmem::find(news, b"administratively prohibited").is_some()
+        self.tunnels.lacks_relay()
     }
 
     fn forget_refusals(&self) {
-        self.log_forgotten
-            .store(self.log().len(), Ordering::Relaxed);
+        self.tunnels.forget_refusals();
     }
 }

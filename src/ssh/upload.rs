@@ -1,19 +1,20 @@
-//! Copies bytes to a file on a host, over a channel of its own.
+//! Copies bytes to a file on a host, over a session of its own.
 
 use std::io::Read;
 use std::time::Duration;
 
-use openssh::Stdio;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::connection::SshConnection;
-use super::shell::{lost, shell_command, silent};
+use super::failure::{lost, silent};
 use crate::model::quote;
 use crate::model::text::one_line;
 use crate::ports::{Destination, SshError};
 
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+const CHUNK: u64 = 256 << 10;
+const STORED: &str = "rollwright-stored";
 
 impl SshConnection {
     /// Safe to repeat. `progress` hears how many of the `length` bytes have gone.
@@ -24,57 +25,72 @@ impl SshConnection {
         to: &Destination<'_>,
         progress: &dyn Fn(u64),
     ) -> Result<(), SshError> {
-        let needs_sudo = to.sudo && !self.info.logs_in_as_root;
-        let mut command = self.session.raw_command(shell_command(needs_sudo));
-        // The script and the path go ahead of the data, so that only one line has to survive the
-        // login shell, whichever that is. `read` never takes more than its line from a pipe.
-        command.raw_arg(r#"-c 'read -r n && s=$(dd bs=1 count="$n" 2>/dev/null) && eval "$s"'"#);
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped());
-        let mut child = timeout(SILENCE_TIMEOUT, command.spawn())
-            .await
-            .map_err(silent)?
-            .map_err(lost)?;
-        let mut stdin = child.stdin().take().ok_or_else(|| lost("no pipe"))?;
         let path = to.path.strip_prefix("~/").unwrap_or(to.path);
         let path = if path.starts_with('/') {
             path.to_owned()
         } else {
             format!("./{path}")
         };
-        let script = format!(
-            "set -- {} {:o} {length}\n{}",
-            quote(&path),
-            to.mode,
-            include_str!("scripts/upload.sh")
-        );
-        let (mut chunk, mut sent) = (format!("{}\n{script}", script.len()).into_bytes(), 0);
-        // If the far end stops reading, its exit status says why.
+        let script = |_| {
+            format!(
+                "set -- {} {:o} {length} {STORED}\n{}",
+                quote(&path),
+                to.mode,
+                include_str!("scripts/upload.sh")
+            )
+        };
+        let (mut chunk, mut sent) = (next_chunk(source, length)?, 0);
+        let needs_sudo = to.sudo && !self.info.logs_in_as_root;
+        let mut channel = self.sessions.open(needs_sudo, script, "").await?;
+        // If the far end stops reading, its last words say why.
         while !chunk.is_empty()
-            && timeout(SILENCE_TIMEOUT, stdin.write_all(&chunk))
+            && timeout(SILENCE_TIMEOUT, channel.input.write_all(&chunk))
                 .await
                 .map_err(silent)?
                 .is_ok()
         {
+            sent += chunk.len() as u64;
             progress(sent);
-            chunk.clear();
-            let read = Read::take(&mut *source, 256 << 10).read_to_end(&mut chunk);
-            sent += read
-                .map_err(|error| SshError::Local(format!("cannot read the file: {error}")))?
-                as u64;
+            chunk = next_chunk(source, length - sent)?;
         }
-        drop(stdin);
-        let output = timeout(SILENCE_TIMEOUT, child.wait_with_output())
+        let (mut said, mut output) = (Vec::new(), (&mut channel.output).take(4096));
+        timeout(SILENCE_TIMEOUT, output.read_to_end(&mut said))
             .await
             .map_err(silent)?
             .map_err(lost)?;
-        if output.status.success() {
-            return Ok(());
+        match String::from_utf8_lossy(&said).trim() {
+            "" => Err(lost("the host closed it")),
+            words if words.lines().next_back() == Some(STORED) => Ok(()),
+            words => Err(SshError::Remote(one_line(words))),
         }
-        Err(SshError::Remote(one_line(
-            String::from_utf8_lossy(&output.stderr).trim(),
-        )))
+    }
+}
+
+/// The host stores the file once it has `left` more bytes, so the last of them go only if the file ends there.
+fn next_chunk(source: &mut dyn Read, left: u64) -> Result<Vec<u8>, SshError> {
+    let mut chunk = Vec::new();
+    let asked = if left > CHUNK { CHUNK } else { left + 1 };
+    let read = source.take(asked).read_to_end(&mut chunk);
+    let read = read.map_err(|error| SshError::Local(format!("cannot read the file: {error}")))?;
+    match read as u64 == left.min(CHUNK) {
+        true => Ok(chunk),
+        false => Err(SshError::Local(
+            "the file has changed its length while it was being sent".to_owned(),
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_file_that_has_grown_or_shrunk_is_not_sent() {
+        let chunk = |mut file: &[u8], left| next_chunk(&mut file, left).ok();
+        assert_eq!(chunk(b"abc", 3).unwrap(), b"abc");
+        assert_eq!(
+            [chunk(b"abcd", 3), chunk(b"ab", 3), chunk(b"a", 0)],
+            [None, None, None]
+        );
     }
 }

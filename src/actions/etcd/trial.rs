@@ -40,7 +40,9 @@ impl Etcd<'_> {
     ) -> Result<Checked, Halt> {
         let run = self.run;
         self.announce_trial(limit);
-        let trial = Trial::new(expected.series);
+        let members = run.cluster().etcd.get(self.name);
+        let user = members.and_then(|it| it.member_on(&snapshot.taken_from)?.user.as_deref());
+        let trial = Trial::new(expected.series, user);
         let find = trial.find_tools(
             snapshot.bytes + LOG_BYTES,
             &run.options().snapshot_dir.to_string_lossy(),

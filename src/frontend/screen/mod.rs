@@ -12,12 +12,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use crossterm::event::{self, Event, MouseEventKind};
+use crossterm::event::{Event, MouseEventKind};
 use jiff::Timestamp;
 use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
 pub use feed::{observe, replay_of, scene_of};
+pub use tty::lend as lend_terminal;
 
 use super::exit::{Exit, Failure};
 use crate::engine::OperatorChoice;
@@ -181,9 +182,7 @@ impl Handle {
 fn read_keys(events: &mpsc::Sender<Option<Event>>, closed: &CancellationToken) {
     // A terminal that has hung up stays readable for ever, and stops being a terminal.
     while !closed.is_cancelled() && io::stdin().is_terminal() {
-        let event =
-            event::poll(2 * FRAME_INTERVAL).and_then(|ready| ready.then(event::read).transpose());
-        match event {
+        match tty::next_event(2 * FRAME_INTERVAL) {
             Ok(Some(Event::Mouse(mouse))) if mouse.kind == MouseEventKind::Moved => {}
             Ok(Some(event)) => drop(events.send(Some(event))),
             Ok(None) => {}

@@ -75,7 +75,7 @@ begin_database() {
     # shellcheck disable=SC2016
     sh -c 'exec <stream.part; dd bs=1 count=1 of=start && cp "$1" data/member/snap/db && head -c "$2" >>start; echo $? >copied' \
         sh "$directory/db" $stream_head >copy.log 2>&1 &
-    env -i "$mark" ETCDCTL_API=3 "$tool" "$@" snapshot save stream >stream.log 2>&1 &
+    logged_in "$tool" "$@" snapshot save stream >stream.log 2>&1 &
     # A small database fits into the pipe, so etcdctl can end before the first byte has been read.
     tell_time
     alive=$now

@@ -46,7 +46,7 @@ get() {
 
 # Runs the etcdctl of the release $1 with the other arguments.
 control() {
-    tool=$(find_etcdctl "$1") && shift && env -i "$mark" ETCDCTL_API=3 "$tool" "$@"
+    tool=$(find_etcdctl "$1") && shift && logged_in "$tool" "$@"
 }
 
 # Prints the last index of the copy's newest raft snapshot.

@@ -38,19 +38,22 @@ rw_job_report() {
     if [ -s "$rw_job.err" ]; then tail -c "+$6" "$rw_job.err" | head -c "$7"; fi
 } 2>/dev/null
 
+# Makes the output files of the job $2 of the run $1. They must belong to the user who reads them.
+rw_job_prepare() {
+    true >>"$rw_home/runs/$1/$2.out" && true >>"$rw_home/runs/$1/$2.err"
+}
+
 # Hands $rw_payload to a detached wrapper, and returns when the job has ended or has run for a
 # moment. Prints only what went wrong. Arguments: as for rw_job_state, then the uptime by which
-# the request must have arrived, then the command that runs the wrapper.
+# the request must have arrived.
 rw_job_launch() {
     rw_job_state "$@"
     rw_uptime
     # A request that was stuck in a frozen link must not act on a guard that is long past.
     if [ "$rw_state" != unclaimed ] || [ "$rw_now" -gt "$5" ]; then return; fi
-    shift 5
-    # Made here, so that they belong to the user who reads them.
-    true >>"$rw_job.out" && true >>"$rw_job.err" || return
+    rw_job_prepare "$@" || return
     # shellcheck disable=SC2086
-    printf '{\n%s\n%s\n}\n' "$rw_payload" "$rw_wrapper" | $rw_detach "$@" 2>&1 | {
+    printf '{\n%s\n%s\n}\n' "$rw_payload" "$rw_wrapper" | $rw_detach sh 2>&1 | {
         rw_said=
         while IFS= read -r rw_line; do
             [ "$rw_line" != launched ] || exit 0

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# Writes standard input to $1 with mode $2, if all $3 bytes arrive. The file appears whole or not
-# at all; ssh has already vouched for each byte.
+# Writes standard input to $1 with mode $2, if all $3 bytes arrive, and then prints $4. The file
+# appears whole or not at all; ssh has already vouched for each byte.
 
 if [ -d "$1" ]; then
     echo "$1 is a directory; name the file in it" >&2
@@ -11,9 +11,10 @@ umask 077
 draft=$1.rollwright-$$
 trap 'rm -f "$draft"' EXIT
 trap 'exit 1' HUP TERM PIPE
-cat >"$draft" || exit
+# On a terminal, which sudo may insist on, the input has no end.
+head -c "$3" >"$draft" || exit
 if [ "$(wc -c <"$draft")" -ne "$3" ]; then
     echo "the transfer was cut short" >&2
     exit 1
 fi
-chmod "$2" "$draft" && mv -f "$draft" "$1"
+chmod "$2" "$draft" && mv -f "$draft" "$1" && echo "$4"

@@ -76,7 +76,9 @@ fi
 # shellcheck disable=SC2016
 rw_lead='echo $$ >"$1" && umask "$2" && shift 2 || exit;'
 if [ "$rw_user" ]; then
-    set -- -c "$rw_lead"' exec "$@"' sh "$rw_job.group" "$rw_umask" sudo -n -H -u "$rw_user" sh
+    # A detached job has no terminal, so a sudo that insists on one would refuse even root.
+    if [ "$rw_requiretty" ]; then set -- runuser -u "$rw_user" --; else set -- sudo -n -H -u "$rw_user"; fi
+    set -- -c "$rw_lead"' exec "$@"' sh "$rw_job.group" "$rw_umask" "$@" sh
 else
     # Starting a program is most of what a quick job costs, so one shell does both.
     set -- -s "$rw_job.group" "$rw_umask"

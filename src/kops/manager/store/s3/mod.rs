@@ -1,6 +1,7 @@
 //! A store in an S3 bucket.
 
 mod credentials;
+mod profile;
 mod request;
 mod settings;
 #[cfg(test)]

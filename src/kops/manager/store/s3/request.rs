@@ -163,7 +163,7 @@ impl Client {
     pub(super) fn bucket(&self, region: &str) -> Result<Bucket, Failure> {
         if !is_region(region) {
             return Err(Failure::saying(
-                "AWS_REGION or S3_REGION is not a region's name",
+                "AWS_REGION, S3_REGION or the AWS profile's `region` is not a region's name",
             ));
         }
         let name = &self.location.bucket;

@@ -40,6 +40,7 @@ impl Settings {
         let metadata = get("ROLLWRIGHT_AWS_METADATA").as_deref() == Some("1");
         let region = custom.as_ref().and_then(|_| get("S3_REGION"));
         let region = region.or_else(|| first(&["AWS_REGION", "AWS_DEFAULT_REGION"]));
+        let region = region.or_else(|| super::profile::region(get));
         let endpoint = custom.or_else(|| first(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"]));
         Self {
             endpoint: endpoint.map(|url| match url.contains("://") {
