@@ -5,5 +5,5 @@
 mod password;
 mod terminal;
 
-pub use password::{ETCD, NoPassword, PASSWORD_VARIABLES, SUDO, mask_passwords};
+pub use password::{ETCD, NoPassword, PASSWORD_VARIABLES, SUDO, Try, mask_passwords};
 pub use terminal::{Stopwatch, allow, is_allowed, take_turn, timeout};

@@ -13,7 +13,7 @@ use super::failure::{self, lost, silent};
 use super::master::Master;
 use crate::model::text::one_line;
 use crate::ports::SshError;
-use crate::prompt;
+use crate::prompt::{self, Try};
 
 /// Requests are all quick, so a host that is silent for this long is taken for lost.
 pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -26,7 +26,7 @@ const LONGEST_GREETING: usize = 1 << 20;
 /// command from passing for its first word.
 const BOOTSTRAP: &str =
     r#"echo rollwright"-"ready; read -r n && s=$(dd bs=1 count="$n" 2>/dev/null) && eval "$s""#;
-const READY: &[u8] = b"rollwright-ready\n";
+const READY: &str = "rollwright-ready\n";
 const PASSWORD_PROMPT: &str = "rollwright-password:";
 /// This makes a terminal pass every byte on as it is.
 const RAW: &str = "stty raw -echo -iexten && ";
@@ -36,7 +36,16 @@ const REFUSED: &str = "refused by peer";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SudoRules {
     pub needs_terminal: bool,
-    pub needs_password: bool,
+    pub password: SudoPassword,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SudoPassword {
+    #[default]
+    NotNeeded,
+    /// It is tried in a session of its own, in which a wrong one counts only once.
+    Untried,
+    Accepted,
 }
 
 pub struct Request<'a> {
@@ -51,7 +60,7 @@ pub struct Request<'a> {
 pub enum Opening {
     /// sshd allows this connection no further session.
     Refused,
-    /// sudo has more rules than the request allowed for.
+    /// More has been learnt of sudo, and the request must be made again with that.
     Needs(SudoRules),
     Failed(SshError),
 }
@@ -89,64 +98,81 @@ impl Channel {
         request: &Request<'_>,
     ) -> Result<Self, Opening> {
         let rules = request.sudo.unwrap_or_default();
-        let command = command(request.sudo);
-        let script = format!(
-            "{}\n{}{}",
-            request.script.len(),
-            request.script,
-            request.input
-        );
-        if rules.needs_password {
-            prompt::SUDO
-                .ask(format!("Your password for sudo on {}: ", request.host))
-                .await;
-        }
         // Without a password, sudo is not even started: it would count the end of its input as a wrong one.
-        let password = match rules.needs_password {
-            true => Some(
-                prompt::SUDO
-                    .try_at(request.host)
-                    .await
-                    .map_err(|it| SshError::Sudo(it.to_string()))?,
-            ),
-            false => None,
+        let password = match rules.password {
+            SudoPassword::NotNeeded => None,
+            SudoPassword::Untried | SudoPassword::Accepted => {
+                Some(password_for(request.host).await?)
+            }
         };
+        let command = command(request.sudo);
         let mut channel = match rules.needs_terminal {
             true => Self::with_terminal(master, counted, &command)?,
             false => timeout(SILENCE_TIMEOUT, Self::with_pipes(master, counted, &command))
                 .await
                 .map_err(silent)??,
         };
+        let script = framed(request.script) + request.input;
         // Otherwise sudo might take the script for the password, or the terminal might alter it.
-        let is_sent_ahead = rules == SudoRules::default();
-        if is_sent_ahead {
+        if rules == SudoRules::default() {
             // If the far end has gone, its last words say why.
             let _ = channel.send(script.as_bytes()).await;
+            channel.until_ready(request.sudo, None).await?;
+        } else if rules.password == SudoPassword::Untried {
+            channel.until_ready(request.sudo, None).await?;
+            let trial = format!(
+                "set -- {PASSWORD_PROMPT} {}\n{}",
+                READY.trim(),
+                include_str!("scripts/try_password.sh")
+            );
+            channel.send(framed(&trial).as_bytes()).await?;
+            channel.until_ready(request.sudo, password).await?;
+            // This waits for the session to end, since sshd may allow only one.
+            channel.complaints().await;
+            return Err(Opening::Needs(SudoRules {
+                password: SudoPassword::Accepted,
+                ..rules
+            }));
+        } else {
+            channel.until_ready(request.sudo, password).await?;
+            channel.send(script.as_bytes()).await?;
         }
-        let mut greeting = channel.greeting(SILENCE_TIMEOUT).await?;
-        if let (Greeting::PasswordPrompt, Some(password)) = (&greeting, password) {
-            channel
-                .send(format!("{}\n", password.secret.expose_secret()).as_bytes())
-                .await?;
-            greeting = channel.greeting(PASSWORD_TIMEOUT).await?;
-            match &greeting {
-                Greeting::Ready => password.accepted(),
-                Greeting::Ended(said) if said.is_empty() => {}
-                Greeting::Ended(said) if !said.contains("incorrect password") => {
-                    password.refused();
-                    return Err(SshError::Sudo(said.clone()).into());
-                }
-                _ => return Err(SshError::Sudo(password.refused().to_string()).into()),
+        Ok(channel)
+    }
+
+    /// The password is sent only if sudo asks for it, and only once.
+    async fn until_ready(
+        &mut self,
+        sudo: Option<SudoRules>,
+        password: Option<Try<'_>>,
+    ) -> Result<(), Opening> {
+        let password = match (self.greeting(SILENCE_TIMEOUT).await?, password) {
+            (Greeting::Ready, _) => return Ok(()),
+            (Greeting::Ended(said), _) => {
+                return Err(explain(said, &self.complaints().await, sudo));
             }
-        }
-        match greeting {
-            Greeting::Ready if is_sent_ahead => Ok(channel),
-            Greeting::Ready => Ok(channel.send(script.as_bytes()).await.map(|()| channel)?),
-            Greeting::PasswordPrompt => {
-                Err(lost("the host has asked for a password out of turn").into())
+            (Greeting::PasswordPrompt, None) => {
+                return Err(lost("the host has asked for a password out of turn").into());
             }
-            Greeting::Ended(said) => Err(explain(said, &channel.complaints().await, request.sudo)),
-        }
+            (Greeting::PasswordPrompt, Some(password)) => password,
+        };
+        self.send(format!("{}\n", password.secret.expose_secret()).as_bytes())
+            .await?;
+        let error = match self.greeting(PASSWORD_TIMEOUT).await? {
+            Greeting::Ready => {
+                password.accepted();
+                return Ok(());
+            }
+            Greeting::Ended(said) if said.is_empty() => lost("the host closed it"),
+            Greeting::Ended(said) if !said.contains("incorrect password") => {
+                password.refused();
+                SshError::Sudo(said)
+            }
+            Greeting::Ended(_) | Greeting::PasswordPrompt => {
+                SshError::Sudo(password.refused().to_string())
+            }
+        };
+        Err(error.into())
     }
 
     async fn with_pipes(master: &Master, counted: Arc<()>, command: &str) -> Result<Self, Opening> {
@@ -224,7 +250,7 @@ impl Channel {
             };
             self.output.consume(1);
             said.push(byte);
-            if said.ends_with(READY) {
+            if said.ends_with(READY.as_bytes()) {
                 return Ok(Greeting::Ready);
             } else if said.ends_with(PASSWORD_PROMPT.as_bytes()) {
                 return Ok(Greeting::PasswordPrompt);
@@ -243,18 +269,34 @@ impl Channel {
     }
 }
 
+async fn password_for(host: &str) -> Result<Try<'static>, SshError> {
+    prompt::SUDO
+        .ask(format!("Your password for sudo on {host}: "))
+        .await;
+    let password = prompt::SUDO.try_at(host).await;
+    password.map_err(|why| SshError::Sudo(why.to_string()))
+}
+
+/// This is the form in which [`BOOTSTRAP`] reads a script.
+fn framed(script: &str) -> String {
+    format!("{}\n{script}", script.len())
+}
+
 /// The login shell's start-up files may have changed the directory, and every relative path is meant from the login's home.
 fn command(sudo: Option<SudoRules>) -> String {
-    let Some(rules) = sudo else {
-        return format!("cd; sh -c 'exec 2>&1; {BOOTSTRAP}'");
+    let raw = if sudo.is_some_and(|it| it.needs_terminal) {
+        RAW
+    } else {
+        ""
     };
-    // With `use_pty`, the script has another terminal than sudo.
-    let raw = if rules.needs_terminal { RAW } else { "" };
-    let options = match rules.needs_password {
-        true => format!("-S -p {PASSWORD_PROMPT}"),
-        false => "-n".to_owned(),
+    let options = match sudo.map(|it| it.password) {
+        None | Some(SudoPassword::Untried) => {
+            return format!("cd; sh -c 'exec 2>&1; {raw}{BOOTSTRAP}'");
+        }
+        Some(SudoPassword::NotNeeded) => "-n".to_owned(),
+        Some(SudoPassword::Accepted) => format!("-S -p {PASSWORD_PROMPT}"),
     };
-    // sudo's complaints are read below, so they must be in English.
+    // sudo's complaints are read below, so they must be in English. With `use_pty`, the script has another terminal than sudo.
     format!(
         r#"cd; sh -c '{raw}LANGUAGE=en exec "$@" 2>&1' sh sudo {options} sh -c '{raw}{BOOTSTRAP}'"#
     )
@@ -273,11 +315,11 @@ fn explain(said: String, complaints: &str, sudo: Option<SudoRules>) -> Opening {
         }
         // The second phrase is that of sudo-rs.
         Some(rules)
-            if !rules.needs_password
+            if rules.password == SudoPassword::NotNeeded
                 && has(["password is required", "authentication is required"]) =>
         {
             Opening::Needs(SudoRules {
-                needs_password: true,
+                password: SudoPassword::Untried,
                 ..rules
             })
         }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
@@ -15,6 +16,8 @@ use crate::ports::SshError;
 const MOST_LOGINS: usize = 32;
 /// By default, sshd starts to drop connections when ten are logging in.
 const LOGINS_AT_ONCE: usize = 4;
+const CLOSING_PAUSE: Duration = Duration::from_millis(50);
+const MOST_PAUSES: usize = 3;
 
 pub struct Sessions {
     pub first: Arc<Master>,
@@ -74,7 +77,7 @@ impl Sessions {
         script: impl Fn(bool) -> String,
         input: &str,
     ) -> Result<Channel, SshError> {
-        let (mut refusers, mut rules) = (Vec::new(), self.sudo_rules());
+        let (mut refusers, mut rules, mut pauses) = (Vec::new(), self.sudo_rules(), 0);
         loop {
             let request = Request {
                 host: &self.route.host.destination.name,
@@ -93,7 +96,12 @@ impl Sessions {
                         "sshd allows no session at all; see its `MaxSessions`".to_owned(),
                     ));
                 }
-                // It may be full with the operator's sessions, or with one of ours that is still closing.
+                // sshd counts a session for a moment after it has closed.
+                Err(Opening::Refused) if others == 0 && pauses < MOST_PAUSES => {
+                    pauses += 1;
+                    tokio::time::sleep(CLOSING_PAUSE).await;
+                }
+                // It may also be full with the operator's own sessions.
                 Err(Opening::Refused) => {
                     self.capacity.fetch_min(others.max(1), Ordering::Relaxed);
                     refusers.push(master);

@@ -42,8 +42,16 @@ impl Shell {
     ) -> Result<(Self, Reply), SshError> {
         let mark = format!("{:032x}", fastrand::u128(..));
         let setup = format!("exec 2>/dev/null\nrw_mark={mark}\n{setup}\n");
-        // A shell that reads from a terminal would be interactive.
-        let start = |has_terminal| if has_terminal { "cat | sh" } else { "exec sh" }.to_owned();
+        // On a terminal the shell would be interactive, and its programs would start pagers.
+        // Some versions of cat would keep the pipe locked while they wait for the terminal.
+        let start = |has_terminal| {
+            if has_terminal {
+                "exec 2>/dev/null; dd bs=65536 | sh | dd bs=65536"
+            } else {
+                "exec sh"
+            }
+            .to_owned()
+        };
         let channel = sessions
             .open(sudo, start, &request(&setup, greeting))
             .await?;

@@ -82,7 +82,7 @@ fn a_jump_host_is_used_and_its_key_is_checked_too() {
 }
 
 #[test]
-fn wrong_certificates_and_closed_tunnels() {
+fn wrong_certificates() {
     let mut scene = Scene::in_lab(Lab::up_with(&["--hosts", "1", "--etcd", "main,events"]));
     let mut with = |from, to, cause, next_move| {
         scene.cluster_file = scene.lab.cluster_file.clone();
@@ -125,16 +125,4 @@ fn wrong_certificates_and_closed_tunnels() {
         "does not fit",
         "set `tls.server_name`",
     );
-
-    scene.cluster_file = scene.lab.cluster_file.clone();
-    let sshd_config = scene.lab.host("a").dir.join("sshd_config");
-    fs::write(
-        &sshd_config,
-        fs::read_to_string(&sshd_config).unwrap() + "AllowTcpForwarding no\n",
-    )
-    .unwrap();
-    scene.lab.reboot("a");
-    scene.lab.etcd().wait_until_all_serve();
-    scene.lab.etcd_named("events").wait_until_all_serve();
-    refused(&scene, "sshd refuses to forward", "AllowTcpForwarding");
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::scene::{HELD, Scene, files_in, mode_of};
-use crate::support::{is_running, stdout_of, wait_until};
+use crate::support::{is_running, wait_until};
 
 const AWKWARD: &str = "a b; $(touch x) `touch x` '\" \\ *";
 
@@ -128,20 +128,7 @@ fn a_timeout_ends_children_but_success_leaves_a_daemon_alone() {
 #[test]
 fn a_busybox_host_is_enough() {
     let scene = Scene::new(1);
-    let host = scene.lab.host("a");
-    let applets = host.dir.join("busybox");
-    fs::create_dir(&applets).unwrap();
-    stdout_of(
-        std::process::Command::new("busybox")
-            .args(["--install", "-s"])
-            .arg(&applets),
-    );
-    let login = fs::read_to_string(host.dir.join("login")).unwrap();
-    fs::write(
-        host.dir.join("login"),
-        login.replace("SHELL=/bin/sh", &format!("PATH={}", applets.display())),
-    )
-    .unwrap();
+    scene.leave_only_busybox("a");
 
     let steps = "
   - { id: file, upload: { content: hello, to: f } }

@@ -253,3 +253,11 @@ fn live_members_that_are_marked_as_removed_block_the_hop_to_3_6_until_they_are_r
     scene.rehearse(CURRENT).output().expect_exit(0);
     scene.climb(CURRENT).output().expect_exit(0);
 }
+
+/// From 3.6 on, even the status needs a login, and a learner takes none.
+#[test]
+#[ignore = "current releases"]
+fn a_password_login_serves_the_runbooks_on_3_6() {
+    release_dir(LADDER[3]);
+    crate::etcd_login::rehearses_replaces_and_restores(CURRENT, LADDER[3]);
+}

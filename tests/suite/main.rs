@@ -5,6 +5,7 @@ mod campaign;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod access;
 mod authoring;
 mod bad_access;
 mod bad_files;
@@ -16,6 +17,7 @@ mod diagnose_live;
 mod downgrade;
 mod etcd2;
 mod etcd_actions;
+mod etcd_login;
 mod everyday;
 mod guard;
 mod install;

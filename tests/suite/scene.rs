@@ -156,6 +156,19 @@ impl Scene {
         fs::write(dir.join("login"), login.replacen("SHELL=", &path, 1)).unwrap();
     }
 
+    /// Returns the only directory on the host's `PATH`.
+    pub fn leave_only_busybox(&self, host: &str) -> PathBuf {
+        let dir = &self.lab.host(host).dir;
+        let applets = dir.join("busybox");
+        fs::create_dir(&applets).unwrap();
+        let mut install = std::process::Command::new("busybox");
+        crate::support::stdout_of(install.args(["--install", "-s"]).arg(&applets));
+        let login = fs::read_to_string(dir.join("login")).unwrap();
+        let path = format!("PATH={}", applets.display());
+        fs::write(dir.join("login"), login.replace("SHELL=/bin/sh", &path)).unwrap();
+        applets
+    }
+
     /// Of the operator's latest run.
     pub fn run_dir(&self) -> PathBuf {
         let mut runs = self.operator.runs();

@@ -84,7 +84,7 @@ fn a_single_step_can_be_roots_and_its_timeout_still_ends_it() {
 }
 
 #[test]
-fn a_sudo_that_wants_a_password_is_named() {
+fn a_sudo_that_wants_a_password_says_how_to_give_it() {
     let Some(mut scene) = scene("admin ALL=(ALL) ALL", "") else {
         return;
     };
@@ -99,13 +99,13 @@ fn a_sudo_that_wants_a_password_is_named() {
         .args(["--waive", "sudo"])
         .output()
         .expect_exit(1)
-        .expect_text("a password is required");
+        .expect_text("it needs a password");
     scene.edit_cluster("ssh:\n", "ssh:\n  sudo: true\n");
     scene
         .run(steps)
         .output()
         .expect_exit(4)
-        .expect_text("`sudo -n` failed")
-        .expect_text("without a password");
+        .expect_text("sudo cannot be used")
+        .expect_text("put the right one into ROLLWRIGHT_SUDO_PASSWORD");
     assert_eq!(scene.read("a", "ran"), "");
 }

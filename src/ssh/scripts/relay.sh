@@ -16,11 +16,12 @@ if has socat; then
     case $1 in *:*) set -- "[$1]" "$2" ;; esac
     relay socat -t 0 - "TCP:$1:$2,nodelay"
 elif [ "$2" ] && has bash; then
+    # Some versions of cat splice, and keep the pipe locked while they wait for more.
     # shellcheck disable=SC2016
     relay bash -c 'exec 3<>"/dev/tcp/$1/$2" 4<&0 || exit
-        cat <&3 &
+        dd bs=65536 <&3 &
         reader=$!
-        { cat <&4 >&3; kill $reader; } >/dev/null &
+        { dd bs=65536 <&4 >&3; kill $reader; } >/dev/null &
         wait $reader' bash "$1" "$2"
 fi
 

@@ -1,5 +1,6 @@
 //! etcd as real systemd units and real static pods, always from a cluster file that `init` wrote.
 
+mod access;
 mod current;
 mod kubeadm;
 mod kubernetes;

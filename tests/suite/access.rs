@@ -1,0 +1,133 @@
+//! The operator's own ssh connections and settings, and an sshd that does not forward.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use crate::scene::Scene;
+use crate::support::{NEW_RELEASE, stdout_of, wait_until};
+
+fn prepend(file: &Path, text: &str) {
+    fs::write(file, text.to_owned() + &fs::read_to_string(file).unwrap()).unwrap();
+}
+
+fn restrict_sshd(scene: &Scene, host: &str, options: &str) {
+    prepend(&scene.lab.host(host).dir.join("sshd_config"), options);
+    scene.lab.reboot(host);
+    scene.lab.etcd().wait_until_all_serve();
+}
+
+/// A master that the operator has logged in with.
+struct OwnMaster(Child);
+
+impl Drop for OwnMaster {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn an_upgrade_goes_through_the_operators_own_masters_and_leaves_them_open() {
+    let mut scene = Scene::new(3);
+    restrict_sshd(&scene, "a", "AllowTcpForwarding local\n");
+    let (relays, dir) = (scene.lab.relays(), scene.lab.dir.clone());
+    let mut masters = ["a", "gate"].map(|name| {
+        let (socket, mut ssh) = (dir.join(format!("{name}.master")), Command::new("ssh"));
+        ssh.arg("-F")
+            .arg(&scene.lab.ssh_config)
+            .arg("-MNS")
+            .arg(&socket)
+            .arg("a");
+        let master = OwnMaster(
+            ssh.stdin(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        wait_until("the master listens", || socket.exists());
+        master
+    });
+    // No new login to a can succeed, as if it needed a second factor. Host a is the bastion too.
+    let bastion = format!("ssh -q -F {} -W %h:%p gate", relays.ssh_config.display());
+    prepend(
+        &relays.ssh_config,
+        &format!(
+            "Host a gate\nHostName {}\nHostKeyAlias a\nPubkeyAuthentication no\nControlPath {}/%n.master\n\
+             Host b\nProxyJump gate\nHost c\nProxyCommand {bastion}\nHost *\n",
+            scene.lab.host("a").ssh.ip(),
+            dir.display()
+        ),
+    );
+    scene.cluster_file = relays.cluster_file.clone();
+
+    let mut upgrade = scene.upgrade().spawn();
+    upgrade.wait_for_line("service stop");
+    relays.all().for_each(|it| it.drop_connections());
+    upgrade.wait().expect_exit(0);
+    assert_eq!(scene.lab.etcd().versions(), [NEW_RELEASE; 3]);
+    assert_eq!(scene.stops().len(), 3);
+    assert!(
+        masters
+            .iter_mut()
+            .all(|it| it.0.try_wait().unwrap().is_none())
+    );
+    let sockets = fs::read_to_string("/proc/net/unix").unwrap();
+    let files = fs::read_dir(format!("/proc/{}/fd", masters[0].0.id())).unwrap();
+    for target in files.filter_map(|it| fs::read_link(it.ok()?.path()).ok()) {
+        let inode = target
+            .to_string_lossy()
+            .replace(|c: char| !c.is_ascii_digit(), "");
+        let line = sockets
+            .lines()
+            .find(|it| it.split_whitespace().nth(6) == Some(&inode));
+        assert!(
+            line.is_none_or(|it| !it.contains("/rollwright-") || it.contains("a.master")),
+            "a forward is left: {line:?}"
+        );
+    }
+
+    drop(masters);
+    let refused = scene.upgrade().output().expect_exit(4);
+    refused
+        .expect_text("the jump host gate cannot be used: the login was refused")
+        .expect_text("keep a `ControlMaster` connection open");
+}
+
+#[test]
+fn without_forwarding_any_usual_program_relays_and_with_none_the_message_names_one() {
+    let scene = Scene::new(1);
+    scene.lab.etcd().fill(40, 100_000);
+    restrict_sshd(&scene, "a", "AllowTcpForwarding no\nMaxSessions 1\n");
+    let path = scene.leave_only_busybox("a");
+    let backs_up =
+        || scene.succeeds("  - { id: backup, etcd: snapshot, with: { trial_restore: never } }");
+    backs_up();
+    fs::remove_file(path.join("nc")).unwrap();
+    for program in ["socat", "bash", "perl"] {
+        let real = stdout_of(Command::new("sh").args(["-c", "command -v $0", program]));
+        symlink(real, path.join(program)).unwrap();
+        backs_up();
+        fs::remove_file(path.join(program)).unwrap();
+    }
+    scene
+        .upgrade()
+        .output()
+        .expect_exit(4)
+        .expect_text("sshd does not forward to")
+        .expect_text("install socat there");
+    assert!(scene.stops().is_empty());
+}
+
+#[test]
+fn a_login_may_take_as_long_as_the_operators_connect_timeout() {
+    let scene = Scene::new(1);
+    let slow = "ProxyCommand sh -c 'sleep 11; exec socat - TCP:%h:%p'\n";
+    prepend(&scene.lab.ssh_config, &format!("ConnectTimeout 60\n{slow}"));
+    let diagnose = scene.operator.command(["diagnose", "--json", "--cluster"]);
+    let diagnose = diagnose.arg(&scene.cluster_file).spawn();
+    assert_eq!(scene.status()["healthy"], true);
+    assert_eq!(diagnose.wait().json()["findings"], serde_json::json!([]));
+    prepend(&scene.lab.ssh_config, "ConnectTimeout 1\n");
+    assert_eq!(scene.status()["healthy"], false);
+}
