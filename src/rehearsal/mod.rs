@@ -3,6 +3,8 @@
 
 mod climb;
 mod copy;
+mod process;
+mod roster;
 mod scratch;
 mod server;
 mod settings;
@@ -17,9 +19,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use climb::Extent;
+pub use process::Process;
 use scratch::Scratch;
 pub use scratch::call;
-pub use server::{Process, Server};
+pub use server::Server;
 pub use settings::CLIENT_PORT;
 
 use crate::cluster::Member;

@@ -6,36 +6,25 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use super::copy::{Original, Proof};
+use super::process::Process;
+use super::roster::differences;
 use super::scratch::{Scratch, call};
 use super::settings::{
     self, CLIENT_SOCKET, CONFIG_FILE, METRICS_SOCKET, Membership, PEER_SOCKET, Sealed,
 };
-use super::{Candidate, Fault, Stop};
+use super::{Candidate, Stop};
 use crate::etcd::Settings;
 use crate::model::text::{list, one_line};
-use crate::model::time::brief;
-use crate::model::{MemberId, Minor, RehearsedProgram, RosterEntry, Version, quote};
+use crate::model::{KeyHash, MemberId, Minor, RehearsedProgram, RosterEntry, Version, quote};
 
 const START_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// A replay that gets no further for this long has come to the end of what the log has.
 const REPLAY_STALLS: Duration = Duration::from_secs(30);
 /// The leader polls the members every four seconds.
 const VERSION_TIMEOUT: Duration = Duration::from_secs(90);
-/// What a shell reports for a process that the kernel has killed, as for want of memory.
-const KILLED: &str = "137";
-/// What `env`, `chroot` and their like report if they cannot run the program at all.
-const NOT_RUN: [&str; 3] = ["125", "126", "127"];
-
-/// A program that has been launched on the copy, under the name of its files there.
-pub struct Process<'a> {
-    pub scratch: &'a Scratch,
-    pub program: RehearsedProgram,
-    pub release: &'a Version,
-}
-
 pub struct Server<'a> {
     pub process: Process<'a>,
     /// The flags with which etcdctl reaches it.
@@ -49,105 +38,6 @@ pub struct Server<'a> {
 /// Whether it tells its hash without a quorum.
 pub fn answers_alone(release: &Version) -> bool {
     (release.minor(), release.patch()) >= (Minor(3, 4), Some(4))
-}
-
-impl Process<'_> {
-    pub fn fault(&self, message: impl Into<String>) -> Stop {
-        Stop::Fault(Box::new(Fault {
-            program: self.program,
-            release: self.release.clone(),
-            message: message.into(),
-            log: String::new(),
-        }))
-    }
-
-    /// It fails with the program's log if that has ended.
-    pub async fn still_runs(&self) -> Result<(), Stop> {
-        let Self {
-            program, release, ..
-        } = self;
-        let reply = self
-            .scratch
-            .ask(&call("ending", [program.to_string()]))
-            .await?
-            .checked()?;
-        let (status, log) = (reply.text(0), reply.text(1));
-        if status.is_empty() {
-            return Ok(());
-        } else if NOT_RUN.contains(&&*status)
-            || log.starts_with("unshare:")
-            || log.starts_with("nsenter:")
-        {
-            return Err(Stop::obstacle(format!(
-                "{program} {release} cannot be run on the host: {}",
-                one_line(&log)
-            )));
-        } else if status == KILLED
-            || log.contains("no space left on device")
-            || log.contains("cannot allocate memory")
-        {
-            return Err(Stop::obstacle(format!(
-                "{program} {release} was killed, or has run out of disk or memory"
-            )));
-        }
-        Err(Stop::Fault(Box::new(Fault {
-            program: *program,
-            release: (*release).clone(),
-            message: format!("exits with status {}", one_line(&status)),
-            log,
-        })))
-    }
-
-    /// Asks until `attempt` gives an answer. It is `None` once `limit` has passed.
-    pub async fn within<T>(
-        &self,
-        limit: Duration,
-        mut attempt: impl AsyncFnMut() -> Result<Option<T>, Stop>,
-    ) -> Result<Option<T>, Stop> {
-        let began = Instant::now();
-        loop {
-            let answer = attempt().await?;
-            if answer.is_some() {
-                return Ok(answer);
-            }
-            self.still_runs().await?;
-            if began.elapsed() > limit {
-                return Ok(None);
-            }
-            sleep(
-                (began.elapsed() / 20).clamp(Duration::from_millis(20), Duration::from_millis(500)),
-            )
-            .await;
-        }
-    }
-
-    /// The same, where running out of time ends the rehearsal. `awaited` completes "has not".
-    pub async fn until<T>(
-        &self,
-        awaited: &str,
-        limit: Duration,
-        attempt: impl AsyncFnMut() -> Result<Option<T>, Stop>,
-    ) -> Result<T, Stop> {
-        let Self {
-            program, release, ..
-        } = self;
-        let late = || {
-            Stop::obstacle(format!(
-                "{program} {release} has not {awaited} within {}",
-                brief(limit)
-            ))
-        };
-        self.within(limit, attempt).await?.ok_or_else(late)
-    }
-
-    /// A program that has died after its last answer has failed too.
-    pub async fn stop(&self, signal: &str) -> Result<(), Stop> {
-        self.still_runs().await?;
-        self.scratch
-            .run(&call("stop", [&self.program.to_string(), signal]))
-            .await
-            .map(drop)
-    }
 }
 
 impl Candidate<'_> {
@@ -338,77 +228,77 @@ impl Server<'_> {
     /// It returns the proof in words, or `None` if the copy has moved past where it can be compared.
     /// A count of keys needs a copy that serves.
     pub(super) async fn has_data(&self, original: &Original) -> Result<Option<String>, Stop> {
-        let revision = original.revision;
-        let differs = |what: String| {
-            Err(self
-                .process
-                .fault(format!("has other data at revision {revision}: {what}")))
-        };
-        let live = match original.proof {
-            Proof::Hash(live) => live,
-            Proof::Keys(keys) => {
-                let words = [
-                    "get",
-                    "",
-                    "--prefix",
-                    "--keys-only",
-                    "--limit=1",
-                    &format!("--rev={revision}"),
-                    "-w",
-                    "json",
-                ];
-                let answer = self.control(&words).await?;
-                return match answer
-                    .and_then(|it| serde_json::from_str(&it).map_err(|it| it.to_string()))
-                {
-                    Ok(RangeAnswer { count }) if count == keys => {
-                        Ok(Some(format!("has all {keys} keys of revision {revision}")))
-                    }
-                    Ok(RangeAnswer { count }) => differs(format!(
-                        "it has {count} keys, and the live member has {keys}"
-                    )),
-                    Err(why) => self
-                        .process
-                        .still_runs()
-                        .await
-                        .and(Err(Stop::obstacle(format!(
-                            "the copy's keys cannot be counted: {why}"
-                        )))),
-                };
+        match original.proof {
+            Proof::Hash(live) => self.has_hash(original.revision, live).await,
+            Proof::Keys(keys) => self.has_keys(original.revision, keys).await.map(Some),
+        }
+    }
+
+    fn differs(&self, revision: i64, what: String) -> Stop {
+        self.process
+            .fault(format!("has other data at revision {revision}: {what}"))
+    }
+
+    async fn has_keys(&self, revision: i64, keys: u64) -> Result<String, Stop> {
+        let at = format!("--rev={revision}");
+        let answer = self
+            .control(&[
+                "get",
+                "",
+                "--prefix",
+                "--keys-only",
+                "--limit=1",
+                &at,
+                "-w",
+                "json",
+            ])
+            .await?;
+        match answer.and_then(|it| serde_json::from_str(&it).map_err(|it| it.to_string())) {
+            Ok(RangeAnswer { count }) if count == keys => {
+                Ok(format!("has all {keys} keys of revision {revision}"))
             }
-        };
+            Ok(RangeAnswer { count }) => Err(self.differs(
+                revision,
+                format!("it has {count} keys, and the live member has {keys}"),
+            )),
+            Err(why) => {
+                self.process
+                    .unanswered(format!("the copy's keys cannot be counted: {why}"))
+                    .await
+            }
+        }
+    }
+
+    async fn has_hash(&self, revision: i64, live: KeyHash) -> Result<Option<String>, Stop> {
         // The compacted revision cannot be named, but it can be the newest.
         let is_named = revision > live.compacted;
         let body = format!(r#"{{"revision":{}}}"#, if is_named { revision } else { 0 });
         let answer = self
             .printed(&call("get", [PEER_SOCKET, "/members/hashkv", "900", &body]))
             .await?;
-        match serde_json::from_str::<HashAnswer>(&answer) {
-            Ok(copy) if !is_named && copy.header.revision > revision => Ok(None),
-            Ok(copy) if copy.compact_revision.max(0) != live.compacted.max(0) => differs(format!(
+        let difference = match serde_json::from_str::<HashAnswer>(&answer) {
+            Ok(copy) if !is_named && copy.header.revision > revision => return Ok(None),
+            Ok(copy) if copy.compact_revision.max(0) != live.compacted.max(0) => format!(
                 "it is compacted up to revision {}, and the live member up to {}",
                 copy.compact_revision, live.compacted
-            )),
-            Ok(copy) if copy.hash == live.value => Ok(Some(format!(
-                "has the live hash {:08x} at revision {revision}",
-                live.value
-            ))),
-            Ok(copy) => differs(format!(
+            ),
+            Ok(copy) if copy.hash == live.value => {
+                return Ok(Some(format!(
+                    "has the live hash {:08x} at revision {revision}",
+                    live.value
+                )));
+            }
+            Ok(copy) => format!(
                 "its hash is {:08x}, and the live member's is {:08x}",
                 copy.hash, live.value
-            )),
-            Err(_) if answer.contains("future revision") => {
-                differs("its data ends before that".to_owned())
+            ),
+            Err(_) if answer.contains("future revision") => "its data ends before that".to_owned(),
+            Err(_) => {
+                let obstacle = format!("the copy does not tell its hash: {}", one_line(&answer));
+                return self.process.unanswered(obstacle).await;
             }
-            Err(_) => self
-                .process
-                .still_runs()
-                .await
-                .and(Err(Stop::obstacle(format!(
-                    "the copy does not tell its hash: {}",
-                    one_line(&answer)
-                )))),
-        }
+        };
+        Err(self.differs(revision, difference))
     }
 
     /// Waits until a copy that is a cluster of its own answers a linearizable read.
@@ -451,68 +341,5 @@ impl Server<'_> {
             .until("written a raft snapshot", VERSION_TIMEOUT, attempt)
             .await
             .map(drop)
-    }
-}
-
-fn differences(live: &[RosterEntry], copy: &[RosterEntry]) -> Vec<String> {
-    let sorted = |it: &RosterEntry| {
-        std::collections::BTreeSet::from_iter(it.peer_urls.iter().map(|url| one_line(url)))
-    };
-    let role = |it: &RosterEntry| if it.learner { "a learner" } else { "a voter" };
-    let changed = live.iter().filter_map(|then| {
-        let id = then.id;
-        match copy.iter().find(|it| it.id == id) {
-            None => Some(format!("member {id} is missing")),
-            Some(now) if now.learner != then.learner => Some(format!(
-                "member {id} is {}, and should be {}",
-                role(now),
-                role(then)
-            )),
-            Some(now) if sorted(now) != sorted(then) => Some(format!(
-                "member {id} is at {}, and should be at {}",
-                list(sorted(now)),
-                list(sorted(then))
-            )),
-            Some(_) => None,
-        }
-    });
-    let extra = copy
-        .iter()
-        .filter(|it| live.iter().all(|then| then.id != it.id));
-    changed
-        .chain(extra.map(|it| {
-            format!(
-                "member {} at {} should not be on it",
-                it.id,
-                list(sorted(it))
-            )
-        }))
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_returned_member_and_a_voter_that_is_a_learner_again_are_differences() {
-        let entry = |id, learner| RosterEntry {
-            id: MemberId(id),
-            name: String::new(),
-            peer_urls: vec![format!("https://{id}")],
-            learner,
-        };
-        let live = [entry(1, false), entry(2, false), entry(3, false)];
-        assert!(
-            differences(&live, &[entry(3, false), entry(1, false), entry(2, false)]).is_empty()
-        );
-        assert_eq!(
-            differences(&live, &[entry(1, false), entry(2, true), entry(4, false)]),
-            [
-                "member 2 is a learner, and should be a voter",
-                "member 3 is missing",
-                "member 4 at https://4 should not be on it"
-            ]
-        );
     }
 }
