@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 use super::args::StatusArgs;
 use super::load::{self, LoadedCluster};
@@ -15,6 +15,7 @@ use crate::frontend::output::{answer, print};
 use crate::journal::RunState;
 use crate::model::{ClusterId, EtcdName, KnownSnapshot, Masker, RunId, StatusDocument};
 use crate::observe::survey::Logs;
+use crate::prompt;
 use crate::report::{ClusterRow, Overview};
 use crate::syntax::Source;
 
@@ -123,10 +124,11 @@ fn cluster_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 
 async fn row(file: &Path, records: &Records) -> ClusterRow {
     let mut row = ClusterRow::of_file(file);
-    row.problem = match timeout(CLUSTER_TIMEOUT, Box::pin(fill(&mut row, file, records))).await {
-        Ok(result) => result.err(),
-        Err(_) => Some("it has not answered within 90 s".to_owned()),
-    };
+    row.problem =
+        match prompt::timeout(CLUSTER_TIMEOUT, Box::pin(fill(&mut row, file, records))).await {
+            Some(result) => result.err(),
+            None => Some("it has not answered within 90 s".to_owned()),
+        };
     row
 }
 
@@ -136,6 +138,7 @@ async fn fill(row: &mut ClusterRow, file: &Path, records: &Records) -> Result<()
         .map_err(|it| it.first_message().unwrap_or_default())?;
     let name = &loaded.cluster.name;
     row.cluster.clone_from(name);
+    // This stays if the cluster never tells its ID.
     row.last_backup = records.last_backup(&loaded.cluster, |_| None);
     let unfinished = records
         .runs

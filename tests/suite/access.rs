@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use crate::scene::Scene;
+use crate::screen::terminal::{Terminal, on_lab};
 use crate::support::{NEW_RELEASE, stdout_of, wait_until};
 
 fn prepend(file: &Path, text: &str) {
@@ -130,4 +131,30 @@ fn a_login_may_take_as_long_as_the_operators_connect_timeout() {
     assert_eq!(diagnose.wait().json()["findings"], serde_json::json!([]));
     prepend(&scene.lab.ssh_config, "ConnectTimeout 1\n");
     assert_eq!(scene.status()["healthy"], false);
+}
+
+#[test]
+fn a_keys_passphrase_is_asked_for_on_a_terminal_and_never_headless() {
+    let scene = Scene::new(1);
+    let mut encrypt = Command::new("ssh-keygen");
+    stdout_of(
+        encrypt
+            .args(["-p", "-a", "1", "-N", "open sesame", "-f"])
+            .arg(scene.lab.dir.join("id_ed25519")),
+    );
+    prepend(&scene.lab.ssh_config, "BatchMode no\n");
+    let on_terminal =
+        |arguments| Terminal::open(on_lab(&scene.operator, &scene.lab, arguments), (160, 45));
+    on_terminal(&["run", "etcd-backup", "--headless"])
+        .see("the login was refused")
+        .exits(4);
+    let mut status = on_terminal(&["status"]);
+    status
+        .see("Enter passphrase")
+        .has_mode("ECHO", false)
+        .press("open sesame\r");
+    status
+        .see("1 of 1 voters serving")
+        .exits(0)
+        .has_mode("ECHO", true);
 }

@@ -82,11 +82,26 @@ fn an_upgrade_logs_in_again_as_tokens_expire_and_a_wrong_password_is_tried_once(
         "{members}"
     );
 
+    // etcdctl is started through this program, so these are all the arguments that it gets.
+    for host in ["a", "b", "c"] {
+        scene.shadow(
+            host,
+            "env",
+            "echo \"$*\" >>~/arguments; exec /usr/bin/env \"$@\"",
+        );
+    }
     let steps = "
   - { id: first, etcd: snapshot }
   - { id: variables, local: 'env; sleep 2.5' }
   - { id: second, etcd: snapshot, with: { trial_restore: required } }";
     scene.succeeds(steps).expect_no_text(VARIABLE);
+    let arguments = ["a", "b", "c"]
+        .map(|it| scene.read(it, "arguments"))
+        .concat();
+    assert!(
+        arguments.contains("--keys-only") && !arguments.contains("$ecret"),
+        "{arguments}"
+    );
     let is_text = |it: &std::path::PathBuf| it.extension().is_none_or(|it| it != "db");
     for file in files_in(&scene.operator.state_dir())
         .into_iter()
@@ -109,12 +124,20 @@ pub fn rehearses_replaces_and_restores(release: &str, to: &str) {
         &format!("to={to}"),
         "--cluster",
     ]);
-    rehearse.arg(&scene.cluster_file).arg("--waive=auth").output().expect_exit(0);
+    rehearse
+        .arg(&scene.cluster_file)
+        .arg("--waive=auth")
+        .output()
+        .expect_exit(0);
     scene
         .bundled("etcd-replace-member", &["host=c"])
         .output()
         .expect_exit(0);
-    scene.bundled("etcd-defrag", &[]).output().expect_exit(0);
+    scene
+        .bundled("etcd-defrag", &[])
+        .arg("--accept=defragment")
+        .output()
+        .expect_exit(0);
     let snapshot = scene.back_up();
     scene
         .restore(&snapshot)

@@ -105,24 +105,25 @@ fn an_upgrade_gets_through_strict_rules_and_a_dropped_link() {
   - {{ id: own, ssh: 'test $(id -un) = admin', sudo: false }}
   - {{ id: held, ssh: 'echo holding; until [ -e /run/go ]; do sleep 0.1; done; rm /run/go', sudo: true }}"
     );
+    let end_sessions = |host| drop(site.call(host, "end_sessions; touch /run/go"));
     let outlives_its_session = || {
         let mut running = site.steps(&steps).env(VARIABLE, PASSWORD).spawn();
         for host in HOSTS {
             running.wait_for_line(&format!("{host}: | holding"));
         }
-        for host in HOSTS {
-            let sessions = "old=$(loginctl --no-legend | awk '{ print $1 }'); [ \"$old\" ]";
-            let ended = "for it in $old; do while loginctl show-session $it >/dev/null; do sleep 0.1; done; done";
-            site.call(
-                host,
-                &format!("{sessions}; drop_links; {ended}; touch /run/go"),
-            );
-        }
+        HOSTS.into_iter().for_each(end_sessions);
         running.wait().expect_exit(0)
     };
     outlives_its_session();
     site.edit_cluster("sudo: true", "sudo: false");
     outlives_its_session().expect_text("check ssh: warn: on a, b, c, logind ends all processes");
+    let start = site.steps("  - { id: start, member: start }").output();
+    start.expect_exit(4).expect_text("loginctl enable-linger");
+    site.lab.ssh("a", "loginctl enable-linger admin");
+    let mut running = site.steps("  - { id: held, hosts: a, ssh: 'echo holding; until [ -e /run/go ]; do sleep 0.1; done' }").spawn();
+    running.wait_for_line("a: | holding");
+    end_sessions("a");
+    running.wait().expect_exit(0).expect_no_text("logind");
     site.edit_cluster("sudo: false", "sudo: true");
     site.assert_password_is_in_no_file();
     let status = site

@@ -70,3 +70,12 @@ drop_links() {
     # shellcheck disable=SC2086
     kill -KILL $victims || :
 }
+
+# The same, and waits until logind has ended all that those logins had left in their sessions.
+end_sessions() {
+    sessions=$(loginctl --no-legend | awk '{ print $1 }')
+    drop_links
+    for session in ${sessions:?}; do
+        while loginctl show-session "$session" >/dev/null 2>&1; do sleep 0.1; done
+    done
+}
