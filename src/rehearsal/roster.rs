@@ -42,6 +42,7 @@ pub(super) fn differences(live: &[RosterEntry], copy: &[RosterEntry]) -> Vec<Str
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::MemberId;
 
     #[test]
     fn a_returned_member_and_a_voter_that_is_a_learner_again_are_differences() {
