@@ -48,6 +48,12 @@ pub(super) struct Systemd {
     /// Add a second etcd cluster, on the same binary
     #[arg(long)]
     events: bool,
+    /// Install no etcd, so that you can try an installation of your own
+    #[arg(long, conflicts_with = "events")]
+    bare: bool,
+    /// Give the bare hosts this program, from Debian's packages
+    #[arg(long, value_name = "PROGRAM", requires = "bare", value_parser = ["docker", "podman", "dnf"])]
+    with: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -73,7 +79,12 @@ impl Installation for Systemd {
     const KIND: Kind = Kind::Systemd;
 
     fn into_flags(self) -> Vec<String> {
-        Vec::from_iter(self.events.then(|| "--events".to_owned()))
+        let flags = [
+            self.events.then(|| "--events".to_owned()),
+            self.bare.then(|| "--bare".to_owned()),
+            self.with.map(|it| format!("--program={it}")),
+        ];
+        flags.into_iter().flatten().collect()
     }
 }
 

@@ -26,11 +26,12 @@ def _up(lab: Lab, options: Namespace) -> None:
 parser = ArgumentParser()
 parser.add_argument("dir", type=Path)
 parser.add_argument("command", choices=["up"])
-for name in ("kind", "etcd-cache", "rollwright", "kubernetes", "etcd"):
+for name in ("kind", "etcd-cache", "rollwright", "kubernetes", "etcd", "program"):
     parser.add_argument(f"--{name}")
 parser.add_argument("--owner", type=int)
 parser.add_argument("--hosts", type=int, default=3)
 parser.add_argument("--workers", type=int, default=0)
+parser.add_argument("--bare", action="store_true")
 parser.add_argument("--events", action="store_true")
 parser.add_argument("--etcd-only", action="store_true")
 sys.exit(entry.run(_up, parser.parse_args()))

@@ -9,17 +9,28 @@ from standins.common import files, pki
 from standins.common.pki import Pair
 from standins.lab.layout import Lab
 
+from . import programs
 from .hosts import ARCHITECTURE, NEW_ETCD, OLD_ETCD, Host, boot, side_by_side
 from .layouts import LAYOUTS, events_unit
 
 
 def up(lab: Lab, options: Namespace) -> list[str]:
-    hosts = boot(lab, options, list(LAYOUTS))
+    program = programs.PROGRAMS.get(options.program)
+    hosts = boot(lab, options, list(LAYOUTS), program is not None and program.is_engine)
     addresses = {host.name: host.address for host in hosts}
     _create_certificates(lab, addresses)
-    _publish(lab.dir / "store", Path(options.etcd_cache, NEW_ETCD))
-    # A unit is ready only once its cluster has quorum.
-    side_by_side(lambda host: _install(host, addresses, options.events), hosts)
+    # With dnf, a test comes from 3.3.
+    for release in (OLD_ETCD, NEW_ETCD) if options.program == "dnf" else (NEW_ETCD,):
+        _publish(lab.dir / "store", Path(options.etcd_cache, release))
+    if program:
+        programs.fill(Path(options.etcd_cache), options.program)
+        side_by_side(lambda host: programs.install(host, options.program), hosts)
+    elif options.bare:
+        side_by_side(Host.own_usr, hosts)
+    else:
+        # A unit is ready only once its cluster has quorum.
+        side_by_side(lambda host: _install(host, addresses, options.events), hosts)
+    _serve(hosts[0], lab.dir / "store")
     return list(addresses)
 
 
@@ -38,9 +49,6 @@ def _install(host: Host, addresses: dict[str, str], has_events: bool) -> None:
     more = {}
     if has_events:
         more["etcd-events.service"] = events_unit(host.name, addresses, layout.binaries)
-    if host.name == "a":
-        serve = f'/usr/bin/env busybox httpd -f -p 8000 -h "{host.lab.dir}/store"'
-        more["releases.service"] = f"[Service]\nExecStart={serve}\n"
     for path, text in layout.files.items():
         host.write(path, text)
     for unit, text in more.items():
@@ -53,6 +61,12 @@ def _install(host: Host, addresses: dict[str, str], has_events: bool) -> None:
 {layout.setup}
 systemctl daemon-reload
 systemctl start etcd.service {" ".join(more)}""")
+
+
+def _serve(host: Host, store: Path) -> None:
+    serve = f'/usr/bin/env busybox httpd -f -p 8000 -h "{store}"'
+    host.write("/etc/systemd/system/releases.service", f"[Service]\nExecStart={serve}\n")
+    host.run("systemctl start releases.service")
 
 
 def _publish(store: Path, release: Path) -> None:

@@ -4,15 +4,13 @@ import fcntl
 import hashlib
 import os
 import shutil
-import subprocess
-import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from standins.common import files
-from standins.lab.layout import CannotRunHere, LabError
+from standins.lab.layout import CannotRunHere
 
+from ..downloads import once, run, unpack
 from ..hosts import ARCHITECTURE
 from . import images
 from .releases import Release
@@ -40,58 +38,28 @@ def fill(etcd_cache: Path, releases: list[Release], has_images: bool, has_packag
     cache.mkdir(exist_ok=True)
 
     def image(name: str, idlers: list[str], *programs: Path) -> None:
-        _once(cache / IMAGES / name, partial(images.build, name, idlers, programs))
+        once(cache / IMAGES / name, partial(images.build, name, idlers, programs))
 
     with (cache / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        _once(cache / "runtime", _unpack_runtime)
+        once(cache / "runtime", _unpack_runtime)
         busybox = Path(shutil.which("busybox") or "")
         for etcd in etcd_cache.glob("3.[4-9].*"):
             image(f"etcd:{etcd.name}-0", [], *sorted(etcd.iterdir()))
         for release in releases:
             version, programs = release.version, cache / binaries(release.version)
-            _once(programs, partial(_fetch_kubernetes, version))
+            once(programs, partial(_fetch_kubernetes, version))
             image(f"pause:{release.pause}", ["/pause"], busybox)
             image(f"coredns:{release.coredns}", ["/coredns"], busybox)
             image(f"kube-proxy:v{version}", ["/usr/local/bin/kube-proxy"], busybox)
             for name in COMPONENTS if has_images else ():
                 image(f"{name}:v{version}", [], programs / name)
             if has_packages:
-                _once(cache / packages(version), partial(_build_packages, cache, version))
-
-
-def _once(directory: Path, make: Callable[[Path], None]) -> None:
-    if not directory.exists():
-        directory.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=directory.parent, prefix=".") as work:
-            Path(work, "new").mkdir()
-            make(Path(work, "new"))
-            Path(work, "new").rename(directory)
-
-
-def _run(*command: str | Path, **environment: str) -> None:
-    done = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=1200
-    )
-    if done.returncode != 0:
-        raise LabError(f"{command[0]} failed: {(done.stdout + done.stderr)[-1000:]}")
+                once(cache / packages(version), partial(_build_packages, cache, version))
 
 
 def _unpack_runtime(target: Path) -> None:
-    """With the libraries that the machine lacks. Installing it would start a service."""
-    if not shutil.which("apt-get"):
-        raise CannotRunHere("it takes containerd from Debian's packages, and there is no apt-get")
-    archives = target.with_name("archives")
-    (archives / "partial").mkdir(parents=True)
-    download = "apt-get install -qq --yes --download-only --reinstall --no-install-recommends"
-    private = ["-o", f"Dir::Cache::archives={archives}", "-o", "Debug::NoLocking=1"]
-    try:
-        _run(*download.split(), *private, *_RUNTIME)
-    except LabError:
-        _run("apt-get", "-qq", "update")
-        _run(*download.split(), *private, *_RUNTIME)
-    for package in archives.glob("*.deb"):
-        _run("dpkg", "-x", package, target)
+    unpack(_RUNTIME, target)
     for name in ("iptables", "ip6tables", "iptables-save", "iptables-restore"):
         (target / "usr/sbin" / name).symlink_to("xtables-legacy-multi")
 
@@ -103,7 +71,7 @@ def _fetch_kubernetes(release: str, target: Path) -> None:
     create = "micromamba create --yes --quiet --no-deps --override-channels --channel conda-forge"
     packages = [f"kubernetes-{part}=={release}" for part in ("client", "node", "server")]
     places = ["--root-prefix", str(root), "--prefix", str(prefix)]
-    _run(*create.split(), *places, *packages, CONDA_PKGS_DIRS=str(root / "pkgs"))
+    run(*create.split(), *places, *packages, CONDA_PKGS_DIRS=str(root / "pkgs"))
     for name in (*TOOLS, *COMPONENTS):
         shutil.copy(prefix / "bin" / name, target)
         files.write(target / f"{name}.sha256", _digest(target / name))
@@ -126,7 +94,7 @@ def _build_packages(cache: Path, release: str, target: Path) -> None:
         files.write(tree / "DEBIAN/control", control)
         (tree / "usr/bin").mkdir(parents=True)
         os.link(cache / binaries(release) / name, tree / "usr/bin" / name)
-        _run("dpkg-deb", "-Znone", "--build", tree, package)
+        run("dpkg-deb", "-Znone", "--build", tree, package)
         index += f"{control}Filename: ./{package.name}\nSize: {package.stat().st_size}\n"
         index += f"SHA256: {_digest(package)}\n\n"
     files.write(target / "Packages", index)

@@ -20,6 +20,11 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(with_body=True)
 
     def _answer(self, with_body: bool) -> None:
+        if self.path == "/v2/":
+            # Docker and Podman first ask whether this is a registry at all.
+            self.send_response(200)
+            self.end_headers()
+            return
         parts = self.path.partition("?")[0].split("/")
         name, kind, reference = parts[-3:] if len(parts) > 4 else ("", "", "")
         is_digest = reference.startswith("sha256:")
