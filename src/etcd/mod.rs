@@ -15,6 +15,7 @@ mod kubernetes;
 mod login;
 mod mark;
 mod master_leases;
+mod p521;
 mod peer;
 mod pinned;
 mod port;

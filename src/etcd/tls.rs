@@ -27,11 +27,18 @@ pub struct Credentials {
 }
 
 pub(super) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::CryptoProvider {
+        signature_verification_algorithms: *super::p521::ALGORITHMS,
+        ..ring_provider()
+    })
+}
+
+pub(super) fn ring_provider() -> rustls::crypto::CryptoProvider {
     #[allow(
         deprecated,
         reason = "it lacks post-quantum key exchange, and this TLS runs inside SSH"
     )]
-    Arc::new(rustls::crypto::ring::default_provider())
+    rustls::crypto::ring::default_provider()
 }
 
 impl Credentials {
