@@ -7,13 +7,20 @@
 # The server listens on Unix sockets in a private directory, so no port ever shows the data.
 
 # In a container, the member's binary and its tools lie under a root of their own.
-if [ "$5" ] && binary=$(readlink "$5/exe"); then PATH=$5/root${binary%/*}:${binary%/*}:$PATH; fi
+process=$5 own_tools=/none
+if [ "$process" ] && binary=$(readlink "$process/exe"); then
+    own_tools=$process/root${binary%/*}
+    PATH=$own_tools:${binary%/*}:$PATH
+fi
 
 find_tools() {
     IFS=:
     for directory in $PATH; do
         server=$directory/etcd
-        [ -x "$server" ] || continue
+        # The member's binary may have another name.
+        [ "$directory" != "$own_tools" ] || [ ! -x "$process/root$binary" ] || server=$process/root$binary
+        # A script of that name may start the real member, whatever it is given.
+        { [ -x "$server" ] && [ "$(head -c 2 "$server")" != '#!' ]; } || continue
         release=$(env -i "$server" --version 2>/dev/null | sed -n 's/^etcd Version: \([0-9]*\.[0-9]*\).*/\1/p')
         case " $1 " in *" ${release:-none} "*) ;; *) continue ;; esac
         control=$directory/etcdctl

@@ -33,7 +33,9 @@ find_etcd() {
     [ "$process" ] && suits "$process/exe" && return
     ask_platform 2>/dev/null
     [ "$server" ] && suits "$server" && return
-    suits "${data_dir%/*}/bin/etcd" || suits "$(command -v etcd)"
+    suits "${data_dir%/*}/bin/etcd" && return
+    # A script of that name may start the real member, whatever it is given.
+    found=$(command -v etcd) && [ "$(head -c 2 "$found")" != '#!' ] && suits "$found"
 }
 find_etcd || fail "no etcd ${series%% *} was found there; name its path with the input \`binary\`"
 tools=$(readlink -f "$server")
