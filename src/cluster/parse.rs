@@ -309,7 +309,9 @@ impl Parser {
             "certificates",
             "commands",
         ];
-        keys.extend(service.map(|(key, _)| key));
+        // Under `commands`, a unit only names the journal that is read.
+        let (key, usual) = service.map_or(("unit", None), |(key, usual)| (key, Some(usual)));
+        keys.push(key);
         let fields = self.reader.fields(node, &keys)?;
         self.reader.required(&fields, "client_url");
         let tls = fields
@@ -335,10 +337,10 @@ impl Parser {
             .unwrap_or_default();
         let member = |host: &&Host| {
             let mut member = self.member(&fields, api, tls.as_ref(), &patterns, host)?;
-            member.service = service.map(|(key, usual)| {
-                self.per_host(&fields, key, host)
-                    .unwrap_or(usual.to_owned())
-            });
+            let given = self
+                .per_host(&fields, key, host)
+                .filter(|it| !it.is_empty());
+            member.service = given.or(usual.map(str::to_owned));
             Some((host.name.clone(), member))
         };
         Some(EtcdCluster {
@@ -402,7 +404,7 @@ impl Parser {
             api,
             tls,
             data_dir,
-            log,
+            log: log.filter(|it| !it.is_empty()),
             service: None,
             certificates,
         })

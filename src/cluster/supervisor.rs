@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::parse::{Parser, local_path};
-use crate::syntax::{Node, Shape, Template};
+use crate::syntax::{Fields, Node, Shape, Template};
 
 /// What keeps etcd running on the hosts.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct SystemdSettings {
     pub releases: Releases,
     /// They are found by an archive's name. These win over a `SHA256SUMS` beside it.
     pub sha256: IndexMap<String, String>,
+    /// The image of `version`, for members in containers.
+    pub etcd_image: Option<Template>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ impl Default for SystemdSettings {
         Self {
             releases: Releases::Url(Self::UPSTREAM.to_owned()),
             sha256: IndexMap::new(),
+            etcd_image: None,
         }
     }
 }
@@ -109,7 +112,10 @@ fn sha256(text: &str) -> Result<String, String> {
 impl Parser {
     pub(super) fn systemd(&mut self, node: Option<&Node>, directory: &Path) -> Supervisor {
         let mut settings = SystemdSettings::default();
-        if let Some(fields) = node.and_then(|it| self.reader.fields(it, &["releases", "sha256"])) {
+        if let Some(fields) = node.and_then(|it| {
+            self.reader
+                .fields(it, &["releases", "sha256", "etcd_image"])
+        }) {
             let place = |text: &str| match text.contains("://") {
                 true => url(text).map(Releases::Url),
                 false => Ok(Releases::Directory(local_path(text, directory))),
@@ -118,6 +124,7 @@ impl Parser {
                 .get("releases")
                 .and_then(|it| self.reader.parsed(it, place));
             settings.releases = given.unwrap_or(settings.releases);
+            settings.etcd_image = self.etcd_image(&fields);
             let sums = fields.get("sha256").and_then(|it| self.reader.entries(it));
             for (name, (_, sum)) in sums.into_iter().flatten() {
                 let sum = self.reader.parsed(sum, sha256);
@@ -125,6 +132,11 @@ impl Parser {
             }
         }
         Supervisor::Systemd(settings)
+    }
+
+    fn etcd_image(&mut self, fields: &Fields<'_>) -> Option<Template> {
+        self.reader
+            .template(fields.get("etcd_image")?, &Shape::leaves(["version"]))
     }
 
     pub(super) fn kubeadm(&mut self, node: Option<&Node>) -> Supervisor {
@@ -140,9 +152,7 @@ impl Parser {
             let external = fields.get("external_etcd");
             settings.has_external_etcd =
                 external.and_then(|it| self.reader.boolean(it)) == Some(true);
-            let image = fields.get("etcd_image");
-            settings.etcd_image =
-                image.and_then(|it| self.reader.template(it, &Shape::leaves(["version"])));
+            settings.etcd_image = self.etcd_image(&fields);
         }
         Supervisor::Kubeadm(settings)
     }

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::file::{Place, UNWRITTEN, scalar};
 use super::inventory::{Inventory, Selection};
+use super::limits::Limits;
 use super::{InitArgs, existing};
 use crate::cluster::{
     EtcdCluster, KubeadmSettings, Member, SshSettings, Supervisor, SystemdSettings,
@@ -130,7 +131,7 @@ async fn describe_hosts(
         .filter(|it| !is_external && (!is_worker(it) || !has_members))
         .collect();
     let clusters = discovery::clusters(&with_members, &supervisor).map_err(|why| {
-        unwritten(format!("{why}\n  next: name only etcd's hosts and kubeadm's workers, or write a file with `platform: commands`"))
+        unwritten(format!("{why}\n  next: name only etcd's hosts and kubeadm's workers, start a member that is down, or write a file with `platform: commands`"))
     })?;
 
     let own_name = findings
@@ -145,11 +146,16 @@ async fn describe_hosts(
     let naming = args.name.is_none().then(|| {
         format!("The cluster is named `{name}`. You type that to confirm a loss of data, and its backups are listed under it, so give each of your clusters another `name`.")
     });
-    let mut lines = place.head(&name, supervisor.platform(), &ssh)?;
+    let limits = Limits::of(&findings);
+    let mut lines = place.head(&name, limits.platform(&supervisor), &ssh)?;
     let mut vars = Vars::new();
     let mut etcd = Vec::new();
     for (name, cluster) in &clusters {
-        etcd.extend(cluster_lines(name, cluster, &supervisor, &mut vars).map_err(unwritten)?);
+        etcd.extend(
+            cluster_lines(name, cluster, limits.service_key(&supervisor), &mut vars)
+                .map_err(unwritten)?,
+        );
+        etcd.extend(limits.comments());
     }
     lines.push("\nhosts:".to_owned());
     for (destination, finding) in destinations.iter().zip(&findings) {
@@ -160,7 +166,9 @@ async fn describe_hosts(
     }
     lines.extend((!is_external).then(|| "\netcd:".to_owned()));
     lines.extend(etcd);
-    lines.push(releases(args, place, &supervisor)?);
+    if !limits.is_read_only() {
+        lines.push(releases(args, place, &supervisor)?);
+    }
     lines.extend(is_external.then(|| "  external_etcd: true".to_owned()));
     let found = match is_external {
         true => {
@@ -168,9 +176,9 @@ async fn describe_hosts(
                 .to_owned()
         }
         false => format!(
-            "Found {} under {} on {}.",
+            "Found {}{} on {}.",
             list(clusters.keys()),
-            supervisor.platform(),
+            limits.under(&supervisor),
             list(with_members.iter().map(|it| &it.host))
         ),
     };
@@ -183,6 +191,7 @@ async fn describe_hosts(
         .into_iter()
         .chain(naming)
         .chain(passed_over)
+        .chain(limits.remarks())
         .collect();
     Ok(((lines.join("\n") + "\n", remarks), supervisor))
 }
@@ -220,7 +229,7 @@ fn releases(args: &InitArgs, place: &Place, supervisor: &Supervisor) -> Result<S
 fn cluster_lines(
     name: &EtcdName,
     cluster: &EtcdCluster,
-    supervisor: &Supervisor,
+    service_key: &str,
     vars: &mut Vars,
 ) -> Result<Vec<String>, String> {
     let members = &cluster.members;
@@ -249,9 +258,14 @@ fn cluster_lines(
     let mut add = |indent: usize, key: &str, of: &dyn Fn(&Member) -> Option<String>| {
         lines.extend(value(key, of).map(|value| format!("{:indent$}{key}: {value}", "")));
     };
-    add(4, supervisor.service_key().0, &|it| it.service.clone());
+    // An empty value stands for a host that has none.
+    let has_service = members.values().any(|it| it.service.is_some());
+    let has_log = members.values().any(|it| it.log.is_some());
+    add(4, service_key, &|it| {
+        it.service.clone().or(has_service.then(String::new))
+    });
     add(4, "data_dir", &|it| it.data_dir.clone());
-    add(4, "log", &|it| it.log.clone());
+    add(4, "log", &|it| it.log.clone().or(has_log.then(String::new)));
     add(4, "client_url", &|it| Some(it.client_url()));
     add(6, "ca", &|it| Some(it.tls.clone()?.ca));
     add(6, "cert", &|it| Some(it.tls.clone()?.client?.0));

@@ -5,6 +5,7 @@ mod file;
 mod hosts;
 pub mod inventory;
 mod kops;
+mod limits;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

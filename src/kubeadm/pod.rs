@@ -63,6 +63,8 @@ pub fn startup(manifest: &str) -> Option<Startup> {
             variables.iter().map(String::as_str),
         ),
         places,
+        container: None,
+        wrapper: None,
     })
 }
 

@@ -13,6 +13,7 @@ use crate::model::Script;
 use crate::model::{MemberOp, Permission, Version, quote};
 use crate::platform::Components;
 use crate::platform::LOG_SINCE;
+use crate::platform::supervised::image::{self, release_in, repository_and_tag};
 use crate::platform::supervised::{Arguments, Configuration, ServiceDefinition, ServiceManager};
 use crate::ports::PeerUrl;
 use crate::ports::{Connection, SshError};
@@ -67,7 +68,7 @@ impl ServiceManager for StaticPods {
         let running = next.startup()?.program;
         let present = release_in(&running);
         let kept = match present.as_ref().is_some_and(|it| it > release) {
-            true => image_left_behind(link, release).await?,
+            true => image::left_behind(link, "/var/lib/rollwright/images", release).await?,
             false => None,
         };
         let image = kept.map_or_else(|| image_of(&self.0, &running, release), Ok)?;
@@ -139,24 +140,6 @@ impl ServiceManager for StaticPods {
         let text = format!("set -- {names}\n{}", scripts::RESTART);
         Some(Script::new(text, format!("(restart {names})")))
     }
-}
-
-/// The way back needs the very image that ran, which may be the only one that the host can get.
-async fn image_left_behind(link: &Link, release: &Version) -> Result<Option<String>, String> {
-    let script = format!("cat /var/lib/rollwright/images/{release} 2>/dev/null");
-    let reply = async { link.connection().await?.ask(script).await }.await;
-    let image = reply.map_err(|error| error.to_string())?.text(0);
-    Ok(Some(image).filter(|it| !it.is_empty()))
-}
-
-fn repository_and_tag(image: &str) -> (&str, &str) {
-    let named = image.split('@').next().unwrap_or(image);
-    let parts = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
-    parts.unwrap_or((named, ""))
-}
-
-fn release_in(image: &str) -> Option<Version> {
-    repository_and_tag(image).1.split('-').next()?.parse().ok()
 }
 
 /// Kubernetes tags etcd's images with a build number, and the first build is the usual one.

@@ -72,6 +72,7 @@ pub enum Check {
     Settings,
     Authority,
     Rehearsal,
+    Installation,
 }
 
 impl FromStr for Check {

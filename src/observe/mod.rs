@@ -9,6 +9,7 @@ mod forks;
 mod hashes;
 mod hooks;
 mod hosts;
+mod installation;
 mod lineage;
 mod live_database;
 mod logs;

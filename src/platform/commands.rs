@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Platform;
-use crate::cluster::Cluster;
+use super::{Distribution, Platform, probes};
+use crate::cluster::{Cluster, Member};
 use crate::hosts::Link;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Script, Version, quote};
 use crate::syntax::Fact;
@@ -66,8 +66,26 @@ impl Platform for Commands {
         restore.is_some_and(|command| command.mentions(&["bump"]))
     }
 
+    fn log_script(&self, member: &Member, lines: usize) -> Option<String> {
+        Some(probes::journal_tail(member.service.as_ref()?, lines))
+    }
+
+    fn log_since(&self, member: &Member, cursor: &str) -> Option<String> {
+        probes::log_since(member, cursor)
+            .or_else(|| Some(probes::journal_since(member.service.as_ref()?, cursor)))
+    }
+
     fn lack(&self, op: MemberOp, etcd: &EtcdName) -> String {
+        let mut members = self
+            .0
+            .etcd
+            .get(etcd)
+            .into_iter()
+            .flat_map(|it| it.members.values());
         match op {
+            _ if let Some(owner) = members.find_map(|it| Distribution::of(it, None)) => {
+                format!("{}; {}", owner.refusal(), owner.advice())
+            }
             MemberOp::Configure | MemberOp::Revert => format!(
                 "this step needs a platform that knows the members' configuration, as `systemd` and `kubeadm` do, or else `etcd.{etcd}.commands.{op}` in the cluster file"
             ),

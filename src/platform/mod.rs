@@ -1,6 +1,7 @@
 //! How members are found, stopped, started and changed on each kind of installation.
 
 mod commands;
+mod distribution;
 mod probes;
 mod store_lock;
 pub mod supervised;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+pub use distribution::Distribution;
 pub use probes::LOG_SINCE;
 pub use store_lock::{StoreLock, StoreLockError};
 pub use supervised::Supervised;
@@ -23,7 +25,7 @@ use crate::ports::{Reply, SshError};
 use crate::safety::lock::Owner;
 use crate::safety::placement::Peer;
 use crate::syntax::{EvalError, Facts};
-use supervised::{Arguments, Configuration, discovery};
+use supervised::{Arguments, Configuration, Obstacle, Running, discovery};
 
 /// What a kind of installation can do, and how. Generic code asks for these capabilities, and never
 /// which platform it has. The defaults are those of a platform that knows only the cluster file.
@@ -53,6 +55,21 @@ pub trait Platform: Any + Send + Sync {
     /// Whether the platform's own script does this, and not a command of the cluster file.
     fn has_own_script(&self, _op: MemberOp, _etcd: &EtcdName) -> bool {
         false
+    }
+
+    /// Whether the script for `op` must go through [`Self::prepare`].
+    fn needs_preparation(&self, _op: MemberOp, _etcd: &EtcdName) -> bool {
+        false
+    }
+
+    /// What keeps the platform's own scripts from stopping the member, or from giving it a release.
+    async fn obstacles(
+        &self,
+        _link: &Link,
+        _etcd: &EtcdName,
+        _running: Option<&Running<'_>>,
+    ) -> Result<Vec<Obstacle>, SshError> {
+        Ok(Vec::new())
     }
 
     /// Gives the platform's own `script` what it needs to know of the host. It returns the diff of
@@ -236,6 +253,15 @@ pub async fn open(mut cluster: Cluster) -> Result<(Arc<Cluster>, Arc<dyn Platfor
             );
             let findings =
                 discovery::on_each(pool.links().filter(|it| hosts.contains(&it.host.name))).await?;
+            if let Some((host, it)) = findings
+                .iter()
+                .find_map(|it| Some((&it.host, it.unmanaged.first()?)))
+            {
+                return Err(format!(
+                    "{host}: {}; `rollwright init` writes a file for such a cluster",
+                    it.evidence
+                ));
+            }
             discovery::clusters(&Vec::from_iter(&findings), &supervisor)
         };
         cluster.etcd = found.await.map_err(OpenError::Members)?;

@@ -1,4 +1,4 @@
-//! Read-only scripts that suit any member that is a Linux process and logs to a file.
+//! Read-only scripts that suit any member that is a Linux process and logs to a file or to the journal.
 
 use crate::cluster::Member;
 use crate::model::quote;
@@ -12,4 +12,20 @@ pub fn log_since(member: &Member, cursor: &str) -> Option<String> {
         quote(cursor),
         LOG_SINCE
     ))
+}
+
+pub fn journal_tail(unit: &str, lines: usize) -> String {
+    format!(
+        "journalctl --quiet --no-pager --output=cat --lines={lines} --unit={}",
+        quote(unit)
+    )
+}
+
+pub fn journal_since(unit: &str, cursor: &str) -> String {
+    format!(
+        "set -- {} {}\n{}",
+        quote(unit),
+        quote(cursor),
+        include_str!("journal_since.sh")
+    )
 }

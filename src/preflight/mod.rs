@@ -9,6 +9,7 @@ mod downgrade;
 mod flags;
 mod health;
 mod identity;
+mod installation;
 mod ladder;
 mod needs;
 mod platform;
@@ -73,6 +74,7 @@ pub async fn cluster_checks(
         TargetRelease,
         Flags,
         Rejoins,
+        Installation,
     ]) || any_of(&[Check::Rehearsal]) && !subject.rehearsals.is_empty();
     let restores = async {
         let opened = restore::open(&needs.restores, subject).await;
@@ -132,6 +134,10 @@ pub async fn cluster_checks(
         restores,
     );
     let (members, agreements) = (members.unwrap_or_default(), agreements.unwrap_or_default());
+    let installations = match any_of(&[Installation]) {
+        true => installation::manageable(needs, &members, observer).await,
+        false => None,
+    };
     let peers = peers.map(|mut probes| {
         probes.retain(|it| {
             needs.concerns(PeerUrls, &Task::member(&it.host, &it.etcd))
@@ -172,6 +178,7 @@ pub async fn cluster_checks(
         SnapshotLineage => Some(lineage.clone()),
         RestoreRevision => Some(revision.clone()),
         Sudo => sudo.clone(),
+        Installation => installations.clone(),
         EtcdAccess => access.clone(),
 
         // An external etcd has a cluster file of its own.

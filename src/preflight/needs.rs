@@ -30,6 +30,7 @@ const OF_THE_CLUSTER: &[Check] = &[
     Check::V2Store,
     Check::MemberLists,
     Check::Rejoins,
+    Check::Installation,
     Check::TargetBinary,
     Check::SnapshotLineage,
     Check::RestoreRevision,
@@ -52,6 +53,8 @@ pub struct Needs {
     pub first_snapshots: Vec<EtcdName>,
     pub changes_something: bool,
     pub disrupts_members: bool,
+    /// It stops or removes a member, which a defragmentation does not.
+    pub ends_members: bool,
     /// The members that it stops, starts or gives other data.
     pub touched: IndexSet<Task>,
     /// The members that need room on their disk, to start or to be defragmented.
@@ -129,7 +132,10 @@ impl Needs {
     pub(super) fn mends(&self, check: Check) -> bool {
         use Check::*;
         self.mended.contains(&check)
-            && !matches!(check, SameCluster | SnapshotLineage | RestoreRevision)
+            && !matches!(
+                check,
+                SameCluster | SnapshotLineage | RestoreRevision | Installation
+            )
     }
 
     pub(super) fn rebuilds_members(&self) -> bool {
@@ -172,6 +178,9 @@ impl Needs {
             SameCluster => !self.is_second_look && (self.changes_something || self.administers),
 
             SnapshotLineage | RestoreRevision => !self.restores.is_empty(),
+            Installation => {
+                self.ends_members || !self.touched.is_empty() || !self.retired.is_empty()
+            }
             PeerUrls if self.repairs.is_some() => self.rebuilds_members(),
             MembersHealthy | Alarms | Hashes | Quota if self.repairs.is_some() => false,
             _ if let Some(is_called_for) = self.platform_calls_for(check) => is_called_for,

@@ -52,7 +52,7 @@ pub fn cluster() -> Value {
         ("etcd", named(etcd)),
         (
             "systemd",
-            record([("releases", text()), ("sha256", named(text()))]),
+            record([("releases etcd_image", text()), ("sha256", named(text()))]),
         ),
         (
             "kubeadm",

@@ -209,7 +209,7 @@ impl Member<'_> {
     async fn prepared(&self, script: &Script, arguments: &Arguments) -> Result<Script, Halt> {
         let (Command { run, at, task, .. }, op) = (&self.command, self.step.op);
         let mut script = script.clone();
-        if op.arguments().is_empty() || !run.platform().has_own_script(op, self.etcd) {
+        if !run.platform().needs_preparation(op, self.etcd) {
             return Ok(script);
         }
         let host = self.handle.host();

@@ -153,6 +153,7 @@ impl Walker<'_> {
             && !is_header
             && (has_members || matches!(step.action, Action::Etcd(_)));
         needs.disrupts_members |= disrupts;
+        needs.ends_members |= disrupts && effect != Effect::Defragments;
         needs.changes_something |= !is_header && !matches!(effect, Effect::None | Effect::Prepares);
         needs.talks_to_etcd |= !cluster.etcd.is_empty()
             && (step.is_disruptive() || matches!(step.action, Action::Etcd(_) | Action::Member(_)));

@@ -69,6 +69,7 @@ with_tool() { in_image "${tool%,*}" "${tool##*,}" "$@"; }
 
 retire() { stop; }
 start_at_boot() { :; }
+provide_program() { :; }
 with_server() { in_image "$program" etcd "$@"; }
 
 # Copies the image's etcd into $scratch, and prints its path.

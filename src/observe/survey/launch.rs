@@ -9,6 +9,7 @@ use crate::cluster::Member;
 use crate::etcd::Settings;
 use crate::model::text::one_line;
 use crate::observe::MemberHandle;
+use crate::platform::supervised::Running;
 use crate::ports::SeenPath;
 
 pub(super) const NO_DATA_DIR: &str = "the cluster file names no `data_dir`";
@@ -62,6 +63,14 @@ impl MemberHandle {
 }
 
 impl Launch {
+    pub fn running(&self) -> Running<'_> {
+        Running {
+            process: self.root.strip_suffix("/root").unwrap_or_default(),
+            program: &self.program,
+            settings: &self.settings,
+        }
+    }
+
     /// The running binary, even if it is in a container or has been replaced on disk.
     pub fn executable(&self) -> Probed<String> {
         let process = self.root.strip_suffix("/root");

@@ -21,7 +21,7 @@ pub async fn supply(
     let said = |error: SshError| error.to_string();
     let connection = link.connection().await.map_err(said)?;
     let probe = format!(
-        "{}{}\n{}\necho \"$arch\"; rw_next_part; echo \"$shelf\"; rw_next_part\n\
+        "engine=\n{}{}\n{}\necho \"$arch\"; rw_next_part; echo \"$shelf\"; rw_next_part\n\
          if [ -x \"$shelf/$version/etcd\" ] || [ \"$(release_of \"$program\")\" = \"$version\" ]; then echo there; fi",
         scripts::variables([("program", program), ("version", &release.to_string())]),
         scripts::COMMON,

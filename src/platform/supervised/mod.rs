@@ -4,6 +4,8 @@
 mod archive;
 mod configuration;
 pub mod discovery;
+pub mod image;
+mod obstacles;
 mod operations;
 pub mod scripts;
 mod systemd;
@@ -16,6 +18,7 @@ use async_trait::async_trait;
 #[cfg(any(test, fuzzing))]
 pub use configuration::fuzz;
 pub use configuration::{Configuration, ConfigurationError, ServiceDefinition, Startup};
+pub use obstacles::{Hindrance, Obstacle, Running};
 pub use operations::Arguments;
 pub use systemd::Systemd;
 
@@ -25,7 +28,7 @@ use crate::cluster::{Cluster, Member, Supervisor};
 use crate::hosts::Link;
 use crate::model::{EtcdName, HostName, Masker, MemberOp, Permission, Script, Version};
 use crate::platform::Components;
-use crate::ports::{Connection, SshError};
+use crate::ports::{Connection, HostReader, SshError};
 use crate::safety::placement::Peer;
 use crate::syntax::{EvalError, Facts};
 
@@ -59,6 +62,22 @@ pub trait ServiceManager: Send + Sync {
         next: Configuration,
         variables: &mut Arguments,
     ) -> Result<Configuration, String>;
+
+    /// Whether stopping a service may leave a container behind, which only its files name.
+    fn may_leave_containers(&self) -> bool {
+        false
+    }
+
+    /// What would keep the member that starts from `files` from being stopped, or from getting a release.
+    async fn obstacles(
+        &self,
+        _host: &dyn HostReader,
+        _service: &str,
+        _files: &Configuration,
+        _running: Option<&Running<'_>>,
+    ) -> Result<Vec<Obstacle>, SshError> {
+        Ok(Vec::new())
+    }
 
     fn log_tail(&self, service: &str, lines: usize) -> String;
 
@@ -157,6 +176,41 @@ impl Platform for Supervised {
         let is_replaced =
             |own: &MemberOp| *own == op || (*own, op) == (MemberOp::Stop, MemberOp::Retire);
         cluster.is_some_and(|it| !it.commands.keys().any(is_replaced))
+    }
+
+    fn needs_preparation(&self, op: MemberOp, etcd: &EtcdName) -> bool {
+        let stops = matches!(op, MemberOp::Stop | MemberOp::Retire);
+        self.has_own_script(op, etcd)
+            && (!op.arguments().is_empty() || stops && self.manager.may_leave_containers())
+    }
+
+    async fn obstacles(
+        &self,
+        link: &Link,
+        etcd: &EtcdName,
+        running: Option<&Running<'_>>,
+    ) -> Result<Vec<Obstacle>, SshError> {
+        let Some(member) = self.member(etcd, &link.host.name) else {
+            return Ok(Vec::new());
+        };
+        let (connection, service) = (link.connection().await?, self.service(member));
+        let files = Configuration::read(&*connection, &*self.manager, service).await;
+        let mut found = match files.and_then(|it| it.startup().map(|_| it)) {
+            Ok(files) => {
+                let host = link.side_reader().await?;
+                self.manager
+                    .obstacles(&*host, service, &files, running)
+                    .await?
+            }
+            Err(why) => vec![Obstacle::of_unread_files(why)],
+        };
+        found.retain(|it| {
+            it.hinders
+                .operations()
+                .iter()
+                .any(|op| self.has_own_script(*op, etcd))
+        });
+        Ok(found)
     }
 
     async fn prepare(

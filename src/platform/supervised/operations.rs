@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 
-use super::configuration::{Configuration, Startup};
+use super::configuration::{Configuration, FileChange, Startup};
 use super::{Supervised, scripts};
 use crate::cluster::Host;
 use crate::cluster::Member;
@@ -47,11 +47,12 @@ impl Supervised {
         let startup = self.read_configuration(link, etcd).await?.startup()?;
         let variables = [
             ("present", self.present_release(&startup)),
-            ("program", startup.program),
             ("data_dir", String::new()),
             ("snapshot", String::new()),
         ];
-        Ok(scripts::variables(variables) + &self.functions(self.service(member)))
+        Ok(scripts::variables(variables)
+            + &scripts::describing(&startup)
+            + &self.functions(self.service(member)))
     }
 
     /// What `question` prints. It must change nothing.
@@ -86,11 +87,16 @@ impl Supervised {
         arguments: &Arguments,
         script: &mut Script,
     ) -> Result<Vec<String>, String> {
-        if !self.has_own_script(op, etcd) || op.arguments().is_empty() {
+        if !self.needs_preparation(op, etcd) {
             return Ok(Vec::new());
         }
-        if op == MemberOp::Revert {
-            // The files may be in a state that cannot be read.
+        if matches!(op, MemberOp::Stop | MemberOp::Retire | MemberOp::Revert) {
+            // The files may be in a state that cannot be read. A container that then outlasts its
+            // unit keeps the step from ending, and keeps any later one from touching the data.
+            let files = self.read_configuration(link, etcd).await;
+            if let Ok(startup) = files.and_then(|it| it.startup()) {
+                script.prepend(&scripts::describing(&startup));
+            }
             script.prepend(&scripts::variables(arguments.clone()));
             return Ok(Vec::new());
         }
@@ -127,11 +133,17 @@ impl Supervised {
             }
         };
         variables.insert("present", self.present_release(&startup));
-        variables.insert("program", startup.program);
-        script.prepend(&(scripts::variables(variables) + &applying(&before, &after)));
+        if let Some(change) = before.changes_to(&after).find(FileChange::would_be_lost) {
+            return Err(format!("a change of {} would not last", change.path));
+        }
+        script.prepend(
+            &(scripts::variables(variables)
+                + &scripts::describing(&startup)
+                + &applying(&before, &after)),
+        );
         let changes = before.changes_to(&after);
         Ok(changes
-            .map(|it| format!("{}:\n  {}", it.path, joined(it.diff(), "\n  ")))
+            .map(|it| format!("{}:\n  {}", it.title(), joined(it.diff(), "\n  ")))
             .collect())
     }
 }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::configuration::{Configuration, ServiceDefinition, Unit};
+use super::configuration::{Configuration, ServiceDefinition, Startup, Unit};
 use super::operations::Arguments;
-use super::{ServiceManager, archive, scripts};
+use super::{Obstacle, Running, ServiceManager, archive, image, obstacles, scripts};
 use crate::cluster::SystemdSettings;
 use crate::hosts::Link;
-use crate::model::{MemberOp, Permission, Version, quote};
-use crate::ports::{Connection, SshError};
+use crate::model::{MemberOp, Permission, Version};
+use crate::platform::probes;
+use crate::ports::{Connection, HostReader, SshError};
 
 pub struct Systemd(pub SystemdSettings);
 
@@ -22,8 +23,8 @@ impl ServiceManager for Systemd {
 
     fn describe(&self, op: MemberOp) -> &'static str {
         match op {
-            MemberOp::Stage => "fetch and verify the release, and keep the present binary of",
-            MemberOp::Install => "swap the binary and rewrite the removed flags of",
+            MemberOp::Stage => "fetch and verify the release, and keep the present one of",
+            MemberOp::Install => "swap the binary or the image, and rewrite the removed flags of",
             MemberOp::Stop => "systemctl stop",
             MemberOp::Retire => "systemctl stop and disable",
             MemberOp::Configure => "change the settings of",
@@ -51,25 +52,46 @@ impl ServiceManager for Systemd {
         next: Configuration,
         variables: &mut Arguments,
     ) -> Result<Configuration, String> {
-        variables.extend(
-            archive::supply(permit, &self.0, link, &next.startup()?.program, release).await?,
-        );
-        Ok(next)
+        let Startup {
+            program, container, ..
+        } = next.startup()?;
+        if container.is_none() {
+            variables.extend(archive::supply(permit, &self.0, link, &program, release).await?);
+            return Ok(next);
+        }
+        let kept = match image::release_in(&program).is_none_or(|it| it > *release) {
+            true => image::left_behind(link, "/var/lib/rollwright/staged", release).await?,
+            false => None,
+        };
+        let successor = || image::successor(self.0.etcd_image.as_ref(), &program, release);
+        let image = kept.map_or_else(successor, Ok)?;
+        variables.insert("image", image.clone());
+        next.with_image(&image)
+    }
+
+    fn release_of(&self, program: &str) -> Option<Version> {
+        image::release_in(program)
+    }
+
+    fn may_leave_containers(&self) -> bool {
+        true
+    }
+
+    async fn obstacles(
+        &self,
+        host: &dyn HostReader,
+        service: &str,
+        files: &Configuration,
+        running: Option<&Running<'_>>,
+    ) -> Result<Vec<Obstacle>, SshError> {
+        obstacles::of_unit(&self.0, host, service, files, running).await
     }
 
     fn log_tail(&self, service: &str, lines: usize) -> String {
-        format!(
-            "journalctl --quiet --no-pager --output=cat --lines={lines} --unit={}",
-            quote(service)
-        )
+        probes::journal_tail(service, lines)
     }
 
     fn log_since(&self, service: &str, cursor: &str) -> String {
-        format!(
-            "set -- {} {}\n{}",
-            quote(service),
-            quote(cursor),
-            scripts::JOURNAL_SINCE
-        )
+        probes::journal_since(service, cursor)
     }
 }

@@ -112,7 +112,7 @@ fn after_rewriting(
         .map(|it| {
             format!(
                 "{} will be rewritten [{}]",
-                it.path,
+                it.title(),
                 joined(it.diff(), "] [")
             )
         })

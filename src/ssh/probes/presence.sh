@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034
+# shellcheck shell=sh disable=SC2034,SC3013
 # Looks for a member on its host. $1 is the path of its socket, or matches its client address as
 # /proc/net/tcp spells it. $2 is its data directory, if known.
 # It leaves `owner` and `holder` for launch.sh. A platform
@@ -30,17 +30,23 @@ if [ "$2$inode" ]; then
     real=$(cd "$2" 2>/dev/null && pwd -P) || real=$2
     for process in /proc/[0-9]*; do
         read -r name 2>/dev/null <"$process/comm" || continue
-        case $name in etcdctl* | etcdutl* | etcd-manager*) continue ;; etcd*) ;; *) continue ;; esac
+        case $name in etcdctl* | etcdutl* | etcd-manager*) continue ;; etcd* | k3s*) ;; *) continue ;; esac
         # shellcheck disable=SC2012
         signs="$(ls -l "$process/fd" 2>/dev/null) $(tr '\0' ' ' 2>/dev/null <"$process/cmdline") "
         case $signs in *" socket:[$inode]"*) owner=$process ;; esac
         [ "$2" ] || continue
         case $signs in
             *" $real/member/"* | *"-data-dir"[\ =]"$2 "*)
-                holder=$process
-                echo "process=$(readlink "$process/exe")"
                 ;;
+            *"/member/wal"*)
+                # A container may have the directory under another name.
+                for file in "$process"/fd/* ''; do ! [ "$file" -ef "$2/member/wal" ] || break; done
+                [ "$file" ] || continue
+                ;;
+            *) continue ;;
         esac
+        holder=$process
+        echo "process=$(readlink "$process/exe")"
     done
 fi
 [ -z "$holder" ] || echo "pid=$holder"

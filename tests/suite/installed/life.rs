@@ -11,7 +11,7 @@ const OF_UNIT: [&str; 2] = ["/etc/etcd/ca.crt", "/etc/etcd/etcd"];
 const QUOTA: &str = "quota-backend-bytes=4294967296";
 
 impl Site {
-    fn finish(&self, words: &str) -> Outcome {
+    pub(super) fn finish(&self, words: &str) -> Outcome {
         self.run(words).arg("--yes").spawn().wait_long()
     }
 
@@ -30,7 +30,7 @@ impl Site {
         HOSTS.map(of).into()
     }
 
-    fn raises_the_quota(&self, credentials: [&str; 2]) {
+    pub(super) fn raises_the_quota(&self, credentials: [&str; 2]) {
         let configure = |inputs: &str| self.finish(&format!("etcd-configure soak=0s {inputs}"));
         configure("set=quota-backend-byte=1")
             .expect_exit(4)
@@ -38,7 +38,7 @@ impl Site {
             .expect_no_text("/stop");
         configure(&format!("set={QUOTA}"))
             .expect_exit(0)
-            .expect_text(&format!("--{QUOTA}"));
+            .expect_text("=4294967296\n");
         assert_eq!(self.quotas(credentials), [4_294_967_296.0; 3]);
         configure(&format!("set={QUOTA}"))
             .expect_exit(0)
@@ -70,7 +70,7 @@ impl Site {
     }
 
     /// `lose` takes the members on b and c away, with their data.
-    fn rebuilds_from_a(&self, lose: &str) -> Outcome {
+    pub(super) fn rebuilds_from_a(&self, lose: &str) -> Outcome {
         self.etcdctl("put key newest");
         for host in ["b", "c"] {
             self.lab.ssh(host, lose);

@@ -1,12 +1,16 @@
 //! etcd as real systemd units and real static pods, always from a cluster file that `init` wrote.
 
 mod access;
+mod containers;
 mod current;
+mod examples;
+mod fixtures;
 mod kubeadm;
 mod kubernetes;
 mod life;
 mod rehearsal;
 mod systemd;
+mod unmanaged;
 
 use std::fs;
 use std::path::PathBuf;

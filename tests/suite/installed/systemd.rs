@@ -39,11 +39,7 @@ fn two_clusters_go_to_3_5_from_a_url_with_their_removed_flags_rewritten() {
     let versions = site.of_members("version");
     let ahead = HOSTS[versions.iter().position(|it| it == "3.5.16").unwrap()];
     // No mirror has 3.4, so this is the binary that was kept.
-    let back = format!(
-        "  - id: back\n    hosts: {ahead}\n    rolling:\n      steps:\n        - {{ id: stop, member: stop }}\n        \
-         - {{ id: install, member: install, with: {{ version: 3.4.13 }} }}\n        - {{ id: start, member: start }}"
-    );
-    site.steps(&back).output().expect_exit(0);
+    site.go_back(ahead);
     assert_eq!(
         site.of_members("version")
             .iter()

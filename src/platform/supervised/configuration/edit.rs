@@ -2,10 +2,21 @@
 
 use crate::etcd::{Assignment, Channel, Setting, config_file};
 
-pub fn image(text: &str, old: &str, new: &str) -> String {
-    let edit = |line: &str| match line.trim_start_matches([' ', '-']).starts_with("image:") {
-        true => line.replacen(old, new, 1),
-        false => line.to_owned(),
+/// Replaces `old` wherever it is not part of a longer name or number, or of a comment.
+pub fn word(text: &str, old: &str, new: &str) -> String {
+    let edit = |line: &str| {
+        let is_whole = |(at, _): &(usize, &str)| {
+            let (before, after) = (&line[..*at], &line[at + old.len()..]);
+            !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '.')
+                && !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.')
+                && !before.trim_start().starts_with(['#', ';'])
+        };
+        let places = line.match_indices(old).filter(|_| !old.is_empty());
+        let mut edited = line.to_owned();
+        for (at, _) in Vec::from_iter(places.filter(is_whole)).into_iter().rev() {
+            edited.replace_range(at..at + old.len(), new);
+        }
+        edited
     };
     text.split_inclusive('\n').map(edit).collect()
 }
@@ -18,8 +29,15 @@ pub fn setting(text: &str, old: &Setting<'_>, new: &[Assignment]) -> String {
             lines.push(line.to_owned());
             continue;
         };
+        // In a container's command, each variable comes behind an option of its own.
+        let option = ["-e ", "--env ", "--env="]
+            .into_iter()
+            .find(|it| before.ends_with(it) && old.channel == Channel::Variable)
+            .unwrap_or_default();
+        let before = &before[..before.len() - option.len()];
+        let words = Vec::from_iter(words.iter().map(|word| format!("{option}{word}")));
         let stands_alone = ["", "\\"].contains(&after.trim());
-        let is_entry = ["-", "Environment="].contains(&before.trim())
+        let is_entry = ["-", "Environment=", "export"].contains(&before.trim())
             || before.is_empty() && old.channel != Channel::Flag;
         if stands_alone && words.is_empty() && (is_entry || before.trim().is_empty()) {
             // The line before must not run on into whatever follows.
@@ -96,6 +114,15 @@ fn spellings(old: &Setting<'_>) -> Vec<String> {
             .flat_map(|joint| ["\"", "'", ""].map(|quote| (joint, quote)))
         {
             all.push(format!("{name}{joint}{quote}{value}{quote}"));
+        }
+        // The RPM package's unit passes each of three variables as its own flag.
+        let variable = Setting::variable(old.name);
+        for reference in [format!("${{{variable}}}"), format!("${variable}")] {
+            let each = ["\\\"", "\"", ""].map(|quote| format!("{quote}{reference}{quote}"));
+            let joined = joints
+                .iter()
+                .flat_map(|joint| each.iter().map(move |it| format!("{name}{joint}{it}")));
+            all.extend(joined.filter(|_| *channel == Channel::Flag));
         }
         all.extend((*channel == Channel::Flag && value == "true").then(|| name.clone()));
     }

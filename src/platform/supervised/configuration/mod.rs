@@ -1,31 +1,44 @@
-//! The files that say how a member will start next, and changes to them. They can be read while
-//! the member is down.
+//! The files that say how a member will start next. They can be read while the member is down.
 
+mod command;
+mod container;
 mod edit;
+mod rewrite;
+mod shell;
 #[cfg(test)]
 mod tests;
 mod unit;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use similar::{ChangeTag, TextDiff};
 
+pub use container::Container;
 pub use unit::Unit;
 
 use super::ServiceManager;
-use crate::etcd::{self, Assignment, Channel, Predecessors, Setting, Settings, SettingsChange};
+use crate::etcd::Settings;
+use crate::model::quote;
 use crate::model::text::one_line;
-use crate::model::{Minor, Version, quote};
-use crate::ports::{Connection, SshError};
-use crate::safety::downgrade;
+use crate::ports::{Connection, Reply, SshError};
 
 #[derive(Clone)]
 pub struct Configuration {
     root: Arc<dyn ServiceDefinition>,
     /// They are indexed by their path on the host. `None` is a file that does not exist.
     files: IndexMap<String, Option<String>>,
+    /// What is at each path that its commands may run. The text of a script is among the files.
+    programs: IndexMap<String, Program>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Program {
+    Missing,
+    Script,
+    /// It is etcd's server, under whatever name.
+    Etcd,
+    Other,
 }
 
 /// The unit or the manifest with which a member's configuration begins.
@@ -46,10 +59,15 @@ pub struct Startup {
     pub settings: Settings,
     /// Directories as the member sees them, and as the host does. The empty one is its working directory.
     pub places: Vec<(String, String)>,
+    /// The container that its unit runs it in.
+    pub container: Option<Container>,
+    /// The script that starts it, where its unit does not.
+    pub wrapper: Option<String>,
 }
 
 pub enum ConfigurationError {
     File(String),
+    Program(String),
     Sense(String),
 }
 
@@ -82,12 +100,14 @@ impl Startup {
         self.value("name").unwrap_or("default".to_owned())
     }
 
+    /// Its data directory as the member itself names it.
+    pub fn own_data_dir(&self) -> String {
+        self.value("data-dir")
+            .unwrap_or(format!("{}.etcd", self.name()))
+    }
+
     pub fn data_dir(&self) -> Option<String> {
-        self.on_host(
-            &self
-                .value("data-dir")
-                .unwrap_or(format!("{}.etcd", self.name())),
-        )
+        self.on_host(&self.own_data_dir())
     }
 }
 
@@ -99,6 +119,7 @@ impl Configuration {
         Self {
             root,
             files: files.collect(),
+            programs: IndexMap::new(),
         }
     }
 
@@ -108,37 +129,29 @@ impl Configuration {
         manager: &dyn ServiceManager,
         service: &str,
     ) -> Result<Self, String> {
-        let ask = async |script| connection.ask(script).await?.checked();
         let root = manager.definition(connection, service).await;
         let root = root.map_err(|error| error.to_string())?;
-        let mut read = Self {
-            root: root.ok_or(format!("systemd has no unit {service}"))?,
-            files: IndexMap::new(),
-        };
-        while let Err(ConfigurationError::File(path)) = read.try_startup() {
-            let script = format!(
-                "[ ! -e {0} ] || {{ rw_next_part; head -c 1048577 -- {0}; }}",
-                quote(&path)
-            );
-            let unusable = |why| format!("{} {why}", one_line(&path));
-            let reply = ask(script).await.map_err(|error| match error {
-                SshError::Remote(_) => unusable("cannot be read; set `ssh.sudo`"),
-                other => other.to_string(),
-            })?;
-            let text = reply.parts.into_iter().nth(1).map(|bytes| {
-                let text = String::from_utf8(bytes)
-                    .ok()
-                    .filter(|it| it.len() <= 1 << 20);
-                text.ok_or(unusable("is not UTF-8 text of up to 1 MiB"))
-            });
-            read.files.insert(path.clone(), text.transpose()?);
+        let mut read = Self::of(root.ok_or(format!("systemd has no unit {service}"))?, &[]);
+        loop {
+            match read.try_startup() {
+                Err(ConfigurationError::File(path)) => {
+                    let text = text_of(connection, &path).await?;
+                    read.files.insert(path, text);
+                }
+                Err(ConfigurationError::Program(path)) => {
+                    let program = program_at(connection, &path).await?;
+                    read.programs.insert(path, program);
+                }
+                _ => return Ok(read),
+            }
         }
-        Ok(read)
     }
 
     pub fn startup(&self) -> Result<Startup, String> {
         self.try_startup().map_err(|lack| match lack {
-            ConfigurationError::File(path) => format!("{} has not been read", one_line(&path)),
+            ConfigurationError::File(path) | ConfigurationError::Program(path) => {
+                format!("{} has not been read", one_line(&path))
+            }
             ConfigurationError::Sense(why) => one_line(&why),
         })
     }
@@ -163,120 +176,14 @@ impl Configuration {
         known.ok_or_else(|| ConfigurationError::File(path.to_owned()))
     }
 
+    fn program(&self, path: &str) -> Result<Program, ConfigurationError> {
+        let known = self.programs.get(path).copied();
+        known.ok_or_else(|| ConfigurationError::Program(path.to_owned()))
+    }
+
     pub fn required(&self, path: &str) -> Result<&str, ConfigurationError> {
         self.file(path)?
             .ok_or_else(|| ConfigurationError::Sense(format!("{path} does not exist")))
-    }
-
-    /// With whatever `to` has removed replaced, as far as that can be done safely.
-    pub fn rewritten_for(&self, to: Minor) -> Self {
-        let mut latest = self.clone();
-        while let Some(next) = latest.with_one_successor(to) {
-            latest = next;
-        }
-        latest
-    }
-
-    /// As `install` leaves it, where `release` takes the place of a release of the series `installed`.
-    pub fn for_release(&self, installed: Option<Minor>, release: &Version) -> Self {
-        match installed > Some(release.minor()) {
-            true => self.rewritten_back_for(release),
-            false => self.rewritten_for(release.minor()),
-        }
-    }
-
-    fn rewritten_back_for(&self, release: &Version) -> Self {
-        let mut latest = self.clone();
-        while let Some(next) = latest.with_one_predecessor(release.minor()) {
-            latest = next;
-        }
-        // The older releases of 3.4 refuse the flag, and no downgrade leads to them.
-        if release.minor() != Minor(3, 4) || downgrade::shortfall(release).is_some() {
-            return latest;
-        }
-        // The usual logger of 3.4 cannot write to a file.
-        let needs_zap = latest
-            .startup()
-            .is_ok_and(|it| it.value("log-outputs").is_some() && it.value("logger").is_none());
-        let added = [(etcd::COMPATIBILITY_FLAG, "true")].into_iter();
-        added
-            .chain(needs_zap.then_some(("logger", "zap")))
-            .fold(latest, |so_far, (name, value)| {
-                so_far.with_setting(name, value).unwrap_or(so_far)
-            })
-    }
-
-    fn with_one_predecessor(&self, to: Minor) -> Option<Self> {
-        let settings = self.startup().ok()?.settings;
-        let replace = |old: Setting<'_>| {
-            let Predecessors::Are(mut new) = etcd::predecessors(&old, to)? else {
-                return None;
-            };
-            // One that is not in effect must not come into effect, and one that is set already knows better.
-            let is_in_effect = settings
-                .get(old.name)
-                .is_some_and(|it| it.channel == old.channel);
-            new.retain(|(name, _)| {
-                is_in_effect && (name == old.name || settings.get(name).is_none())
-            });
-            self.replacing(&old, &new)
-        };
-        settings.all().find_map(replace)
-    }
-
-    fn with_one_successor(&self, to: Minor) -> Option<Self> {
-        let settings = self.startup().ok()?.settings;
-        let replace = |old: Setting<'_>| {
-            let new = etcd::successors(&old, &settings, to)?;
-            // A successor that is set already, as `feature-gates` may be, is changed where it stands.
-            match &new[..] {
-                [(name, value)] if settings.get(name).is_some() => {
-                    self.replacing(&old, &[])?.with_setting(name, value).ok()
-                }
-                _ => self.replacing(&old, &new),
-            }
-        };
-        settings.all().find_map(replace)
-    }
-
-    /// A new setting goes beside one that every member has.
-    pub fn with_setting(&self, name: &str, value: &str) -> Result<Self, String> {
-        let settings = self.startup()?.settings;
-        let new = (name.to_owned(), value.to_owned());
-        let changed = match settings.get(name) {
-            Some(old) if old.value == value => Some(self.clone()),
-            Some(old) => self.replacing(&old, &[new]),
-            None => ["initial-advertise-peer-urls", "listen-peer-urls", "name"]
-                .into_iter()
-                .filter_map(|anchor| settings.get(anchor))
-                .find_map(|it| {
-                    self.replacing(&it, &[(it.name.to_owned(), it.value.clone()), new.clone()])
-                }),
-        };
-        changed.ok_or(format!(
-            "its `{name}` cannot be edited safely; set it to {value} by hand"
-        ))
-    }
-
-    pub fn without(&self, name: &str) -> Result<Self, String> {
-        match self.startup()?.settings.get(name) {
-            Some(old) if !old.value.is_empty() => self.replacing(&old, &[]).ok_or(format!(
-                "its `{name}` cannot be edited safely; take it out by hand"
-            )),
-            _ => Ok(self.clone()),
-        }
-    }
-
-    pub fn changed_by(&self, change: &SettingsChange) -> Result<Self, String> {
-        let mut changed = self.clone();
-        for name in &change.unset {
-            // A variable of the same name takes effect once the flag has gone.
-            changed = changed.without(name)?.without(name)?;
-        }
-        let mut set = change.set_in(&self.startup()?.settings);
-        set.try_fold(changed, |changed, (name, value)| {
-            changed.with_setting(name, &value)
-        })
     }
 
     /// Each file's path and text.
@@ -284,56 +191,6 @@ impl Configuration {
         self.files
             .iter()
             .filter_map(|(path, text)| Some((&**path, text.as_deref()?)))
-    }
-
-    pub fn with_image(&self, image: &str) -> Result<Self, String> {
-        let old = self.startup()?.program;
-        let changed = self.edited(|text| edit::image(text, &old, image));
-        let is_right = changed.startup().is_ok_and(|it| it.program == image);
-        is_right
-            .then_some(changed)
-            .ok_or(format!("the image {old} cannot be edited safely"))
-    }
-
-    /// The edit is only text, so it counts only if the result reads back as was meant.
-    fn replacing(&self, old: &Setting<'_>, new: &[Assignment]) -> Option<Self> {
-        let given = |of: &Self| -> Option<BTreeSet<_>> {
-            let settings = of.startup().ok()?.settings;
-            Some(
-                settings
-                    .all()
-                    .map(|it| (it.channel, it.name.to_owned(), it.value))
-                    .collect(),
-            )
-        };
-        let mut expected = given(self)?;
-        expected.remove(&(old.channel, old.name.to_owned(), old.value.clone()));
-        expected.extend(
-            new.iter()
-                .map(|(name, value)| (old.channel, name.clone(), value.clone())),
-        );
-        let startup = self.startup().ok()?;
-        let config_file = startup
-            .settings
-            .config_file()
-            .and_then(|it| startup.on_host(it));
-        let mut changed = self.clone();
-        for (path, text) in &mut changed.files {
-            if (config_file.as_ref() == Some(path)) == (old.channel == Channel::File) {
-                *text = text.as_ref().map(|text| edit::setting(text, old, new));
-            }
-        }
-        (given(&changed)? == expected).then_some(changed)
-    }
-
-    fn edited(&self, edit: impl Fn(&str) -> String) -> Self {
-        let mut changed = self.clone();
-        changed
-            .files
-            .values_mut()
-            .flatten()
-            .for_each(|text| *text = edit(text));
-        changed
     }
 
     pub fn changes_to<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = FileChange<'a>> {
@@ -348,7 +205,53 @@ impl Configuration {
     }
 }
 
+async fn text_of(connection: &dyn Connection, path: &str) -> Result<Option<String>, String> {
+    let script = format!(
+        "[ ! -e {0} ] || {{ rw_next_part; head -c 1048577 -- {0}; }}",
+        quote(path)
+    );
+    let unusable = |why| format!("{} {why}", one_line(path));
+    let reply = connection.ask(script).await.and_then(Reply::checked);
+    let reply = reply.map_err(|error| match error {
+        SshError::Remote(_) => unusable("cannot be read; set `ssh.sudo`"),
+        other => other.to_string(),
+    })?;
+    let text = reply.parts.into_iter().nth(1).map(|bytes| {
+        let text = String::from_utf8(bytes)
+            .ok()
+            .filter(|it| it.len() <= 1 << 20);
+        text.ok_or(unusable("is not UTF-8 text of up to 1 MiB"))
+    });
+    text.transpose()
+}
+
+/// A program of unknown purpose must not be run to find out what it is.
+async fn program_at(connection: &dyn Connection, path: &str) -> Result<Program, String> {
+    let script = format!("set -- {}\n{}", quote(path), super::scripts::PROGRAM);
+    let reply = connection.ask(script).await.and_then(Reply::checked);
+    Ok(match &*reply.map_err(|error| error.to_string())?.text(0) {
+        "missing" => Program::Missing,
+        "script" => Program::Script,
+        "etcd" => Program::Etcd,
+        _ => Program::Other,
+    })
+}
+
 impl FileChange<'_> {
+    /// A package's unit is left as it is, since the package's next update would undo the change.
+    pub fn title(&self) -> String {
+        let directories = ["/usr/lib/systemd/system/", "/lib/systemd/system/"];
+        match directories.iter().any(|it| self.path.starts_with(it)) {
+            true => format!("{} (as a copy in /etc/systemd/system)", self.path),
+            false => self.path.to_owned(),
+        }
+    }
+
+    /// systemd writes a generated unit anew at each reload, and nothing in /run outlasts a reboot.
+    pub fn would_be_lost(&self) -> bool {
+        self.path.starts_with("/run/")
+    }
+
     /// Only the lines that go and come, since the others may hold secrets.
     pub fn diff(&self) -> Vec<String> {
         let diff = TextDiff::from_lines(self.before, self.after);
@@ -368,8 +271,11 @@ pub fn fuzz(bytes: &[u8], other: Arc<dyn ServiceDefinition>) {
     let unit = Unit::new("Host=a.example\nId=etcd@a.service\nFragmentPath=/u");
     let unit = unit.map(|it| Arc::new(it) as Arc<dyn ServiceDefinition>);
     for root in unit.into_iter().chain([other]) {
-        let before = Configuration::of(root, &[("/u", &text)]);
-        let after = before.rewritten_for(Minor(3, 7));
+        let mut before = Configuration::of(root, &[("/u", &text)]);
+        while let Err(ConfigurationError::Program(path)) = before.try_startup() {
+            before.programs.insert(path, Program::Other);
+        }
+        let after = before.rewritten_for(crate::model::Minor(3, 7));
         before.changes_to(&after).for_each(|it| drop(it.diff()));
         let _ = (
             before.with_setting("initial-cluster", "a=b"),

@@ -1,6 +1,7 @@
 //! Units as distributions and guides write them.
 
 use super::*;
+use crate::model::Minor;
 
 /// `/u` is the unit, and any `/u.conf` its drop-in.
 fn unit(files: &[(&str, &str)]) -> Configuration {
@@ -18,9 +19,24 @@ fn unit(files: &[(&str, &str)]) -> Configuration {
         };
         ((*path).to_owned(), Some(format!("{section}{text}")))
     };
-    Configuration {
-        root: Arc::new(unit::Unit::new(&shown).unwrap()),
-        files: files.iter().map(text).collect(),
+    let mut read = Configuration::of(Arc::new(unit::Unit::new(&shown).unwrap()), &[]);
+    read.files = files.iter().map(text).collect();
+    loop {
+        match read.try_startup() {
+            Err(ConfigurationError::File(path)) => drop(read.files.insert(path, None)),
+            Err(ConfigurationError::Program(path)) => {
+                let program = match read.file(&path) {
+                    Ok(Some(_)) => Program::Script,
+                    _ if path.ends_with("/renamed") => Program::Etcd,
+                    _ if path.starts_with("/usr/local/") || path.contains("sbin") => {
+                        Program::Missing
+                    }
+                    _ => Program::Other,
+                };
+                read.programs.insert(path, program);
+            }
+            _ => return read,
+        }
     }
 }
 
@@ -130,5 +146,159 @@ fn experimental_settings_get_their_new_forms_only_on_the_way_from_3_6() {
             "a\nfeature-gates: \"InitialCorruptCheck=true\"\ncorrupt-check-time: 60000000000\n"
         ),
         "{after}"
+    );
+}
+
+/// The unit runs the script `/w`, which has `body` after its first line.
+fn wrapped(body: &str) -> Configuration {
+    unit(&[
+        ("/u", "Environment=ETCD_UNIT=u\nExecStart=/w --last"),
+        ("/w", &format!("#!/usr/bin/env bash\n{body}")),
+        ("/e", "ETCD_NAME=\"e\"\nDIR=/d\n"),
+    ])
+}
+
+fn command_of(configuration: &Configuration) -> Result<String, String> {
+    let Startup {
+        program, settings, ..
+    } = configuration.startup()?;
+    let words = settings.arguments().chain(settings.environment());
+    Ok(crate::model::text::joined(
+        [program].into_iter().chain(words),
+        " ",
+    ))
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_wrapper_script_is_read_as_the_shell_would_run_it() {
+    for (body, expected) in [
+        ("exec /etcd \\\n --name=a \"$@\" # why", "/etcd --name=a --last=true ETCD_UNIT=u"),
+        ("set -euo pipefail\nA='--name b'; N=$(nproc)\nmkdir -p /d || true\nexec etcd $A >>/log 2>&1", "/usr/bin/etcd --name=b ETCD_UNIT=u"),
+        (". /e\n/renamed --data-dir \"${DIR}/$(hostname -s)\" 2>&1 | tee /log", "/renamed --data-dir=/d/one ETCD_UNIT=u"),
+        ("set -a\n[ -f /e ] && . /e\nif [ -r /none ]; then\n . /none\nfi\nexec /etcd", "/etcd ETCD_UNIT=u ETCD_NAME=e"),
+        ("export ETCD_A=${A:-x} ETCD_UNIT=v\nETCD_B=no\nETCD_C=c nice -n -5 /etcd --cors=*", "/etcd --cors=* ETCD_UNIT=v ETCD_A=x ETCD_C=c"),
+        ("cd /opt && exec ./bin/etcd --l=http://[::1]:1\nrm -r /", "/opt/bin/etcd --l=http://[::1]:1 ETCD_UNIT=u"),
+    ] {
+        assert_eq!(command_of(&wrapped(body)).unwrap(), expected, "{body}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_script_that_only_running_it_would_explain_is_not_guessed_at() {
+    for (body, expected) in [
+        ("exec /etcd --name=$(cat /name)", "works out --name only when it runs"),
+        ("export ETCD_NAME=`id -un`\nexec /etcd", "works out ETCD_NAME"),
+        ("exec /etcd $(cat /flags)", "works out an argument"),
+        ("exec /etcd --data-dir=$HOME/d", "works out --data-dir"),
+        ("exec /etcd --name=${N%.*}", "works out --name"),
+        ("exec /opt/*/etcd", "does not run a member"),
+        ("if [ -d /d ]; then exec /etcd --a; fi\nexec /etcd --b", "`if` before its last command"),
+        ("[ -f /e ] && A=--a\nexec /etcd $A", "a condition"),
+        ("while :; do /etcd; done", "`while` before"),
+        ("rm -r /d\nexec /etcd", "`rm` before"),
+        ("/etcd --a\n/etcd --b", "`/etcd` before"),
+        ("true || /etcd", "a choice"),
+        ("/etcd &", "in the background"),
+        ("cat >/c <<E\nE\nexec /etcd", "here-document"),
+        ("set -- --a\nexec /etcd \"$@\"", "`set` before"),
+        ("A=(--a)\nexec /etcd \"${A[@]}\"", "parentheses"),
+        ("exec /etcd \"--a", "does not end"),
+        ("exec /w", "more than 6 wrappers"),
+        (". /w", "a file that is not known"),
+        ("", "starts nothing"),
+    ] {
+        let why = command_of(&wrapped(body)).unwrap_err();
+        assert!(why.contains(expected), "{body}: {why}");
+    }
+}
+
+#[test]
+fn a_container_gets_only_what_its_command_names_and_its_paths_go_through_its_mounts() {
+    let run = "docker rm -f x || :\n/usr/bin/docker run --rm -it --env-file /e -e ETCD_UNIT -eETCD_B=b -p 10.0.0.1:12379:2379 \\\n\
+               -v /srv/etcd:/data:Z --mount type=volume,src=pki,dst=/pki --name=x r:5/etcd:v3.4.13 etcd --data-dir /data/a \"$@\"";
+    assert_eq!(
+        command_of(&wrapped(run)).unwrap(),
+        "r:5/etcd:v3.4.13 --data-dir=/data/a --last=true ETCD_NAME=\"e\" ETCD_UNIT=u ETCD_B=b"
+    );
+    let startup = wrapped(run).startup().unwrap();
+    assert_eq!(startup.data_dir().unwrap(), "/srv/etcd/a");
+    assert_eq!(
+        startup.on_host("/pki/ca").unwrap(),
+        "/var/lib/docker/volumes/pki/_data/ca"
+    );
+    assert_eq!(startup.on_host("/etc/ca"), None);
+    assert_eq!(startup.container.unwrap().ports[0].outside, 12379);
+
+    for (service, expected) in [
+        ("ExecStart=/docker run etcd:1 etcd", "no `--name`"),
+        (
+            "ExecStart=/docker run --name x --volumes-from y etcd:1",
+            "`volumes-from`",
+        ),
+        (
+            "ExecStart=/docker run --name x etcd:1 sh -c etcd",
+            "is not `etcd`",
+        ),
+        ("ExecStart=/docker run --name x nginx", "is not `etcd`"),
+        (
+            "ExecStart=/docker start -a x",
+            "does not start its container",
+        ),
+        (
+            "Environment=DOCKER_HOST=x\nExecStart=/docker run --name x etcd:1",
+            "another engine",
+        ),
+        (
+            "User=etcd\nExecStart=/podman run --name x etcd:1",
+            "root does not see",
+        ),
+    ] {
+        let why = command_of(&unit(&[("/u", service)])).unwrap_err();
+        assert!(why.contains(expected), "{service}: {why}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_containers_image_and_variables_are_edited_where_they_stand() {
+    for (service, expected) in [
+        (
+            "ExecStartPre=/docker pull e/etcd:v3.4.1\nExecStart=/docker run --name x \\\n -e ETCD_DEBUG=false \\\n --env ETCD_CA_FILE=/c e/etcd:v3.4.1",
+            "ExecStartPre=/docker pull e/etcd:v3.5.16\nExecStart=/docker run --name x \\\n --env ETCD_TRUSTED_CA_FILE=/c --env ETCD_CLIENT_CERT_AUTH=true e/etcd:v3.5.16",
+        ),
+        (
+            "# v3.4.1\nEnvironment=ETCD_TAG=v3.4.1 B=v3.4.13\nExecStart=/podman run --name x -e ETCD_TAG e/etcd:${ETCD_TAG}",
+            "# v3.4.1\nEnvironment=ETCD_TAG=v3.5.16 B=v3.4.13\nExecStart=/podman run --name x -e ETCD_TAG e/etcd:${ETCD_TAG}",
+        ),
+    ] {
+        let after = unit(&[("/u", service)]).rewritten_for(Minor(3, 5));
+        assert_eq!(texts(&after.with_image("e/etcd:v3.5.16").unwrap()), expected);
+    }
+    // The member would start without its data.
+    let shared = "Environment=V=v3.4.1\nExecStart=/docker run --name x -v /srv/${V}:/d e/etcd:${V}";
+    assert!(unit(&[("/u", shared)]).with_image("e/etcd:v3.5.16").is_err());
+}
+
+#[test]
+fn a_setting_that_is_both_flag_and_variable_keeps_its_value_and_one_place() {
+    let service = |flags| {
+        format!(
+            "EnvironmentFile=/e\nExecStart=/bin/bash -c \"GOMAXPROCS=$(nproc) /usr/bin/etcd{flags}\""
+        )
+    };
+    let rpm = service(r#" --name=\"${ETCD_NAME}\" --data-dir=/flag --wal-dir ${ETCD_WAL_DIR}"#);
+    let before = unit(&[
+        ("/u", &rpm),
+        (
+            "/e",
+            "ETCD_NAME=\"a\"\nETCD_DATA_DIR=\"/variable\"\nETCD_WAL_DIR=/w\n",
+        ),
+    ]);
+    assert_eq!(texts(&before.rewritten_for(Minor(3, 3))), texts(&before));
+    assert_eq!(
+        texts(&before.rewritten_for(Minor(3, 4))),
+        service(" --data-dir=/flag") + "|ETCD_NAME=\"a\"\nETCD_WAL_DIR=/w\n"
     );
 }

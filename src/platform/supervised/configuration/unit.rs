@@ -2,9 +2,12 @@
 
 use indexmap::IndexMap;
 
-use super::{Configuration, ConfigurationError, Startup};
-use crate::etcd::Settings;
+use super::command::CommandLine;
+use super::shell::is_name;
+use super::{Configuration, ConfigurationError, Container, Startup};
 use crate::model::quote;
+
+const SYSTEMD_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 #[derive(Clone)]
 pub struct Unit {
@@ -63,31 +66,28 @@ impl Unit {
             variables.extend(logical_lines(text, "").filter_map(|line| assignment(&line)));
         }
         let command = values("ExecStart").next_back();
-        let words = command.and_then(|line| etcd_command(line, &variables));
-        let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
+        let words = command.and_then(|line| words_of(line, &variables));
+        let directory = values("WorkingDirectory").next_back();
+        let directory = directory.map_or("/", |it| it.trim_start_matches('-'));
+        variables
+            .entry("PATH".to_owned())
+            .or_insert(SYSTEMD_PATH.to_owned());
+        let command = CommandLine {
+            words: words.unwrap_or_default(),
+            environment: variables,
+            directory: directory.to_owned(),
+        };
+        let startup = command.startup(files, &self.name, &self.host_name)?;
+        let user = values("User").next_back().map_or("root", String::as_str);
+        if startup.container.as_ref().is_some_and(Container::is_podman)
+            && !["root", "0"].contains(&user)
+        {
             return Err(ConfigurationError::Sense(format!(
-                "{} does not run a member of `etcd` itself",
+                "{} runs Podman as {user}, whose containers root does not see",
                 self.name
             )));
-        };
-        let entries: Vec<_> = variables
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect();
-        let directory = values("WorkingDirectory")
-            .next_back()
-            .map_or("/", |it| it.trim_start_matches('-'));
-        Ok(Startup {
-            program: program.clone(),
-            settings: Settings::new(
-                arguments.iter().map(String::as_str),
-                entries.iter().map(String::as_str),
-            ),
-            places: vec![
-                ("/".to_owned(), "/".to_owned()),
-                (String::new(), directory.to_owned()),
-            ],
-        })
+        }
+        Ok(startup)
     }
 
     fn specified(&self, text: &str) -> String {
@@ -149,40 +149,21 @@ fn assignment(text: &str) -> Option<(String, String)> {
     Some((name.trim().to_owned(), unquoted.unwrap_or(value).to_owned()))
 }
 
-/// The RPM packages start it through `bash -c`.
-fn etcd_command(line: &str, variables: &IndexMap<String, String>) -> Option<Vec<String>> {
-    let is_named = |path: &str, names: &[&str]| {
-        path.starts_with('/')
-            && path
-                .rsplit('/')
-                .next()
-                .is_some_and(|it| names.contains(&it))
-    };
-    let mut words = shlex::split(line.trim_start_matches(['-', '+', '!']))?;
-    if let [shell, option, script] = &words[..]
-        && is_named(shell, &["sh", "bash"])
-        && option == "-c"
-    {
-        let is_prelude = |word: &String| word == "exec" || word.contains('=');
-        words = shlex::split(script)?
-            .into_iter()
-            .skip_while(is_prelude)
-            .collect();
-    }
+/// The words of `ExecStart`, with the variables that systemd itself fills in.
+fn words_of(line: &str, variables: &IndexMap<String, String>) -> Option<Vec<String>> {
     let value = |name: &str| variables.get(name).map_or("", String::as_str);
-    let expand = |word: &String| match word.strip_prefix('$').filter(|it| !it.starts_with('{')) {
-        Some(name) => shlex::split(value(name)).unwrap_or_default(),
-        None => {
-            let mut parts = word.split("${");
-            let start = parts.next().unwrap_or_default().to_owned();
-            vec![parts.fold(start, |done, part| match part.split_once('}') {
-                Some((name, rest)) => done + value(name) + rest,
-                None => done + "${" + part,
-            })]
-        }
+    let fill = |text: &str| {
+        let mut parts = text.split("${");
+        let start = parts.next().unwrap_or_default().to_owned();
+        parts.fold(start, |done, part| match part.split_once('}') {
+            Some((name, rest)) if !name.contains(':') => done + value(name) + rest,
+            _ => done + "${" + part,
+        })
     };
-    let words: Vec<_> = words.iter().flat_map(expand).collect();
-    // A gateway or a proxy is no member.
-    let is_member = words.get(1).is_none_or(|it| it.starts_with('-'));
-    (is_named(words.first()?, &["etcd"]) && is_member).then_some(words)
+    let expand = |word: &String| match word.strip_prefix('$').filter(|it| is_name(it)) {
+        Some(name) => shlex::split(value(name)).unwrap_or_default(),
+        None => vec![Vec::from_iter(word.split("$$").map(fill)).join("$")],
+    };
+    let words = shlex::split(line.trim_start_matches(['-', '+', '!']))?;
+    Some(words.iter().flat_map(expand).collect())
 }

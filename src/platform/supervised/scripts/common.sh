@@ -41,16 +41,31 @@ commit() {
     if has restorecon; then restorecon "$2"; fi
 }
 
+# A package's update would put its unit $real back. So $real becomes a copy in /etc, which takes precedence.
+override_unit() {
+    copy=/etc/systemd/system/${real#*/systemd/system/}
+    if [ -f "$copy" ] && [ "$(sha256_of "$copy")" != "$(sha256_of "$real")" ]; then
+        fail "systemd has not read $copy yet; run \`systemctl daemon-reload\`"
+    fi
+    mkdir -p "${copy%/*}"
+    cp -p "$real" "${copy%/*}/.rollwright-draft"
+    commit "${copy%/*}/.rollwright-draft" "$copy"
+    systemctl daemon-reload
+    echo "note: $copy now takes the place of $real, which stays as it is"
+    real=$copy
+}
+
 # Gives the file $1 the text $3, unless it has changed since it was read with the SHA-256 $2.
 rewrite() {
     real=$(readlink -f "$1")
     [ "$(sha256_of "$real")" = "$2" ] || fail "$1 has just been changed by somebody else"
+    case $real in /usr/lib/systemd/system/* | /lib/systemd/system/*) override_unit ;; esac
     keep "$real"
     draft=${real%/*}/.rollwright-draft
     cp -p "$real" "$draft"
     printf %s "$3" >"$draft"
     commit "$draft" "$real"
-    echo "note: the previous $1 is below /var/lib/rollwright/previous/$stamp"
+    echo "note: the previous $real is below /var/lib/rollwright/previous/$stamp"
 }
 
 # Puts the program $1 in the place of $2. A process that runs the old one goes on.
@@ -98,6 +113,7 @@ choose_raising_tool() {
 # The present data stays until the new is whole.
 restore() {
     [ -d "$data_dir" ] || fail "$data_dir does not exist; make it, for the user that etcd runs as"
+    provide_program
     snapshot=$(readlink -f "$snapshot")
     fresh=$data_dir/restoring-$stamp
     set -- --data-dir "$fresh" --name "$name" --initial-cluster "$members" \
@@ -122,6 +138,7 @@ restore() {
 }
 
 join() {
+    provide_program
     [ -z "${rehearsal:-}" ] || return 0
     require_stopped
     apply_changes

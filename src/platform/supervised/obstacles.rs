@@ -1,0 +1,158 @@
+//! What keeps rollwright's own scripts from managing a member. `init` and `check` both report these.
+
+use std::collections::BTreeSet;
+
+use super::{Configuration, Startup, image, scripts};
+use crate::cluster::SystemdSettings;
+use crate::etcd::{Channel, Settings};
+use crate::model::text::{list, one_line};
+use crate::model::{MemberOp, Version};
+use crate::ports::{HostReader, SshError};
+
+const OWN_INSTALL: &str = "give the cluster file its own `stage` and `install` under `commands`";
+/// A member with data passes over these, so Kubespray changes them without a restart. An image may set the last two.
+const WITHOUT_EFFECT: [&str; 4] = [
+    "initial-cluster",
+    "initial-cluster-state",
+    "unsupported-arch",
+    "version",
+];
+
+pub struct Obstacle {
+    pub hinders: Hindrance,
+    pub evidence: String,
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hindrance {
+    /// The member cannot be stopped, or may not come back as it was.
+    Stop,
+    /// It cannot be given another release.
+    Install,
+}
+
+/// A member's process.
+pub struct Running<'a> {
+    /// Its directory in `/proc`.
+    pub process: &'a str,
+    /// The first word of its command line.
+    pub program: &'a str,
+    pub settings: &'a Settings,
+}
+
+impl Hindrance {
+    pub fn operations(self) -> &'static [MemberOp] {
+        match self {
+            Self::Stop => &[MemberOp::Stop],
+            Self::Install => &[MemberOp::Stage, MemberOp::Install],
+        }
+    }
+}
+
+impl Obstacle {
+    pub(super) fn new(hinders: Hindrance, evidence: impl AsRef<str>, fix: impl AsRef<str>) -> Self {
+        Self {
+            hinders,
+            evidence: one_line(evidence.as_ref()),
+            fix: one_line(fix.as_ref()),
+        }
+    }
+
+    pub(super) fn of_unread_files(why: String) -> Self {
+        let fix = format!("have the unit start etcd with plain settings, or {OWN_INSTALL}");
+        Self::new(Hindrance::Install, why, fix)
+    }
+}
+
+pub(super) async fn of_unit(
+    settings: &SystemdSettings,
+    host: &dyn HostReader,
+    service: &str,
+    files: &Configuration,
+    running: Option<&Running<'_>>,
+) -> Result<Vec<Obstacle>, SshError> {
+    let startup = files.startup().map_err(SshError::Remote)?;
+    let process = running.map_or("", |it| it.process);
+    let script = format!(
+        "{}{}{}\n{}\nobstacles",
+        scripts::variables([("service", service), ("process", process)]),
+        scripts::describing(&startup),
+        scripts::COMMON,
+        scripts::UNIT
+    );
+    let printed = host.ask(script).await?.checked()?.text(0);
+    let on_host = printed
+        .lines()
+        .filter_map(|line| match Vec::from_iter(line.split('\t'))[..] {
+            ["stop", evidence, fix] => Some(Obstacle::new(Hindrance::Stop, evidence, fix)),
+            ["install", evidence, fix] => Some(Obstacle::new(Hindrance::Install, evidence, fix)),
+            _ => None,
+        });
+    let misread = running.and_then(|it| disagreement(&startup, it)).map(|evidence| {
+        let fix = "make the files say what the member runs with, or restart it by hand if they are right";
+        Obstacle::new(Hindrance::Stop, evidence, fix)
+    });
+    let of_image = startup
+        .container
+        .as_ref()
+        .and_then(|_| of_image(settings, files, &startup));
+    Ok(on_host.chain(misread).chain(of_image).collect())
+}
+
+/// A unit's own command is certain. What was read from a script or of a container counts only if
+/// the running member bears it out.
+pub(super) fn disagreement(startup: &Startup, running: &Running<'_>) -> Option<String> {
+    let source = match (&startup.wrapper, &startup.container) {
+        (Some(wrapper), _) => wrapper,
+        (None, Some(_)) => "its unit",
+        (None, None) => return None,
+    };
+    let given = |settings: &Settings| {
+        let all = settings.all();
+        let given =
+            all.filter(|it| it.channel != Channel::File && !WITHOUT_EFFECT.contains(&it.name));
+        BTreeSet::from_iter(given.map(|it| (it.spelling(), it.value)))
+    };
+    let (read, real) = (given(&startup.settings), given(running.settings));
+    // The values may be secrets.
+    let names = BTreeSet::from_iter(read.symmetric_difference(&real).map(|it| &it.0));
+    let program = running.program.trim_start_matches("./");
+    if startup.container.is_none() && !std::path::Path::new(&startup.program).ends_with(program) {
+        return Some(format!(
+            "it runs {program}, and {source} would start {}",
+            startup.program
+        ));
+    }
+    (!names.is_empty()).then(|| {
+        format!(
+            "it does not run as {source} would start it: they differ in {}",
+            list(names)
+        )
+    })
+}
+
+/// Tries the edit with a release that no image has, since any other would show the same.
+fn of_image(
+    settings: &SystemdSettings,
+    files: &Configuration,
+    startup: &Startup,
+) -> Option<Obstacle> {
+    let release: Version = "3.999.0".parse().ok()?;
+    let next = match image::successor(settings.etcd_image.as_ref(), &startup.program, &release) {
+        Ok(next) => next,
+        Err(why) => {
+            let fix = "set `systemd.etcd_image`, such as registry.example.com/etcd:v{{ version }}";
+            return Some(Obstacle::new(Hindrance::Install, why, fix));
+        }
+    };
+    let why = match files.with_image(&next) {
+        Ok(after) => {
+            let lost = files.changes_to(&after).find(|it| it.would_be_lost())?;
+            format!("its image is named in {}, which is generated", lost.path)
+        }
+        Err(why) => why,
+    };
+    let fix = format!("name the whole image in a unit or a script of your own, or {OWN_INSTALL}");
+    Some(Obstacle::new(Hindrance::Install, why, fix))
+}
