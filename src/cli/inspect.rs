@@ -32,7 +32,20 @@ pub async fn plan(args: PlanArgs) -> Result<(), Failure> {
         steps: &forecast.steps,
     };
     answer(&args.format, &plan, || plan.to_string())?;
-    match (preflight::refusal(&checks), &args.out) {
+    let certain = forecast.steps.iter().filter(|it| it.must_fail);
+    let mut failures = certain.filter_map(|it| {
+        Some(format!(
+            "with these inputs, step `{}` must fail: {}",
+            it.step,
+            it.failure.as_ref()?
+        ))
+    });
+    match (
+        preflight::refusal(&checks)
+            .map(|it| it.to_string())
+            .or_else(|| failures.next()),
+        &args.out,
+    ) {
         (Some(refusal), _) => Err(Failure::new(Exit::Refused, refusal)),
         (None, Some(path)) => {
             SavedPlan::of(&bound.ingredients(), &cluster_state).write(&plan, path)

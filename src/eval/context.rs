@@ -11,7 +11,7 @@ use crate::cluster::Cluster;
 use crate::journal::RunState;
 use crate::model::text::suggestion;
 use crate::model::{ClusterState, EtcdName, HostName, Masker, Script, Version, time};
-use crate::runbook::{InputKind, Items, ListedItem, Passed, Use};
+use crate::runbook::{Input, Items, ListedItem, Passed, Use, check_conditions};
 use crate::syntax::{Diagnostic, EvalError, Span, Template, parse_count};
 
 const MOST_ITEMS: usize = 10_000;
@@ -326,10 +326,12 @@ impl EvalContext<'_> {
         for (name, input) in &used.runbook.inputs {
             let value = match used.inputs.get(name) {
                 None => input.default.clone(),
-                Some(passed) => self.passed(scope, passed, input.kind)?,
+                Some(passed) => self.passed(scope, passed, input)?,
             };
             values.extend(value.map(|value| (name.clone(), value)));
         }
+        check_conditions(&used.runbook.inputs, &values)
+            .map_err(|(span, why)| Unresolved::invalid(&span, why))?;
         Ok(values)
     }
 
@@ -338,16 +340,19 @@ impl EvalContext<'_> {
         &self,
         scope: &Scope<'_>,
         passed: &Passed,
-        kind: InputKind,
+        input: &Input,
     ) -> Resolved<Option<Value>> {
         match passed {
             Passed::Secret(_) => Ok(None),
             Passed::List(items) => {
                 let items = items.iter().map(|item| self.value(scope, None, item));
-                items.collect::<Resolved<_>>().map(Some)
+                let value = input.convert(items.collect::<Resolved<_>>()?);
+                value
+                    .map(Some)
+                    .map_err(|error| Unresolved::invalid(&input.span, error))
             }
             Passed::Value(template) => {
-                let value = kind.convert(self.value(scope, None, template)?);
+                let value = input.convert(self.value(scope, None, template)?);
                 value
                     .map(Some)
                     .map_err(|error| Unresolved::invalid(&template.span, error))

@@ -15,20 +15,20 @@ use crate::runbook::{Input, InputKind};
 pub fn ask_input(name: &str, input: &Input) -> Option<Value> {
     if input.kind == InputKind::Secret {
         let typed = rpassword::prompt_password(format!("Secret input `{name}`: ")).ok()?;
-        return input.kind.parse(&typed).ok();
+        return input.parse(&typed).ok();
     }
     let mut stderr = io::stderr();
     if let Some(description) = &input.description {
         writeln!(stderr, "{}", printable(description)).ok()?;
     }
     loop {
-        write!(stderr, "Input `{name}` ({}): ", input.kind).ok()?;
+        write!(stderr, "Input `{name}` ({}): ", input.allowed()).ok()?;
         let typed = io::stdin()
             .lines()
             .next()?
             .ok()
             .filter(|typed| !typed.trim().is_empty())?;
-        match input.kind.parse(&typed) {
+        match input.parse(&typed) {
             Ok(value) => return Some(value),
             Err(error) => writeln!(stderr, "{}", printable(&error)).ok()?,
         }

@@ -47,6 +47,16 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 pub fn suggestion<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> String {
     const MOST_COMPARED: usize = 1000;
     const MOST_NAMED: usize = 100;
+    const DESTRUCTIVE: [&str; 8] = [
+        "restore",
+        "remove",
+        "retire",
+        "replace",
+        "rebuild",
+        "revert",
+        "downgrade",
+        "abandon",
+    ];
     let known: Vec<String> = known
         .into_iter()
         .map(|name| name.as_ref().to_owned())
@@ -54,7 +64,11 @@ pub fn suggestion<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>
     let typed = typed.to_lowercase();
     let distance = |name: &&String| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
     let close = |name: &&String| {
-        let allowed = name.len().max(3) / 3;
+        // Somebody who has typed `restart` does not mean `restore`, so these are offered for a slip of one key alone.
+        let destroys = DESTRUCTIVE
+            .iter()
+            .any(|word| name.contains(word) && !typed.contains(word));
+        let allowed = if destroys { 1 } else { name.len().max(3) / 3 };
         typed.len() < 100
             && typed.len().abs_diff(name.len()) <= allowed
             && distance(name) <= allowed

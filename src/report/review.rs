@@ -18,13 +18,21 @@ pub fn review(runbook: &Runbook) -> String {
             .default
             .as_ref()
             .map_or("required".to_owned(), ToString::to_string);
+        let conditions = input
+            .conditions
+            .iter()
+            .map(|it| format!("(It must hold that {}.)", it.that.written()));
         [
             name.clone(),
-            input.kind.to_string(),
+            input.allowed(),
             default,
-            input.description.clone().unwrap_or_default(),
+            joined(input.description.iter().cloned().chain(conditions), " "),
         ]
     });
+    let vars = runbook
+        .vars
+        .iter()
+        .map(|(name, value)| [name.clone(), value.clone()]);
     let risks = runbook.all_steps().into_iter().flat_map(|step| {
         let marks = [
             ("Outage", &step.outage),
@@ -40,6 +48,7 @@ pub fn review(runbook: &Runbook) -> String {
             "Inputs",
             table(["Name", "Type", "Default", "Meaning"], inputs),
         ),
+        ("Vars", table(["Name", "Value"], vars)),
         ("Declared risks", table(["Step", "Risk", "Why"], risks)),
         ("Flow", block("mermaid", &Diagram::of(runbook))),
         ("Steps", steps(&runbook.steps, "")),

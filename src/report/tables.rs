@@ -242,6 +242,9 @@ struct RecoverySummary {
 #[derive(Serialize)]
 struct InputSummary {
     r#type: String,
+    choices: Vec<serde_json::Value>,
+    #[serde(skip)]
+    allowed: String,
     required: bool,
     default: Option<serde_json::Value>,
     description: Option<String>,
@@ -291,6 +294,8 @@ impl RunbookSummary {
                 name.clone(),
                 InputSummary {
                     r#type: input.kind.to_string(),
+                    choices: input.choices.clone(),
+                    allowed: input.allowed(),
                     required: default.is_none(),
                     default,
                     description,
@@ -327,7 +332,7 @@ impl RunbookSummary {
                 });
             [
                 name.clone(),
-                input.r#type.clone(),
+                input.allowed.clone(),
                 default,
                 input.description.clone().unwrap_or_default(),
             ]

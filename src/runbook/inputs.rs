@@ -6,9 +6,11 @@ use indexmap::IndexMap;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use crate::model::text::suggestion;
+use crate::model::text::{list, suggestion};
 use crate::model::{Version, time};
-use crate::syntax::{Content, Diagnostic, Diagnostics, Node, Reader, Source, Span, parse_bool};
+use crate::syntax::{
+    Content, Diagnostic, Diagnostics, Fact, Facts, Node, Reader, Source, Span, Template, parse_bool,
+};
 
 #[derive(Clone, Debug)]
 pub struct Input {
@@ -16,6 +18,16 @@ pub struct Input {
     pub kind: InputKind,
     pub description: Option<String>,
     pub default: Option<Value>,
+    /// Without any, each value of the type is allowed.
+    pub choices: Vec<Value>,
+    pub conditions: Vec<InputCondition>,
+}
+
+/// It sees all inputs but the secrets, and nothing else.
+#[derive(Clone, Debug)]
+pub struct InputCondition {
+    pub that: Template,
+    pub message: Option<Template>,
 }
 
 #[derive(
@@ -96,7 +108,7 @@ impl InputKind {
         }
     }
 
-    pub fn read(self, node: &Node) -> Result<Value, String> {
+    fn read(self, node: &Node) -> Result<Value, String> {
         match &node.content {
             Content::Scalar { text, .. } => self.parse(text),
             Content::List(_) if self == Self::List => Ok(node.to_json()),
@@ -106,9 +118,75 @@ impl InputKind {
 }
 
 impl Input {
+    pub fn parse(&self, text: &str) -> Result<Value, String> {
+        self.chosen(self.kind.parse(text)?)
+    }
+
+    pub fn convert(&self, value: Value) -> Result<Value, String> {
+        self.chosen(self.kind.convert(value)?)
+    }
+
+    pub fn read(&self, node: &Node) -> Result<Value, String> {
+        self.chosen(self.kind.read(node)?)
+    }
+
+    /// It offers no nearest choice, which might do something quite different.
+    fn chosen(&self, value: Value) -> Result<Value, String> {
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(&value), Vec::as_slice);
+        let is_allowed = |item: &&Value| {
+            self.choices.is_empty() || self.choices.iter().any(|it| as_text(it) == as_text(item))
+        };
+        match items.iter().find(|it| !is_allowed(it)) {
+            None => Ok(value),
+            Some(other) => Err(format!(
+                "`{}` is not allowed; choose from {}",
+                as_text(other),
+                list(self.choices.iter().map(as_text))
+            )),
+        }
+    }
+
+    /// Its type, or its choices.
+    pub fn allowed(&self) -> String {
+        match (&self.choices[..], self.kind) {
+            ([], kind) => kind.to_string(),
+            (choices, InputKind::List) => format!("any of {}", list(choices.iter().map(as_text))),
+            (choices, _) => format!("one of {}", list(choices.iter().map(as_text))),
+        }
+    }
+
     pub fn variable_for(name: &str) -> String {
         format!("ROLLWRIGHT_INPUT_{}", name.to_uppercase().replace('-', "_"))
     }
+}
+
+fn as_text(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Returns the first condition that `values` do not meet, with the words for the operator.
+pub fn check_conditions(
+    declared: &IndexMap<String, Input>,
+    values: &IndexMap<String, Value>,
+) -> Result<(), (Span, String)> {
+    let inputs = Fact::named(values.iter().map(|(name, value)| (name, Fact::data(value))));
+    let facts = Facts::default().with("inputs", inputs);
+    for (name, input) in declared {
+        for InputCondition { that, message } in &input.conditions {
+            let why = match that.truth(&facts) {
+                Ok(true) => continue,
+                Ok(false) => (message.as_ref().and_then(|it| it.render(&facts).ok()))
+                    .unwrap_or_else(|| format!("it is not true that {}", that.written())),
+                Err(error) => error.to_string(),
+            };
+            return Err((that.span.clone(), format!("input `{name}`: {}", why.trim())));
+        }
+    }
+    Ok(())
 }
 
 /// A values file: a mapping from input names to values.
@@ -130,9 +208,9 @@ pub fn read_values(source: &Arc<Source>) -> Result<IndexMap<String, (Span, Node)
 
 impl Supplied<'_> {
     /// The value that was typed or put in a file for this run, as opposed to lying about.
-    fn explicit(&self, name: &str, kind: InputKind) -> Option<Result<Value, Diagnostic>> {
+    fn explicit(&self, name: &str, input: &Input) -> Option<Result<Value, Diagnostic>> {
         if let Some((_, text)) = self.set.iter().rfind(|(typed, _)| typed == name) {
-            return Some(match kind {
+            return Some(match input.kind {
                 InputKind::Secret => Err(Diagnostic::new(format!(
                     "`{name}` is a secret, and `--set` would show it in the process list"
                 ))
@@ -140,20 +218,20 @@ impl Supplied<'_> {
                     "set {} or use `--values`",
                     Input::variable_for(name)
                 ))),
-                _ => kind
+                _ => input
                     .parse(text)
                     .map_err(|e| Diagnostic::new(format!("--set {name}: {e}"))),
             });
         }
         let (_, node) = self.file.get(name)?;
-        Some(kind.read(node).map_err(|error| {
+        Some(input.read(node).map_err(|error| {
             Diagnostic::at(&node.span, format!("input `{name}`: {error}")).concealed()
         }))
     }
 
-    fn ambient(&self, name: &str, kind: InputKind) -> Option<Result<Value, Diagnostic>> {
+    fn ambient(&self, name: &str, input: &Input) -> Option<Result<Value, Diagnostic>> {
         let variable = Input::variable_for(name);
-        let value = kind.parse(&(self.environment)(&variable)?);
+        let value = input.parse(&(self.environment)(&variable)?);
         Some(value.map_err(|error| Diagnostic::new(format!("{variable}: {error}"))))
     }
 
@@ -168,7 +246,7 @@ impl Supplied<'_> {
         let mut errors = self.unknown_names(declared);
         let mut inputs = Inputs::default();
         for (name, input) in declared {
-            let explicit = self.explicit(name, input.kind);
+            let explicit = self.explicit(name, input);
             let value = match (began.and_then(|began| began.get(name)), explicit) {
                 (Some(old), Some(Ok(new))) if *old != new => Err(Diagnostic::new(format!(
                     "the run began with `{name}` set to {old}, and its inputs cannot change"
@@ -176,7 +254,7 @@ impl Supplied<'_> {
                 .help("leave it out, or abandon the run and start a new one")),
                 (Some(old), None) => Ok(old.clone()),
                 (_, explicit) => explicit
-                    .or_else(|| self.ambient(name, input.kind))
+                    .or_else(|| self.ambient(name, input))
                     .or_else(|| input.default.clone().map(Ok))
                     .or_else(|| ask(name, input).map(Ok))
                     .unwrap_or_else(|| Err(missing(name, input))),
@@ -188,6 +266,10 @@ impl Supplied<'_> {
                 Some(value) => drop(inputs.values.insert(name.clone(), value)),
                 None => {}
             }
+        }
+        if errors.is_empty() {
+            let checked = check_conditions(declared, &inputs.values);
+            errors.absorb(checked.map_err(|(span, why)| Diagnostic::at(&span, why)));
         }
         errors.into_result(Some(inputs))
     }
@@ -216,8 +298,11 @@ fn missing(name: &str, input: &Input) -> Diagnostic {
     let variable = Input::variable_for(name);
     Diagnostic::at(&input.span, format!("missing input `{name}`")).help(match input.kind {
         InputKind::Secret => format!("set {variable}, or put it in a `--values` file"),
-        kind => {
-            format!("pass `--set {name}=<{kind}>`, put it in a `--values` file, or set {variable}")
+        _ => {
+            let allowed = input.allowed();
+            format!(
+                "pass `--set {name}=<{allowed}>`, put it in a `--values` file, or set {variable}"
+            )
         }
     })
 }

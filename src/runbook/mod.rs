@@ -17,7 +17,9 @@ pub use action::{Action, Workplace};
 pub use effect::has_effect;
 #[cfg(feature = "lab")]
 pub use habits::stopping_words;
-pub use inputs::{Input, InputKind, Inputs, Supplied, read_values};
+pub use inputs::{
+    Input, InputCondition, InputKind, Inputs, Supplied, check_conditions, read_values,
+};
 pub use parse::{Parser, Place, Resolver, Vocabulary, no_arguments};
 pub use platform::{FactShapes, PlatformStep, StepSyntax, StepTraits};
 pub use recovery::{Origin, Recovery, Remedy, Requirement};
@@ -36,6 +38,8 @@ pub struct Runbook {
     pub title: Option<String>,
     pub description: Option<String>,
     pub inputs: IndexMap<String, Input>,
+    /// They are as written, for a reader. The templates have them put in already.
+    pub vars: Vec<(String, String)>,
     /// The etcd release that the runbook leads to.
     pub target: Option<Template>,
     /// Gives the releases to pass through. With it, `target` may be several hops away.
@@ -59,6 +63,7 @@ impl Runbook {
             title: None,
             description: None,
             inputs: IndexMap::new(),
+            vars: Vec::new(),
             target: None,
             via: None,
             kubernetes: None,

@@ -11,6 +11,7 @@ pub fn runbook() -> Value {
     with_steps(record([
         ("schema! name! title description", text()),
         ("inputs", inputs()),
+        ("vars", named(json!({}))),
         ("target", record([("etcd kubernetes via", text())])),
         ("requires mends", checks()),
         ("steps!", steps()),
@@ -48,6 +49,11 @@ fn inputs() -> Value {
         ("type!", choice(InputKind::VARIANTS.to_vec())),
         ("description", text()),
         ("default", one_or_more(text())),
+        ("choices", list(text())),
+        (
+            "assert",
+            one_or_more(either(text(), record([("that! message", text())]))),
+        ),
     ]))
 }
 

@@ -10,5 +10,5 @@ mod yaml;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use reader::{Fields, Reader, parse_bool, parse_count};
 pub use source::{Source, Span};
-pub use template::{EvalError, Fact, Facts, Shape, Template};
+pub use template::{EvalError, Fact, Facts, Shape, Template, Vars};
 pub use yaml::{Content, Node};

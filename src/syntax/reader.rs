@@ -14,6 +14,8 @@ pub type Entries = IndexMap<String, (Span, Node)>;
 #[derive(Default)]
 pub struct Reader {
     pub errors: Diagnostics,
+    /// These are put into each template that is read. Only a runbook has them.
+    pub vars: Option<super::Vars>,
 }
 
 /// A mapping whose keys have been checked against the known ones.
@@ -222,11 +224,23 @@ impl Reader {
         self.checked(template, variables)
     }
 
+    /// Adds one to [`Self::vars`]. `variables` are all that a template has anywhere.
+    pub fn var(&mut self, name: &str, node: &Node, variables: &Shape) {
+        let defined = self.vars.get_or_insert_default().define(name, node);
+        if let Some(template) = self.errors.absorb(defined) {
+            self.errors.absorb(template.check(variables));
+        }
+    }
+
     fn checked(
         &mut self,
         template: Result<Template, Diagnostic>,
         variables: &Shape,
     ) -> Option<Template> {
+        let template = match &self.vars {
+            Some(vars) => template.and_then(|it| vars.expand(it)),
+            None => template,
+        };
         let template = self.errors.absorb(template)?;
         self.errors.absorb(template.check(variables))?;
         Some(template)

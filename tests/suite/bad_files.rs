@@ -329,3 +329,51 @@ fn an_include_is_read_in_its_place_and_may_lose_nothing() {
     refused("  - include: etcd-backup\n  - { id: backup, ssh: ls }")
         .expect_text("another step has the id `backup`");
 }
+
+#[test]
+fn an_input_outside_its_choices_or_conditions_is_refused_before_a_run_exists() {
+    let book = runbook(
+        "  - { id: x, local: 'true' }
+inputs:
+  batch:
+    type: int
+    default: 1
+    assert: [inputs.batch > 0, { that: \"inputs.batch == 1 or inputs.site == 'test'\", message: '{{ inputs.site }} takes one at a time' }]
+  site: { type: string, choices: [test, prod], default: prod }
+  parts: { type: list, choices: [main, events], default: [] }",
+    );
+    for (given, words) in [
+        ("site=prd", "`prd` is not allowed; choose from test, prod"),
+        ("parts=main,cilium", "`cilium` is not allowed"),
+        (
+            "batch=0",
+            "input `batch`: it is not true that inputs.batch > 0",
+        ),
+        ("batch=2", "input `batch`: prod takes one at a time"),
+    ] {
+        run(&book, CLUSTER, &["--set", given]).expect_text(words);
+    }
+    run(
+        &book.replace("default: prod", "default: live"),
+        CLUSTER,
+        &[],
+    )
+    .expect_text("`live` is not allowed");
+}
+
+#[test]
+fn a_var_is_checked_where_it_is_used_and_no_destructive_word_is_suggested() {
+    let book = runbook(
+        "  - { id: early, confirm: '{{ vars.result }}' }
+  - { id: x, confirm: '{{ vars.header }}' }
+  - { id: y, confirm: '{{ vars.heder }}' }
+  - { id: z, member: restart }
+inputs: { token: { type: secret } }
+vars: { header: 'Bearer {{ inputs.token }}', result: '{{ steps.x.stdout }}' }",
+    );
+    run(&book, CLUSTER, &[])
+        .expect_text("no step named `x` comes before this")
+        .expect_text("`inputs.token` cannot be used here")
+        .expect_text("did you mean `header`?")
+        .expect_no_text("did you mean `restore`?");
+}

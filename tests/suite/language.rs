@@ -198,3 +198,29 @@ fn each_acceptance_is_given_by_name_and_journaled() {
     let last: serde_json::Value = serde_json::from_str(events.lines().last().unwrap()).unwrap();
     assert_eq!(last["outcome"], "succeeded");
 }
+
+#[test]
+fn vars_follow_their_host_stay_text_and_keep_secrets_masked() {
+    let scene = Scene::new(3);
+    let steps = "
+  - { id: x, hosts: vars.chosen, when: vars.is_wanted, ssh: 'echo {{ vars.line }} >got; echo {{ vars.header }}' }
+  - { id: here, local: 'echo local {{ vars.line }}' }
+inputs: { token: { type: secret }, site: { type: string, choices: [x, y], default: x } }
+vars:
+  chosen: [a, b]
+  is_wanted: \"{{ host.name != 'b' and host.etcd.main.state == 'healthy' }}\"
+  line: '{{ host.name }}; $(touch ran) {{ inputs.site }}'
+  header: Bearer {{ inputs.token }}";
+    let run = scene
+        .run(steps)
+        .env("ROLLWRIGHT_INPUT_TOKEN", "hunter2")
+        .output();
+    run.expect_exit(0)
+        .expect_text("| Bearer ***")
+        .expect_no_text("hunter2")
+        .expect_text("| local c; $(touch ran) x");
+    assert_eq!(
+        ["a", "b", "c"].map(|it| scene.read(it, "got").trim().to_owned()),
+        ["a; $(touch ran) x", "", ""]
+    );
+}

@@ -286,7 +286,8 @@ fn a_saved_plan_binds_a_resumed_run_until_a_step_has_begun() {
 #[test]
 fn a_plan_shows_variables_and_an_assertion_that_the_inputs_break() {
     let scene = Scene::new(1);
-    let steps = "  - { id: sane, assert: inputs.n > 1 }
+    let steps = "  - { id: maybe, when: { ssh: 'false' }, steps: [{ id: spared, assert: inputs.n > 5 }] }
+  - { id: sane, assert: inputs.n > 1 }
   - { id: ask, ssh: 'true', env: { URL: '{{ host.endpoints.main.url }}', WORD: '{{ inputs.word }}' } }
 inputs: { n: { type: int, default: 1 }, word: { type: secret } }";
     let plan = scene
@@ -298,6 +299,8 @@ inputs: { n: { type: int, default: 1 }, word: { type: secret } }";
         &scene.operator.write("test.yaml", &runbook(steps)),
     ])
     .output()
+    .expect_exit(4)
+    .expect_text("with these inputs, step `sane` must fail")
     .expect_text("WOULD FAIL: it is not true that `inputs.n > 1`")
     .expect_text(&format!(
         "with URL={}",

@@ -92,6 +92,7 @@ impl Walker<'_> {
                         .all(|it| it.starts_with(&["inputs"]))
                 {
                     planned.failure = message.or(Some(format!("it is not true that {that}")));
+                    planned.must_fail = !self.is_doubtful;
                 }
                 Some(that.to_string())
             }

@@ -22,6 +22,9 @@ pub struct Planned {
     pub refusal: Option<String>,
     /// An assertion that does not hold now.
     pub failure: Option<String>,
+    /// No condition of its own or around it can keep the run from that failure.
+    #[serde(skip)]
+    pub must_fail: bool,
     pub recoveries: Vec<String>,
     pub outage: Option<String>,
     /// What else the guard will ask before it.

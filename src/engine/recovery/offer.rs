@@ -185,9 +185,9 @@ impl<'p> Candidate<'p> {
                         values: values.clone(),
                         ..Inputs::default()
                     });
-                    context.passed(&own, passed, input.kind).map_err(Some)
+                    context.passed(&own, passed, input).map_err(Some)
                 }
-                Some(passed) => context.passed(&scope, passed, input.kind).map_err(Some),
+                Some(passed) => context.passed(&scope, passed, input).map_err(Some),
                 None => Ok(input.default.clone()),
             };
             match value.and_then(|value| value.ok_or(None)) {
@@ -205,6 +205,8 @@ impl<'p> Candidate<'p> {
                 }
             }
         }
+        let unmet = || crate::runbook::check_conditions(&self.recovery.body.inputs, &values).err();
+        let lack = lack.or_else(|| Some(format!("its {}", unmet()?.1)));
         (values, lack)
     }
 }

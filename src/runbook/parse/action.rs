@@ -357,7 +357,8 @@ impl Parser<'_, '_> {
     }
 
     fn passed(&mut self, to: &Runbook, name: &str, node: &Node, place: &Place) -> Option<Passed> {
-        match (to.inputs.get(name)?.kind, &node.content) {
+        let input = to.inputs.get(name)?;
+        match (input.kind, &node.content) {
             (InputKind::Secret, _) => {
                 let template = self.template(node, place, SecretAccess::WithSecrets)?;
                 let spelled: String = template.written().split_whitespace().collect();
@@ -386,9 +387,9 @@ impl Parser<'_, '_> {
                     .filter_map(|item| self.text(item, place))
                     .collect(),
             )),
-            (kind, _) => {
+            _ => {
                 let template = self.text(node, place)?;
-                self.literal_parses(template, |text| kind.parse(text))
+                self.literal_parses(template, |text| input.parse(text))
                     .map(Passed::Value)
             }
         }

@@ -32,7 +32,10 @@ impl Parser<'_, '_> {
         }
         let steps = self.reader.required(&fields, "steps")?;
         self.family.chain.push(source);
+        let outer_vars = self.reader.vars.clone();
+        self.vars(fields.get("vars"));
         let steps = self.steps(steps, place);
+        self.reader.vars = outer_vars;
         self.family.chain.pop();
         steps
     }

@@ -3,6 +3,7 @@
 mod action;
 mod etcd;
 mod include;
+mod inputs;
 mod recovery;
 mod step;
 mod variables;
@@ -15,10 +16,10 @@ use strum::IntoEnumIterator;
 pub use etcd::no_arguments;
 pub use variables::Place;
 
-use super::{Input, InputKind, Recovery, Runbook};
+use super::{InputKind, Recovery, Runbook};
 use crate::model::{Check, MemberOp, StepId, StepPath, Version};
 use crate::syntax::{
-    Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Span, Template,
+    Content, Diagnostic, Diagnostics, Fields, Node, Reader, Shape, Source, Template,
 };
 use variables::SecretAccess;
 
@@ -28,6 +29,7 @@ const KEYS: &[&str] = &[
     "title",
     "description",
     "inputs",
+    "vars",
     "target",
     "requires",
     "mends",
@@ -170,6 +172,7 @@ impl Parser<'_, '_> {
             .get("inputs")
             .and_then(|node| self.inputs(node))
             .unwrap_or_default();
+        let vars = self.vars(fields.get("vars"));
         self.has_target = fields.get("target").is_some();
         let [kubernetes, target, via] = fields
             .get("target")
@@ -187,6 +190,7 @@ impl Parser<'_, '_> {
             title,
             description,
             inputs,
+            vars,
             target,
             via,
             kubernetes,
@@ -216,61 +220,6 @@ impl Parser<'_, '_> {
 
     fn prose(&mut self, fields: &Fields<'_>, key: &str) -> Option<String> {
         Some(self.reader.text(fields.get(key)?)?.trim().to_owned())
-    }
-
-    fn inputs(&mut self, node: &Node) -> Option<IndexMap<String, Input>> {
-        let mut inputs = IndexMap::new();
-        for (name, (span, node)) in self.reader.entries(node)? {
-            self.reader.name(name, span, "_-");
-            let variable = Input::variable_for(name);
-            if let Some(twin) = self
-                .inputs
-                .keys()
-                .find(|twin| Input::variable_for(twin) == variable)
-            {
-                let message = format!("`{name}` and `{twin}` would both be read from {variable}");
-                self.reader.error(span, message, "rename one");
-            }
-            let input = self.input(name, span, node);
-            self.inputs
-                .insert(name.clone(), input.as_ref().map(|input| input.kind));
-            inputs.extend(input.map(|input| (name.clone(), input)));
-        }
-        Some(inputs)
-    }
-
-    fn input(&mut self, name: &str, span: &Span, node: &Node) -> Option<Input> {
-        let fields = self
-            .reader
-            .fields(node, &["type", "description", "default"])?;
-        let kind = self.reader.required(&fields, "type")?;
-        let kind = self.reader.variant::<InputKind>(kind, "type")?;
-        let default = fields.get("default").and_then(|node| {
-            let computed =
-                matches!(&node.content, Content::Scalar { text, .. } if text.contains("{{"));
-            if computed && kind != InputKind::Secret && self.computed_defaults.is_some() {
-                let template = self.text(node, &Place::in_recovery())?;
-                self.computed_defaults
-                    .as_mut()?
-                    .insert(name.to_owned(), template);
-                return None;
-            }
-            let value = match kind {
-                InputKind::Secret => {
-                    Err("a secret cannot have a default: runbooks are journaled".into())
-                }
-                _ => kind.read(node),
-            };
-            self.reader
-                .errors
-                .absorb(value.map_err(|error| Diagnostic::at(&node.span, error)))
-        });
-        Some(Input {
-            span: span.clone(),
-            kind,
-            description: self.prose(&fields, "description"),
-            default,
-        })
     }
 
     /// These are the targets for Kubernetes and for etcd, and the way there.

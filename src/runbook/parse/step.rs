@@ -201,6 +201,7 @@ impl Parser<'_, '_> {
         let text = self.reader.text(node)?;
         let variables = [
             "inputs.",
+            "vars.",
             "groups.",
             "host.",
             "etcd.",

@@ -195,6 +195,32 @@ impl Parser<'_, '_> {
             )
     }
 
+    /// Whether a var may have what it names depends on the place where it is used, and is checked there.
+    pub(super) fn vars(&mut self, node: Option<&Node>) -> Vec<(String, String)> {
+        let anywhere = Place {
+            has_item: true,
+            ..Place::in_recovery()
+        };
+        let variables = self
+            .shape(&anywhere, SecretAccess::WithSecrets)
+            .with("ladder", Shape::Any);
+        let mut written = Vec::new();
+        for (name, (span, node)) in node
+            .and_then(|it| self.reader.entries(it))
+            .into_iter()
+            .flatten()
+        {
+            self.reader.name(name, span, "_-");
+            self.reader.var(name, node, &variables);
+            let value = node.to_json();
+            written.push((
+                name.clone(),
+                value.as_str().map_or_else(|| value.to_string(), Into::into),
+            ));
+        }
+        written
+    }
+
     /// A step's result or a checkpoint can be used only after it.
     fn looks_back(&mut self, template: Template) -> Option<Template> {
         for names in template.variables() {

@@ -9,6 +9,7 @@ mod shape;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod vars;
 
 use std::ops::Range;
 
@@ -16,6 +17,7 @@ use minijinja::machinery::{self, Token};
 
 pub use facts::{Fact, Facts};
 pub use shape::Shape;
+pub use vars::Vars;
 
 use super::{Diagnostic, Diagnostics, Span};
 use crate::model::{Masker, Script};
@@ -30,7 +32,11 @@ type Edit = (Range<usize>, String);
 pub struct Template {
     pub span: Span,
     written: Box<str>,
-    /// `written` with its comparisons rewritten and its bounds put in.
+    /// `written` with its vars put in. The places of `references` are in this.
+    source: Box<str>,
+    /// It was written as an expression, without `{{ }}`.
+    is_bare: bool,
+    /// `source` with its comparisons rewritten and its bounds put in.
     program: Box<str>,
     /// Set where the whole is one expression, whose value then keeps its type.
     expression: Option<Box<str>>,
@@ -99,6 +105,8 @@ impl Template {
         Ok(Self {
             span: span.clone(),
             written: written.into(),
+            source: written.into(),
+            is_bare: bare,
             program: rewrite(written, &tokens, whole).into(),
             expression: expression.map(|(tokens, part)| rewrite(written, tokens, part).into()),
             references: references::find(&tokens, &variables),
@@ -129,15 +137,15 @@ impl Template {
     pub fn place_of(&self, word: &str) -> Span {
         let parts = self.references.iter().flat_map(|reference| &reference.0);
         let mut found = parts.filter(|(name, _)| name.as_deref() == Some(word));
-        let anywhere = || self.written.find(word).map(|at| at..at + word.len());
+        let anywhere = || self.source.find(word).map(|at| at..at + word.len());
         let place = found.next().map(|(_, at)| at.clone()).or_else(anywhere);
-        self.span.narrow(&self.written, place.unwrap_or_default())
+        self.span.narrow(&self.source, place.unwrap_or_default())
     }
 
     pub(super) fn check(&self, variables: &Shape) -> Result<(), Diagnostics> {
         let mut errors = Diagnostics::default();
         for reference in &self.references {
-            errors.absorb(variables.check(reference, |part| self.span.narrow(&self.written, part)));
+            errors.absorb(variables.check(reference, |part| self.span.narrow(&self.source, part)));
         }
         errors.into_result(Some(()))
     }
