@@ -17,7 +17,7 @@ use crate::model::{ClusterId, EtcdName, KnownSnapshot, Masker, RunId, StatusDocu
 use crate::observe::survey::Logs;
 use crate::prompt;
 use crate::report::{ClusterRow, Overview};
-use crate::syntax::Source;
+use crate::syntax::{Content, Reader, Source};
 
 /// The rows that are ready by then come in the order of their files, and the others as they arrive.
 const IN_ORDER_FOR: Duration = Duration::from_secs(3);
@@ -100,12 +100,14 @@ fn cluster_files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     let entries = path
         .read_dir()
         .map_err(|error| unusable(format!("cannot be read: {error}")))?;
+    // A file that cannot be parsed may well be a cluster's, and gets a row that says so.
     let is_other = |file: &Path| {
-        Source::read(file).is_ok_and(|it| {
-            !it.text
-                .lines()
-                .any(|line| line.trim_start().starts_with("platform:"))
-        })
+        let root = Source::read(file)
+            .ok()
+            .and_then(|it| Reader::default().document(&it));
+        root.is_some_and(
+            |it| !matches!(it.content, Content::Map(keys) if keys.contains_key("platform")),
+        )
     };
     let mut files = Vec::from_iter(entries.flatten().map(|it| it.path()));
     files.retain(|it| {
@@ -138,6 +140,7 @@ async fn fill(row: &mut ClusterRow, file: &Path, records: &Records) -> Result<()
         .map_err(|it| it.first_message().unwrap_or_default())?;
     let name = &loaded.cluster.name;
     row.cluster.clone_from(name);
+    row.is_identified = true;
     // This stays if the cluster never tells its ID.
     row.last_backup = records.last_backup(&loaded.cluster, |_| None);
     let unfinished = records

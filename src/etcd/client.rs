@@ -39,9 +39,9 @@ pub(super) fn within<T>(
 ) -> impl Future<Output = Result<T, EtcdError>> {
     let call = Box::pin(call);
     async move {
-        Ok(tokio::time::timeout(limit, call)
+        Ok(crate::prompt::timeout(limit, call)
             .await
-            .or(Err(EtcdError::TimedOut))??)
+            .ok_or(EtcdError::TimedOut)??)
     }
 }
 

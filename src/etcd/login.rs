@@ -44,6 +44,7 @@ pub fn etcdctl_function(user: Option<&str>) -> SecretString {
 
 struct Login {
     account: Account,
+    place: String,
     channel: Channel,
     /// It lasts only as long as the connection. A restored cluster would never answer a token of the old one.
     token: Mutex<Option<HeaderValue>>,
@@ -57,6 +58,7 @@ pub(super) fn logging_in(
 ) -> etcd_client::Channel {
     let login = Arc::new(Login {
         account: (user.to_owned(), endpoint.port()),
+        place: endpoint.to_string(),
         channel,
         token: Mutex::default(),
         renewing: tokio::sync::Mutex::default(),
@@ -146,10 +148,7 @@ impl Login {
                 prompt::ETCD.variable
             ))
         };
-        let password = prompt::ETCD
-            .try_at(&format!("{:?}", self.account))
-            .await
-            .map_err(unusable)?;
+        let password = prompt::ETCD.try_at(&self.place).await.map_err(unusable)?;
         let client = etcd_client::Client::from_channel(
             etcd_client::Channel::Tonic(self.channel.clone()),
             None,

@@ -11,15 +11,23 @@ use crate::ports::{Connection, PeerUrl, SshError};
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Whether anything answers there, as the host of `connection` sees it.
+/// Whether anything answers there, as the host of `connection` sees it. It fails with [`SshError::Remote`] if the host cannot try that.
 pub async fn answers(url: &PeerUrl, connection: &dyn Connection) -> Result<bool, SshError> {
     let mut stream = connection.tunnel(&url.endpoint()).await?;
     let exchange = async {
         stream.write_all(&greeting(url)?).await.ok()?;
         stream.read_u8().await.ok()
     };
-    let answer = tokio::time::timeout(ANSWER_TIMEOUT, exchange).await;
-    Ok(matches!(answer, Ok(Some(_))))
+    let answer = crate::prompt::timeout(ANSWER_TIMEOUT, exchange)
+        .await
+        .flatten();
+    match connection
+        .tunnel_failure(&url.endpoint())
+        .filter(|_| answer.is_none())
+    {
+        Some(why) => Err(SshError::Remote(why.to_string())),
+        None => Ok(answer.is_some()),
+    }
 }
 
 /// We have no peer certificate, and etcd would log a rejected one as a fault. So a handshake

@@ -133,9 +133,8 @@ impl EtcdClient {
                 .get(&mut *self.http.lock().await, "/version")
                 .await
         };
-        let body = tokio::time::timeout(STATUS_TIMEOUT, ask).await;
-        serde_json::from_slice(&body.or(Err(EtcdError::TimedOut))??)
-            .map_err(|_| unreadable_version())
+        let body = crate::prompt::timeout(STATUS_TIMEOUT, ask).await;
+        serde_json::from_slice(&body.ok_or(EtcdError::TimedOut)??).map_err(|_| unreadable_version())
     }
 
     async fn alarms_through_raft(&self) -> Option<Vec<String>> {

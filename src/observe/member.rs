@@ -17,6 +17,7 @@ use crate::platform::Platform;
 use crate::platform::supervised::Arguments;
 use crate::ports::{
     Client, EtcdError, JobCommand, LogSource, MemberDialer, Presence, ProcessQuery, SshError,
+    TunnelFailure,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -92,7 +93,7 @@ impl MemberHandle {
             return Ok(client);
         }
         let client = match self.locate().await {
-            Ok(member) => timeout(CONNECT_TIMEOUT, Box::pin(self.connect(&member)))
+            Ok(member) => crate::prompt::timeout(CONNECT_TIMEOUT, Box::pin(self.connect(&member)))
                 .await
                 .unwrap_or(Err(EtcdError::TimedOut)),
             Err(error) => Err(error),
@@ -204,7 +205,21 @@ impl MemberHandle {
         tracing::debug!(host = %self.host(), %error, "no status");
         let silent = |obstacle, reason| Reading::Silent { obstacle, reason };
         // Only after the failed call: a process that has started meanwhile is not down.
-        match (self.presence().await, error) {
+        let (presence, endpoint) = (self.presence().await, self.last_known().endpoint);
+        let tunnel = match presence {
+            Ok(_) => self
+                .link
+                .connection()
+                .await
+                .ok()
+                .and_then(|it| it.tunnel_failure(&endpoint)),
+            Err(_) => None,
+        };
+        let error = match (&tunnel, error) {
+            (Some(TunnelFailure::Ssh(cause)), EtcdError::Closed(_)) => cause.clone().into(),
+            (_, error) => error,
+        };
+        match (presence, error) {
             // Whatever accepts a connection is up, even where the host cannot show it, as in a container.
             (
                 Ok(presence),
@@ -223,20 +238,10 @@ impl MemberHandle {
                     "etcd's authentication turns us away ({error}); set `user` in the cluster file to one with the root role, or use the certificate of such a user"
                 ),
             ),
-            _ if self
-                .link
-                .connection()
-                .await
-                .is_ok_and(|c| c.forwarding_is_prohibited()) =>
-            {
-                silent(
-                    Obstacle::Access,
-                    format!(
-                        "sshd does not forward to {}, and the host has no program that could relay to it; install socat there, or allow the forwarding in sshd's configuration",
-                        self.last_known().endpoint
-                    ),
-                )
-            }
+            _ if matches!(tunnel, Some(TunnelFailure::NoRelay)) => silent(
+                Obstacle::Access,
+                format!("it listens on {endpoint}, but {}", TunnelFailure::NoRelay),
+            ),
             (
                 Ok(Presence {
                     listener: None,
@@ -246,10 +251,7 @@ impl MemberHandle {
                 _,
             ) => silent(
                 Obstacle::Busy,
-                format!(
-                    "its process runs, but nothing listens on {}",
-                    self.last_known().endpoint
-                ),
+                format!("its process runs, but nothing listens on {endpoint}"),
             ),
             (Ok(_), error) => silent(Obstacle::Busy, format!("it does not answer: {error}")),
         }

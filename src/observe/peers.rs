@@ -9,7 +9,7 @@ use super::{MemberHandle, Observer};
 use crate::cluster::Member;
 use crate::model::text::one_line;
 use crate::model::{ClusterState, ClusterView, EtcdName, HostName, MemberView};
-use crate::ports::{PeerUrl, SshError};
+use crate::ports::{PeerUrl, SshError, TunnelFailure};
 
 pub struct PeerProbe {
     pub etcd: EtcdName,
@@ -55,13 +55,7 @@ impl Observer {
                 });
             }
         }
-        let probes: Vec<_> = join_all(probes).await.into_iter().flatten().collect();
-        for link in probes.iter().flat_map(|probe| self.pool.link(&probe.host)) {
-            if let Ok(connection) = link.connection().await {
-                connection.forget_refusals();
-            }
-        }
-        probes
+        join_all(probes).await.into_iter().flatten().collect()
     }
 }
 
@@ -103,10 +97,13 @@ impl Observer {
                 .iter()
                 .find(|it| it.is_down() || it.is_running())?;
             let from = self.member(etcd, &from.host).ok()?;
-            from.knock(&PeerUrl::parse(url)?)
-                .await
-                .ok()?
-                .then(|| one_line(url))
+            match from.knock(&PeerUrl::parse(url)?).await {
+                Err(SshError::Remote(why)) => Some(format!(
+                    "{} (as far as is known, since {why})",
+                    one_line(url)
+                )),
+                answers => answers.ok()?.then(|| one_line(url)),
+            }
         });
         let answering: Vec<_> = join_all(knocks).await.into_iter().flatten().collect();
         if answering.len() > unknown {
@@ -132,10 +129,13 @@ async fn reaches(from: &MemberHandle, own: &MemberHandle, url: PeerUrl) -> Resul
         return Ok(false);
     }
     let connection = from.link.connection().await?;
-    if from.dialer.knock(&*connection, &url).await? {
-        return Ok(true);
-    } else if !connection.forwarding_is_prohibited() {
-        return Ok(false);
+    match from.dialer.knock(&*connection, &url).await {
+        Err(_)
+            if matches!(
+                connection.tunnel_failure(&url.endpoint()),
+                Some(TunnelFailure::NoRelay)
+            ) => {}
+        answers => return answers,
     }
     // sshd allows only the client port, so the member's own host must show that it listens there.
     let listener = Member {

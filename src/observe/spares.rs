@@ -214,9 +214,7 @@ impl Observer {
         }
         for member in new.view.members.iter().filter(|it| it.is_running()) {
             let from = self.pool.link(&member.host)?.connection().await?;
-            let obstacle = from.obstacle_to(name, url.port).await;
-            from.forget_refusals();
-            if let Some(why) = obstacle? {
+            if let Some(why) = from.obstacle_to(name, url.port).await? {
                 return Ok(Some(format!("{} cannot connect to it: {why}", member.host)));
             }
         }

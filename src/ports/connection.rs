@@ -162,9 +162,18 @@ pub trait Connection: HostReader {
     /// since it shows that packets go there and back.
     async fn obstacle_to(&self, address: &str, port: u16) -> Result<Option<String>, SshError>;
 
-    /// Whether sshd has refused a tunnel and no program on the host could relay it. That looks just like a closed port.
-    fn forwarding_is_prohibited(&self) -> bool;
+    /// Why the latest tunnel to `endpoint` has not got that far. To its user, that looks just like a closed port.
+    fn tunnel_failure(&self, endpoint: &Endpoint) -> Option<TunnelFailure>;
+}
 
-    /// Resets [`Self::forwarding_is_prohibited`], since sshd may well allow the other tunnels.
-    fn forget_refusals(&self);
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum TunnelFailure {
+    #[error(
+        "sshd does not forward to it, and the host has no program that could relay to it; install socat there, or allow the forwarding in sshd's configuration"
+    )]
+    NoRelay,
+    #[error("the session that relays to it has not opened in time")]
+    StillOpening,
+    #[error(transparent)]
+    Ssh(SshError),
 }

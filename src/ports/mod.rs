@@ -13,7 +13,7 @@ mod reader;
 mod ssh_error;
 mod storage;
 
-pub use connection::{Connection, Connector, Destination, HostInfo, Machine};
+pub use connection::{Connection, Connector, Destination, HostInfo, Machine, TunnelFailure};
 pub use etcd_error::{EtcdError, Rejection};
 pub use host_facts::{
     ApiServer, CertificateFile, Contents, DatabasePages, DirectoryListing, Holding, HostTime,

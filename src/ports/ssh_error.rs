@@ -14,6 +14,8 @@ pub enum SshError {
     HostKeyUnverified { machine: Box<Machine>, why: String },
     #[error("the login was refused ({0})")]
     Denied(String),
+    #[error("the jump host {name} cannot be used: {error}")]
+    JumpHost { name: String, error: Box<SshError> },
     #[error("sudo cannot be used: {0}")]
     Sudo(String),
     #[error("the connection was lost: {0}")]
@@ -28,6 +30,9 @@ pub enum SshError {
 impl SshError {
     /// Whether trying again may help.
     pub fn is_passing(&self) -> bool {
+        if let Self::JumpHost { error, .. } = self {
+            return error.is_passing();
+        }
         // A host that is booting refuses logins for a while.
         matches!(
             self,
@@ -47,6 +52,7 @@ impl SshError {
             Self::HostKeyUnknown | Self::HostKeyUnverified { .. } => format!("run `{ssh}` once, check the fingerprint and accept it"),
             Self::Denied(_) => format!("check that `{ssh}` works. If it asks for a passphrase or a code, use rollwright on a terminal and without --headless, load the key with `ssh-add`, or keep a `ControlMaster` connection open"),
             Self::Sudo(_) => "check that this user may run `sudo sh`. If that needs a password, put the right one into ROLLWRIGHT_SUDO_PASSWORD, or use rollwright on a terminal and without --headless".to_owned(),
+            Self::JumpHost { error, .. } => error.advice(ssh),
             Self::Remote(_) => "put that right on the host".to_owned(),
             Self::Local(_) => "put that right on this machine".to_owned(),
         }

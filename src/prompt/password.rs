@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::model::Masker;
 
-pub static SUDO: Password = Password::new(PASSWORD_VARIABLES[0]);
-pub static ETCD: Password = Password::new(PASSWORD_VARIABLES[1]);
+pub static SUDO: Password = Password::new(PASSWORD_VARIABLES[0], Duration::MAX);
+/// A member without quorum never answers a login, and must not make the others look silent. etcd locks no account.
+pub static ETCD: Password = Password::new(PASSWORD_VARIABLES[1], Duration::from_millis(500));
 
 /// No program that rollwright starts inherits these.
 pub const PASSWORD_VARIABLES: [&str; 2] = ["ROLLWRIGHT_SUDO_PASSWORD", "ROLLWRIGHT_ETCD_PASSWORD"];
@@ -26,6 +28,8 @@ pub fn mask_passwords(masker: &Masker) {
 
 pub struct Password {
     pub variable: &'static str,
+    /// How long a try waits for the verdict on another.
+    longest_wait: Duration,
     state: Mutex<State>,
     /// It is held for a question, and for a try while the password has not been accepted anywhere.
     one_at_a_time: tokio::sync::Mutex<()>,
@@ -44,8 +48,8 @@ pub enum NoPassword {
     Missing(&'static str),
     #[error("the password has a line break; correct {0}")]
     Unusable(&'static str),
-    #[error("the password was refused, and is not tried again")]
-    Refused,
+    #[error("the password was refused at {0}, and is not tried again")]
+    Refused(String),
 }
 
 /// One try of a password. It is dropped without a verdict if the link is lost.
@@ -61,9 +65,10 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Password {
-    const fn new(variable: &'static str) -> Self {
+    const fn new(variable: &'static str, longest_wait: Duration) -> Self {
         Self {
             variable,
+            longest_wait,
             state: Mutex::new(State {
                 typed: None,
                 was_asked: false,
@@ -107,21 +112,25 @@ impl Password {
     /// Hosts often share one account, which a few wrong passwords lock. So only one `place` gets the
     /// password until it has been accepted, and a refusal there holds for all of them.
     pub async fn try_at(&self, place: &str) -> Result<Try<'_>, NoPassword> {
-        let alone = self.one_at_a_time.lock().await;
+        let alone = tokio::time::timeout(self.longest_wait, self.one_at_a_time.lock())
+            .await
+            .ok();
         let secret = self.known().ok_or(NoPassword::Missing(self.variable))?;
         let state = locked(&self.state);
         if secret.expose_secret().contains(['\r', '\n']) {
             return Err(NoPassword::Unusable(self.variable));
-        } else if state.refused_by.contains(place)
-            || !state.was_accepted && !state.refused_by.is_empty()
+        } else if let Some(refuser) = state
+            .refused_by
+            .get(place)
+            .or(state.refused_by.first().filter(|_| !state.was_accepted))
         {
-            return Err(NoPassword::Refused);
+            return Err(NoPassword::Refused(refuser.clone()));
         }
         Ok(Try {
             secret,
             password: self,
             place: place.to_owned(),
-            _alone: (!state.was_accepted).then_some(alone),
+            _alone: alone.filter(|_| !state.was_accepted),
         })
     }
 }
@@ -136,7 +145,7 @@ impl Try<'_> {
         // After a second refusal, it is likely to have been changed everywhere.
         state.was_accepted &= state.refused_by.is_empty();
         state.refused_by.insert(self.place.clone());
-        NoPassword::Refused
+        NoPassword::Refused(self.place.clone())
     }
 }
 
@@ -147,7 +156,7 @@ mod tests {
     use super::*;
 
     fn typed() -> Password {
-        let password = Password::new("UNSET");
+        let password = Password::new("UNSET", Duration::MAX);
         locked(&password.state).typed = Some("secret".into());
         password
     }
@@ -160,8 +169,18 @@ mod tests {
         first.refused();
         assert!(matches!(
             password.try_at("b").await,
-            Err(NoPassword::Refused)
+            Err(NoPassword::Refused(place)) if place == "a"
         ));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_member_that_never_answers_holds_up_no_other() {
+        let password = Password {
+            longest_wait: ETCD.longest_wait,
+            ..typed()
+        };
+        let _unanswered = password.try_at("a").await.unwrap();
+        assert!(password.try_at("b").await.is_ok());
     }
 
     #[tokio::test]

@@ -24,6 +24,9 @@ const HEADER: [&str; 7] = [
 pub struct ClusterRow {
     pub cluster: String,
     file: PathBuf,
+    /// Without its name, nothing is known of its backups and runs.
+    #[serde(skip)]
+    pub is_identified: bool,
     etcd: BTreeSet<Version>,
     kubernetes: BTreeSet<Version>,
     healthy: bool,
@@ -47,6 +50,7 @@ impl ClusterRow {
                 .to_string_lossy()
                 .into_owned(),
             file: file.to_owned(),
+            is_identified: false,
             etcd: BTreeSet::new(),
             kubernetes: BTreeSet::new(),
             healthy: false,
@@ -104,6 +108,7 @@ impl ClusterRow {
                 text
             }
         };
+        let absent = if self.is_identified { "none" } else { "?" };
         let certificates = self.certificates_expire.map(|end| match end > now {
             true => format!("{} left", age(between(now, end))),
             false => "EXPIRED".to_owned(),
@@ -114,12 +119,12 @@ impl ClusterRow {
             or(list(&self.kubernetes), "-"),
             self.health.clone(),
             certificates.unwrap_or("?".to_owned()),
-            self.last_backup.map_or("none".to_owned(), |at| {
+            self.last_backup.map_or(absent.to_owned(), |at| {
                 format!("{} ago", age(between(at, now)))
             }),
             self.unfinished_run
                 .as_ref()
-                .map_or("none".to_owned(), RunId::to_string),
+                .map_or(absent.to_owned(), RunId::to_string),
         ]
         .map(|it| one_line(&it))
     }

@@ -408,11 +408,9 @@ impl Connection for SimulatedConnection {
         .await
     }
 
-    fn forwarding_is_prohibited(&self) -> bool {
-        false
+    fn tunnel_failure(&self, _: &Endpoint) -> Option<crate::ports::TunnelFailure> {
+        None
     }
-
-    fn forget_refusals(&self) {}
 }
 
 impl SimulatedConnection {

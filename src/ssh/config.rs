@@ -15,6 +15,8 @@ pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// To read its configuration, ssh may look up names and run the commands of `Match exec`.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_JUMPS: usize = 8;
+/// This stands for `%h:%p` in a `ProxyCommand`.
+const TARGET: &str = "TARGET";
 
 /// The program, as every call of it begins.
 pub fn ssh() -> std::process::Command {
@@ -59,7 +61,13 @@ pub struct Hop {
     /// This is where the operator's own master would listen.
     pub control_path: Option<PathBuf>,
     pub connect_timeout: Option<Duration>,
+    /// It is one that leads through no jump host of the route.
+    pub proxy_command: Option<String>,
     pub may_prompt: bool,
+}
+
+pub fn is_ssh(program: &str) -> bool {
+    program == "ssh" || program == "/usr/bin/ssh"
 }
 
 fn strict() -> Vec<String> {
@@ -144,28 +152,37 @@ impl Destination {
         })
     }
 
-    /// The jump host of a `ProxyCommand` that is nothing but `ssh -W %h:%p HOST` with usual options.
+    /// The jump host of a `ProxyCommand` that is nothing but `ssh -W TARGET HOST` with usual options.
     /// As that command would, it goes by its own options alone, for host keys too.
     fn of_proxy_command(command: &str) -> Option<Self> {
-        let rest = command
-            .replacen("[%h]:%p", "TARGET", 1)
-            .replacen("%h:%p", "TARGET", 1);
-        let words = shlex::split(&rest)
-            .filter(|_| !rest.contains(['%', '$', '`', '|', ';', '&', '<', '>']))?;
+        let words = shlex::split(command)
+            .filter(|_| !command.contains(['%', '$', '`', '|', ';', '&', '<', '>']))?;
         let mut words = words.into_iter();
-        words
-            .next()
-            .filter(|it| it == "ssh" || it == "/usr/bin/ssh")?;
+        words.next().filter(|it| is_ssh(it))?;
         let (mut jump, mut forwards) = (Self::default(), false);
         while let Some(word) = words.next() {
-            match word.as_str() {
-                "-W" => forwards = words.next()? == "TARGET",
-                "-q" => {}
-                "-F" => jump.config = Some(words.next().filter(|it| !it.starts_with('~'))?.into()),
-                "-A" | "-a" | "-C" | "-T" | "-4" | "-6" => jump.options.push(word),
-                "-i" | "-l" | "-o" | "-p" => jump.options.extend([word, words.next()?]),
-                _ if word.starts_with("-o") => jump.options.push(word),
-                _ if !word.starts_with('-') && jump.name.is_empty() => jump.name = word,
+            let Some(flags) = word.strip_prefix('-') else {
+                jump.name.is_empty().then(|| jump.name = word)?;
+                continue;
+            };
+            // These switches say nothing about the login.
+            let mut rest = flags
+                .trim_start_matches(['q', 'v', 'A', 'a', 'T', 'x', 'N'])
+                .chars();
+            let Some(flag) = rest.next() else { continue };
+            let mut value = || {
+                Some(rest.as_str().to_owned())
+                    .filter(|it| !it.is_empty())
+                    .or_else(|| words.next())
+            };
+            match flag {
+                'W' => forwards = value()? == TARGET,
+                'F' => jump.config = Some(value().filter(|it| !it.starts_with('~'))?.into()),
+                'J' => jump.jumps = value()?.split(',').map(str::to_owned).collect(),
+                'i' | 'l' | 'o' | 'p' => jump.options.extend([format!("-{flag}"), value()?]),
+                'C' | '4' | '6' if rest.as_str().is_empty() => {
+                    jump.options.push(format!("-{flag}"))
+                }
                 _ => return None,
             }
         }
@@ -229,22 +246,29 @@ impl Destination {
             .lines()
             .filter_map(|it| it.split_once(' '))
             .collect();
-        let value = |key| values.get(key).copied().filter(|it| *it != "none");
+        let value = |key: &str| values.get(key).copied().filter(|it| *it != "none");
+        let filled = |text: &str| {
+            let tokens = [
+                ("%h", "hostname"),
+                ("%n", "host"),
+                ("%p", "port"),
+                ("%r", "user"),
+            ];
+            tokens.iter().fold(text.to_owned(), |text, (token, key)| {
+                text.replace(token, value(key).unwrap_or_default())
+            })
+        };
         let jump = match (value("proxyjump"), value("proxycommand")) {
             _ if !self.jumps.is_empty() => self.last_jump(&self.jumps),
             (Some(jumps), _) => {
-                let tokens = [
-                    ("%h", "hostname"),
-                    ("%n", "host"),
-                    ("%p", "port"),
-                    ("%r", "user"),
-                ];
-                let filled = tokens.iter().fold(jumps.to_owned(), |text, (token, key)| {
-                    text.replace(token, value(key).unwrap_or_default())
-                });
-                self.last_jump(&Vec::from_iter(filled.split(',').map(str::to_owned)))
+                self.last_jump(&Vec::from_iter(filled(jumps).split(',').map(str::to_owned)))
             }
-            (None, command) => command.and_then(Self::of_proxy_command),
+            (None, command) => command.and_then(|it| {
+                Self::of_proxy_command(&filled(
+                    &it.replacen("[%h]:%p", TARGET, 1)
+                        .replacen("%h:%p", TARGET, 1),
+                ))
+            }),
         };
         let seconds = value("connecttimeout").and_then(|it| it.parse::<u32>().ok());
         let hop = Hop {
@@ -254,6 +278,9 @@ impl Destination {
             connect_timeout: seconds
                 .filter(|it| *it > 0)
                 .map(|it| Duration::from_secs(it.into())),
+            proxy_command: value("proxycommand")
+                .filter(|_| jump.is_none())
+                .map(str::to_owned),
             may_prompt: value("batchmode") != Some("yes"),
             destination: self,
         };
@@ -286,10 +313,13 @@ mod tests {
             jump_of("proxycommand ssh -q -W %h:%p ops@gate -p 22").unwrap(),
             "-p 22 -- ops@gate via []"
         );
+        assert_eq!(
+            jump_of("user ops\nproxycommand ssh -qW[%h]:%p -J outer -p22 %r@gate").unwrap(),
+            r#"-p 22 -- ops@gate via ["outer"]"#
+        );
         for command in [
             "ssh gate nc %h %p",
             "ssh -W other:22 gate",
-            "ssh -W %h:%p %r@gate",
             "ssh -W %h:%p $GATE",
             "ssh -S socket -W %h:%p gate",
             "aws ssm start-session --target %h",

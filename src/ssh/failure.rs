@@ -23,6 +23,10 @@ pub(super) fn from_log(log: &str) -> SshError {
         || log.contains("Bad owner or permissions")
     {
         SshError::Local(format!("ssh rejects its configuration: {}", one_line(log)))
+    } else if last.contains("UNKNOWN port 65535 timed out") {
+        SshError::Unreachable(
+            "the connection through the jump host or proxy has timed out".to_owned(),
+        )
     } else if last.contains("UNKNOWN port 65535") {
         // ssh discards what the hop itself printed.
         SshError::Unreachable(

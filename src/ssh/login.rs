@@ -11,6 +11,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::config::{Destination, Hop, Route};
+use super::host_key::{self, Verdict};
 use super::master::{Master, Origin};
 use crate::ports::SshError;
 use crate::prompt;
@@ -59,25 +60,67 @@ fn login_at(hop: &Hop, role: Role) -> SharedLogin {
         .clone()
 }
 
-/// The master of a host that needs no new login, if there is one. Its link may be dead.
-pub async fn existing(host: &Hop) -> Option<Arc<Master>> {
-    login_at(host, Role::Host).lock().await.existing(host).await
+/// The master of a host that needs no question, if there is one. Its link may be dead.
+pub async fn existing(route: &Route) -> Option<Arc<Master>> {
+    let login = login_at(&route.host, Role::Host);
+    let master = login.lock().await.existing(&route.host).await?;
+    if master.origin != Origin::Operator {
+        return Some(master);
+    }
+    match host_key::check(&master, &route.host).await {
+        Verdict::Right => Some(master),
+        Verdict::Unusable => None,
+        // A login of our own would check the key. If that cannot be had, the operator's word has to do.
+        Verdict::Unchecked => match without_question(route).await {
+            Ok((Ok(own), _)) => Some(Arc::new(own)),
+            Ok((Err(SshError::HostKeyChanged | SshError::HostKeyUnknown), _)) => None,
+            _ => Some(master),
+        },
+    }
 }
 
-pub async fn log_in(
-    Route { jump_hosts, host }: &Route,
-    role: Role,
-) -> Result<Arc<Master>, SshError> {
-    let through = jump_host(jump_hosts).await?;
-    let login = login_at(host, role);
+pub async fn log_in(route: &Route, role: Role) -> Result<Arc<Master>, SshError> {
+    let (batch, through) = without_question(route).await?;
     // The lock is needed only for a question, so that additional logins go side by side.
-    let batch = Master::start(host, through.clone()).await;
+    let login = login_at(&route.host, role);
     let mut login = login.lock().await;
-    let master = Arc::new(login.or_prompt(batch, host, through).await?);
+    let master = Arc::new(login.or_prompt(batch, &route.host, through).await?);
     if role == Role::Host {
         login.remember(&master);
     }
     Ok(master)
+}
+
+/// Only a jump host may ask. It also returns the master of the last of those.
+async fn without_question(
+    Route { jump_hosts, host }: &Route,
+) -> Result<(Result<Master, SshError>, Option<Arc<Master>>), SshError> {
+    let through = jump_host(jump_hosts).await?;
+    let batch = Master::start(host, through.clone()).await;
+    let (Err(SshError::Unreachable(why)), Some(master), Some((hop, before))) =
+        (&batch, &through, jump_hosts.split_last())
+    else {
+        return Ok((batch, through));
+    };
+    if master.origin != Origin::Operator || !why.contains("timed out") {
+        return Ok((batch, through));
+    }
+    // The operator's master may have no keepalive, and then outlasts its link, as after a laptop's sleep.
+    let Ok(own) = Master::start(hop, jump_host(before).await?)
+        .await
+        .map(Arc::new)
+    else {
+        let (name, socket) = (
+            &hop.destination.name,
+            master.session.control_socket().display(),
+        );
+        let why = format!(
+            "{why}. If your own connection to {name} is stuck, end it with `ssh -O exit -S {socket} {name}`"
+        );
+        return Ok((Err(SshError::Unreachable(why)), through));
+    };
+    login_at(hop, Role::JumpHost).lock().await.shared = Arc::downgrade(&own);
+    Ok((Master::start(host, Some(own.clone())).await, Some(own)))
 }
 
 async fn jump_host(hops: &[Hop]) -> Result<Option<Arc<Master>>, SshError> {
@@ -105,9 +148,10 @@ async fn jump_host(hops: &[Hop]) -> Result<Option<Arc<Master>>, SshError> {
                 SshError::Denied(_) => PAUSE_AFTER_REFUSAL,
                 _ => PAUSE_AFTER_FAILURE,
             };
-            let name = &hop.destination.name;
-            let error =
-                SshError::Unreachable(format!("the jump host {name} cannot be used: {error}"));
+            let error = SshError::JumpHost {
+                name: hop.destination.name.clone(),
+                error: Box::new(error),
+            };
             login.failure = Some((error.clone(), Instant::now() + pause));
             Err(error)
         }

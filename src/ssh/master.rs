@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,7 +12,7 @@ use openssh::{ForwardType, Session, Socket};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
-use super::config::{CONNECT_TIMEOUT, Hop, ssh};
+use super::config::{CONNECT_TIMEOUT, Hop, is_ssh, ssh};
 use super::failure::{self, lost, silent};
 use super::workspace::Workspace;
 use crate::cluster::Endpoint;
@@ -80,12 +81,22 @@ impl Master {
 
     pub async fn start(hop: &Hop, jump_host: Option<Arc<Self>>) -> Result<Self, SshError> {
         let workspace = Workspace::new()?;
-        let mut ssh = command(hop, jump_host.as_deref(), &workspace);
-        ssh.args(["-oBatchMode=yes", "-E"])
-            .arg(workspace.file("log"));
+        let mut ssh = command(hop, &workspace);
+        let log = workspace.file("log");
+        ssh.args(["-oBatchMode=yes", "-E"]).arg(&log);
+        let proxy = match (&jump_host, &hop.proxy_command) {
+            (Some(jump_host), _) => Some(jump_host.proxy_command()),
+            (None, Some(command)) => without_prompts(command, &log),
+            (None, None) => None,
+        };
+        // Ctrl-C would end a proxy in our group, and with it the link. One of the operator's may need the terminal.
+        if proxy.is_some() {
+            ssh.process_group(0);
+        }
+        ssh.args(proxy.iter().flat_map(|it| through(it)));
         let limit = hop.connect_timeout.unwrap_or(CONNECT_TIMEOUT) + AUTHENTICATION_TIMEOUT;
         if !succeeds(ssh, hop, limit).await? {
-            let log = std::fs::read(workspace.file("log")).unwrap_or_default();
+            let log = std::fs::read(log).unwrap_or_default();
             return Err(failure::from_log(&String::from_utf8_lossy(&log)));
         }
         Self::started(Origin::Batch, jump_host, workspace).await
@@ -97,7 +108,18 @@ impl Master {
         jump_host: Option<Arc<Self>>,
     ) -> Result<Self, SshError> {
         let workspace = Workspace::new()?;
-        let mut ssh = command(hop, jump_host.as_deref(), &workspace);
+        let mut ssh = command(hop, &workspace);
+        // This ssh must stay on the terminal, but its proxy must not get a later Ctrl-C.
+        let detach = if cfg!(target_os = "linux") {
+            "setsid "
+        } else {
+            ""
+        };
+        ssh.args(
+            jump_host
+                .iter()
+                .flat_map(|it| through(&format!("{detach}{}", it.proxy_command()))),
+        );
         // With a log file, the server's instructions would go there.
         ssh.stderr(Stdio::inherit());
         let _ = writeln!(
@@ -149,6 +171,20 @@ impl Master {
             .arg(self.session.control_socket());
         ssh.args(options).arg("master");
         ssh
+    }
+
+    fn proxy_command(&self) -> String {
+        // Both the ssh that gets this and the one that it starts expand `%`.
+        let socket = self
+            .session
+            .control_socket()
+            .to_string_lossy()
+            .replace('%', "%%%%");
+        format!(
+            "ssh {} -S {} -W '[%h]:%p' master",
+            CLIENT_OPTIONS.join(" "),
+            quote(&socket)
+        )
     }
 
     /// Returns a socket on this machine that leads to `endpoint`.
@@ -203,26 +239,31 @@ impl Drop for Master {
     }
 }
 
-fn command(hop: &Hop, jump_host: Option<&Master>, workspace: &Workspace) -> Command {
+fn command(hop: &Hop, workspace: &Workspace) -> Command {
     let mut ssh = ssh();
     ssh.args(OPTIONS).arg("-S").arg(workspace.file("master"));
     if hop.connect_timeout.is_none() {
         ssh.arg(format!("-oConnectTimeout={}", CONNECT_TIMEOUT.as_secs()));
     }
-    if let Some(jump_host) = jump_host {
-        // Both this ssh and the one that it starts expand `%`.
-        let socket = jump_host
-            .session
-            .control_socket()
-            .to_string_lossy()
-            .replace('%', "%%%%");
-        ssh.arg(format!(
-            "-oProxyCommand=ssh {} -S {} -W '[%h]:%p' master",
-            CLIENT_OPTIONS.join(" "),
-            quote(&socket)
-        ));
-    }
     ssh
+}
+
+/// The options that put this command in the place of the configuration's own proxy.
+pub fn through(command: &str) -> [String; 2] {
+    [
+        format!("-oProxyCommand={command}"),
+        "-oProxyUseFdpass=no".to_owned(),
+    ]
+}
+
+/// An ssh that is the proxy command would ask on the terminal out of turn, and keep its refusal to itself.
+fn without_prompts(command: &str, log: &Path) -> Option<String> {
+    let (program, rest) = command.split_once(' ').filter(|it| is_ssh(it.0))?;
+    let rest = format!(" {rest}").replacen(" -q ", " ", 1);
+    Some(format!(
+        "{program} -oBatchMode=yes -E {}{rest}",
+        log.display()
+    ))
 }
 
 /// The program ends as soon as it has logged in, and leaves the master behind.

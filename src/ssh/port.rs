@@ -23,7 +23,7 @@ use crate::model::time::brief;
 use crate::model::{HostName, Permission, RunId, quote};
 use crate::ports::{
     Connection, Connector, Destination, HostInfo, HostReader, JobCommand, JobRef, JobReport,
-    Machine, SshError,
+    Machine, SshError, TunnelFailure,
 };
 use crate::safety::lock::{HostLock, Owner};
 
@@ -77,7 +77,7 @@ impl Connector for OpenSsh {
             let sessions = Sessions::new(master, route.clone());
             SshConnection::open(sessions, sudo, machine, host.state_dir(sudo))
         };
-        if let Some(master) = login::existing(&route.host).await {
+        if let Some(master) = login::existing(&route).await {
             match open(master).await {
                 // A master goes on answering for a while after its link has died.
                 Err(SshError::Lost(_)) => {}
@@ -273,11 +273,7 @@ impl Connection for SshConnection {
             .await
     }
 
-    fn forwarding_is_prohibited(&self) -> bool {
-        self.tunnels.lacks_relay()
-    }
-
-    fn forget_refusals(&self) {
-        self.tunnels.forget_refusals();
+    fn tunnel_failure(&self, endpoint: &Endpoint) -> Option<TunnelFailure> {
+        self.tunnels.failure(endpoint)
     }
 }

@@ -2,21 +2,20 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-use tokio::io::{self, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
-use tokio::time::timeout;
 
-use super::channel::{Channel, SILENCE_TIMEOUT};
-use super::failure::{lost, silent};
+use super::channel::Channel;
+use super::failure::lost;
+use super::relay::{self, join};
 use super::sessions::Sessions;
 use crate::cluster::Endpoint;
-use crate::model::quote;
 use crate::model::text::one_line;
-use crate::ports::SshError;
+use crate::ports::{SshError, TunnelFailure};
+use crate::prompt;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// No protocol here says this much before it has heard from the server.
@@ -27,7 +26,7 @@ pub struct Tunnels {
     /// A Unix socket may be root's alone.
     sudo: bool,
     ways: Mutex<HashMap<Endpoint, Way>>,
-    lacks_relay: AtomicBool,
+    failures: Mutex<HashMap<Endpoint, Option<TunnelFailure>>>,
 }
 
 #[derive(Clone)]
@@ -44,7 +43,7 @@ impl Tunnels {
             sessions,
             sudo,
             ways: Mutex::default(),
-            lacks_relay: AtomicBool::new(false),
+            failures: Mutex::default(),
         })
     }
 
@@ -66,7 +65,7 @@ impl Tunnels {
         match way {
             Way::Forwarded(socket) => return UnixStream::connect(socket).await.map_err(lost),
             Way::Relayed => {
-                if let Some(relay) = self.relay(endpoint).await? {
+                if let Some(relay) = self.relay(endpoint).await {
                     tokio::spawn(join(far, relay, || {}));
                 }
             }
@@ -84,43 +83,30 @@ impl Tunnels {
         Ok(near)
     }
 
-    /// It returns `None` if the host has no program for that.
-    async fn relay(&self, endpoint: &Endpoint) -> Result<Option<Channel>, SshError> {
-        let (place, port, sudo) = match endpoint {
-            Endpoint::Tcp { address, port } => (address, port.to_string(), false),
-            Endpoint::Unix(path) => (path, String::new(), self.sudo),
+    /// The stream itself can only end, so a failure is noted for [`Self::failure`].
+    async fn relay(&self, endpoint: &Endpoint) -> Option<Channel> {
+        let note = |failure: Option<TunnelFailure>| {
+            let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+            failures.insert(endpoint.clone(), failure);
         };
-        let script = |_| {
-            format!(
-                "set -- {} {}\n{}",
-                quote(place),
-                quote(&port),
-                include_str!("scripts/relay.sh")
-            )
-        };
-        let (mut channel, mut answer) =
-            (self.sessions.open(sudo, script, "").await?, String::new());
-        timeout(SILENCE_TIMEOUT, channel.output.read_line(&mut answer))
-            .await
-            .map_err(silent)?
-            .map_err(lost)?;
-        match answer.trim() {
-            "relaying" => Ok(Some(channel)),
-            "none" => {
-                self.lacks_relay.store(true, Ordering::Relaxed);
-                Ok(None)
-            }
-            _ => Err(lost("the host closed it")),
-        }
+        note(Some(TunnelFailure::StillOpening));
+        let opened = relay::open(
+            &self.sessions,
+            endpoint,
+            self.sudo && endpoint.port().is_none(),
+        )
+        .await;
+        note(match &opened {
+            Ok(Some(_)) => None,
+            Ok(None) => Some(TunnelFailure::NoRelay),
+            Err(error) => Some(TunnelFailure::Ssh(error.clone())),
+        });
+        opened.ok()?
     }
 
-    /// Whether a stream has ended because sshd did not forward it, and nothing could relay it.
-    pub fn lacks_relay(&self) -> bool {
-        self.lacks_relay.load(Ordering::Relaxed)
-    }
-
-    pub fn forget_refusals(&self) {
-        self.lacks_relay.store(false, Ordering::Relaxed);
+    pub fn failure(&self, endpoint: &Endpoint) -> Option<TunnelFailure> {
+        let failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        failures.get(endpoint)?.clone()
     }
 
     fn log_length(&self) -> usize {
@@ -138,14 +124,23 @@ impl Tunnels {
         endpoint: &Endpoint,
     ) -> Result<Option<String>, SshError> {
         let (length, mut stream) = (self.log_length(), self.open(endpoint).await?);
-        if timeout(ANSWER_TIMEOUT, stream.read_u8()).await.is_err() {
-            return Ok(Some("nothing comes back, as behind a firewall".to_owned()));
+        match prompt::timeout(ANSWER_TIMEOUT, stream.read_u8()).await {
+            None => return Ok(Some("nothing comes back, as behind a firewall".to_owned())),
+            Some(Ok(_)) => return Ok(None),
+            Some(Err(_)) => {}
         }
         let news = self.log_since(length).unwrap_or_default();
-        let mut reasons = news
-            .lines()
-            .filter_map(|it| Some(it.split_once("connect failed: ")?.1));
-        Ok(reasons.find(|it| !it.contains("refused")).map(one_line))
+        let mut reasons = Vec::from_iter(
+            news.lines()
+                .filter_map(|it| Some(one_line(it.split_once("connect failed: ")?.1))),
+        );
+        if reasons.is_empty() {
+            reasons.push(relay::complaint(&self.sessions, endpoint).await?);
+        }
+        // Without a complaint, something has accepted the connection and closed it.
+        Ok(reasons
+            .into_iter()
+            .find(|it| !it.is_empty() && !it.contains("refused")))
     }
 }
 
@@ -179,6 +174,11 @@ impl Trial {
         let tunnels = self.tunnels.upgrade()?;
         if !answer.is_empty() {
             tunnels
+                .failures
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .remove(&self.endpoint);
+            tunnels
                 .ways()
                 .insert(self.endpoint, Way::Forwarded(self.socket));
             drop(tunnels);
@@ -198,7 +198,7 @@ impl Trial {
         } else if is_prohibited == Some(true) {
             tunnels.ways().insert(self.endpoint.clone(), Way::Relayed);
         }
-        let mut relay = tunnels.relay(&self.endpoint).await.ok()??;
+        let mut relay = tunnels.relay(&self.endpoint).await?;
         drop(tunnels);
         relay.send(&said).await.ok()?;
         let on_answer = move || {
@@ -207,20 +207,5 @@ impl Trial {
             }
         };
         join(client, relay, on_answer).await
-    }
-}
-
-/// It ends both sides as soon as one has ended.
-async fn join(mut client: UnixStream, mut relay: Channel, on_answer: impl FnOnce()) -> Option<()> {
-    let (mut reading, mut writing) = client.split();
-    let answers = async {
-        if !relay.output.fill_buf().await?.is_empty() {
-            on_answer();
-        }
-        io::copy_buf(&mut relay.output, &mut writing).await
-    };
-    tokio::select! {
-        copied = io::copy(&mut reading, &mut relay.input) => copied.ok().map(drop),
-        copied = answers => copied.ok().map(drop),
     }
 }

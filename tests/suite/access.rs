@@ -22,6 +22,25 @@ fn restrict_sshd(scene: &Scene, host: &str, options: &str) {
 /// A master that the operator has logged in with.
 struct OwnMaster(Child);
 
+impl OwnMaster {
+    fn open(scene: &Scene, host: &str, socket: &Path) -> Self {
+        let mut ssh = Command::new("ssh");
+        ssh.arg("-F")
+            .arg(&scene.lab.ssh_config)
+            .arg("-MNS")
+            .arg(socket)
+            .arg(host);
+        let master = Self(
+            ssh.stdin(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        wait_until("the master listens", || socket.exists());
+        master
+    }
+}
+
 impl Drop for OwnMaster {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
@@ -33,22 +52,8 @@ fn an_upgrade_goes_through_the_operators_own_masters_and_leaves_them_open() {
     let mut scene = Scene::new(3);
     restrict_sshd(&scene, "a", "AllowTcpForwarding local\n");
     let (relays, dir) = (scene.lab.relays(), scene.lab.dir.clone());
-    let mut masters = ["a", "gate"].map(|name| {
-        let (socket, mut ssh) = (dir.join(format!("{name}.master")), Command::new("ssh"));
-        ssh.arg("-F")
-            .arg(&scene.lab.ssh_config)
-            .arg("-MNS")
-            .arg(&socket)
-            .arg("a");
-        let master = OwnMaster(
-            ssh.stdin(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        );
-        wait_until("the master listens", || socket.exists());
-        master
-    });
+    let mut masters =
+        ["a", "gate"].map(|name| OwnMaster::open(&scene, "a", &dir.join(format!("{name}.master"))));
     // No new login to a can succeed, as if it needed a second factor. Host a is the bastion too.
     let bastion = format!("ssh -q -F {} -W %h:%p gate", relays.ssh_config.display());
     prepend(
@@ -115,7 +120,7 @@ fn without_forwarding_any_usual_program_relays_and_with_none_the_message_names_o
         .upgrade()
         .output()
         .expect_exit(4)
-        .expect_text("sshd does not forward to")
+        .expect_text("sshd does not forward to it")
         .expect_text("install socat there");
     assert!(scene.stops().is_empty());
 }
@@ -157,4 +162,74 @@ fn a_keys_passphrase_is_asked_for_on_a_terminal_and_never_headless() {
         .see("1 of 1 voters serving")
         .exits(0)
         .has_mode("ECHO", true);
+}
+
+#[test]
+fn a_master_that_leads_to_another_machine_is_not_used() {
+    let scene = Scene::new(3);
+    let socket = scene.lab.dir.join("shared.master");
+    let _master = OwnMaster::open(&scene, "b", &socket);
+    prepend(
+        &scene.lab.ssh_config,
+        &format!("Host a\nControlPath {}\nHost *\n", socket.display()),
+    );
+    scene.succeeds("  - { id: x, hosts: a, ssh: echo x >ran }");
+    assert_eq!(
+        ["a", "b"].map(|it| scene.read(it, "ran").trim().to_owned()),
+        ["x", ""]
+    );
+}
+
+#[test]
+fn a_master_whose_link_is_frozen_gives_way_to_a_new_login_at_the_jump_host() {
+    let mut scene = Scene::new(3);
+    let (relays, direct) = (scene.lab.relays(), scene.lab.ssh_config.clone());
+    let socket = scene.lab.dir.join("gate.master");
+    scene.lab.ssh_config = relays.ssh_config.clone();
+    let _master = OwnMaster::open(&scene, "a", &socket);
+    relays.host("a").freeze();
+    let gate = format!(
+        "HostName {}\nPort 12222\nHostKeyAlias a",
+        scene.lab.host("a").ssh.ip()
+    );
+    let rules = format!(
+        "Host gate\n{gate}\nControlPath {}\nHost b\nProxyJump gate\nProxyUseFdpass yes\nConnectTimeout 3\nHost *\n",
+        socket.display()
+    );
+    prepend(&direct, &rules);
+    assert_eq!(scene.status()["healthy"], true);
+}
+
+#[test]
+fn an_ssh_in_the_proxy_command_asks_nothing_in_a_headless_run() {
+    let scene = Scene::new(1);
+    let key = scene.lab.dir.join("locked");
+    fs::copy(scene.lab.dir.join("id_ed25519"), &key).unwrap();
+    stdout_of(
+        Command::new("ssh-keygen")
+            .args(["-p", "-a", "1", "-N", "open sesame", "-f"])
+            .arg(&key),
+    );
+    let config = fs::read_to_string(&scene.lab.ssh_config).unwrap();
+    let inner = scene.operator.write(
+        "inner",
+        &config
+            .replace("id_ed25519", "locked")
+            .replace("BatchMode yes", ""),
+    );
+    prepend(
+        &scene.lab.ssh_config,
+        &format!(
+            "ProxyCommand ssh -q -F {} a socat - TCP:%h:%p\n",
+            inner.display()
+        ),
+    );
+    let run = on_lab(
+        &scene.operator,
+        &scene.lab,
+        &["run", "etcd-backup", "--headless"],
+    );
+    let mut terminal = Terminal::open(run, (160, 45));
+    terminal.see("the login was refused").exits(4);
+    assert!(!terminal.received().contains("Enter passphrase"));
 }

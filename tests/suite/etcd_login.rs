@@ -38,7 +38,7 @@ fn with_login(mut scene: Scene) -> Scene {
 }
 
 #[test]
-fn an_upgrade_logs_in_again_as_tokens_expire_and_a_wrong_password_is_tried_once() {
+fn an_upgrade_logs_in_again_as_tokens_expire_and_a_wrong_password_is_not_retried() {
     let mut scene = Scene::new(3);
     let relays = scene.lab.relays();
     scene.cluster_file = relays.cluster_file.clone();
@@ -58,10 +58,8 @@ fn an_upgrade_logs_in_again_as_tokens_expire_and_a_wrong_password_is_tried_once(
         .hosts
         .iter()
         .map(|it| fs::read_to_string(&it.etcd["main"].log).unwrap());
-    assert_eq!(
-        logs.collect::<String>().matches("invalid password").count(),
-        1
-    );
+    let tries = Vec::from_iter(logs.map(|it| it.matches("invalid password").count()));
+    assert_eq!(tries.iter().max(), Some(&1), "{tries:?}");
 
     let mut running = upgrade().args(["--set", "soak=2s"]).spawn();
     running.wait_for_line("service stop");

@@ -2,8 +2,10 @@
 # Joins standard input and output to the port $2 of the address $1, or to the Unix socket $1.
 # The first line that it prints says whether the host has a program for that. Each of these ends
 # when either side closes, since an open connection would hold up a member's shutdown.
+# With $3, the program says why it cannot connect.
 
-exec 2>/dev/null
+export LC_ALL=C
+[ "$3" ] || exec 2>/dev/null
 has() { command -v "$1" >/dev/null; }
 relay() {
     echo relaying
@@ -29,7 +31,7 @@ for nc in ncat nc; do
     has $nc || continue
     usage=$($nc -h 2>&1)
     # OpenBSD's nc passes the end of its input on only when it is told to.
-    case $usage in *OpenBSD*) nc="$nc -N" ;; esac
+    case $usage in *OpenBSD*) nc="$nc -N ${3:+-v}" ;; esac
     # shellcheck disable=SC2086
     case $2:$usage in
         :*-U*) relay $nc -U "$1" ;;
@@ -38,9 +40,9 @@ for nc in ncat nc; do
 done
 
 # shellcheck disable=SC2016
-! has perl || ! perl -MIO::Socket -MIO::Select -e 1 || relay perl -MIO::Socket -MIO::Select -e '
+! has perl || ! perl -MIO::Socket -MIO::Select -e 1 2>/dev/null || relay perl -MIO::Socket -MIO::Select -e '
     my ($place, $port) = @ARGV;
-    my $peer = ($port ? IO::Socket::INET->new(PeerHost => $place, PeerPort => $port) : IO::Socket::UNIX->new(Peer => $place)) or exit;
+    my $peer = ($port ? IO::Socket::INET->new(PeerHost => $place, PeerPort => $port) : IO::Socket::UNIX->new(Peer => $place)) or die "$!\n";
     my $both = IO::Select->new(\*STDIN, $peer);
     STDOUT->autoflush;
     while (my @ready = $both->can_read) {

@@ -212,3 +212,26 @@ fn a_bastion_asks_once_before_the_screen_and_again_after_a_dropped_link() {
         );
     }
 }
+
+#[test]
+#[ignore = "slow tier"]
+fn a_spare_that_the_members_cannot_reach_is_refused_without_forwarding_too() {
+    let Some(site) = Site::for_rules() else {
+        return;
+    };
+    site.run("etcd-remove-member host=c")
+        .arg("--yes")
+        .output()
+        .expect_exit(0);
+    site.lab.ssh(
+        "c",
+        "mv /var/lib/etcd/default/member /var/lib/etcd/old || :",
+    );
+    site.edit_cluster("- name: c\n", "- name: c\n    groups: [spare]\n");
+    for host in ["a", "b"] {
+        site.impose(host, "sshd_option 'AllowTcpForwarding no'; ip route add prohibit $(getent hosts c | cut -d ' ' -f 1)/32");
+    }
+    let add = site.run("etcd-add-member host=c").arg("--yes").output();
+    add.expect_exit(4)
+        .expect_text("a cannot connect to it: Permission denied");
+}
