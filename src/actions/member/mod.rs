@@ -24,6 +24,8 @@ use script::MemberScript;
 
 /// The exit status with which a platform's script says that etcd does not take a setting.
 const WRONG_SETTING: i32 = 65;
+/// The one with which it says that a member may be started again, even if it is down now.
+const MAY_RESTART: i32 = 75;
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 /// A large database takes long to load.
 const START_TIMEOUT: Duration = Duration::from_secs(300);
@@ -175,7 +177,9 @@ impl Member<'_> {
                     run.look().await?;
                 }
             }
-            (MemberOp::Stop | MemberOp::Retire, Some(_)) if self.is_down().await == Some(true) => {
+            (MemberOp::Stop | MemberOp::Retire, Some(_))
+                if result.exit != Some(MAY_RESTART) && self.is_down().await == Some(true) =>
+            {
                 (result.error, result.note) = (
                     None,
                     Some("the command failed, but the member is down".to_owned()),

@@ -54,7 +54,9 @@ impl Site {
     fn moves_b_to_c_and_adds_b_again(&self) {
         let host = |name| format!("- name: {name}\n");
         let spare = |name| format!("- name: {name}\n    groups: [spare]\n");
-        self.finish("etcd-remove-member host=c").expect_exit(0);
+        self.finish("etcd-remove-member host=c")
+            .expect_exit(0)
+            .expect_no_text("the command failed");
         self.lab.ssh("c", "! pgrep -x etcd");
         self.edit_cluster(&host("c"), &spare("c"));
         self.finish("etcd-move-member from=b to=c").expect_exit(0);
@@ -186,5 +188,13 @@ fn members_in_docker_go_through_every_runbook() {
 fn members_in_podman_go_through_every_runbook() {
     if let Some(site) = Site::in_containers("podman") {
         site.lives_in_containers("podman");
+    }
+}
+
+#[test]
+#[ignore = "slow tier"]
+fn podman_does_not_bring_a_removed_member_back() {
+    if let Some(site) = Site::in_containers("podman") {
+        site.moves_b_to_c_and_adds_b_again();
     }
 }

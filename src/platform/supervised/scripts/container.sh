@@ -79,15 +79,16 @@ stop() {
     find_unmounted
     [ -z "$unmounted" ] || fail "$data_at_risk"
     stop_unit
-    container_exists || return 0
-    # With `--rm`, the engine is removing it at the same time.
-    "$engine" stop -t 30 "$container" >/dev/null 2>&1 || :
-    "$engine" rm "$container" >/dev/null 2>&1 || :
+    # The engine may be removing it too, or be restarting a member that keeps crashing.
     for _ in $(seq 20); do
         container_exists || return 0
-        sleep 1
+        "$engine" stop -t 30 "$container" >/dev/null 2>&1 || :
+        "$engine" rm --force "$container" >/dev/null 2>&1 || sleep 1
     done
-    fail "$engine does not remove the container $container, and may start it again"
+    container_exists || return 0
+    echo "$engine does not remove the container $container, and may start it again" >&2
+    # With this status the step fails even if the member is down just now.
+    exit 75
 }
 
 require_stopped() {
