@@ -6,7 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::cluster::{Cluster, Host, SshSettings};
 use crate::hosts::HostResolver;
-use crate::model::{HostName, Masker, MemberView};
+use crate::model::text::{list, one_line};
+use crate::model::{ClusterView, HostName, Masker, MemberView};
 use crate::observe::Observer;
 use crate::ports::SshError;
 
@@ -124,6 +125,7 @@ async fn survey(cluster: Cluster) -> Result<Vec<String>, String> {
         &crate::etcd::dialer,
     );
     let observer = observer.map_err(|error| error.to_string())?;
+    let cluster_state = observer.look().await;
     for host in cluster.hosts.keys() {
         if let Some((link, error)) = failed.iter().find(|(link, _)| link.host.name == *host) {
             lines.push(format!("{host}: {error}\n  next: {}", link.advice(error)));
@@ -135,14 +137,41 @@ async fn survey(cluster: Cluster) -> Result<Vec<String>, String> {
             "ssh works"
         };
         let mut line = format!("{host}: {way}");
-        for etcd in cluster.etcd.keys() {
-            if let Ok(member) = observer.member(etcd, host) {
-                line += &format!("; {etcd}{}", standing(&member.look().await));
-            }
+        for (etcd, member) in cluster_state.members_on(std::slice::from_ref(host)) {
+            line += &format!("; {etcd}{}", standing(member));
         }
         lines.push(line);
     }
+    for (etcd, view) in &cluster_state.etcd {
+        lines.extend(
+            mismatches(view)
+                .into_iter()
+                .map(|it| format!("{etcd}: {it}")),
+        );
+    }
     Ok(lines)
+}
+
+/// Where the hosts that were named are not etcd's own members, one for one.
+fn mismatches(view: &ClusterView) -> Vec<String> {
+    let answers = Vec::from_iter(view.answers());
+    let twins = answers.iter().filter_map(|(host, status)| {
+        let (first, _) = answers.iter().find(|(_, it)| it.id == status.id).filter(|(first, _)| first != host)?;
+        Some(format!("{first} and {host} lead to the same member\n  next: take one of them out of the cluster file"))
+    });
+    // A member that does not answer may be any of those that are listed.
+    let listed = view
+        .roster()
+        .filter(|_| answers.len() == view.members.len())
+        .unwrap_or_default();
+    let unnamed = listed
+        .iter()
+        .filter(|entry| answers.iter().all(|(_, it)| it.id != entry.id));
+    let unnamed = unnamed.map(|it| {
+        let member = one_line(&format!("{} at {}", it.name, list(&it.peer_urls)));
+        format!("the member {member} is on none of these hosts\n  next: add its host to the cluster file")
+    });
+    twins.chain(unnamed).collect()
 }
 
 fn standing(member: &MemberView) -> String {

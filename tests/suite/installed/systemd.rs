@@ -182,6 +182,24 @@ fn an_inventory_leads_to_the_hosts_and_an_upgrade_keeps_a_link_into_a_versioned_
         .expect_exit(0)
         .expect_text("Found main under systemd on one, b, c.");
     found.expect_text("The cluster is named `shop-prod`");
+    let odd = site
+        .operator
+        .command(["init", "--out=-", "--ssh", "a", "admin@b", "--ssh-config"]);
+    odd.arg(site.lab.dir.join("ssh_config"))
+        .output()
+        .expect_text("main: the member etcd-c at https://");
+    let twice = site.operator.write(
+        "twice",
+        "a\nb\nc\nagain ansible_host=a ansible_user=admin\n",
+    );
+    let odd = site
+        .operator
+        .command(["init", "--out=-", "--inventory"])
+        .arg(twice)
+        .arg("--ssh-config");
+    odd.arg(site.lab.dir.join("ssh_config"))
+        .output()
+        .expect_text("a and again lead to the same member");
 
     site.run(UPGRADE).arg("--yes").output().expect_exit(0);
     assert_eq!(
