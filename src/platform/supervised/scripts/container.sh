@@ -75,6 +75,8 @@ find_unmounted() {
 }
 
 stop() {
+    # With this status the step fails even if the member is down just now.
+    trap '[ $? = 0 ] || exit 75' EXIT
     require_engine
     find_unmounted
     [ -z "$unmounted" ] || fail "$data_at_risk"
@@ -85,10 +87,7 @@ stop() {
         "$engine" stop -t 30 "$container" >/dev/null 2>&1 || :
         "$engine" rm --force "$container" >/dev/null 2>&1 || sleep 1
     done
-    container_exists || return 0
-    echo "$engine does not remove the container $container, and may start it again" >&2
-    # With this status the step fails even if the member is down just now.
-    exit 75
+    ! container_exists || fail "$engine does not remove the container $container, and may start it again"
 }
 
 require_stopped() {
