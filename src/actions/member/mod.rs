@@ -105,6 +105,24 @@ impl Member<'_> {
         run.recorder().state().is_in_flight(&at.path, task)
     }
 
+    /// A waiver of `installation` is for rebooting the hosts of k3s and RKE2, and not for this.
+    async fn refuse_if_not_ours(&self) -> Result<(), Halt> {
+        let (Command { run, task, .. }, op) = (&self.command, self.step.op);
+        // Without a waiver, preflight has looked at the process.
+        let launch = match run.options().waive.contains(&Check::Installation) {
+            true => self.handle.launch().await.ok(),
+            false => None,
+        };
+        match self.handle.distribution(launch.as_ref()) {
+            Some(owner) if !matches!(op, MemberOp::Start | MemberOp::Stage) => run.refuse(
+                Check::Installation,
+                format!("{task}: {}", owner.refusal()),
+                &owner.advice(),
+            ),
+            _ => Ok(()),
+        }
+    }
+
     async fn perform_as_asked(&self) -> Result<TaskResult, Halt> {
         let (Command { run, at, task, .. }, op) = (&self.command, self.step.op);
         let member = (self.etcd, self.handle.host());
@@ -152,6 +170,7 @@ impl Member<'_> {
             self.await_start().await?;
             return Ok(TaskResult::noting("it was running already"));
         }
+        self.refuse_if_not_ours().await?;
         let took_effect = async || match op {
             MemberOp::Stop => Ok(self.is_down().await),
             // These are safe to repeat.

@@ -195,14 +195,35 @@ impl Platform for Supervised {
         };
         let (connection, service) = (link.connection().await?, self.service(member));
         let files = Configuration::read(&*connection, &*self.manager, service).await;
-        let mut found = match files.and_then(|it| it.startup().map(|_| it)) {
-            Ok(files) => {
-                let host = link.side_reader().await?;
-                self.manager
+        let (host, is_unit) = (
+            link.side_reader().await?,
+            self.manager.may_leave_containers(),
+        );
+        let mut found = match files.and_then(|it| Ok((it.startup()?, it))) {
+            Ok((startup, files)) => {
+                let mut found = self
+                    .manager
                     .obstacles(&*host, service, &files, running)
-                    .await?
+                    .await?;
+                if is_unit && startup.container.is_none() {
+                    let members = self
+                        .own
+                        .0
+                        .etcd
+                        .values()
+                        .filter_map(|it| it.member_on(&link.host.name));
+                    let services = Vec::from_iter(members.map(|it| self.service(it)));
+                    found.extend(obstacles::of_shared_binary(&*host, &startup, &services).await?);
+                }
+                found
             }
-            Err(why) => vec![Obstacle::of_unread_files(why)],
+            Err(why) => {
+                let mut found = vec![Obstacle::of_unread_files(why)];
+                if is_unit {
+                    found.extend(obstacles::of_unread_unit(&*host, service, running).await?);
+                }
+                found
+            }
         };
         found.retain(|it| {
             it.hinders

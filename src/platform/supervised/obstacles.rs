@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{Configuration, Startup, image, scripts};
 use crate::cluster::SystemdSettings;
 use crate::etcd::{Channel, Settings};
-use crate::model::text::{list, one_line};
-use crate::model::{MemberOp, Version};
+use crate::model::text::{joined, list, one_line};
+use crate::model::{MemberOp, Minor, Version, quote};
 use crate::ports::{HostReader, SshError};
 
 const OWN_INSTALL: &str = "give the cluster file its own `stage` and `install` under `commands`";
@@ -74,21 +74,28 @@ pub(super) async fn of_unit(
 ) -> Result<Vec<Obstacle>, SshError> {
     let startup = files.startup().map_err(SshError::Remote)?;
     let process = running.map_or("", |it| it.process);
-    let script = format!(
-        "{}{}{}\n{}\nobstacles",
-        scripts::variables([("service", service), ("process", process)]),
-        scripts::describing(&startup),
-        scripts::COMMON,
-        scripts::UNIT
+    let with_image = startup
+        .container
+        .as_ref()
+        .and_then(|_| files.with_image(&unheard_of(settings, &startup).ok()?).ok());
+    let edits = [Some(files.rewritten_for(Minor(3, 7))), with_image];
+    let changes = edits.iter().flatten().flat_map(|it| files.changes_to(it));
+    let edited = changes
+        .filter(|it| !it.is_copied())
+        .map(|it| quote(it.path));
+    let question = format!(
+        "obstacles\nread_only_obstacles {}",
+        joined(BTreeSet::from_iter(edited), " ")
     );
-    let printed = host.ask(script).await?.checked()?.text(0);
-    let on_host = printed
-        .lines()
-        .filter_map(|line| match Vec::from_iter(line.split('\t'))[..] {
-            ["stop", evidence, fix] => Some(Obstacle::new(Hindrance::Stop, evidence, fix)),
-            ["install", evidence, fix] => Some(Obstacle::new(Hindrance::Install, evidence, fix)),
-            _ => None,
-        });
+    let on_host = ask(
+        host,
+        service,
+        process,
+        &scripts::describing(&startup),
+        &question,
+    )
+    .await?
+    .into_iter();
     let misread = running.and_then(|it| disagreement(&startup, it)).map(|evidence| {
         let fix = "make the files say what the member runs with, or restart it by hand if they are right";
         Obstacle::new(Hindrance::Stop, evidence, fix)
@@ -98,6 +105,57 @@ pub(super) async fn of_unit(
         .as_ref()
         .and_then(|_| of_image(settings, files, &startup));
     Ok(on_host.chain(misread).chain(of_image).collect())
+}
+
+/// What can be told of a unit whose files cannot be read.
+pub(super) async fn of_unread_unit(
+    host: &dyn HostReader,
+    service: &str,
+    running: Option<&Running<'_>>,
+) -> Result<Vec<Obstacle>, SshError> {
+    ask(
+        host,
+        service,
+        running.map_or("", |it| it.process),
+        "engine=\n",
+        "unread_obstacles",
+    )
+    .await
+}
+
+/// `services` are all of the cluster file's units on this host.
+pub(super) async fn of_shared_binary(
+    host: &dyn HostReader,
+    startup: &Startup,
+    services: &[&str],
+) -> Result<Vec<Obstacle>, SshError> {
+    let question = format!(
+        "sharing_obstacles {}",
+        joined(services.iter().map(|it| quote(it)), " ")
+    );
+    ask(host, "", "", &scripts::describing(startup), &question).await
+}
+
+async fn ask(
+    host: &dyn HostReader,
+    service: &str,
+    process: &str,
+    variables: &str,
+    question: &str,
+) -> Result<Vec<Obstacle>, SshError> {
+    let own = scripts::variables([("service", service), ("process", process)]);
+    let script = format!(
+        "{own}{variables}{}\n{}\n{question}",
+        scripts::COMMON,
+        scripts::UNIT
+    );
+    let printed = host.ask(script).await?.checked()?.text(0);
+    let obstacle = |line: &str| match Vec::from_iter(line.split('\t'))[..] {
+        ["stop", evidence, fix] => Some(Obstacle::new(Hindrance::Stop, evidence, fix)),
+        ["install", evidence, fix] => Some(Obstacle::new(Hindrance::Install, evidence, fix)),
+        _ => None,
+    };
+    Ok(printed.lines().filter_map(obstacle).collect())
 }
 
 /// A unit's own command is certain. What was read from a script or of a container counts only if
@@ -132,14 +190,18 @@ pub(super) fn disagreement(startup: &Startup, running: &Running<'_>) -> Option<S
     })
 }
 
-/// Tries the edit with a release that no image has, since any other would show the same.
+/// The image of a release that does not exist. An edit that puts it in shows the same as any other.
+fn unheard_of(settings: &SystemdSettings, startup: &Startup) -> Result<String, String> {
+    let release = "3.999.0".parse::<Version>().map_err(|it| it.to_string())?;
+    image::successor(settings.etcd_image.as_ref(), &startup.program, &release)
+}
+
 fn of_image(
     settings: &SystemdSettings,
     files: &Configuration,
     startup: &Startup,
 ) -> Option<Obstacle> {
-    let release: Version = "3.999.0".parse().ok()?;
-    let next = match image::successor(settings.etcd_image.as_ref(), &startup.program, &release) {
+    let next = match unheard_of(settings, startup) {
         Ok(next) => next,
         Err(why) => {
             let fix = "set `systemd.etcd_image`, such as registry.example.com/etcd:v{{ version }}";

@@ -91,8 +91,7 @@ impl Supervised {
             return Ok(Vec::new());
         }
         if matches!(op, MemberOp::Stop | MemberOp::Retire | MemberOp::Revert) {
-            // The files may be in a state that cannot be read. A container that then outlasts its
-            // unit keeps the step from ending, and keeps any later one from touching the data.
+            // The files may be in a state that cannot be read. `stop` then refuses a unit that runs a container.
             let files = self.read_configuration(link, etcd).await;
             if let Ok(startup) = files.and_then(|it| it.startup()) {
                 script.prepend(&scripts::describing(&startup));

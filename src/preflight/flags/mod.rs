@@ -104,6 +104,9 @@ fn after_rewriting(
     against: impl Fn(&Settings) -> Vec<Objection>,
 ) -> Result<Vec<String>, String> {
     let after = before.rewritten_for(to.minor());
+    if let Some(change) = before.changes_to(&after).find(|it| it.would_be_lost()) {
+        return Err(format!("a change of {} would not last", change.path));
+    }
     let explained = against(&before.startup()?.settings);
     objections.retain(|it| !explained.iter().any(|other| other.evidence == it.evidence));
     objections.extend(against(&after.startup()?.settings));

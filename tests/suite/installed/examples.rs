@@ -251,3 +251,51 @@ fn the_stock_rpm_goes_from_3_3_to_3_5_and_dnf_does_not_put_it_back() {
     site.await_members();
     assert_eq!(site.of_members("version"), ["3.5.16"; 3]);
 }
+
+#[test]
+#[ignore = "slow tier"]
+fn what_would_fail_after_a_stop_is_refused_and_a_packages_link_and_script_are_kept() {
+    let Some(site) = Site::bare("", "http") else {
+        return;
+    };
+    let layout = format!(
+        "{}; mkdir /opt/etcd/bin; ln -s /srv/etcd-v3.4.13/etcd /opt/etcd/bin/etcd; sed -i 's/^  --data-dir.*/& \"--logger=capnslog\"/' /opt/etcd/run.sh",
+        binaries("3.4.13", "/srv/etcd-v3.4.13")
+    );
+    for host in HOSTS {
+        site.lay(host, "wrapper-script", &[], &layout);
+    }
+    let package = "mkdir -p /tmp/p/DEBIAN /tmp/p/opt /var/lib/dpkg/info /var/lib/dpkg/updates; touch /var/lib/dpkg/status; cp -a /opt/etcd /tmp/p/opt
+        printf 'Package: kv\\nVersion: 1\\nArchitecture: all\\nMaintainer: The lab\\nDescription: etcd\\n' >/tmp/p/DEBIAN/control
+        dpkg-deb -Znone -b /tmp/p /tmp/p.deb && dpkg -i /tmp/p.deb";
+    site.lab.ssh("a", package);
+    site.lab.ssh("c", "sed -i 's/^exec //' /opt/etcd/run.sh; sed -i 's/^Type=notify/KillMode=process/' /etc/systemd/system/etcd.service");
+    site.start("etcd");
+    let other = "cd /tmp; systemd-run -q -u side /opt/etcd/bin/etcd --data-dir=/var/lib/side --listen-client-urls=http://127.0.0.1:3379 \
+        --advertise-client-urls=http://127.0.0.1:3379 --listen-peer-urls=http://127.0.0.1:3380";
+    site.init(&HOSTS);
+    site.lab.ssh(
+        "a",
+        &format!("{other}; until [ -e /var/lib/side/member/wal ]; do sleep 0.1; done"),
+    );
+    site.lab
+        .ssh("b", "mount -n --bind -o ro /opt/etcd /opt/etcd");
+    site.check_upgrade(&[])
+        .expect_exit(4)
+        .expect_text("another etcd, with its data in /var/lib/side")
+        .expect_text("/opt/etcd/bin is read-only")
+        .expect_text("an upgrade has to change /opt/etcd/run.sh")
+        .expect_text("stops only the script that has started etcd");
+    site.lab.ssh("a", "systemctl stop side");
+    site.lab.ssh("b", "umount -l /opt/etcd");
+    site.lab.ssh(
+        "c",
+        "sed -i /KillMode/d /etc/systemd/system/etcd.service; systemctl daemon-reload",
+    );
+
+    site.upgrade();
+    site.lab
+        .ssh("a", "dpkg -i /tmp/p.deb && systemctl restart etcd");
+    site.await_members();
+    assert_eq!(site.of_members("version"), ["3.5.16"; 3]);
+}

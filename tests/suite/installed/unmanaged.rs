@@ -39,6 +39,11 @@ impl Site {
             .expect_exit(4)
             .expect_text("check `installation` blocks the run: main on a, b, c")
             .expect_text(&advice);
+        let waived = self
+            .steps(RESTART)
+            .args(["--yes", "--waive", "installation"])
+            .output();
+        waived.expect_exit(4).expect_text(&advice);
         self.finish("etcd-remove-member host=c")
             .expect_exit(4)
             .expect_text(&advice);
@@ -101,6 +106,18 @@ fn an_engine_that_tells_nothing_is_refused_by_init_and_check() {
         .output()
         .expect_exit(1)
         .expect_text(silent);
+    // Files that cannot be read may hide a container whose data goes with it.
+    site.on_each("sed -i 's/--memory=512M/--volumes-from=other/' /usr/local/bin/etcd");
+    let restart = || site.steps(RESTART).arg("--yes");
+    restart()
+        .output()
+        .expect_exit(4)
+        .expect_text("runs a container engine");
+    restart()
+        .args(["--waive", "installation"])
+        .output()
+        .expect_exit(1)
+        .expect_text("runs a container engine");
     assert_eq!(site.processes(), before);
     site.on_each("! grep '^run.*--version' /var/log/docker-calls.log");
 }

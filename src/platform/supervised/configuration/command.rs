@@ -10,6 +10,8 @@ const SHELLS: [&str; 4] = ["sh", "bash", "dash", "ash"];
 /// These only change how the kernel schedules the program that follows them.
 const SCHEDULERS: [&str; 5] = ["nice", "ionice", "chrt", "taskset", "numactl"];
 const MOST_WRAPPERS: usize = 6;
+/// This stands in a value for what the unit works out only when it starts.
+pub const COMPUTED: &str = "$(…)";
 
 /// A command, with all that it inherits.
 pub struct CommandLine {
@@ -125,9 +127,12 @@ impl CommandLine {
         is_wrapped: bool,
     ) -> Result<Startup, ConfigurationError> {
         // In the unit's own command, the flag's name is all that an upgrade needs to know.
-        for word in self.words.iter_mut().filter(|_| !is_wrapped) {
-            if let Some((flag, value)) = word.split_once('=') {
-                *word = format!("{flag}={}", value.replace(UNKNOWN, "$(…)"));
+        for index in (0..self.words.len()).filter(|_| !is_wrapped) {
+            let is_value = is_a_value(&self.words, index) && !self.words[index].starts_with('-');
+            let word = &mut self.words[index];
+            let start = if is_value { Some(0) } else { word.find('=') };
+            if let Some((flag, value)) = start.map(|it| word.split_at(it)) {
+                *word = format!("{flag}{}", value.replace(UNKNOWN, COMPUTED));
             }
         }
         Ok(Startup {
@@ -164,6 +169,11 @@ pub fn settings(
         return Err(ConfigurationError::Sense(format!(
             "works out {what} only when it runs"
         )));
+    } else if (0..arguments.len()).any(|at| arguments[at].is_empty() && !is_a_value(arguments, at))
+    {
+        return Err(ConfigurationError::Sense(
+            "gives etcd an empty argument, which it refuses".to_owned(),
+        ));
     } else if arguments.first().is_some_and(|it| !it.starts_with('-')) {
         return Err(ConfigurationError::Sense(
             "runs a gateway or a proxy, which is no member".to_owned(),
@@ -173,6 +183,13 @@ pub fn settings(
         arguments.iter().map(String::as_str),
         variables.iter().map(String::as_str),
     ))
+}
+
+/// Whether the word at `index` follows a flag that has no value of its own.
+fn is_a_value(words: &[String], index: usize) -> bool {
+    words[..index]
+        .last()
+        .is_some_and(|it| it.starts_with('-') && !it.contains('='))
 }
 
 fn is_shell_script(text: &str) -> bool {

@@ -127,6 +127,9 @@ impl<'a> Run<'a> {
             let lines = files.required(&path.display().to_string())?.lines();
             entries.extend(lines.map(str::trim_start).filter(|it| !it.starts_with('#')));
         }
+        if self.values(&["e", "env"]).contains(&"") {
+            return Err(unusable("gives its container an empty variable"));
+        }
         entries.extend(self.values(&["e", "env"]));
         let mut environment = IndexMap::new();
         for entry in entries {

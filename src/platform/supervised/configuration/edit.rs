@@ -29,6 +29,16 @@ pub fn setting(text: &str, old: &Setting<'_>, new: &[Assignment]) -> String {
             lines.push(line.to_owned());
             continue;
         };
+        // Quotes around this one word would leave an empty word, or make one of several.
+        let unquoted = ['"', '\'']
+            .into_iter()
+            .find_map(|it| before.strip_suffix(it).zip(after.strip_prefix(it)));
+        let is_own_word = |(before, _): &(&str, &str)| {
+            before.is_empty() || before.ends_with([' ', '\t']) || before.ends_with("--env=")
+        };
+        let (before, after) = unquoted
+            .filter(|it| words.len() != 1 && is_own_word(it))
+            .unwrap_or((before, after));
         // In a container's command, each variable comes behind an option of its own.
         let option = ["-e ", "--env ", "--env="]
             .into_iter()

@@ -82,6 +82,12 @@ impl Startup {
         Some(self.settings.get(name)?.value)
     }
 
+    pub fn has_computed_values(&self) -> bool {
+        self.settings
+            .all()
+            .any(|it| it.value.contains(command::COMPUTED))
+    }
+
     /// It is `None` for what only a container has.
     pub fn on_host(&self, path: &str) -> Option<String> {
         let translate = |(inside, outside): &(String, String)| {
@@ -239,9 +245,13 @@ async fn program_at(connection: &dyn Connection, path: &str) -> Result<Program, 
 
 impl FileChange<'_> {
     /// A package's unit is left as it is, since the package's next update would undo the change.
-    pub fn title(&self) -> String {
+    pub fn is_copied(&self) -> bool {
         let directories = ["/usr/lib/systemd/system/", "/lib/systemd/system/"];
-        match directories.iter().any(|it| self.path.starts_with(it)) {
+        directories.iter().any(|it| self.path.starts_with(it))
+    }
+
+    pub fn title(&self) -> String {
+        match self.is_copied() {
             true => format!("{} (as a copy in /etc/systemd/system)", self.path),
             false => self.path.to_owned(),
         }

@@ -95,6 +95,9 @@ fn removed_settings_are_rewritten_where_they_stand() {
         ("ExecStart=/etcd --peer-ca-file=/c", "", "ExecStart=/etcd --peer-trusted-ca-file=/c --peer-client-cert-auth=true|"),
         ("Environment=A=b\nEnvironment=\"ETCD_DEBUG=false\"\nExecStart=/etcd", "", "Environment=A=b\nExecStart=/etcd|"),
         (bare, "# ETCD_DEBUG=true\nETCD_CA_FILE=\"/c\"\n", "# ETCD_DEBUG=true\nETCD_TRUSTED_CA_FILE=/c\nETCD_CLIENT_CERT_AUTH=true\n"),
+        ("ExecStart=/etcd --name a \"--logger=capnslog\"", "", "ExecStart=/etcd --name a|"),
+        ("ExecStart=/etcd '--ca-file=/c' --name a", "", "ExecStart=/etcd --trusted-ca-file=/c --client-cert-auth=true --name a|"),
+        ("ExecStart=/docker run --name x -e 'ETCD_LOGGER=capnslog' e/etcd:v3.4.1", "", "ExecStart=/docker run --name x e/etcd:v3.4.1|"),
         (bare, "A=\"--log-output stdout\"", "A=\"--log-outputs=stdout\""),
         (with_file, "name: a # ours\nlogger: capnslog\ndebug: true\n", "name: a # ours\nlog-level: \"debug\"\n"),
     ] {
@@ -205,6 +208,8 @@ fn a_script_that_only_running_it_would_explain_is_not_guessed_at() {
         ("set -- --a\nexec /etcd \"$@\"", "`set` before"),
         ("A=(--a)\nexec /etcd \"${A[@]}\"", "parentheses"),
         ("exec /etcd \"--a", "does not end"),
+        ("echo 'name: a' >/e\nexec /etcd --config-file /e", "writes one of the member's own files"),
+        ("exec /etcd --name=a ''", "an empty argument"),
         ("exec /w", "more than 6 wrappers"),
         (". /w", "a file that is not known"),
         ("", "starts nothing"),
@@ -301,4 +306,17 @@ fn a_setting_that_is_both_flag_and_variable_keeps_its_value_and_one_place() {
         texts(&before.rewritten_for(Minor(3, 4))),
         service(" --data-dir=/flag") + "|ETCD_NAME=\"a\"\nETCD_WAL_DIR=/w\n"
     );
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_units_own_command_may_compute_values_and_name_its_directories() {
+    let command = |service| command_of(&unit(&[("/u", service), ("/e", "ETCD_NAME=e")]));
+    assert_eq!(
+        command("ExecStart=/bin/bash -c \"/etcd --name $(uname -m) --listen-client-urls http://[::]:2379\"").unwrap(),
+        "/etcd --name=$(…) --listen-client-urls=http://[::]:2379"
+    );
+    assert_eq!(command("StateDirectory=kv\nExecStart=/etcd --data-dir=${STATE_DIRECTORY}").unwrap(), "/etcd --data-dir=/var/lib/kv");
+    let generated = command("ExecStartPre=/bin/sh -c 'metadata > /e'\nEnvironmentFile=/e\nExecStart=/etcd");
+    assert!(generated.unwrap_err().contains("writes /e anew"));
 }

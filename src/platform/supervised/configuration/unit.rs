@@ -9,6 +9,14 @@ use crate::model::quote;
 
 const SYSTEMD_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
+/// systemd makes these, and tells the service their paths.
+const DIRECTORIES: [(&str, &str, &str); 4] = [
+    ("StateDirectory", "STATE_DIRECTORY", "/var/lib"),
+    ("RuntimeDirectory", "RUNTIME_DIRECTORY", "/run"),
+    ("LogsDirectory", "LOGS_DIRECTORY", "/var/log"),
+    ("ConfigurationDirectory", "CONFIGURATION_DIRECTORY", "/etc"),
+];
+
 #[derive(Clone)]
 pub struct Unit {
     name: String,
@@ -50,7 +58,21 @@ impl Unit {
             }
         }
         let values = |key: &str| service.get(key).into_iter().flatten();
+        for (path, _) in files.texts() {
+            let writes_it = |line: &String| line.replace("> ", ">").contains(&format!(">{path}"));
+            if values("ExecStartPre").any(writes_it) {
+                return Err(ConfigurationError::Sense(format!(
+                    "{} writes {path} anew at each start",
+                    self.name
+                )));
+            }
+        }
         let mut variables = IndexMap::new();
+        for (key, variable, parent) in DIRECTORIES {
+            let names = values(key).flat_map(|it| it.split_whitespace());
+            let paths = Vec::from_iter(names.map(|it| format!("{parent}/{it}")));
+            variables.extend((!paths.is_empty()).then(|| (variable.to_owned(), paths.join(":"))));
+        }
         let words = values("Environment").flat_map(|line| shlex::split(line).unwrap_or_default());
         variables.extend(words.filter_map(|word| assignment(&word)));
         for path in values("EnvironmentFile") {

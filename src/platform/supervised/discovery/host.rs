@@ -29,6 +29,8 @@ struct Found {
     member: Member,
     token: Option<String>,
     is_running: bool,
+    /// The file that its process runs, unless that is in a container.
+    binary: Option<String>,
 }
 
 /// What is known of one host so far.
@@ -175,7 +177,12 @@ impl Search<'_> {
             Err(error) => return Err(error.to_string()),
         }
         let process = place.map(|it| self.processes.remove(it));
-        let member = member::described_by(self.connection, &service.startup).await;
+        let running = process
+            .as_ref()
+            .map(|it| &it.startup)
+            .filter(|_| service.startup.has_computed_values());
+        let member =
+            member::described_by(self.connection, running.unwrap_or(&service.startup)).await;
         let mut member = member.map_err(|why| format!("{name} {why}"))?;
         // The journal has what a container prints, and the engine's file goes with the container.
         let is_plain = service.startup.container.is_none() && !name.starts_with('/');
@@ -189,6 +196,7 @@ impl Search<'_> {
             member,
             token: service.startup.value("initial-cluster-token"),
             is_running: process.is_some(),
+            binary: process.filter(|_| is_plain).map(|it| it.startup.program),
         });
         Ok(())
     }
@@ -214,6 +222,18 @@ impl Search<'_> {
                 data_dir.unwrap_or("a container")
             ));
             if is_beside_members {
+                if self
+                    .found
+                    .iter()
+                    .any(|it| it.binary.as_ref() == Some(program))
+                {
+                    let evidence = format!("{subject} would get the members' new binary too");
+                    self.finding.obstacles.push(Obstacle::new(
+                        Hindrance::Install,
+                        evidence,
+                        "add it under `etcd`, or give it a binary of its own",
+                    ));
+                }
                 self.finding
                     .rejected
                     .push(format!("{subject} runs without a unit that can be read"));
@@ -221,6 +241,13 @@ impl Search<'_> {
             }
             let member = member::described_by(self.connection, &process.startup).await;
             let mut member = member.map_err(|why| format!("{subject} {why}"))?;
+            if !member::find_published_port(self.connection, &process.startup, &mut member).await {
+                let evidence = format!("{subject} does not answer at {}", member.client_url());
+                let fix = "if its container publishes another port, correct `client_url`";
+                self.finding
+                    .unmanaged
+                    .push(Obstacle::new(Hindrance::Stop, evidence, fix));
+            }
             member.data_dir.clone_from(&process.data_dir);
             member.log = member.log.or(process.output.clone());
             // A unit that is named after etcd is likelier to explain it than the session that it runs in.
@@ -247,6 +274,7 @@ impl Search<'_> {
                 member,
                 token: process.startup.value("initial-cluster-token"),
                 is_running: true,
+                binary: None,
             });
         }
         Ok(())

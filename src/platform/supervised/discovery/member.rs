@@ -115,6 +115,30 @@ pub async fn described_by(
     Ok(likeliest.unwrap_or(plain))
 }
 
+/// Returns whether `member` answers. A process does not show which port its container publishes, but it advertises that.
+pub async fn find_published_port(
+    connection: &Arc<dyn Connection>,
+    startup: &Startup,
+    member: &mut Member,
+) -> bool {
+    let advertised = urls(startup, "advertise-client-urls")
+        .into_iter()
+        .filter_map(|url| cluster::split_url(&url));
+    let published = advertised.map(|(_, _, port)| Endpoint::tcp("127.0.0.1", port));
+    for endpoint in IndexSet::<_>::from_iter([member.endpoint.clone()].into_iter().chain(published))
+    {
+        let way = Member {
+            endpoint,
+            ..member.clone()
+        };
+        if tokio::time::timeout(PROBE_TIMEOUT, answers(connection, &way)).await == Ok(Some(())) {
+            *member = way;
+            return true;
+        }
+    }
+    false
+}
+
 /// The file among its `log-outputs`. With one, the journal may have nothing of the member.
 fn log_file(startup: &Startup) -> Option<String> {
     let outputs = startup.value("log-outputs")?;

@@ -61,7 +61,15 @@ install() {
     done
 }
 
-stop() { stop_unit; }
+stop() {
+    if [ -z "${program:-}" ] && runs_engine; then
+        echo "$unread_container; give the cluster file its own \`stop\` under \`commands\`" >&2
+        # With this status the step fails even if the member is down just now.
+        exit 75
+    fi
+    stop_unit
+}
+
 require_stopped() { require_inactive; }
 provide_program() { :; }
 
@@ -87,21 +95,51 @@ nearest() (
     echo "${path:-/}"
 )
 
+# Fails if stopping the unit would leave the running member's process $process behind.
+stops_its_process() {
+    if ! belongs_to "$process" "$service"; then
+        set -- "its process does not belong to $service, so stopping that unit would not stop it" "correct \`unit\`, or have the unit start the member"
+    elif systemctl show -p KillMode -- "$service" | grep -Eqx 'KillMode=(process|none)' &&
+        [ "$(systemctl show -p MainPID -- "$service")" != "MainPID=${process##*/}" ] && [ -z "$(systemctl show -p ExecStop -- "$service" | sed 's/^ExecStop=//')" ]; then
+        set -- "with its \`KillMode\`, $service stops only the script that has started etcd" "put \`exec\` before etcd in that script, and restart the member"
+    fi
+    # A member that keeps crashing may have ended meanwhile.
+    [ $# = 0 ] || [ ! -e "$process/cgroup" ] || { obstacle stop "$@" && return 1; }
+}
+
+unread_obstacles() {
+    if runs_engine; then
+        obstacle stop "$unread_container" "give the cluster file its own \`stop\` under \`commands\`"
+    elif [ "$process" ]; then
+        stops_its_process || :
+    fi
+}
+
+# The arguments are the cluster file's units on this host. Any other member would get the new binary unasked.
+sharing_obstacles() {
+    for other in /proc/[0-9]*; do
+        [ "$other/exe" -ef "$program" ] || continue
+        # shellcheck disable=SC2012
+        data=$(ls -l "$other/fd" 2>/dev/null | sed -n 's,.* -> \(.*\)/member/snap/db$,\1,p' | grep -v '\.trial-' | head -n 1)
+        for unit; do ! belongs_to "$other" "$unit" || data=; done
+        [ -z "$data" ] || obstacle install "another etcd, with its data in $data, runs $program too, and is not in the cluster file" \
+            "add it under \`etcd\`, or give it a binary of its own"
+    done
+}
+
 # $process is the running member's directory in /proc, if it has one.
 obstacles() {
     own="give the cluster file its own \`stage\` and \`install\` under \`commands\`"
-    if [ "$process" ] && groups=$(cat "$process/cgroup" 2>/dev/null); then
-        group=$(systemctl show -p ControlGroup -- "$service" | sed 's/^ControlGroup=//')
-        if ! printf '%s\n' "$groups" | sed 's,$,/,' | grep -qF "${group:-none}/"; then
-            obstacle stop "its process does not belong to $service, so stopping that unit would not stop it" \
-                "correct \`unit\`, or have the unit start the member"
-        elif [ -e "$program" ] && [ -d "$process/root/." ] && ! [ "$process/root$program" -ef "$program" ]; then
+    if [ "$process" ] && stops_its_process; then
+        if [ -e "$program" ] && [ -d "$process/root/." ] && ! [ "$process/root$program" -ef "$program" ]; then
             obstacle install "its unit sees another $program than the host does" "$own"
         fi
     fi
     real=$(readlink -f "$program") || real=$program
     is_link_to "$program" etcd || real=$program
-    for directory in "$(nearest "${real%/*}")" "$(nearest "$shelf")"; do
+    present=$(release_of "$program")
+    link=$(versioned_link "$program")
+    for directory in "${real%/*}" "${program%/*}" ${link:+"${link%/*}"} "$shelf"; do nearest "$directory"; done | sort -u | while IFS= read -r directory; do
         [ -w "$directory" ] || obstacle install "$directory is read-only" "make it writable, or $own"
     done
     if has findmnt && findmnt -n -o OPTIONS -T "$(nearest "$shelf")" | tail -n 1 | grep -qw noexec; then

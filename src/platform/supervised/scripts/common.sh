@@ -60,6 +60,7 @@ rewrite() {
     real=$(readlink -f "$1")
     [ "$(sha256_of "$real")" = "$2" ] || fail "$1 has just been changed by somebody else"
     case $real in /usr/lib/systemd/system/* | /lib/systemd/system/*) override_unit ;; esac
+    if has shield_unless_configuration; then shield_unless_configuration "$real"; fi
     keep "$real"
     draft=${real%/*}/.rollwright-draft
     cp -p "$real" "$draft"

@@ -33,6 +33,7 @@ versioned_link() (
 
 # Has the link $1 lead to the new release, in one step.
 relink() {
+    shield_from_packages "$1"
     ln -sfn "$(renamed "$(readlink "$1")" "$version")" "${1%/*}/.rollwright-link"
     mv -fT "${1%/*}/.rollwright-link" "$1"
     echo "note: $1 now leads to $(readlink "$1")"

@@ -7,10 +7,10 @@ pub const COMMON: &str = include_str!("common.sh");
 /// Which functions a unit gets depends on `$engine`, which is known only once its files have been read.
 pub const UNIT: &str = concat!(
     include_str!("unit.sh"),
+    include_str!("packages.sh"),
     "if [ \"${engine:-}\" ]; then\n",
     include_str!("container.sh"),
     "else\n",
-    include_str!("packages.sh"),
     include_str!("links.sh"),
     include_str!("binary.sh"),
     "fi\n",

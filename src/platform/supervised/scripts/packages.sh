@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2016
 # Keeps an update of a package from putting back an etcd that the cluster has left behind.
 
 # Prints the name of the RPM package that owns the file $1, and fails if none does.
@@ -42,6 +42,13 @@ shield_from_packages() {
         echo "note: $1 belongs to the package $package, whose update would replace it; lock that package"
     fi
 }
+
+# An update leaves a package's configuration files alone, but not a script among its other files.
+shield_unless_configuration() (
+    ! { has dpkg-query && dpkg-query -W -f '${Conffiles}\n' 2>/dev/null | grep -qF " $1 "; } || return 0
+    ! { has rpm && rpm -qcf "$1" 2>/dev/null | grep -qxF -- "$1"; } || return 0
+    [ "$1" = "$(readlink -f "$(dnf_settings)")" ] || shield_from_packages "$1"
+)
 
 package_obstacles() {
     package=$(rpm_of "$program") && settings=$(dnf_settings) || return 0

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2012,SC3013
+# shellcheck shell=sh disable=SC2010,SC2012,SC3013
 # Prints the host's mounts, and then nine parts for each process that has a member's data open.
 
 cat /proc/self/mountinfo
@@ -17,7 +17,7 @@ log_of() {
 # An application on Kubernetes may have an etcd of its own. The cluster's uses the host's network, and is on no worker.
 is_workload() {
     grep -q kubepods "$1/cgroup" || return 1
-    ! [ "$1/ns/net" -ef /proc/self/ns/net ] || { [ -e /etc/kubernetes/kubelet.conf ] && [ ! -e /etc/kubernetes/manifests/etcd.yaml ]; }
+    ! [ "$1/ns/net" -ef /proc/self/ns/net ] || { [ -e /etc/kubernetes/kubelet.conf ] && ! ls /etc/kubernetes/manifests | grep -Eq 'etcd|apiserver'; }
 }
 
 for process in $(ls -l /proc/[0-9]*/fd /dev/null 2>/dev/null | sed -n "/^\/proc/h; \,$segment,{g;s,/fd:$,,p;}" | uniq); do

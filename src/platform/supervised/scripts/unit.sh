@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC2034
 # The operations on the unit $service, whether it runs a binary or a container.
 
 # Units that require it, such as an API server, would go down too and not come back with it.
@@ -29,3 +29,29 @@ start_at_boot() { systemctl enable --quiet -- "$service"; }
 
 # Prints a line for the check `installation`. $1 is `stop` or `install`, $2 the fault and $3 the way out.
 obstacle() { printf '%s\t%s\t%s\n' "$@"; }
+
+# Whether the process with the directory $1 in /proc belongs to the unit $2.
+belongs_to() (
+    group=$(systemctl show -p ControlGroup -- "$2" | sed 's/^ControlGroup=//')
+    sed 's,$,/,' "$1/cgroup" 2>/dev/null | grep -qF "${group:-none}/"
+)
+
+engines='docker|podman|conmon|nerdctl|compose'
+unread_container="its unit runs a container engine, and its files cannot be read, so the member's data could be lost with the container"
+
+# This is all that can be known of a unit whose files cannot be read.
+runs_engine() (
+    systemctl show -p ExecStart -p ExecStop -p ExecStopPost -- "$service" | grep -Eq "path=[^ ]*/($engines)" && return
+    for file in $(grep -Els "^($engines)" /proc/[0-9]*/comm || :); do
+        ! belongs_to "${file%/comm}" "$service" || return 0
+    done
+    return 1
+)
+
+# The arguments are the files that an upgrade may have to rewrite.
+read_only_obstacles() {
+    for file; do
+        file=$(readlink -f "$file") || continue
+        [ -w "${file%/*}/" ] || obstacle install "${file%/*} is read-only, and an upgrade has to change $file" "make it writable"
+    done
+}

@@ -81,6 +81,22 @@ impl Shell<'_> {
         while let Some(command) = self.next(name, &mut words)? {
             let follows = std::mem::replace(&mut before, command.separator);
             let texts = Vec::from_iter(command.words.iter().map(String::as_str));
+            // Each start would undo an edit of that file.
+            let is_ours = |it: &String| {
+                self.files
+                    .file(
+                        &std::path::Path::new(&self.directory)
+                            .join(it)
+                            .to_string_lossy(),
+                    )
+                    .is_ok()
+            };
+            if command.outputs.iter().any(is_ours) {
+                return Err(unreadable(
+                    name,
+                    "a command that writes one of the member's own files",
+                ));
+            }
             match texts[..] {
                 [":" | "true" | "exit", ..] if follows == Separator::Or => {}
                 _ if follows == Separator::Or => {

@@ -44,10 +44,12 @@ pub enum Separator {
     Pipe,
 }
 
-/// One command, without its redirections.
+/// One command.
 pub struct Simple {
     pub assignments: Vec<(String, String)>,
     pub words: Vec<String>,
+    /// The files that it writes to.
+    pub outputs: Vec<String>,
     pub separator: Separator,
 }
 
@@ -94,7 +96,8 @@ impl<'t> Words<'t> {
 
     /// It is `None` at the end of the text. The error names the syntax that is not understood.
     pub fn command(&mut self, scope: &Scope<'_>) -> Result<Option<Simple>, &'static str> {
-        let (mut assignments, mut words) = (Vec::new(), Vec::<String>::new());
+        let (mut assignments, mut words, mut outputs) =
+            (Vec::new(), Vec::<String>::new(), Vec::new());
         let separator = loop {
             self.skip_blanks();
             let is_empty = assignments.is_empty() && words.is_empty();
@@ -121,7 +124,8 @@ impl<'t> Words<'t> {
                     && name.chars().all(|c| c.is_ascii_digit()) =>
                 {
                     self.0 = ahead;
-                    self.skip_redirection(scope)?;
+                    let target = self.redirection(scope)?;
+                    outputs.extend(target.into_iter().filter(|_| after_name == Some('>')));
                 }
                 _ if is_name(&name)
                     && after_name == Some('=')
@@ -136,6 +140,7 @@ impl<'t> Words<'t> {
         Ok(Some(Simple {
             assignments,
             words,
+            outputs,
             separator,
         }))
     }
@@ -156,20 +161,23 @@ impl<'t> Words<'t> {
         }
     }
 
-    fn skip_redirection(&mut self, scope: &Scope<'_>) -> Result<(), &'static str> {
+    fn redirection(&mut self, scope: &Scope<'_>) -> Result<Vec<String>, &'static str> {
         if self.eat('<') {
             return Err("a here-document");
         }
         self.0.next_if(|c| ['>', '&'].contains(c));
         self.skip_blanks();
-        self.word(scope, false).map(drop)
+        self.word(scope, false)
     }
 
     fn word(&mut self, scope: &Scope<'_>, splits: bool) -> Result<Vec<String>, &'static str> {
         let mut fields = Fields::default();
         while let Some(c) = self.0.next_if(|c| !" \t\n;&|<>()".contains(*c)) {
-            // A pattern matches no file if it begins as a flag or a variable does.
-            let is_setting = fields.open.as_ref().is_some_and(|it| it.contains('='));
+            // A pattern matches no file if it begins as a flag, a variable or a URL does.
+            let is_setting = fields
+                .open
+                .as_ref()
+                .is_some_and(|it| it.contains('=') || it.contains("://"));
             let is_pattern = "*?[".contains(c) && splits && !is_setting;
             match c {
                 '\\' => match self.0.next() {
