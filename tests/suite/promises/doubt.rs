@@ -5,19 +5,6 @@ use std::fs;
 use super::OWN_ROLL;
 use crate::scene::Scene;
 
-fn configure_sshd(scene: &Scene, line: &str) {
-    for host in &scene.lab.hosts {
-        let config = host.dir.join("sshd_config");
-        fs::write(
-            &config,
-            format!("{line}\n{}", fs::read_to_string(&config).unwrap()),
-        )
-        .unwrap();
-        scene.lab.reboot(&host.name);
-    }
-    scene.lab.etcd().wait_until_all_serve();
-}
-
 #[test]
 fn a_backup_is_blocked_where_no_login_or_no_snapshot_is_allowed() {
     let scene = Scene::new(1);
@@ -57,7 +44,11 @@ fn a_backup_is_blocked_where_no_login_or_no_snapshot_is_allowed() {
 #[test]
 fn checks_that_cannot_be_made_block_a_users_roll_until_they_are_waived() {
     let scene = Scene::new(1);
-    configure_sshd(&scene, "MaxSessions 1");
+    // The host gives its user one shell at a time, on however many connections.
+    let login = scene.lab.host("a").dir.join("login");
+    let script = std::fs::read_to_string(&login).unwrap();
+    let alone = "exec flock --close --wait 2 one-shell /bin/sh -c";
+    std::fs::write(&login, script.replace("exec /bin/sh -c", alone)).unwrap();
     let upgrade = scene
         .check("etcd-3.4-to-3.5")
         .arg("--set=to=3.5.16")
