@@ -46,9 +46,9 @@ fn checks_that_cannot_be_made_block_a_users_roll_until_they_are_waived() {
     let scene = Scene::new(1);
     // The host gives its user one shell at a time, on however many connections.
     let login = scene.lab.host("a").dir.join("login");
-    let script = std::fs::read_to_string(&login).unwrap();
+    let script = fs::read_to_string(&login).unwrap();
     let alone = "exec flock --close --wait 2 one-shell /bin/sh -c";
-    std::fs::write(&login, script.replace("exec /bin/sh -c", alone)).unwrap();
+    fs::write(&login, script.replace("exec /bin/sh -c", alone)).unwrap();
     let upgrade = scene
         .check("etcd-3.4-to-3.5")
         .arg("--set=to=3.5.16")
