@@ -26,7 +26,7 @@ pub struct Tunnels {
     /// A Unix socket may be root's alone.
     sudo: bool,
     ways: Mutex<HashMap<Endpoint, Way>>,
-    failures: Mutex<HashMap<Endpoint, Option<TunnelFailure>>>,
+    failures: Mutex<HashMap<Endpoint, TunnelFailure>>,
 }
 
 #[derive(Clone)]
@@ -49,6 +49,10 @@ impl Tunnels {
 
     fn ways(&self) -> MutexGuard<'_, HashMap<Endpoint, Way>> {
         self.ways.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn failures(&self) -> MutexGuard<'_, HashMap<Endpoint, TunnelFailure>> {
+        self.failures.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// If nothing listens on `endpoint`, the stream ends at once.
@@ -85,28 +89,28 @@ impl Tunnels {
 
     /// The stream itself can only end, so a failure is noted for [`Self::failure`].
     async fn relay(&self, endpoint: &Endpoint) -> Option<Channel> {
-        let note = |failure: Option<TunnelFailure>| {
-            let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
-            failures.insert(endpoint.clone(), failure);
-        };
-        note(Some(TunnelFailure::StillOpening));
+        self.failures()
+            .insert(endpoint.clone(), TunnelFailure::StillOpening);
         let opened = relay::open(
             &self.sessions,
             endpoint,
             self.sudo && endpoint.port().is_none(),
         )
         .await;
-        note(match &opened {
-            Ok(Some(_)) => None,
-            Ok(None) => Some(TunnelFailure::NoRelay),
-            Err(error) => Some(TunnelFailure::Ssh(error.clone())),
-        });
+        match &opened {
+            Ok(Some(_)) => self.failures().remove(endpoint),
+            Ok(None) => self
+                .failures()
+                .insert(endpoint.clone(), TunnelFailure::NoRelay),
+            Err(error) => self
+                .failures()
+                .insert(endpoint.clone(), TunnelFailure::Ssh(error.clone())),
+        };
         opened.ok()?
     }
 
     pub fn failure(&self, endpoint: &Endpoint) -> Option<TunnelFailure> {
-        let failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
-        failures.get(endpoint)?.clone()
+        self.failures().get(endpoint).cloned()
     }
 
     fn log_length(&self) -> usize {
@@ -173,11 +177,7 @@ impl Trial {
         }
         let tunnels = self.tunnels.upgrade()?;
         if !answer.is_empty() {
-            tunnels
-                .failures
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .remove(&self.endpoint);
+            tunnels.failures().remove(&self.endpoint);
             tunnels
                 .ways()
                 .insert(self.endpoint, Way::Forwarded(self.socket));
