@@ -79,6 +79,26 @@ pub trait ServiceManager: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// The same for a service whose files cannot be read.
+    async fn unread_obstacles(
+        &self,
+        _host: &dyn HostReader,
+        _service: &str,
+        _running: Option<&Running<'_>>,
+    ) -> Result<Vec<Obstacle>, SshError> {
+        Ok(Vec::new())
+    }
+
+    /// The other members that would get the same release. `services` are all of the cluster file's on this host.
+    async fn sharing_obstacles(
+        &self,
+        _host: &dyn HostReader,
+        _startup: &Startup,
+        _services: &[&str],
+    ) -> Result<Vec<Obstacle>, SshError> {
+        Ok(Vec::new())
+    }
+
     fn log_tail(&self, service: &str, lines: usize) -> String;
 
     fn log_since(&self, service: &str, cursor: &str) -> String;
@@ -195,36 +215,25 @@ impl Platform for Supervised {
         };
         let (connection, service) = (link.connection().await?, self.service(member));
         let files = Configuration::read(&*connection, &*self.manager, service).await;
-        let (host, is_unit) = (
-            link.side_reader().await?,
-            self.manager.may_leave_containers(),
-        );
-        let mut found = match files.and_then(|it| Ok((it.startup()?, it))) {
+        let (host, manager) = (link.side_reader().await?, &self.manager);
+        let (mut found, more) = match files.and_then(|it| Ok((it.startup()?, it))) {
             Ok((startup, files)) => {
-                let mut found = self
-                    .manager
-                    .obstacles(&*host, service, &files, running)
-                    .await?;
-                if is_unit && startup.container.is_none() {
-                    let members = self
-                        .own
-                        .0
-                        .etcd
-                        .values()
-                        .filter_map(|it| it.member_on(&link.host.name));
-                    let services = Vec::from_iter(members.map(|it| self.service(it)));
-                    found.extend(obstacles::of_shared_binary(&*host, &startup, &services).await?);
-                }
-                found
+                let clusters = self.own.0.etcd.values();
+                let members = clusters.filter_map(|it| it.member_on(&link.host.name));
+                let services = Vec::from_iter(members.map(|it| self.service(it)));
+                (
+                    manager.obstacles(&*host, service, &files, running).await?,
+                    manager
+                        .sharing_obstacles(&*host, &startup, &services)
+                        .await?,
+                )
             }
-            Err(why) => {
-                let mut found = vec![Obstacle::of_unread_files(why)];
-                if is_unit {
-                    found.extend(obstacles::of_unread_unit(&*host, service, running).await?);
-                }
-                found
-            }
+            Err(why) => (
+                vec![Obstacle::of_unread_files(why)],
+                manager.unread_obstacles(&*host, service, running).await?,
+            ),
         };
+        found.extend(more);
         found.retain(|it| {
             it.hinders
                 .operations()

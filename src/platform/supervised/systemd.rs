@@ -87,6 +87,27 @@ impl ServiceManager for Systemd {
         obstacles::of_unit(&self.0, host, service, files, running).await
     }
 
+    async fn unread_obstacles(
+        &self,
+        host: &dyn HostReader,
+        service: &str,
+        running: Option<&Running<'_>>,
+    ) -> Result<Vec<Obstacle>, SshError> {
+        obstacles::of_unread_unit(host, service, running).await
+    }
+
+    async fn sharing_obstacles(
+        &self,
+        host: &dyn HostReader,
+        startup: &Startup,
+        services: &[&str],
+    ) -> Result<Vec<Obstacle>, SshError> {
+        match startup.container {
+            Some(_) => Ok(Vec::new()),
+            None => obstacles::of_shared_binary(host, startup, services).await,
+        }
+    }
+
     fn log_tail(&self, service: &str, lines: usize) -> String {
         probes::journal_tail(service, lines)
     }
